@@ -1,6 +1,8 @@
 """What the cockpit and the wizard share: colours, the help, and a crash that gives nothing away."""
 
+import gc
 import os
+import sys
 import traceback
 
 from rich.text import Text
@@ -25,6 +27,12 @@ class Shell(App[None]):
         # In the terminal's own colours, Textual answers NO_COLOR with no colour rather than with greys.
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.animation_level = "none"
+
+    def on_load(self) -> None:
+        # A collection holds up the keys: young ones are kept short, and full ones rare.
+        gc.set_threshold(5000, 10, 40)
+        # While a thread parses, each step from key to paint waits this long for its turn (5 ms by default).
+        sys.setswitchinterval(0.0005)
 
     def action_help(self) -> None:
         self.push_screen(Help(self))

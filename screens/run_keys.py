@@ -173,7 +173,8 @@ class RunKeys(Tab):
     async def _rewind(self, run: RunRow) -> None:
         def rewind(apply: bool) -> list[Line]:
             from runtime.actions import history
-            from widgets.diff import as_lines, parse
+            from widgets.diff import as_lines
+            from widgets.patch import parse
 
             return as_lines(parse(history.rewind(self.store.project, run["fda_id"], apply=apply).patch))
 

@@ -53,7 +53,7 @@ class Panel(ScrollView, can_focus=True, inherit_bindings=False):
         super().__init__(id=id)
         self._title = self._footnote = ""
         self._painted: dict[int, tuple[object, Strip]] = {}
-        self._tones: dict[tuple[str, bool], Style] = {}
+        self._tones: dict[tuple[str, str], Style] = {}
         self.columns = 0  # kept here because every row needs it, and `size` is slow to work out
         self.caption(title)
 
@@ -62,6 +62,10 @@ class Panel(ScrollView, can_focus=True, inherit_bindings=False):
 
     def is_lit(self, index: int) -> bool:
         return False
+
+    def ground(self, index: int) -> str:
+        """The component class that gives the row its background, unless it is lit."""
+        return "plain"
 
     def copied(self) -> str:
         raise NotImplementedError
@@ -112,6 +116,19 @@ class Panel(ScrollView, can_focus=True, inherit_bindings=False):
         if stale:
             self.refresh(*stale)
 
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        """Rows that only move keep their frames and colours. Textual would make each again, at every step."""
+        cache, shift = self._styles_cache, round(new_value) - round(old_value)
+        rows = range(self.gutter.top, self.gutter.top + self.size.height)
+        moved = {
+            y - shift: strip
+            for y, strip in cache._cache.items()
+            if y in rows and y - shift in rows and not cache.is_dirty(y)
+        }
+        super().watch_scroll_y(old_value, new_value)
+        cache._cache.update(moved)
+        cache._dirty_lines.difference_update(moved)
+
     def on_resize(self) -> None:
         self.columns = max(self.size.width - 1, 0)  # less the scrollbar's gutter
         self.resized()
@@ -139,15 +156,17 @@ class Panel(ScrollView, can_focus=True, inherit_bindings=False):
             known = self._painted[index] = look, self._paint(look[0], look[1])
         return known[1]
 
-    def _look(self, index: int) -> tuple[Row, bool, int]:
-        return self.row(index) if index < self.virtual_size.height else (), self.is_lit(index), self.columns
+    def _look(self, index: int) -> tuple[Row, str, int]:
+        row = self.row(index) if index < self.virtual_size.height else ()
+        return row, "cursor" if self.is_lit(index) else self.ground(index), self.columns
 
-    def _paint(self, row: Row, lit: bool) -> Strip:
-        segments = [Segment(words, self._tone(tone, lit)) for words, tone in cut(row, self.columns)]
-        return Strip(segments).adjust_cell_length(self.size.width, self._tone("plain", lit).background_style)
+    def _paint(self, row: Row, ground: str) -> Strip:
+        segments = [Segment(words, self._tone(tone, ground)) for words, tone in cut(row, self.columns)]
+        filler = self._tone("plain", ground).background_style
+        return Strip(segments).adjust_cell_length(self.size.width, filler)
 
-    def _tone(self, tone: str, lit: bool) -> Style:
-        if (tone, lit) not in self._tones:
+    def _tone(self, tone: str, ground: str) -> Style:
+        if (tone, ground) not in self._tones:
             style = self.get_component_rich_style
-            self._tones[tone, lit] = style(tone) + Style(bgcolor=style("cursor" if lit else "plain").bgcolor)
-        return self._tones[tone, lit]
+            self._tones[tone, ground] = style(tone) + Style(bgcolor=style(ground).bgcolor)
+        return self._tones[tone, ground]

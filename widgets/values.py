@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from runtime.trace.rows import AgentRow, GateRow, PhaseRow, ReportRow, RunRow
-from widgets.diff import DiffLine
+from widgets.patch import DiffLine
 from widgets.spans import Line
 
 

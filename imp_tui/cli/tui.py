@@ -38,8 +38,8 @@ def tui(tab: str = "home", once: bool = False, size: str | None = None) -> None:
     from imp_tui.app import Cockpit
 
     gc.freeze()
-    gc.set_threshold(20_000)  # a full collection holds up a key, so it should be rare
-    gc.enable()
+    if not once:  # one frame leaves too little garbage to be worth collecting
+        gc.enable()
     app = Cockpit(Project.find(), tab)
     if once:
         click.echo(app.one_frame((frame_size[0], frame_size[1])))

@@ -1,7 +1,6 @@
 """The plan as a part of the store."""
 
 import asyncio
-import sys
 import threading
 import time
 from typing import NamedTuple
@@ -38,8 +37,6 @@ class PlanPart(Part):
 
     def __init__(self, project: Project) -> None:
         super().__init__(project)
-        # While a thread parses, each step from key to paint waits this long for its turn (5 ms by default).
-        sys.setswitchinterval(0.0005)
         self.asked_for = ""
         self._reader = PlanReader(project.root)
         self._activity = ActivitySource(project)

@@ -12,7 +12,7 @@ from runtime.trace.rows import PhaseRow
 from screens.part import Part
 from screens.sources.detail import read_log
 from screens.sources.pulse import Change
-from widgets.diff import DiffLine, parse, with_comments
+from widgets.patch import DiffLine, parse, with_comments, with_syntax
 from widgets.spans import Line, paragraphs
 from widgets.values import Sought, Texts
 
@@ -58,7 +58,7 @@ def _diff(project: Project, sought: Sought) -> Texts:
     if len(found.patch) > LARGEST_PATCH:
         raise ImpError(f"This diff is over 5 MB, the limit here. `imp diff {sought.run_id}` prints it.")
     added, deleted = (sum(getattr(file, key) or 0 for file in found.files) for key in ("added", "deleted"))
-    lines = with_comments(parse(found.patch), comments(project, sought.run_id))
+    lines = with_comments(with_syntax(parse(found.patch)), comments(project, sought.run_id))
     return Texts(
         sought,
         diff=lines,

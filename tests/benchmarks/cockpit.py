@@ -20,7 +20,7 @@ from runtime.project import Project
 from runtime.trace import queries
 from runtime.trace.reader import read
 from tests.benchmarks import big_trace
-from tests.benchmarks.figures import IMP, Figure, cpu
+from tests.benchmarks.figures import IMP, Figure, cpu_once
 from tests.screens.stage import Stage, commit
 
 SIZE = 160, 45
@@ -57,11 +57,11 @@ def _set_up(root):
 def _first_frame(project, empty):
     once = [IMP, "tui", "--once", "--size", "{}x{}".format(*SIZE)]
     commands = (once, project.root), (once, empty.root), ([sys.executable, "-c", BARE], empty.root)
-    # In turns, so that a change in the machine's load hits all three. Load only ever adds time.
-    turns = [[cpu(*command, rounds=1) for command in commands] for _ in range(9)]
-    large, small, bare = map(min, zip(*turns, strict=True))
-    yield Figure("CPU to one frame with data, against a bare Textual app", large / bare, "x", 2)
-    yield Figure("CPU to one frame with data, against an empty project", large / small, "x", 1.1)
+    # The machine's speed drifts by more than the 10% at stake, so each ratio is taken within one turn.
+    turns = [[cpu_once(*command) for command in commands] for _ in range(41)]
+    to_empty, to_bare = (statistics.median(turn[0] / turn[other] for turn in turns) for other in (1, 2))
+    yield Figure("CPU to one frame with data, against a bare Textual app", to_bare, "x", 2)
+    yield Figure("CPU to one frame with data, against an empty project", to_empty, "x", 1.1)
 
 
 def _in_a_terminal(project):

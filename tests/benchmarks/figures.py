@@ -4,7 +4,7 @@ import resource
 import statistics
 import subprocess
 import sys
-import time
+import timeit
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,25 +25,22 @@ class Figure(NamedTuple):
         )
 
 
-def cpu(argv, cwd, rounds=9):
+def cpu(argv, cwd, rounds):
     """The median CPU seconds of a command and its children, after one run that warms the caches."""
+    return _median(lambda: cpu_once(argv, cwd), rounds)
 
-    def children():
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
 
-    return _median(lambda: subprocess.run(argv, cwd=cwd, check=True, capture_output=True), children, rounds)
+def cpu_once(argv, cwd):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(argv, cwd=cwd, check=True, capture_output=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def wall(work, rounds=9):
-    return _median(work, time.perf_counter, rounds)
+    return _median(lambda: timeit.timeit(work, "gc.enable()", number=1), rounds)
 
 
-def _median(work, clock, rounds):
-    work()
-    spans = []
-    for _ in range(rounds):
-        began = clock()
-        work()
-        spans.append(clock() - began)
-    return statistics.median(spans)
+def _median(measure, rounds):
+    measure()
+    return statistics.median(measure() for _ in range(rounds))

@@ -1,11 +1,13 @@
 import subprocess
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from textual.app import App
 
 from screens.frame import frame_text
-from widgets.diff import DiffView, parse, with_comments
+from widgets.diff import DiffView
+from widgets.patch import MOST_LEXED, parse, with_comments, with_syntax
+from widgets.spans import plain, width_of
 
 LINES = st.lists(st.sampled_from(["a", "b", "", "-- x", "++ y", "@@ -1 +9 @@", "diff --git a/x b/x", "界"]))
 
@@ -60,3 +62,37 @@ async def test_long_lines_wrap_and_outside_text_stays_text(tmp_path):
         screen = frame_text(pilot.app)
     assert "20001 + [/x]界" in screen and "界end" in screen and "\x1b" not in screen
     assert "7001 more characters" in screen
+
+
+def test_syntax_follows_each_side_of_a_hunk(tmp_path):
+    old, new = 'x = """\nif a\n"""\n', "x = 1\nif a\n"
+    patch = git_diff(tmp_path, {"f.py": old, "notes.odd": ""}, {"f.py": new, "notes.odd": "if 1\n"})
+    syntax = {(line.kind, line.text): line.syntax for line in with_syntax(parse(patch)) if line.number}
+    assert syntax["-", 'x = """'] == [("x = ", "plain"), ('"""', "good")]
+    assert syntax["+", "x = 1"] == [("x = ", "plain"), ("1", "warn")]
+    assert syntax[" ", "if a"] == [("if", "phase"), (" a", "plain")]
+    assert syntax["+", "if 1"] == [("if 1", "plain")]
+
+
+def test_a_long_patch_is_whole_though_only_its_start_has_syntax(tmp_path):
+    lines = parse(git_diff(tmp_path, {"f.py": ""}, {"f.py": "x = 1\n" * (MOST_LEXED + 5)}))
+    shown = with_syntax(lines)
+    assert [line._replace(syntax=()) for line in shown] == lines
+    assert sum(bool(line.syntax) for line in shown) == MOST_LEXED
+
+
+CODE = st.text("if 1'\"#/*<>\\界é\u0301\ufeff\n", max_size=150)
+
+
+@given(CODE, st.sampled_from(["py", "js", "md", "yml", "html"]), st.integers(20, 40))
+@settings(max_examples=20)
+async def test_wrapped_rows_hold_all_of_the_code(tmp_path_factory, code, suffix, width):
+    patch = git_diff(tmp_path_factory.mktemp("diff"), {f"f.{suffix}": ""}, {f"f.{suffix}": f"{code}\n"})
+    view = DiffView("diff")
+    async with App().run_test(size=(width, 10)) as pilot:
+        await pilot.app.mount(view)
+        await pilot.pause()
+        view.present(with_syntax(parse(patch)), "subject", patch, "", "")
+        rows = [view.row(y) for y in range(len(view.keys)) if view.ground(y) == "added"]
+    assert "".join(plain(row[3:]) for row in rows) == code.replace("\n", "")
+    assert all(width_of(row) <= view.columns for row in rows)

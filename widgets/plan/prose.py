@@ -1,17 +1,15 @@
 """A document as rows of toned text, each with the line that it comes from. Links show, and open nothing."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from pygments import token
-from pygments.lexers import get_all_lexers, get_lexer_by_name
 from rich.cells import cell_len, chop_cells
 
 from runtime import text
+from widgets.code import toned
 from widgets.spans import Row, Span, Tone, width_of
 
 Placed = tuple[int, Row]
@@ -20,13 +18,6 @@ _BLOCKS = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join
 _INLINE = MarkdownIt("commonmark")
 _LABEL_LINE = re.compile(r"\n(?=\**\w[\w ]{0,24}\**:)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_CODE_TONES: dict[object, Tone] = {
-    token.Comment: "quiet",
-    token.Keyword: "phase",
-    token.Name.Tag: "phase",
-    token.String: "good",
-    token.Number: "warn",
-}
 
 
 def render(document: str, language: str, width: int) -> Iterator[Placed]:
@@ -152,21 +143,6 @@ def _table(cells: Sequence[Sequence[Row]], width: int) -> Iterator[Row]:
 
 
 def _code(code: str, language: str, line: int, width: int, lead: Row) -> Iterator[Placed]:
-    code = code.rstrip("\n") + "\n"
-    pieces: Iterable[tuple[tuple[str, ...], str]] = [(token.Text, code)]
-    if language in _languages() and max(map(len, code.split("\n"))) < 1000:  # lexers crawl on long lines
-        pieces = get_lexer_by_name(language, stripnl=False).get_tokens(code)
-    row: list[Span] = []
-    for kind, words in pieces:
-        tone = _CODE_TONES.get(kind[:1]) or _CODE_TONES.get(kind[:2], "plain")
-        *ended, rest = words.split("\n")
-        for part in ended:
-            for wrapped in wrap([*row, (part, tone)], width - width_of(lead)):
-                yield line, [*lead, *wrapped]
-            row, line = [], line + 1
-        row.append((rest, tone))
-
-
-@cache
-def _languages() -> set[str]:
-    return {alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases}
+    for number, row in enumerate(toned(code.rstrip("\n").split("\n"), language), line):
+        for wrapped in wrap(row, width - width_of(lead)):
+            yield number, [*lead, *wrapped]

@@ -1,0 +1,92 @@
+"""A patch as lines, each with its place in its file, its syntax and the user's comment on it."""
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from runtime import text
+from widgets.spans import Row, plain
+
+LONGEST_LINE = 2000
+MOST_LEXED = 3000  # lines of one patch; the reader would wait too long for more
+_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+_FACTS = ("new file", "deleted file", "new mode", "rename from", "Binary files")
+
+Kind = Literal["file", "note", "comment", "+", "-", " "]
+
+
+class DiffLine(NamedTuple):
+    kind: Kind
+    text: str
+    path: str = ""
+    number: int = 0  # in the new file, or in the old one for a line that was removed
+    comment: str = ""  # on this line, as the verdict has it
+    syntax: Row = ()  # the text, toned
+
+    @property
+    def place(self) -> str:
+        """How a comment on this line begins. It quotes the line, whose number may change."""
+        if self.kind == "comment":
+            return self.comment.removesuffix(self.text)
+        if not self.number:
+            return f"{self.path}: " if self.path else ""
+        removed = " (removed)" if self.kind == "-" else ""
+        return f"{self.path}:{self.number}{removed} `{self.text.strip()[:80]}`: "
+
+
+def parse(patch: str) -> list[DiffLine]:
+    lines: list[DiffLine] = []
+    for section in re.split(r"(?m)^diff --git ", patch)[1:]:
+        head, _, body = section.partition("\n@@")
+        names, *facts = head.split("\n")
+        renamed = (fact.removeprefix("rename to ") for fact in facts if fact.startswith("rename to "))
+        # Without a rename, the two names are the same.
+        path = next(renamed, None) or re.sub(r'^("?)b/', r"\1", names[len(names) // 2 + 1 :])
+        lines += [DiffLine("note", ""), DiffLine("file", path, path)]
+        lines += [DiffLine("note", fact, path) for fact in facts if fact.startswith(_FACTS)]
+        old = new = 0
+        for raw in f"@@{body}".removesuffix("\n").split("\n") if body else ():
+            sign, code = raw[:1], raw[1:LONGEST_LINE].expandtabs(4)
+            code = code if code.isprintable() else text.printable(code)
+            code += f" … {len(raw) - LONGEST_LINE} more characters" if len(raw) > LONGEST_LINE else ""
+            if sign == "-":
+                lines.append(DiffLine("-", code, path, old))
+            elif sign in ("+", " "):
+                lines.append(DiffLine("+" if sign == "+" else " ", code, path, new))
+            else:
+                lines.append(DiffLine("note", text.printable(sign) + code, path))
+                if hunk := _HUNK.match(raw):
+                    old, new = int(hunk[1]), int(hunk[2])
+            old, new = old + (sign in ("-", " ")), new + (sign in ("+", " "))
+    return lines[1:]
+
+
+def with_syntax(lines: list[DiffLine]) -> list[DiffLine]:
+    """A hunk's old and new side are lexed apart and whole, since a string or a comment may span lines."""
+    from widgets.code import toned  # slow to load
+
+    shown, budget = lines[:], MOST_LEXED
+    for is_code, places in groupby(range(len(lines)), lambda index: bool(lines[index].number)):
+        hunk = list(places)[:budget] if is_code else []
+        budget -= len(hunk)
+        for other in "+-" if hunk else "":
+            side = [index for index in hunk if lines[index].kind != other]
+            language = re.split("[./]", lines[hunk[0]].path)[-1]
+            for index, row in zip(side, toned([lines[at].text for at in side], language), strict=False):
+                if plain(row) == lines[index].text:  # a lexer may drop or change characters
+                    shown[index] = lines[index]._replace(syntax=row)
+    return shown
+
+
+def with_comments(lines: list[DiffLine], comments: Sequence[str]) -> list[DiffLine]:
+    """Each comment under its line. Those with no line in this diff come first."""
+    left, shown = list(comments), []
+    for line in lines:
+        is_place = left and (line.number or line.kind == "file")
+        found = next((item for item in left if item.startswith(line.place)), "") if is_place else ""
+        shown.append(line._replace(comment=found) if found else line)
+        if found:
+            left.remove(found)
+            shown.append(DiffLine("comment", found.removeprefix(line.place), line.path, comment=found))
+    return [*(DiffLine("comment", item, comment=item) for item in left), *shown]
