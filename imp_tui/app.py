@@ -84,6 +84,9 @@ class Cockpit(Shell):
         self.run(headless=True, size=size, auto_pilot=capture)
         return "".join(frames)
 
+    def delay_update(self, delay: float = 0) -> None:
+        """Textual holds back the first frame at each change of tab. Only a tab being built needs that."""
+
     def _notice_endings(self, before: Overview | None, after: Overview | None) -> None:
         if before and after and before.live.keys() - after.live.keys():
             self.run_worker(self._ring())
@@ -98,5 +101,6 @@ class Cockpit(Shell):
             self.notify(text.printable(str(error)), severity="error", markup=False)
 
     def _load_tab(self, name: str) -> Tab:
+        super().delay_update()
         screen: type[Tab] = pkgutil.resolve_name(TABS[name].screen)
         return screen(name, self.store, self._banner)

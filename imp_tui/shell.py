@@ -5,6 +5,7 @@ import os
 import sys
 import traceback
 
+import textual.screen
 from rich.text import Text
 from textual.app import App
 from textual.binding import Binding
@@ -33,6 +34,8 @@ class Shell(App[None]):
         gc.set_threshold(5000, 10, 40)
         # While a thread parses, each step from key to paint waits this long for its turn (5 ms by default).
         sys.setswitchinterval(0.0005)
+        # A frame that closely follows another waits for two of these (1/60 s by default). Idle, none is drawn.
+        textual.screen.UPDATE_PERIOD = 1 / 200  # type: ignore[misc]
 
     def action_help(self) -> None:
         self.push_screen(Help(self))

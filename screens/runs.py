@@ -268,6 +268,8 @@ class Runs(RunKeys):
         self.offer_keys()
 
     def _draw_detail(self) -> None:
+        if self.store.listing is None:  # back from another tab: what it showed stays until it is read again
+            return
         self._detail.show(self.store.detail, self.store.now, self._files.texts)
         self._seek()
         self.offer_keys()

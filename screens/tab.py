@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container, HorizontalGroup
 from textual.content import Content
 from textual.message import Message
+from textual.reactive import var
 from textual.screen import Screen
+from textual.widget import Widget
 from textual.widgets import Static
 
 from runtime import text
@@ -40,6 +43,8 @@ class Tab(Screen[None]):
         #problem { display: none; border: heavy $error; }
     }
     """
+
+    focused: var[Widget | None] = var(None)  # Textual's own repaints the whole screen
 
     @dataclass
     class Go(Message):
@@ -101,7 +106,8 @@ class Tab(Screen[None]):
     def on_resize(self) -> None:
         self._schedule(self._draw_frame)
 
-    def on_screen_resume(self) -> None:
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        event.refresh_styles = False  # it is slow, and the app sees to a change of theme itself
         self.store.want_parts(self._parts)
         for draw in self._draws:
             self._schedule(draw)
