@@ -3,6 +3,7 @@
 import asyncio
 import pkgutil
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -22,6 +23,8 @@ from screens.store import Store
 from screens.tab import Tab
 from screens.tabs import TABS, tab_named
 from widgets.values import Overview
+
+LOGIN_DELAY = 1  # seconds that the first keys have to themselves
 
 
 class Cockpit(Shell):
@@ -49,6 +52,8 @@ class Cockpit(Shell):
         await self.switch_mode(self._first_tab)
         self.run_worker(self.store.poll())
         self.watch(self.store, "overview", self._notice_endings, init=False)
+        if not self.is_headless:  # `--once` starts no engine
+            self.set_timer(LOGIN_DELAY, lambda: self.run_worker(self.ask_engines()))
 
     async def on_unmount(self) -> None:
         await self.store.close()
@@ -71,6 +76,14 @@ class Cockpit(Shell):
             if name != "app.palette":
                 run = partial(self.run_action, active.binding.action, active.node)
                 yield SystemCommand(active.binding.description, self.get_key_display(active.binding), run)
+
+    async def ask_engines(self) -> None:
+        """Tell Home of each engine that an agent would start on, and that is logged out or missing."""
+        parts = await asyncio.to_thread(import_module, "screens.agents.parts")  # slow to load
+        crew = self.store.part(parts.Crew)
+        self.watch(crew, "unready", lambda found: setattr(self.store, "unready", found))
+        with suppress(ImpError):  # the Agents tab tells of a broken roster
+            await crew.read(None)
 
     def one_frame(self, size: tuple[int, int]) -> str:
         """Run without a terminal until the screen has settled, and return its text."""

@@ -34,7 +34,7 @@ class Shell(App[None]):
         gc.set_threshold(5000, 10, 40)
         # While a thread parses, each step from key to paint waits this long for its turn (5 ms by default).
         sys.setswitchinterval(0.0005)
-        # A frame that closely follows another waits for two of these (1/60 s by default). Idle, none is drawn.
+        # A frame that closely follows another waits for up to two of these (1/60 s by default).
         textual.screen.UPDATE_PERIOD = 1 / 200  # type: ignore[misc]
 
     def action_help(self) -> None:

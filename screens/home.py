@@ -47,7 +47,7 @@ class Home(RunKeys):
         yield from (self._welcome, self._live, self._needs, self._latest, self._figures)
 
     def on_mount(self) -> None:
-        self.follow(self._draw, "overview", "now", "is_set_up", "problem")
+        self.follow(self._draw, "overview", "unready", "now", "is_set_up", "problem")
         self.follow(self._draw, "plan", "vitals", of=self._part)
         self._draw()  # before the first layout, which saves a second one
 
@@ -83,7 +83,7 @@ class Home(RunKeys):
             return
         live, latest, vitals = overview.live, overview.latest, self._part.vitals
         needs = {
-            f"{_ENGINE}{name}": Item(runs.trouble_card, (each,)) for name, each in overview.troubles.items()
+            f"{_ENGINE}{name}": Item(runs.trouble_card, (each,)) for name, each in self.store.troubles.items()
         }
         needs |= {key: Item(runs.need_card, (run,)) for key, run in overview.needs.items()}
         has_runs = bool(overview.totals.runs)

@@ -5,11 +5,17 @@ from textual.binding import Binding
 from textual.widgets import Label
 
 from runtime import text
+from runtime.errors import ImpError
 from runtime.project import Project
 from runtime.trace.rows import RunRow, ending
 from screens.start import RunForm
 from widgets.pager import Pager
 from widgets.spans import Line, fold, paragraphs
+
+_UNCHANGED = (
+    "The project is unchanged since this run failed, so it would fail the same way. "
+    "Say what is missing, or press ^l to try anyway."
+)
 
 
 class ResumeRun(RunForm):
@@ -44,8 +50,12 @@ class ResumeRun(RunForm):
 
     def launch(self, words: str, llm: list[str], switched: bool) -> str:
         from runtime.actions.comments import resume_with
+        from runtime.actions.resume import NothingNew
 
-        return resume_with(self._project, self._run["fda_id"], words, llm, retry_unchanged=switched)
+        try:
+            return resume_with(self._project, self._run["fda_id"], words, llm, retry_unchanged=switched)
+        except NothingNew as error:  # its own words name the command's options
+            raise ImpError("Type your answer first." if self._asks else _UNCHANGED) from error
 
     def _show_comments(self) -> None:
         from runtime.actions.comments import comments

@@ -18,7 +18,7 @@ from screens.sources.detail import DetailSource
 from screens.sources.listing import ListingSource, Window
 from screens.sources.overview import OverviewSource
 from screens.sources.pulse import Change, Pulse
-from widgets.values import Detail, Listing, Overview
+from widgets.values import Detail, Listing, Overview, Trouble
 
 POLL_SECONDS = 0.5
 REST_SECONDS = 0.04
@@ -32,6 +32,7 @@ class Store(DOMNode):
     is_set_up = var(True)
     now = var("")  # moves only while a run is live, so an idle cockpit draws nothing
     overview: var[Overview | None] = var(None)
+    unready: var[dict[str, Trouble]] = var(dict)  # by engine, as the engines themselves say
     listing: var[Listing | None] = var(None)
     detail: var[Detail | None] = var(None)
 
@@ -54,6 +55,10 @@ class Store(DOMNode):
     @property
     def wanted(self) -> object:
         return self._window, self._run_id, [part.wanted for part in self._in_sight]
+
+    @property
+    def troubles(self) -> dict[str, Trouble]:
+        return self.unready | (self.overview.troubles if self.overview else {})
 
     def part(self, kind: type[P]) -> P:
         if kind not in self._parts:

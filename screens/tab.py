@@ -101,7 +101,7 @@ class Tab(Screen[None]):
         yield KeyBar(lambda action: not self.why_not(action), self.SPARE_KEYS)
 
     def on_mount(self) -> None:
-        self.follow(self._draw_frame, "overview", "problem")
+        self.follow(self._draw_frame, "overview", "unready", "problem")
 
     def on_resize(self) -> None:
         self._schedule(self._draw_frame)
@@ -135,7 +135,7 @@ class Tab(Screen[None]):
         if overview and not problem:
             if live := len(overview.live):
                 parts.append((f"● {live} live  " if is_wide else f"●{live} ", "$text-primary"))
-            if needs := len(overview.needs) + len(overview.troubles):
+            if needs := len(overview.needs) + len(self.store.troubles):
                 said = f"! {needs} need{'s' if needs == 1 else ''} you  "
                 parts.append((said if is_wide else f"!{needs} ", "$text-warning"))
         name = f"{text.headline(self.store.project.root.name, 30)} " if is_wide or not parts else ""

@@ -107,8 +107,7 @@ def need_card(run: RunRow, width: int) -> list[Row]:
 
 
 def trouble_card(trouble: Trouble, width: int) -> list[Row]:
-    title = f" {trouble.engine} was logged out at {clock.local(trouble.at)}"
-    return [[("!", "warn"), (title, "plain")], [(f"  {trouble.fix}", "warn")]]
+    return [[("! ", "warn"), (trouble.title, "plain")], [(f"  {trouble.fix}", "warn")]]
 
 
 def plan_row(plan: PlanProgress) -> Row:

@@ -28,10 +28,9 @@ class Totals(NamedTuple):
 
 
 class Trouble(NamedTuple):
-    """An engine that was logged out, and has not answered since."""
+    """An engine that cannot work until the user does something."""
 
-    engine: str
-    at: str
+    title: str
     fix: str
 
 

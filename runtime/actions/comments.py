@@ -25,7 +25,7 @@ def comment(project: Project, run_id: str, new: str, old: str = "") -> None:
         if new:
             give_verdict(project, run_id, [new], ())
         return
-    # Changing a verdict that no resume has used yet does not count towards the run's limit of verdicts.
+    # Changing or emptying a verdict that no resume has used does not count towards the run's limit.
     kept = [item for item in verdict.missing if item not in (old, new)]
     if new and len(kept) >= MOST_MISSING:
         raise ImpError(f"A verdict takes at most {MOST_MISSING} comments. Resume with those first.")
@@ -34,6 +34,7 @@ def comment(project: Project, run_id: str, new: str, old: str = "") -> None:
         write_private(mailbox.verdict_file(folder), verdict.model_dump_json(indent=2))
     else:
         remove(mailbox.verdict_file(folder))
+        mailbox.write_history(folder, mailbox.read_history(folder)[:-1])
 
 
 def resume_with(project: Project, run_id: str, words: str, llm: Sequence[str], retry_unchanged: bool) -> str:

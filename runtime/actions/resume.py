@@ -1,6 +1,5 @@
 """Going on with a run that has ended: resume, verdict, land and discard."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -29,6 +28,10 @@ MOST_MISSING = 20
 
 # Outcomes that the same files would bring about again. The others are pauses, or trouble from outside.
 _STUCK = {"verification_failed", "attempt_cap", "no_progress", "blocked_by_gate", "blocked"}
+
+
+class NothingNew(ImpError):
+    """A resume would end as the run did: it brings no answer, no verdict and no change."""
 
 
 def unfinished(project: Project, run_id: str) -> tuple[RunRow, RunState]:
@@ -62,7 +65,7 @@ def prepare_resume(
     if row["outcome"] in _STUCK and not answer.strip():
         is_steered = len(mailbox.read_steering(folder)) > state.steered
         if not (verdict or is_steered or retry_unchanged) and _is_unchanged(repo, state):
-            raise ImpError(_why_not(row))
+            raise NothingNew(_why_not(row))
         state.recoveries += 1
         if state.recoveries > MOST_RECOVERIES:
             raise ImpError(
@@ -96,8 +99,7 @@ def give_verdict(
         raise ImpError(
             f"{text.listing(unknown)} is not a finished agent phase of this run. Those are: {known}."
         )
-    history_file = folder / "verdict_history.json"
-    history = json.loads(history_file.read_bytes()) if history_file.exists() else []
+    history = mailbox.read_history(folder)
     if len(history) >= MOST_VERDICTS:
         raise ImpError(f"The run has had {MOST_VERDICTS} verdicts, the limit. Put what is left in a new run.")
     verdict = mailbox.read_verdict(folder) or mailbox.Verdict(fda_id=state.id, outcome=row["outcome"])
@@ -105,7 +107,7 @@ def give_verdict(
     verdict.redo += [name for name in redo if name not in verdict.redo]
     verdict.note, verdict.at = mask(note) or verdict.note, clock.stamp()
     write_private(mailbox.verdict_file(folder), verdict.model_dump_json(indent=2))
-    write_private(history_file, json.dumps([*history, verdict.model_dump(include={"at", "missing", "redo"})]))
+    mailbox.write_history(folder, [*history, verdict.model_dump(include={"at", "missing", "redo"})])
     return verdict
 
 
@@ -173,7 +175,6 @@ def _why_not(row: RunRow) -> str:
     if row["outcome"] == "blocked":
         return f'The run asks: {row["outcome_reason"]}\nReply with `imp resume {run_id} --answer "…"`.'
     return (
-        "The project is unchanged since this run failed, so it would fail the same way. Mend "
-        "something, say what "
-        f'is wrong with `imp verdict {run_id} --missing "…"`, or add --retry-unchanged.'
+        "The project is unchanged since this run failed, so it would fail the same way. Mend something, "
+        f'say what is wrong with `imp verdict {run_id} --missing "…"`, or add --retry-unchanged.'
     )

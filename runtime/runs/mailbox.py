@@ -85,3 +85,13 @@ def read_verdict(folder: Path) -> Verdict | None:
         return None
     except ValidationError as error:
         raise ImpError(f"{verdict_file(folder)} is damaged. `imp verdict ID --clear` drops it.") from error
+
+
+def read_history(folder: Path) -> list[dict[str, object]]:
+    """The verdicts that count towards the run's limit."""
+    path = folder / "verdict_history.json"
+    return json.loads(path.read_bytes()) if path.exists() else []
+
+
+def write_history(folder: Path, history: list[dict[str, object]]) -> None:
+    write_private(folder / "verdict_history.json", json.dumps(history))

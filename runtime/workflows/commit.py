@@ -51,7 +51,7 @@ async def commit(run: Run, *, asked: bool = False) -> None:
         try:
             if not (state.land or asked):
                 is_plan = state.workflow == "map"
-                raise CannotLand(AWAITS_APPROVAL if is_plan else "Not landed, as --no-land asked.")
+                raise CannotLand(AWAITS_APPROVAL if is_plan else "Left for your review, as you asked.")
             async with locks.holding(run.repo.home / "landing.lock"):
                 await _land(run, asked)
         except CannotLand as obstacle:

@@ -20,7 +20,8 @@ from runtime.trace.rows import LedgerRow
 from runtime.workspace.environment import environment
 from screens.part import Part
 from screens.sources.pulse import Change
-from widgets.agents.engines import Account, Statuses, account_of
+from widgets.agents.engines import Account, Statuses, account_of, troubles
+from widgets.values import Trouble
 
 RETRY_SECONDS = 3  # what a broken roster lacks may be a file that is not being watched
 PROBE_DELAY = 0.2  # the first frame comes first, and `--once` starts no engine
@@ -29,11 +30,13 @@ PROBE_DELAY = 0.2  # the first frame comes first, and `--once` starts no engine
 class Crew(Part):
     draft: var[Draft | None] = var(None)  # the roster as it is on disk
     statuses: var[Statuses] = var(dict)
+    unready: var[dict[str, Trouble]] = var(dict)
 
     def __init__(self, project: Project) -> None:
         super().__init__(project)
         self._stamps: dict[str, object] = {}
         self._error = ""
+        self._wants_all = False
         self._env = environment(project.root, project.root, project.root)
         self._tasks: set[asyncio.Task[object]] = set()
         self._lists: dict[EngineName, asyncio.Task[list[Model]]] = {}
@@ -66,10 +69,19 @@ class Crew(Part):
                 if installed:
                     self._keep(asyncio.create_task(self._probe(account, target)))
 
-    def probe_afresh(self) -> None:
-        if None not in self.statuses.values():
-            self.statuses, self._lists = {}, {}
+    def probe_all(self) -> None:
+        """Fallbacks and unused engines too. Until now, only those that agents start on were asked."""
+        self._wants_all = True
+        if self._stamps:  # else the first reading does it
             self.probe(self._targets())
+
+    def compute_unready(self) -> dict[str, Trouble]:
+        return troubles(self.draft.roster.agents, self.statuses) if self.draft else {}
+
+    def probe_afresh(self) -> None:
+        under_way = [account for account, status in self.statuses.items() if status is None]
+        self.statuses, self._lists = dict.fromkeys(under_way), {}
+        self.probe(self._targets())
 
     def models(self, engine: EngineName) -> "asyncio.Task[list[Model]]":
         if engine not in self._lists:
@@ -96,6 +108,8 @@ class Crew(Part):
 
     def _targets(self) -> list[Target]:
         agents = self.draft.roster.agents.values() if self.draft else ()
+        if not self._wants_all:
+            return [agent.chain[0] for agent in agents]
         used = [target for agent in agents for target in agent.chain]
         return used + [Target(name) for name in PROGRAMS if all(target.engine != name for target in used)]
 

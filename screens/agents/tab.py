@@ -66,7 +66,11 @@ class Agents(Tab):
     def compose_body(self) -> ComposeResult:
         yield from (self._left, self._right)
 
+    def reveal(self, target: str) -> None:
+        self._crew.probe_afresh()  # Home has told of a login, which may be mended by now
+
     def on_mount(self) -> None:
+        self._crew.probe_all()
         self.follow(self._draw_crew, "draft", "statuses", "problem", of=self._crew)
         self.follow(self._draw_ledger, "models", "days", "is_read", "problem", of=self._ledger)
         self.follow(self._draw_ledger, "problem")

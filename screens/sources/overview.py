@@ -1,6 +1,6 @@
 """What Home and the top bar show."""
 
-from runtime import text
+from runtime import clock, text
 from runtime.trace import queries
 from runtime.trace.feed import Feed
 from runtime.trace.rows import EventRow, RunRow
@@ -67,14 +67,14 @@ class OverviewSource:
 
 
 def _troubles(events: list[EventRow]) -> dict[str, Trouble]:
-    """From what runs met. Asking the engines would start each of them at every opening."""
+    """From what runs met. An engine that is asked may not know that its login has expired."""
     last = {
         str(event["payload"].get("coding_agent")): event
         for event in events
         if event["type"] == "agent_end" or event["payload"].get("kind") == "login"
     }
     return {
-        engine: Trouble(engine, event["started_at"], _fix(event))
+        engine: Trouble(f"{engine} was logged out at {clock.local(event['started_at'])}", _fix(event))
         for engine, event in last.items()
         if event["type"] == "engine_error"
     }

@@ -14,6 +14,7 @@ from runtime.trace.reader import read
 from screens.agents.parts import Crew
 from screens.frame import frame_text
 from tests.screens.conftest import User
+from tests.support.project import wait_for
 
 ROSTER = """\
 # Our agents
@@ -105,6 +106,23 @@ async def save(user):
     await steps(user, "y")
     await closed(user)
     return diff
+
+
+async def test_home_tells_of_a_logged_out_engine_before_any_run_meets_it(cockpit, stage, engines):
+    async with cockpit(stage.project) as user:
+        await user.app.ask_engines()
+        screen = await user.wait_for("codex is logged out, and the builder needs it")
+        assert "codex login" in screen and "!1" in screen.split("\n")[0]
+        assert {account.engine for account in user.app.store.part(Crew).statuses} == {
+            "claude_code",
+            "codex",
+            "pi",
+        }
+        (engines / "codex.login").touch()
+        await asyncio.to_thread(wait_for, lambda: None not in user.app.store.part(Crew).statuses.values())
+        await steps(user, "enter", "codex        logged in", "1")
+        screen = await user.see()
+        assert "logged out" not in screen and "!1" not in screen
 
 
 async def test_engines_are_probed_behind_the_keys_and_a_fix_is_named(cockpit, stage, engines):

@@ -106,7 +106,7 @@ async def test_an_unchanged_failure_is_refused_and_discarding_asks_first(cockpit
     failed = repo.json("run", "build_test", "Fail", code=1)["fda_id"]
     async with cockpit(repo.project, tab="runs") as user:
         await user.see("r", "enter")
-        await user.wait_for("unchanged since this run failed")
+        assert "--" not in await user.wait_for("press ^l")
         await user.see(*"Why", "tab", *"x=y", "enter")
         await user.wait_for("the roster has no")
         assert comments(repo.project, failed) == []
@@ -118,6 +118,9 @@ async def test_an_unchanged_failure_is_refused_and_discarding_asks_first(cockpit
         await user.wait_for("discarded")
         assert not repo.git("branch", "--list", "imp/*")
 
+    for _ in range(5):  # one that is taken back is not a verdict
+        comment(repo.project, failed, "Second thoughts")
+        comment(repo.project, failed, "", "Second thoughts")
     for number in range(20):  # more than the four verdicts that a run may have
         comment(repo.project, failed, f"Fault {number}")
     with pytest.raises(ImpError, match="at most 20 comments"):

@@ -9,6 +9,7 @@ from runtime.engines.login import Status
 from runtime.roster.agent import Agent
 from runtime.roster.llm import billing_warning
 from widgets.spans import Line, Tone, column
+from widgets.values import Trouble
 
 
 class Account(NamedTuple):
@@ -47,6 +48,17 @@ def state_of(account: Account, statuses: Statuses) -> State:
     if status.logged_in or account.engine == "command":
         return State("✓", "logged in" if status.logged_in else "installed", "good")
     return State("?", "installed, login unknown", "plain")
+
+
+def troubles(agents: Mapping[str, Agent], statuses: Statuses) -> dict[str, Trouble]:
+    """By engine, what keeps an agent from starting on its first choice."""
+    found = {}
+    for name, agent in reversed(list(agents.items())):
+        account = account_of(agent.chain[0])
+        if (state := state_of(account, statuses)).fix:
+            title = f"{' '.join(account).strip()} is {state.words}, and the {name} needs it"
+            found[str(account.engine)] = Trouble(title, state.fix)
+    return found
 
 
 def engine_lines(agents: Mapping[str, Agent], statuses: Statuses, room: int) -> list[Line]:
