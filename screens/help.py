@@ -29,12 +29,14 @@ class Help(ModalScreen[None]):
 
     def __init__(self, app: App[None]) -> None:
         super().__init__()
-        self._lines = []
+        listed = []
         groups = own_keys(app.screen)
         for group in (groups[name] for name in sorted(groups, key=lambda name: name.startswith(_EVERYWHERE))):
             keys = " ".join(app.get_key_display(active.binding) for active in group)
             said = ": ".join(filter(None, [group[0].binding.description, group[0].binding.tooltip]))
-            self._lines.append(Line(said, lead=column(keys, 18, "phase")))
+            listed.append((keys, said))
+        width = max(len(keys) for keys, _ in listed)
+        self._lines = [Line(said, lead=column(keys, width, "phase")) for keys, said in listed]
         self._lines += [Line(), Line(_LEGEND, "quiet")]
 
     def compose(self) -> ComposeResult:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from textual import events
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container, HorizontalGroup
@@ -106,8 +106,11 @@ class Tab(Screen[None]):
     def on_resize(self) -> None:
         self._schedule(self._draw_frame)
 
-    def on_screen_resume(self, event: events.ScreenResume) -> None:
+    @on(events.ScreenResume)
+    def _keep_styles(self, event: events.ScreenResume) -> None:
         event.refresh_styles = False  # it is slow, and the app sees to a change of theme itself
+
+    def on_screen_resume(self) -> None:
         self.store.want_parts(self._parts)
         for draw in self._draws:
             self._schedule(draw)
@@ -138,7 +141,7 @@ class Tab(Screen[None]):
             if needs := len(overview.needs) + len(self.store.troubles):
                 said = f"! {needs} need{'s' if needs == 1 else ''} you  "
                 parts.append((said if is_wide else f"!{needs} ", "$text-warning"))
-        name = f"{text.headline(self.store.project.root.name, 30)} " if is_wide or not parts else ""
+        name = f"{text.headline(self.store.project.root.name, 30)} " if is_wide else ""
         status = Content.assemble(*parts, (name, "bold"))
         if status != self._status.content:
             self._status.update(status, layout=False)

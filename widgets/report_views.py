@@ -15,6 +15,8 @@ def reports(detail: Detail) -> list[Line]:
         fields = dict(report["payload"])
         status = str(fields.pop("status", "")) if report["valid"] else "unusable report"
         passed = status == "success" and fields.get("approved") is not False
+        if status == "success" and isinstance(fields.get("approved"), bool):
+            status = "approved" if fields.pop("approved") else "not approved"
         lines.append(_heading(report, passed, status, detail))
         lines += paragraphs(str(fields.pop("summary", None) or "(no summary)"), lead=INDENT)
         for key, value in fields.items():

@@ -10,7 +10,7 @@ from runtime import clock
 from runtime.project import Project
 from screens.frame import frame_text, settle
 from tests.screens.stage import Stage
-from tests.support.project import Sandbox
+from tests.support.project import TESTS_OWN, Sandbox
 from tests.support.tools import REPO
 
 SVGImageExtension.dirname = classmethod(
@@ -48,7 +48,7 @@ def repo(tmp_path, home, monkeypatch):
     box.roster(checks={"test": "! grep -s BUG *.txt"}, stop={"attempt_cap": 1})
     box.agent(build="echo new > new.txt")
     box.project = Project(box.root)
-    for name in os.environ.keys() - {"TZ", "PYTEST_CURRENT_TEST"}:
+    for name in os.environ.keys() - TESTS_OWN:
         monkeypatch.delenv(name)
     for name, value in box.env.items():
         monkeypatch.setenv(name, value)

@@ -14,6 +14,7 @@ from runtime.trace.reader import read
 from screens.agents.parts import Crew
 from screens.frame import frame_text
 from tests.screens.conftest import User
+from tests.screens.test_snapshots import sizes
 from tests.support.project import wait_for
 
 ROSTER = """\
@@ -286,11 +287,12 @@ SCENES = {
     "editor": ["enter", "s Save", *"jjjj"],
     "models": ["G", "enter", "s Save", "j", "enter", "local/qwen3 "],
     "prompt": ["enter", "s Save", "G", "k", "enter", "Slots: "],
+    "provider": ["p", "API key"],
     "diff": ["enter", "s Save", *"jjljjJs", "Save these"],
 }
 
 
-@pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["80x24", "160x45"])
+@sizes
 @pytest.mark.parametrize("scene", SCENES)
 def test_screen(snap_compare, stage, scene, size):
     async def play(pilot):

@@ -3,9 +3,12 @@ import re
 import pytest
 
 from imp_tui.app import Cockpit
+from runtime import clock
 from runtime.chat import trust
 from screens.frame import frame_text
 from screens.help import own_keys
+from tests.screens.conftest import User
+from tests.screens.test_snapshots import sizes
 from tests.support.chat import Drip, pi_of, processes, settings, talking, until, write
 from tests.support.model_server import Say, Shell
 from tests.support.tools import REPO
@@ -162,3 +165,27 @@ def test_one_frame_needs_no_pi(stage, monkeypatch):
     monkeypatch.setenv("PI_PATH", "no-such-pi")
     frame = Cockpit(stage.project, "chat").one_frame((80, 24))
     assert "[7 Chat]" in frame and "tools: coding" in frame and "Message Pi" in frame
+
+
+@sizes
+@pytest.mark.parametrize("scene", ["new", "asking", "answered"])
+def test_screen(snap_compare, box, monkeypatch, scene, size):
+    async def play(pilot):
+        user = User(pilot)
+        await user.see()
+        if scene != "new":
+            await say(user, "Write down how we round shares")
+            await user.wait_for("Create rounding.md")
+        if scene == "answered":
+            await user.see("y")
+            await user.wait_for("It is in rounding.md")
+            await gone(user, "● working")
+        await user.wait_for({"new": "Talk to Pi", "asking": "1% of", "answered": "$0.00"}[scene])
+        await user.see()
+
+    monkeypatch.setattr(clock, "local", lambda *_: "03-02 09:00")
+    box.model.steps += [
+        write("rounding.md", "# Rounding\n\nThe payer gets the cent that is left over.\n"),
+        Say("It is in rounding.md. The payer gets the odd cent."),
+    ]
+    assert snap_compare(Cockpit(box.project, "chat"), terminal_size=size, run_before=play)

@@ -15,7 +15,7 @@ from tests.support.plans import SAMPLE, copy_sample, write
 from tests.support.tools import REPO
 
 NEXT, BACK = "right_square_bracket", "left_square_bracket"
-SCENES = {"figures": ["g"], "launch": [NEXT]}
+SCENES = {"figures": ["g"], "launch": [NEXT], "scan": [NEXT] * 2, "wiki": [BACK] * 2, "evolve": [BACK]}
 UNSAFE = {"src/[b]/pay.js": "eval(a)\n\neval(b)\n", "src/money.js": ""}
 
 

@@ -14,6 +14,7 @@ from runtime.transcripts.model import Entry, Page
 from screens.frame import frame_text, settle
 from screens.tab import Tab
 from tests.runtime.transcripts.helpers import START, PiFile, assistant, result, tool_call, write_rows
+from tests.screens.test_snapshots import sizes
 from tests.support.tools import FIXTURES, copy_sample
 from widgets.transcript.view import TranscriptView
 
@@ -265,7 +266,7 @@ SCENES = {
 }
 
 
-@pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["80x24", "160x45"])
+@sizes
 @pytest.mark.parametrize("scene", SCENES)
 def test_screen(snap_compare, stage, home, scene, size):
     talks(stage, home)

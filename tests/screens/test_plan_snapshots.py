@@ -12,9 +12,15 @@ NEXT, BACK = "right_square_bracket", "left_square_bracket"
 SCENES = {
     "tasks": ("work", []),
     "specs": ("work", [NEXT, NEXT, "j"]),
+    "inbox": ("work", [BACK]),
     "form": ("work", ["e"]),
     "milestones": ("plan", []),
     "graph": ("plan", [NEXT, "j", "j"]),
+    "routes": ("plan", [NEXT] * 2),
+    "stack": ("plan", [NEXT] * 3),
+    "components": ("plan", [NEXT] * 4),
+    "decisions": ("plan", [NEXT] * 5),
+    "problems": ("plan", [BACK]),
     "docs": ("plan", [BACK, BACK, *"jjjj", "enter"]),
 }
 
@@ -23,6 +29,9 @@ SCENES = {
 @pytest.mark.parametrize("scene", SCENES)
 def test_screen(snap_compare, stage, scene, size):
     copy_sample(stage.project.root)
+    if scene == "problems":
+        task = stage.project.root / "ai-docs/todos/issues/09-late.md"
+        task.write_text("# 09 Remind late payers\n\nStatus: soon\nBlocked by: 12\n")
     tab, keys = SCENES[scene]
     assert snap_compare(Cockpit(stage.project, tab), terminal_size=size, run_before=pressing(keys))
 

@@ -1,10 +1,13 @@
 from contextlib import nullcontext
 
+import pytest
+
 from imp_tui.services import ServicesApp
 from runtime.project import Project
 from runtime.services import envfile
 from runtime.services.offer import Offer
 from screens.frame import frame_text
+from tests.screens.test_snapshots import sizes
 from tests.support.vendors import key, make_app, vendors_in
 
 
@@ -38,3 +41,17 @@ async def test_tick_give_a_key_log_in_and_do_the_todo(tmp_path, monkeypatch):
             assert "to-do" not in await press("space", "enter")
             assert "The login failed" in await press("down", "down", "down", "L")
             assert vendors.cli.calls == [["npm", "update", "--save"], ["gh", "auth", "login"]]
+
+
+@sizes
+@pytest.mark.parametrize("scene", ["list", "keys"])
+def test_screen(snap_compare, tmp_path, monkeypatch, scene, size):
+    async def play(pilot):
+        for keys in ([], ["space", "down"], ["e"] * (scene == "keys")):
+            await pilot.press(*keys)
+            await pilot.app.workers.wait_for_complete()
+            await pilot.pause()
+
+    app = ServicesApp(Offer.of(Project(make_app(tmp_path / "shop", "stripe", "resend"))))
+    with vendors_in(tmp_path, monkeypatch):
+        assert snap_compare(app, terminal_size=size, run_before=play)

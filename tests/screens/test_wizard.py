@@ -16,6 +16,7 @@ from runtime.roster.load import load_roster
 from screens.frame import frame_text
 from screens.help import own_keys
 from screens.wizard.screen import Pages
+from tests.screens.test_snapshots import sizes
 from tests.support.machine import IMPACTUS_COMMANDS, LOGGED_IN, Harness, Machine, contents, write
 from tests.support.tools import REPO, copy_sample
 
@@ -250,11 +251,8 @@ SCENES = {
 }
 
 
-@pytest.mark.parametrize(
-    ("scene", "size"),
-    [*((scene, (80, 24)) for scene in SCENES), ("node-review", (160, 45))],
-    ids=lambda value: value if isinstance(value, str) else f"{value[0]}x{value[1]}",
-)
+@sizes
+@pytest.mark.parametrize("scene", SCENES)
 def test_screen(snap_compare, project, scene, size):
     async def press(pilot):
         await see(pilot, *SCENES[scene])

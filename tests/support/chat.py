@@ -13,7 +13,7 @@ import psutil
 from runtime.project import Project
 from runtime.settings import machine_file
 from tests.support.model_server import Call, Handler, ModelServer, Say
-from tests.support.project import Sandbox
+from tests.support.project import TESTS_OWN, Sandbox
 from tests.support.real_engines import configure, loopback_only
 
 
@@ -91,7 +91,7 @@ def talking(folder, home):
         models.write_text(json.dumps(listed))
         box.project = Project(box.root)
         os.environ.clear()
-        os.environ.update(box.env, **{k: before[k] for k in ("TZ", "PYTEST_CURRENT_TEST") if k in before})
+        os.environ.update(box.env, **{k: before[k] for k in TESTS_OWN & before.keys()})
         try:
             settings()
             yield box

@@ -29,6 +29,8 @@ case "$FIA_PHASE" in
 esac >&2
 printf '%%s\\n' "$ANSWER"
 """
+# What stays when a test gives this process a sandbox's environment.
+TESTS_OWN = {"TZ", "PYTEST_CURRENT_TEST", "TEXTUAL_SNAPSHOT_TEMPDIR"}
 
 
 def put(files):
