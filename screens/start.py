@@ -97,8 +97,8 @@ class StartRun(RunForm):
 
     def on_resize(self) -> None:
         # Three rows are kept for a refusal.
-        self._workflows.styles.height = max(min(self.size.height - 15, 9), 1)
-        self.words.styles.height = max(min(self.size.height - 24, 8), 3)
+        self.words.styles.height = lines = max(min(self.size.height - 24, 8), 3)
+        self._workflows.styles.height = max(min(self.size.height - 12 - lines, 15), 1)
 
     def action_pick_task(self) -> None:
         self.run_worker(self._pick_task(), group="task", exclusive=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
@@ -43,7 +44,9 @@ class Review(Dialog[str]):
     """
 
     def __init__(self, project: Project, run: RunRow) -> None:
-        super().__init__(f"Approve this plan? {text.headline(run['request'], 50)}")
+        super().__init__("")
+        # A frame without corners puts no space around its title.
+        self.box.border_title = Text(f" Approve this plan? {text.headline(run['request'], 50)} ")
         self._project, self._run_id = project, run["fda_id"]
         self._list, self._reader = Picker("", "proposed", 2, keeps_cursor=True), Reader("proposed-text")
         self._panes = Container(self._list, self._reader)

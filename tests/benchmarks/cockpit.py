@@ -15,6 +15,7 @@ from contextlib import contextmanager
 
 import psutil
 
+from imp_tui.app import LOGIN_DELAY
 from runtime import text
 from runtime.project import Project
 from runtime.trace import queries
@@ -67,18 +68,20 @@ def _first_frame(project, empty):
 def _in_a_terminal(project):
     with Terminal(project.root) as terminal:
         terminal.wait_for("Latest runs")
+        terminal.drain(LOGIN_DELAY + 2)  # starting ends with a look at the roster's engines
         yield Figure("CPU when idle", terminal.load(), "%", 0.5)
         with _ten_events_a_second(project):
             terminal.wait_for("Live")
             yield Figure("CPU on Home while 10 events/s arrive", terminal.load(), "%", 5)
             terminal.press("3", "▌. benchrun  Keep")
             yield Figure("CPU on Runs, following that run", terminal.load(), "%", 5)
-            waits = []
-            for run_id in read(project.db, queries.run_ids())[1:201]:
-                waits.append(terminal.press("j", f"▌. {run_id}"))
-                terminal.drain(0.1)
-            p95 = statistics.quantiles(waits, n=20)[-1] * 1000
-            yield Figure("Key to paint, p95, down the list of runs while 10 events/s arrive", p95, "ms", 30)
+            down = [("j", f"▌. {run_id}") for run_id in read(project.db, queries.run_ids())[1:201]]
+            yield Figure("Key to paint then, p95, down the list of runs", terminal.p95(down), "ms", 30)
+            panels = [("l", "╭─ Runs"), ("h", "┏━ Runs")] * 30
+            yield Figure("  from panel to panel", terminal.p95(panels), "ms")
+            yield Figure(
+                "  from tab to tab", terminal.p95([("1", "Latest runs"), ("3", "┏━ Runs")] * 30), "ms"
+            )
         terminal.press("n", "Plan, build, test and repair")  # this loads all that the keys can need
         yield Figure("Peak memory, with the form for a new run opened too", terminal.peak / 1e6, "MB", 100)
 
@@ -160,6 +163,14 @@ class Terminal:
         took = time.perf_counter() - began
         self.peak = max(self.peak, self._cockpit.memory_info().rss)
         return took
+
+    def p95(self, presses):
+        """Milliseconds from key to paint, for keys that come a tenth of a second apart."""
+        waits = []
+        for key, pattern in presses:
+            waits.append(self.press(key, pattern))
+            self.drain(0.1)
+        return statistics.quantiles(waits, n=20)[-1] * 1000
 
     def wait_for(self, pattern):
         sent, deadline = b"", time.monotonic() + 30

@@ -39,12 +39,9 @@ def _lists(project):
     with Terminal(project.root) as terminal:
 
         def down(first):
-            waits = []
-            for number in range(first, first + KEYS):
-                waits.append(terminal.press("j", rf"╭─ {number:02} Step"))
-                terminal.drain(0.1)
+            p95 = terminal.p95(("j", rf"╭─ {number:02} Step") for number in range(first, first + KEYS))
             terminal.press("g", "╭─ 01 Step")
-            return _p95(waits)
+            return p95 / 1000
 
         terminal.wait_for("No runs yet")
         found = {"time to open Work": terminal.press("2", "01 Step 1")}
