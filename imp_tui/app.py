@@ -44,6 +44,7 @@ class Cockpit(Shell):
         super().__init__()
         self.store = Store(project)
         self._first_tab, self._banner = tab_named(tab), banner
+        self._is_watched = True
         for name in TABS:
             self.add_mode(name, partial(self._load_tab, name))
 
@@ -52,7 +53,7 @@ class Cockpit(Shell):
         await self.switch_mode(self._first_tab)
         self.run_worker(self.store.poll())
         self.watch(self.store, "overview", self._notice_endings, init=False)
-        if not self.is_headless:  # `--once` starts no engine
+        if not self.is_headless:  # so `--once` starts no engine
             self.set_timer(LOGIN_DELAY, lambda: self.run_worker(self.ask_engines()))
 
     async def on_unmount(self) -> None:
@@ -87,7 +88,7 @@ class Cockpit(Shell):
 
     def one_frame(self, size: tuple[int, int]) -> str:
         """Run without a terminal until the screen has settled, and return its text."""
-        frames = []
+        frames, self._is_watched = [], False
 
         async def capture(pilot: Pilot[Any]) -> None:
             await settle(pilot, self.store)
@@ -116,4 +117,6 @@ class Cockpit(Shell):
     def _load_tab(self, name: str) -> Tab:
         super().delay_update()
         screen: type[Tab] = pkgutil.resolve_name(TABS[name].screen)
-        return screen(name, self.store, self._banner)
+        tab = screen(name, self.store, self._banner)
+        tab.is_watched = self._is_watched
+        return tab

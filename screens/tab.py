@@ -56,6 +56,7 @@ class Tab(Screen[None]):
     def __init__(self, name: str, store: Store, banner: str) -> None:
         super().__init__(name=name)
         self.store = store
+        self.is_watched = True  # if not, only a frame that is asked for is painted
         self._banner = banner
         self._draws: list[Callable[[], None]] = []
         self._parts: list[Part] = []
@@ -114,6 +115,12 @@ class Tab(Screen[None]):
         self.store.want_parts(self._parts)
         for draw in self._draws:
             self._schedule(draw)
+
+    def _compositor_refresh(self) -> None:
+        if self.is_watched:
+            super()._compositor_refresh()
+        else:
+            self._dirty_widgets.clear()
 
     def _schedule(self, draw: Callable[[], None]) -> None:
         if self.is_current:

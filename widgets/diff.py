@@ -57,9 +57,9 @@ class DiffView(Picker):
         """A new `subject` starts at the top."""
         self._patch, self._note = patch, note
         if (subject, empty) != (self._subject, self._empty) or lines != self._lines:
-            held = self._index(self.cursor) if subject == self._subject else 0
+            is_same = subject == self._subject
             self._lines, self._subject, self._empty = lines, subject, empty
-            self._wrap(held)
+            self._wrap(keeps_place=is_same)
         self._annotate()
 
     def select(self, index: int) -> None:
@@ -85,18 +85,23 @@ class DiffView(Picker):
 
     def resized(self) -> None:
         if self._room != self._room_now():
-            self._wrap(self._index(self.cursor))
+            self._wrap(keeps_place=True)
         super().resized()
 
     def _room_now(self) -> int:
         return max(self.columns - _GUTTER - 1, 8) if self.columns else LONGEST_LINE
 
-    def _wrap(self, held: int) -> None:
+    def _wrap(self, keeps_place: bool) -> None:
+        held, above = (
+            (self._index(self.cursor), self.cursor - self.scroll_offset.y) if keeps_place else (0, 0)
+        )
         room = self._room = self._room_now()
         self._starts = [0, *accumulate(_height(line.text, room) for line in self._lines)]
         self.keys, self.cursor = [], 0
         self.show(list(map(str, range(self._starts[-1]))), self._item_at, self._empty)
-        self.select(self._starts[min(held, len(self._lines))])
+        row = self._starts[min(held, len(self._lines))]
+        self.scroll_to(y=row - above, animate=False)
+        self.select(row)
 
     def _index(self, row: int) -> int:
         return bisect_right(self._starts, row) - 1

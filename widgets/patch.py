@@ -9,7 +9,7 @@ from runtime import text
 from widgets.spans import Row, plain
 
 LONGEST_LINE = 2000
-MOST_LEXED = 3000  # lines of one patch; the reader would wait too long for more
+MOST_LEXED = 2000  # lines of one patch; more would hold up the cockpit's next reading
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _FACTS = ("new file", "deleted file", "new mode", "rename from", "Binary files")
 
@@ -62,12 +62,13 @@ def parse(patch: str) -> list[DiffLine]:
     return lines[1:]
 
 
-def with_syntax(lines: list[DiffLine]) -> list[DiffLine]:
+def with_syntax(lines: Sequence[DiffLine]) -> list[DiffLine]:
     """A hunk's old and new side are lexed apart and whole, since a string or a comment may span lines."""
     from widgets.code import toned  # slow to load
 
-    shown, budget = lines[:], MOST_LEXED
-    for is_code, places in groupby(range(len(lines)), lambda index: bool(lines[index].number)):
+    shown, budget = list(lines), MOST_LEXED
+    of_patch = (index for index, line in enumerate(lines) if line.kind != "comment")
+    for is_code, places in groupby(of_patch, lambda index: bool(lines[index].number)):
         hunk = list(places)[:budget] if is_code else []
         budget -= len(hunk)
         for other in "+-" if hunk else "":

@@ -18,6 +18,7 @@ from widgets.values import Sought, Texts
 
 LONGEST_PROMPT = 200_000
 LARGEST_PATCH = 5_000_000
+QUICK_TO_LEX = 300  # lines; a longer diff shows plain first
 
 
 class RunFiles(Part):
@@ -38,7 +39,12 @@ class RunFiles(Part):
     async def read(self, trace: tuple[Feed, Change] | None) -> None:
         if (sought := self.sought) != self._read:
             self._read = sought
-            self.texts = sought and await asyncio.to_thread(_read, self.project, sought)
+            texts = sought and await asyncio.to_thread(_read, self.project, sought)
+            if texts and texts.diff:
+                if len(texts.diff) > QUICK_TO_LEX and not (self.texts and self.texts.patch == texts.patch):
+                    self.texts = texts
+                texts = texts._replace(diff=await asyncio.to_thread(with_syntax, texts.diff))
+            self.texts = texts
 
 
 def _read(project: Project, sought: Sought) -> Texts:
@@ -58,7 +64,7 @@ def _diff(project: Project, sought: Sought) -> Texts:
     if len(found.patch) > LARGEST_PATCH:
         raise ImpError(f"This diff is over 5 MB, the limit here. `imp diff {sought.run_id}` prints it.")
     added, deleted = (sum(getattr(file, key) or 0 for file in found.files) for key in ("added", "deleted"))
-    lines = with_comments(with_syntax(parse(found.patch)), comments(project, sought.run_id))
+    lines = with_comments(parse(found.patch), comments(project, sought.run_id))
     return Texts(
         sought,
         diff=lines,

@@ -96,3 +96,20 @@ async def test_wrapped_rows_hold_all_of_the_code(tmp_path_factory, code, suffix,
         rows = [view.row(y) for y in range(len(view.keys)) if view.ground(y) == "added"]
     assert "".join(plain(row[3:]) for row in rows) == code.replace("\n", "")
     assert all(width_of(row) <= view.columns for row in rows)
+
+
+async def test_a_new_comment_leaves_the_view_where_it_was(tmp_path):
+    lines = parse(git_diff(tmp_path, {"f": ""}, {"f": "".join(f"line {n}\n" for n in range(100))}))
+    view = DiffView("diff")
+    async with App().run_test(size=(80, 20)) as pilot:
+        await pilot.app.mount(view)
+        view.present(lines, "subject", "", "", "")
+        view.focus()
+        await pilot.press("pagedown", "pagedown", *"k" * 10)
+        before = frame_text(pilot.app).split("\n")
+        view.present(with_comments(lines, [f"{view.line.place}Why?"]), "subject", "", "", "")
+        await pilot.pause()
+        after = frame_text(pilot.app).split("\n")
+    comment = next(y for y, row in enumerate(after) if "» Why?" in row)
+    assert "▌" in after[comment - 1] and comment < 12
+    assert [row[:40] for row in after[:comment]] == [row[:40] for row in before[:comment]]
