@@ -39,7 +39,7 @@ class RunFiles(Part):
     async def read(self, trace: tuple[Feed, Change] | None) -> None:
         if (sought := self.sought) != self._read:
             self._read = sought
-            texts = sought and await asyncio.to_thread(_read, self.project, sought)
+            texts = await asyncio.to_thread(_read, self.project, sought) if sought else None
             if texts and texts.diff:
                 if len(texts.diff) > QUICK_TO_LEX and not (self.texts and self.texts.patch == texts.patch):
                     self.texts = texts
