@@ -71,7 +71,9 @@ class Gate:
         return replace(self.guard, rules=machine_settings().chat.rules)
 
     def _sift(self, asked: Json) -> str:
-        return self._mask.text(self._current().sift(asked["path"].text, asked["text"].text))
+        guard, found = self._current(), asked["text"].text
+        is_grep = asked["tool"].text == "grep"
+        return self._mask.text(guard.sift(asked["path"].text, found) if is_grep else guard.sift_hits(found))
 
     async def _judge(self, tool: str, args: Json) -> Verdict:
         return await asyncio.to_thread(lambda: self._current().judge(tool, args))

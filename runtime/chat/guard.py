@@ -1,6 +1,7 @@
 """Judging one tool call: first the tier, then the paths, then deny, ask and allow rules, in that order."""
 
 import glob
+import json
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,7 @@ _LOOKUPS = {
 }
 # What is written here is later run or obeyed, by Pi or by imp, with no guard around it.
 _CODE = [".pi", ".agents", ROSTER, OWN_WORKFLOWS, DATA_DIR]
+_LEFT_OUT = "[Matches in secret or guarded files are left out.]"
 _MATCH = re.compile(r":\d+: |-\d+- ")  # between a file's name and its line, in what grep prints
 
 
@@ -79,7 +81,18 @@ class Guard:
                 self._barred("read", top / name) or self._read_rules(str(top / name)) for name in names
             ):
                 kept.append(line)
-        return "\n".join(kept + ["[Matches in secret or guarded files are left out.]"] * (kept != lines))
+        return "\n".join(kept + [_LEFT_OUT] * (kept != lines))
+
+    def sift_hits(self, found: str) -> str:
+        """The same for what search_knowledge found. Its answer may be cut short, or be an error."""
+        if not _patterns([*self.rules.deny, *self.rules.ask], "read"):
+            return found
+        answer = Json.parse(found)["hits"]
+        if not isinstance(answer.value, list):
+            return "The search failed, or found too much. Try a lower limit."
+        kept = [hit.value for hit in answer if not self._read_rules(hit["path"].text)]
+        note = f"\n{_LEFT_OUT}" * (kept != answer.value)
+        return json.dumps({"hits": kept}, ensure_ascii=False) + note
 
     def _file(self, tool: str, kind: str, name: str) -> Verdict:
         path = paths.spelled(self.root, name)

@@ -2,6 +2,7 @@
 // of RPC mode, and does as it is told. Pi blocks a tool whose handler throws, so no answer means no.
 const TITLE = "imp:guard";
 const BUILT_IN = ["read", "grep", "find", "ls", "bash", "edit", "write"];
+const SEARCHES = ["grep", "mcp__imp__search_knowledge"];
 
 async function consult(ctx, question) {
   const answer = await ctx.ui.input(TITLE, JSON.stringify(question), { signal: ctx.signal });
@@ -30,11 +31,12 @@ export default function (pi) {
     if (path) input.path = path; // the tool opens the very file that was judged
   });
 
-  // A search of a folder also reads the secret files in it.
-  pi.on("tool_result", async ({ toolName, input, content }, ctx) => {
-    if (toolName !== "grep") return;
+  // A search also reads the secret and guarded files in its reach.
+  pi.on("tool_result", async ({ toolName: tool, input, content }, ctx) => {
+    if (!SEARCHES.includes(tool)) return;
     const found = content.map((block) => block.text ?? "").join("\n");
-    const answer = await consult(ctx, { about: "matches", path: input.path, text: found }).catch(() => ({}));
+    const question = { about: "matches", tool, path: input.path, text: found };
+    const answer = await consult(ctx, question).catch(() => ({}));
     return { content: [{ type: "text", text: answer.text ?? "The search was cancelled." }] };
   });
 }

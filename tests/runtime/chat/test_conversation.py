@@ -204,7 +204,9 @@ async def test_code_needs_trust_and_words_do_not(box, chats, home):
 
 
 async def test_knowledge_secrets_forks_and_the_cap(box, chats, monkeypatch):
-    settings(knowledge=True, conversations=2, model="mock/mock-1", thinking="low")
+    rules = {"deny": ["read ai-docs/prices.md"]}
+    settings(knowledge=True, conversations=2, model="mock/mock-1", thinking="low", rules=rules)
+    box.write({"ai-docs/prices.md": "A kite costs us two coins.\n"})
     monkeypatch.setenv("IMP_SERVE_TOKEN", "the-token")
     box.write({"ai-docs/kites.md": "# Kites\n\nA kite has a tail.\n", ".env": f"PASSWORD={SECRET}\n"})
     chat, model = chats.new(), box.model
@@ -216,6 +218,7 @@ async def test_knowledge_secrets_forks_and_the_cap(box, chats, monkeypatch):
     model.steps += [Call("mcp__imp__remember", {"note": "Kites fly"}), answer]
     events = await turn(chat, "First", [True])
     assert "A kite has a tail" in model.heard and memory.recall(box.project)[0].text == "Kites fly"
+    assert "two coins" not in model.heard and "guarded files are left out" in model.heard
     assert "".join(of("text", events, "delta")) == "It is [masked] now.\u2028"
     assert of("thinking", events, "delta") == ["Hm"] and chat.status.thinking == "low"
     assert events[-1].data["tokens"] == model.usage.tokens and chat.status.cost > 0

@@ -134,6 +134,12 @@ def test_a_search_leaves_out_what_could_not_be_read(root):
     ]
 
 
+def test_a_knowledge_search_that_cannot_be_sifted_is_held_back(root):
+    cut_short = '{"hits": [{"path": "private/c.txt", "text": "KEY'
+    assert "KEY" not in Guard(root, RULES).sift_hits(cut_short)
+    assert Guard(root, Rules()).sift_hits(cut_short) == cut_short
+
+
 @pytest.mark.parametrize("rule", ["shell rm", "Bash(git push)", "''", "read ~/notes"])
 def test_a_rule_that_could_never_match_is_refused(rule):
     machine_file().parent.mkdir(parents=True)
