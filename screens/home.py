@@ -82,10 +82,9 @@ class Home(RunKeys):
         if overview is None:
             return
         live, latest, vitals = overview.live, overview.latest, self._part.vitals
-        needs = {
-            f"{_ENGINE}{name}": Item(runs.trouble_card, (each,)) for name, each in self.store.troubles.items()
-        }
-        needs |= {key: Item(runs.need_card, (run,)) for key, run in overview.needs.items()}
+        needs = {key: Item(runs.need_card, (run,)) for key, run in overview.needs.items()}
+        for name, trouble in self.store.troubles.items():
+            needs[f"{_ENGINE}{name}"] = Item(runs.trouble_card, (trouble,))
         has_runs = bool(overview.totals.runs)
         self._welcome.display, self._latest.display = not has_runs, has_runs
         self._live.display, self._needs.display = bool(live), bool(needs)

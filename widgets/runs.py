@@ -4,7 +4,7 @@ from runtime import clock, text
 from runtime.plan.progress import Progress as PlanProgress
 from runtime.trace.rows import AgentRow, PhaseRow, RunRow, ending, workflow_name
 from widgets.picker import Item
-from widgets.spans import Line, Row, Span, Tone, column, cut, fold, spread, width_of
+from widgets.spans import Line, Row, Span, Tone, column, cut, fold, plain, spread, width_of
 from widgets.values import Progress, Totals, Trouble, Vitals
 
 PHASE_MARKS: dict[str, Span] = {
@@ -99,7 +99,8 @@ def need_card(run: RunRow, width: int) -> list[Row]:
     if run["outcome"] == "blocked" or run["waits_for"]:
         label, reason = "asks", text.headline(run["waits_for"] or "", 600) or reason
     elif run["waiting_branch"] and run["outcome"] in ("not_landed", "goal_met"):
-        label, reason = "not landed", f"the work waits on {run['waiting_branch']}. {reason}"
+        where = "" if run["waiting_branch"] in reason else f"the work waits on {run['waiting_branch']}. "
+        label, reason = "not landed", where + reason
     else:
         label = ending(run)
     said = f"{label}: {reason}" if reason else label
@@ -176,7 +177,7 @@ def summary(progress: Progress, now: str, width: int, with_chips: bool) -> list[
     if reason := " ".join((run["outcome_reason"] or "")[:2000].split()):
         folded = fold(Line(reason, tone), width)
         rows += folded if len(folded) <= 3 else [*folded[:2], [("… the rest is under Request", "quiet")]]
-    if run["waiting_branch"]:
+    if run["waiting_branch"] and not any(run["waiting_branch"] in plain(row) for row in rows[2:]):
         rows.append([(f"! the work waits on the branch {run['waiting_branch']}", "warn")])
     if with_chips and progress.phases:
         rows.append(chips(progress.phases, width))

@@ -131,3 +131,17 @@ def test_a_crash_prints_no_locals(stage, monkeypatch, capsys, polls):
     printed = " ".join(capsys.readouterr().err.split())  # where lines wrap depends on the paths
     assert app.return_code == 1
     assert "it broke" in printed and "in crash" in printed and "very-private" not in printed
+
+
+async def test_a_tab_that_was_out_of_sight_takes_the_new_theme(cockpit, stage):
+    def colours():
+        return [list(strip) for strip in user.app.screen._compositor.render_strips()][2:]
+
+    busy_morning(stage)
+    async with cockpit(stage.project) as user:
+        await user.see()
+        dark = colours()
+        await user.see("T")
+        light = colours()
+        await user.see("3", "T", "1")
+        assert colours() == dark != light
