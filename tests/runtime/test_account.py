@@ -9,7 +9,8 @@ from imp_tui.cli import imp as group
 from runtime.account import device, registry
 from runtime.account.logins import Logins, logins_file, save_token
 from runtime.errors import ImpError, UsageError
-from tests.support.vendors import key, web_server
+from tests.support.json_server import web_server
+from tests.support.vendors import key
 
 TOKEN = key("tok_")
 APPROVED = {"status": "approved", "access_token": TOKEN}
