@@ -4,11 +4,13 @@ import os
 import re
 import subprocess
 from pathlib import Path
+from typing import cast
 
 from runtime.errors import ImpError
 from runtime.plan.edit import edit_plan
 from runtime.plan.plan import Plan
-from runtime.plan.values import Changes, TaskEdit
+from runtime.plan.tasks import COLUMNS, read_task
+from runtime.plan.values import Changes, Task, TaskEdit
 
 _TAKES_A_LINE = re.compile(r"(?:\S*/)?(?:g?n?vim?|nano|emacs(?:client)?|micro|kak|hx)(?:\s|$)")
 
@@ -30,4 +32,12 @@ def follow_file(plan: Plan, before: Plan, path: str) -> Changes:
     if task is None or task.fault or plan.text(path) == before.text(path):
         return {}
     edit: TaskEdit = {"milestone": task.milestone} if task.milestone in plan.listed_milestones else {}
-    return edit_plan(plan, {task.number: edit})
+    # The index fills a file's gaps, so it would bring back a label that was taken out.
+    gone = _labels(before, path) - _labels(plan, path) - {"status"}
+    edit |= cast(TaskEdit, {name: Task._field_defaults[name] for name in gone})
+    return {other: text for other, text in edit_plan(plan, {task.number: edit}).items() if other != path}
+
+
+def _labels(plan: Plan, path: str) -> set[str]:
+    entry = read_task(path, plan.text(path) or "")
+    return {name for name in COLUMNS if entry and entry.values.get(name)}

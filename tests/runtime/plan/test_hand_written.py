@@ -1,0 +1,31 @@
+"""Plans as people type them: what is read from them, and what an edit leaves of their words."""
+
+import pytest
+
+from runtime.plan.edit import edit_plan
+from runtime.plan.editor import follow_file
+from runtime.plan.plan import Plan
+from runtime.plan.values import INDEX, MILESTONES, TASKS
+from tests.support.plans import SAMPLE, contents, task_file
+
+TEXTS = contents(SAMPLE)
+SEVEN, NINE = f"{TASKS}/07-recurring.md", f"{TASKS}/09-x.md"
+
+
+def with_nine(text):
+    return Plan.of(task_file(1) | task_file(2) | task_file(3) | {NINE: f"# X\n\n{text}"})
+
+
+def edited(text, **edit):
+    return edit_plan(with_nine(text), {9: edit})[NINE].removeprefix("# X\n\n")
+
+
+@pytest.mark.parametrize("milestone", ["", "**Milestone:** none\n"])
+def test_a_label_taken_out_in_an_editor_goes_from_the_index_and_the_milestone(milestone):
+    before = Plan.of(TEXTS)
+    text = TEXTS[SEVEN].replace("**Blocked by:** 02\n", "").replace("**Milestone:** M3\n", milestone)
+    plan = before.after({SEVEN: text})
+    changes = follow_file(plan, before, SEVEN)
+    assert changes.keys() == {INDEX, MILESTONES}
+    assert "recurring.md) | pending | — | low | small | — |" in changes[INDEX]
+    assert plan.after(changes).milestones["M3"].tasks == (8,)
