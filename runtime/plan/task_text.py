@@ -1,9 +1,11 @@
 """Writing a task's fields into its file and into the index."""
 
+import os
 import posixpath
 import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
+from urllib.parse import quote
 
 from runtime.plan import rewrite, tasks, words
 from runtime.plan.page import Page
@@ -11,6 +13,7 @@ from runtime.plan.tables import Table, spans
 from runtime.plan.values import INDEX, TASKS, Criterion, Task, numbers
 
 _HEADER = "| # | Task | Status | Blocked by | Priority | Complexity | Milestone |"
+_NOT_IN_A_LINK = re.compile(r"[\x00-\x20()|\udc80-\udcff]")  # the last are a name's bytes that are not UTF-8
 
 
 def new_path(number: int, title: str) -> str:
@@ -149,7 +152,7 @@ def _new_row(table: Table, columns: dict[str, int], task: Task) -> str:
         cells[own] = f"{task.number:02}"
     title = _escaped(task.title if own is not None else f"{task.number:02} — {task.title}")
     target = posixpath.relpath(task.file or "", posixpath.dirname(INDEX))
-    cells[columns["title"]] = f"[{title}]({re.sub(r'[ ()|]', lambda c: f'%{ord(c[0]):02X}', target)})"
+    cells[columns["title"]] = f"[{title}]({_NOT_IN_A_LINK.sub(lambda c: quote(os.fsencode(c[0])), target)})"
     return f"| {' | '.join(cells.get(column, '—') for column in range(len(table.header.cells)))} |"
 
 

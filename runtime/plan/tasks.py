@@ -9,7 +9,7 @@ from runtime.plan.page import Field, Heading, Item, Page
 from runtime.plan.tables import Row, Table, tables
 from runtime.plan.values import INDEX, STATUSES, Criterion, Problem
 from runtime.plan.words import number_of
-from runtime.text import headline
+from runtime.text import headline, printable
 
 DELIVERS = ("What it delivers", "O que entrega", "O que ela entrega")
 CRITERIA = ("Acceptance criteria", "Critério de aceit", "Critérios de aceit")
@@ -41,7 +41,7 @@ class Entry(NamedTuple):
 
 
 def slug_title(path: str) -> str:
-    return re.sub(r"[-_ ]+", " ", posixpath.basename(path)[:-3].lstrip("0123456789")).strip()
+    return re.sub(r"[-_ ]+", " ", printable(posixpath.basename(path))[:-3].lstrip("0123456789")).strip()
 
 
 def _own_number(title: str, number: int) -> re.Match[str] | None:
