@@ -202,6 +202,8 @@ def _check_reads_back(what: str, result: object, edit: Mapping[str, Any]) -> Non
         found = getattr(result, name, None)
         if name in ("blocked_by", "tasks") and found is not None:
             found, value = set(found), set(value)
+        elif name in ("criteria", "done_when") and found is not None:
+            found = _clean(name, found)  # an entry that was not edited keeps its own spaces
         if found != value:
             hint = (
                 f"would read as “{headline(found, 40)}”"

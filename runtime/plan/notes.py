@@ -6,7 +6,7 @@ from runtime.errors import ImpError
 from runtime.plan.edit import add_task, one_line
 from runtime.plan.page import Item, Page
 from runtime.plan.plan import Plan
-from runtime.plan.rewrite import ticked_line
+from runtime.plan.rewrite import comment_after, ticked_line
 from runtime.plan.values import INBOX, Changes, Note, TaskEdit
 
 
@@ -21,7 +21,9 @@ def add_note(plan: Plan, text: str) -> Changes:
 def reword_note(plan: Plan, note: Note, text: str) -> Changes:
     text, (page, item, note) = _cleaned(text), _find(plan, note)
     start = page.lines[item.lines.start][: item.start] + item.text.removesuffix(note.text)
-    new = page.edited({**dict.fromkeys(item.lines, ()), item.lines.start: [start + text]})
+    new = page.edited(
+        {**dict.fromkeys(item.lines, ()), item.lines.start: [start + text + comment_after(page, item)]}
+    )
     return _checked(plan, new, plan.inbox.index(note), text)
 
 

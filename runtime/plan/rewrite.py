@@ -63,24 +63,37 @@ def with_items(page: Page, old: Sequence[Item], new: Sequence[Entry], after: int
         lines = [_item("- ", *entry) for entry in new]
         return page.edited({after: [page.lines[after], *[""] * (gap and bool(new)), *lines]})
     changed: dict[int, list[str]] = {}
-    matcher = SequenceMatcher(None, [item.text for item in old], [text for text, _ in new], autojunk=False)
+    texts = [" ".join(item.text.split()) for item in old], [" ".join(text.split()) for text, _ in new]
+    matcher = SequenceMatcher(None, *texts, autojunk=False)
     # Insertions come last, as they build on a line whose tick may change.
     for kind, start, stop, first, last in sorted(matcher.get_opcodes(), key=lambda step: step[0] == "insert"):
-        near = old[min(start, len(old) - 1)]
-        bullet = re.sub(r"\[[ xX]?\]\s*$", "", page.lines[near.lines.start][: near.start])
-        lines = [_item(bullet, *entry) for entry in new[first:last]]
         if kind == "equal":
             for item, (_, ticked) in zip(old[start:stop], new[first:last], strict=True):
                 if ticked is not None and ticked != item.ticked:
                     changed[item.lines.start] = [ticked_line(page.lines[item.lines.start], ticked)]
         elif kind == "insert":
+            near = old[min(start, len(old) - 1)]
+            lines = [_item(_bullet(page, near), *entry) for entry in new[first:last]]
             at = near.lines.start if start < len(old) else near.lines[-1]
             there = changed.get(at, [page.lines[at]])
             changed[at] = [*lines, *there] if start < len(old) else [*there, *lines]
         else:
             changed |= {line: [] for item in old[start:stop] for line in item.lines}
-            changed[near.lines.start] = lines
+            # Each reworded entry keeps its own place, depth and number.
+            for place, entry in enumerate(new[first:last], start):
+                item = old[min(place, stop - 1)]
+                comment = comment_after(page, item) if place < stop else ""
+                changed[item.lines.start].append(_item(_bullet(page, item), *entry) + comment)
     return page.edited(changed)
+
+
+def comment_after(page: Page, item: Item) -> str:
+    last = item.lines[-1]
+    return page.lines[last][len(page.prose[last].rstrip()) :].rstrip()
+
+
+def _bullet(page: Page, item: Item) -> str:
+    return re.sub(r"\[[ xX]?\]\s*$", "", page.lines[item.lines.start][: item.start])
 
 
 def ticked_line(line: str, ticked: bool) -> str:

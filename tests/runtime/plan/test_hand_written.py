@@ -2,10 +2,11 @@
 
 import pytest
 
+from runtime.plan import notes
 from runtime.plan.edit import edit_plan
 from runtime.plan.editor import follow_file
 from runtime.plan.plan import Plan
-from runtime.plan.values import INDEX, MILESTONES, TASKS
+from runtime.plan.values import INBOX, INDEX, MILESTONES, TASKS
 from tests.support.plans import SAMPLE, contents, task_file
 
 TEXTS = contents(SAMPLE)
@@ -35,3 +36,16 @@ def test_a_file_whose_name_is_not_utf_8_gets_its_row():
     plan = Plan.of({f"{TASKS}/10_caf\udce9 (é).md": "No title.\n"})
     index = edit_plan(plan, {10: {"status": "done"}})[INDEX]
     assert "| 10 | [caf (é)](issues/10_caf%E9%20%28é%29.md) | done |" in index
+
+
+def test_reworded_entries_keep_their_places_and_comments():
+    text = (
+        "## Acceptance criteria\n\n- [ ] `a  b` <!-- c --> d\n\n"
+        "### API\n1. [ ] one <!-- ask Ann -->\n   - [ ] two\n\n### UI\n2. [ ] three\n"
+    )
+    criteria = [(each.text, False) for each in with_nine(text).tasks[9].criteria]
+    criteria[1:] = [("ONE", False), ("TWO", True), ("THREE", False)]
+    expected = text.replace("one", "ONE").replace("[ ] two", "[x] TWO").replace("three", "THREE")
+    assert edited(text, criteria=criteria) == expected
+    plan = Plan.of({INBOX: "- [ ] old <!-- ask Ann -->\n"})
+    assert notes.reword_note(plan, plan.inbox[0], "new") == {INBOX: "- [ ] new <!-- ask Ann -->\n"}
