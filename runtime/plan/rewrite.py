@@ -11,6 +11,7 @@ from runtime.plan.values import numbers
 Entry = tuple[str, bool | None]  # a list's text, and its tick if it has a box
 
 _STYLE = re.compile(r"(\s*(?:[-*]\s+)?[*_]*)[^:*#]+?([*_]*\s*:[*_]*)")
+_PART = re.compile(r"(?:\([^()]*\)|\[[^][]*\]|[^,])+")  # up to a comma that is in no remark or link
 
 
 def with_title(page: Page, heading: Heading, lead: str, title: str) -> str:
@@ -42,19 +43,28 @@ def with_label(page: Page, fields: dict[str, Field], name: str, value: str, belo
 
 
 def with_numbers(page: Page, fields: dict[str, Field], name: str, wanted: Sequence[int], below: int) -> str:
-    """Like `with_label`. In a list, the entries that still hold stay as they are."""
+    """Like `with_label`. The entries that still hold stay as they are, with their links and remarks."""
     field = fields.get(name)
-    if field and field.items and wanted:
-        listed = [(item, set(words.task_numbers(item.text) or ())) for item in field.items]
-        kept = [(item, own) for item, own in listed if own and own <= set(wanted)]
-        known = {number for _, own in kept for number in own}
-        entries: list[Entry] = [(item.text, item.ticked) for item, _ in kept]
-        entries += [(f"{number:02}", None) for number in wanted if number not in known]
+    if field and field.items:
+        entries = _still_listed([(item.text, item.ticked) for item in field.items], wanted)
         return with_items(page, field.items, entries, field.line)
-    remark = re.search(r" \([^()]*\)$", field.inline) if field and name == "tasks" else None
-    return with_label(
-        page, fields, name, (numbers(list(wanted)) or "None") + (remark[0] if remark else ""), below
-    )
+    inline = field.inline if field else ""
+    remark = re.fullmatch(r"[^()]*( \([^()]*\))", inline) if name == "tasks" else None
+    if remark or not re.search(r"[^\W\d]", inline) or not (wanted and words.task_numbers(inline)):
+        value = (numbers(wanted) or "None") + (remark[1] if remark else "")
+    else:
+        parts: list[Entry] = [(part.strip(), None) for part in _PART.findall(inline)]
+        value = ", ".join(text for text, _ in _still_listed(parts, wanted))
+    return with_label(page, fields, name, value, below)
+
+
+def _still_listed(entries: Sequence[Entry], wanted: Sequence[int]) -> list[Entry]:
+    """An entry that is only words, such as `legal sign-off`, stays too."""
+    listed = [(entry, words.task_numbers(entry[0])) for entry in entries]
+    kept = [(entry, own) for entry, own in listed if own is None or (own and set(own) <= set(wanted))]
+    known = {number for _, own in kept for number in own or ()}
+    none: list[Entry] = [] if wanted else [("None", None)]
+    return [*none, *(entry for entry, _ in kept), *((f"{n:02}", None) for n in wanted if n not in known)]
 
 
 def with_items(page: Page, old: Sequence[Item], new: Sequence[Entry], after: int, gap: bool = False) -> str:

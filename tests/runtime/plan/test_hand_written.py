@@ -49,3 +49,18 @@ def test_reworded_entries_keep_their_places_and_comments():
     assert edited(text, criteria=criteria) == expected
     plan = Plan.of({INBOX: "- [ ] old <!-- ask Ann -->\n"})
     assert notes.reword_note(plan, plan.inbox[0], "new") == {INBOX: "- [ ] new <!-- ask Ann -->\n"}
+
+
+@pytest.mark.parametrize(
+    ("old", "blockers", "new"),
+    [
+        (" 01 (the schema, first)", [1, 2], " 01 (the schema, first), 02"),
+        (" [One](01-step.md), [Two](02-step.md)", [2, 3], " [Two](02-step.md), 03"),
+        (" 1,2", [1, 2, 3], " 01, 02, 03"),
+        (" None (for now)", [1], " 01"),
+        ("\n- 01\n- legal sign-off", [1, 2], "\n- 01\n- legal sign-off\n- 02"),
+        ("\n- 01\n- legal sign-off", [], "\n- None\n- legal sign-off"),
+    ],
+)
+def test_blockers_keep_their_remarks(old, blockers, new):
+    assert edited(f"Blocked by:{old}\n", blocked_by=blockers) == f"Blocked by:{new}\n"
