@@ -12,6 +12,8 @@ _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(?=\S)")
 _ITEM = re.compile(r"([ \t]*)(?:[-*+]|\d{1,9}[.)])[ \t]+(?:\[([ xX]?)\](?:[ \t]+|$))?")
 _LABEL = label_pattern(r"_{0,2}[^\W\d_][^:*`|]{0,24}?")
 _NEXT_LABEL = re.compile(r" (?:· +|\| +(?=\*\*))(?=[\w *]{1,24}:)")
+_SHORT = ("status", "blocked_by", "priority", "complexity", "milestone")  # their values are no prose
+_AFTER_SHORT = re.compile(r"(?: ?([|,;]) +| (?=\*\*))(?=\**([^\W\d][^\d:*|,;]{0,23})\**:)")
 _CODE_OR_COMMENT = re.compile(r"(?<!`)(`++)[^`\n]*\1|(?ms:^ {0,3}<!--.*?(?:-->|\Z))|<!--(?:(?!<!--).)*?-->")
 
 
@@ -145,15 +147,21 @@ class Page:
     def _labels(self, number: int) -> Iterator[tuple[str, Field]]:
         """One line may hold several: `Status: done · Priority: high`."""
         line, start = self.prose[number], 0
+        cut: re.Match[str] | None = None
         while found := _LABEL.match(line[start : start + 200]):
             start += found.end(1)
             if found[1].endswith(":") and "__" in found[1] and line.startswith("__", start):
                 start = len(line) - len(line[start + 2 :].lstrip())
-            cut = None if line.startswith("`", start) else _NEXT_LABEL.search(line, start)
+            name = words.FIELDS.get(words.key(found[1]), "")
+            cut = (
+                None
+                if line.startswith("`", start)
+                else _next_label(line, start, name in _SHORT or (not name and bool(cut)))
+            )
             end = start + len(line[start : cut.start() if cut else None].rstrip())
             if end == start and not cut:
                 start = end = min(start, len(line.rstrip()) + 1)  # not past a comment
-            if name := words.FIELDS.get(words.key(found[1])):
+            if name:
                 yield name, Field(number, start, end, self.lines[number][start:end].strip())
             if not cut:
                 return
@@ -182,3 +190,10 @@ class Page:
             return {}
         line = self.prose[first].rstrip()
         return {name: Field(first, len(line) - len(line.lstrip()), len(line), line.strip())}
+
+
+def _next_label(line: str, start: int, is_short: bool) -> re.Match[str] | None:
+    """What stands between the value at `start` and the label after it."""
+    plain = _NEXT_LABEL.search(line, start)
+    others = _AFTER_SHORT.finditer(line, start, plain.start() if plain else len(line)) if is_short else ()
+    return next((each for each in others if each[1] == "|" or words.key(each[2]) in words.FIELDS), plain)

@@ -38,7 +38,7 @@ def with_label(page: Page, fields: dict[str, Field], name: str, value: str, belo
     ):
         return page.edited({field.line: []})
     before += " " if before and not before[-1].isspace() and not field.inline else ""
-    after = f" {after}" if after[:1].strip() else after
+    after = f" {after}" if after[:1].strip(" \t\xa0,;") else after
     return page.edited({field.line: [before + (value or "—") + after]})
 
 

@@ -64,3 +64,17 @@ def test_reworded_entries_keep_their_places_and_comments():
 )
 def test_blockers_keep_their_remarks(old, blockers, new):
     assert edited(f"Blocked by:{old}\n", blocked_by=blockers) == f"Blocked by:{new}\n"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Status: done | Owner: Ann | Blocked by: 01, 02",
+        "Status: done, Blocked by: 01, 02",
+        "**Status:** done  **Blocked by:** 01, 02",
+        "Blocked by: 01, Task 02: Two; Status: done",
+    ],
+)
+def test_labels_that_share_a_line(line):
+    assert with_nine(line).tasks[9][2:4] == ("done", (1, 2))
+    assert edited(line, status="blocked") == line.replace("done", "blocked")
