@@ -42,6 +42,12 @@ _STATUSES: dict[Status, re.Pattern[str]] = {
 _NOTHING = re.compile(r"[\W_]*(?:$|(?:none|nothing|nenhuma?|n/a|no blockers?)\b)|\{\{.*\}\}$", re.IGNORECASE)
 _RANGE = re.compile(r"(?<![\w.-])(\d{1,4})\s*(?:[-–]|\.\.+|\sto\s)\s*(\d{1,4})(?![\w-])")
 _NUMBER = re.compile(r"(?<![\w.])(?:task|tarefa|issue|t)?-?(\d{1,9})(?:[-_][\w.-]*|(?!\w))", re.IGNORECASE)
+# A task's number, then its title up to anything that may name another task.
+_TITLED = re.compile(
+    r"((?:^|[,;]|\band\b)[\W_]{0,5}(?:task|tarefa|issue|t)?\W{0,2}\d{1,4}[*_` ]{0,3}(?:[—–:]|- ) ?)"
+    r"(?=[^\W\d])(?:(?![,;&+/·#]|\b(?:and|or|e|ou)\b|\b(?:task|tarefa|issue|t)\W?\d|\b0\d).)*",
+    re.IGNORECASE,
+)
 _LINK = re.compile(r"\[((?:\\.|[^][\\]|\[[^][]*\])*)\]\(([^()]*)\)")
 _MILESTONE = re.compile(r"(?:milestone|marco|entrega)?\s*m?\s*-?(\d{1,4})(?![^\W_]|\.\d)", re.IGNORECASE)
 
@@ -92,7 +98,7 @@ def task_numbers(text: str) -> tuple[int, ...] | None:
         return ()
     text = _LINK.sub(lambda found: found[1] if _NUMBER.search(found[1]) else found[2], text)
     for part in (re.sub(r"\([^()]*\)", " ", text), text):  # a remark counts only if it holds the only number
-        if found := _NUMBER.findall(_RANGE.sub(_spelt_out, part, count=100)):
+        if found := _NUMBER.findall(_RANGE.sub(_spelt_out, _TITLED.sub(r"\1", part), count=100)):
             return tuple(dict.fromkeys(map(int, found)))
     return None
 

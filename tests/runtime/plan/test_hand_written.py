@@ -78,3 +78,16 @@ def test_blockers_keep_their_remarks(old, blockers, new):
 def test_labels_that_share_a_line(line):
     assert with_nine(line).tasks[9][2:4] == ("done", (1, 2))
     assert edited(line, status="blocked") == line.replace("done", "blocked")
+
+
+@pytest.mark.parametrize(
+    ("value", "blockers"),
+    [
+        ("Task 02: Move to React 19", (2,)),
+        ("\n- **01** — Add OAuth 2 login\n- 3 - Keep 30 days", (1, 3)),
+        ("1 — Login and 2 — Logout, 3", (1, 2, 3)),
+        ("01 — once 02 lands, as does task 3", (1, 2, 3)),
+    ],
+)
+def test_a_number_in_a_blockers_title_is_no_blocker(value, blockers):
+    assert with_nine(f"Blocked by: {value}\n").tasks[9].blocked_by == blockers
