@@ -106,10 +106,23 @@ def read_task(path: str, text: str) -> Entry | None:
     for name, field in task_fields(page).items():
         if name == "proof" and not field.value:  # such as a command in a fence below
             entry.faults[name] = Problem(path, field.line + 1, f"Proof is empty. {_FIXES[name]}")
-        _take(entry, name, field.value, field.line + 1)
+        if _runs_on(page, name, field):
+            message = f"{words.LABELS[name][0]} goes on in the next line. Write it on the label's line."
+            entry.faults[name] = Problem(path, field.line + 1, message)
+        # In a list, a `None` that was left above a blocker must not hide it.
+        named = [item.text for item in field.items if name == "blocked_by" and words.task_numbers(item.text)]
+        _take(entry, name, ", ".join(named) or field.value, field.line + 1)
     entry.values["criteria"] = tuple(Criterion(item.text, bool(item.ticked)) for item in criteria(page))
     entry.values["delivers"] = "\n".join(page.lines[line] for line in delivers(page) or ()).strip()
     return entry
+
+
+def _runs_on(page: Page, name: str, field: Field) -> bool:
+    below = "" if field.items else "".join(page.prose[field.line + 1 : field.line + 2]).strip()
+    if name == "blocked_by":
+        return field.inline[-1:] in ("", ",") and re.fullmatch(r"#?\d[\d#, ]*", below) is not None
+    is_word = re.fullmatch(r"\w+(?:[ -]\w+)?", below) is not None
+    return name == "status" and not field.inline and is_word and words.status(below) not in (None, "pending")
 
 
 def index_tables(page: Page) -> list[tuple[Table, dict[str, int]]]:

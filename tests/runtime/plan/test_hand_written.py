@@ -91,3 +91,12 @@ def test_labels_that_share_a_line(line):
 )
 def test_a_number_in_a_blockers_title_is_no_blocker(value, blockers):
     assert with_nine(f"Blocked by: {value}\n").tasks[9].blocked_by == blockers
+
+
+def test_no_value_below_its_label_is_passed_over():
+    assert with_nine("## Blocked by\n\n- None\n- 02\n").tasks[9].blocked_by == (2,)
+    for text in ("**Status:**\ndone\n", "**Blocked by:**\n02\n", "Blocked by: 01,\n  02\n"):
+        plan = with_nine(text)
+        assert 9 not in plan.frontier and [each.line for each in plan.problems] == [3]
+        assert "goes on in the next line" in plan.tasks[9].fault
+    assert 9 in with_nine("Status:\nBlocked by:\n3 columns are added.\n").frontier
