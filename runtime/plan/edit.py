@@ -178,6 +178,8 @@ def _task_changes(plan: Plan, edits: Edits, remove: Collection[int]) -> Changes:
 
 def _check_result(plan: Plan, after: Plan, tasks: Edits, milestones: Edits, removed: Collection[int]) -> None:
     for number in removed:
+        if number in after.tasks:
+            raise ImpError(f"Two files are task {number:02}. Renumber one first.")
         if waiting := [each for each in plan.blocks[number] if number in after.blockers.get(each, ())]:
             raise ImpError(
                 f"Task {number:02} blocks {numbers(waiting[:10])}. Take it off their blockers first."

@@ -2,6 +2,7 @@
 
 import pytest
 
+from runtime.errors import ImpError
 from runtime.plan import notes
 from runtime.plan.edit import edit_plan
 from runtime.plan.editor import follow_file
@@ -100,3 +101,8 @@ def test_no_value_below_its_label_is_passed_over():
         assert 9 not in plan.frontier and [each.line for each in plan.problems] == [3]
         assert "goes on in the next line" in plan.tasks[9].fault
     assert 9 in with_nine("Status:\nBlocked by:\n3 columns are added.\n").frontier
+
+
+def test_a_task_with_two_files_is_not_half_deleted():
+    with pytest.raises(ImpError, match="Two files are task 07"):
+        edit_plan(Plan.of(TEXTS | task_file(7)), remove=[7])
