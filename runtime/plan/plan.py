@@ -240,6 +240,14 @@ class Plan:
             if unknown := [each for each in milestone.tasks if each not in self.tasks]:
                 message = f"{name} lists {numbers(unknown[:10])}, which the plan does not have."
                 yield Problem(MILESTONES, milestone.line, message)
+        listed = {name: set(each.tasks) for name, each in self.listed_milestones.items()}
+        for name, milestone in self.listed_milestones.items():
+            for task in filter(None, map(self.tasks.get, milestone.tasks)):
+                if task.milestone in listed and task.number not in listed[task.milestone]:
+                    message = (
+                        f"{name} lists {task.number:02}, but that task is in {task.milestone}. Change one."
+                    )
+                    yield Problem(MILESTONES, milestone.line, message)
 
 
 def _decision(source: Source) -> values.Decision | None:

@@ -106,3 +106,11 @@ def test_no_value_below_its_label_is_passed_over():
 def test_a_task_with_two_files_is_not_half_deleted():
     with pytest.raises(ImpError, match="Two files are task 07"):
         edit_plan(Plan.of(TEXTS | task_file(7)), remove=[7])
+
+
+def test_a_task_moved_to_another_milestone_in_only_one_place():
+    plan = Plan.of(
+        TEXTS | {MILESTONES: TEXTS[MILESTONES].replace("05, 06", "05, 06, 07").replace("07, 08", "08")}
+    )
+    assert [each.message for each in plan.problems] == ["M2 lists 07, but that task is in M3. Change one."]
+    assert plan.after(edit_plan(plan, {7: {"milestone": "M2"}})).problems == []
