@@ -8,7 +8,9 @@ from runtime.plan.page import Field, Heading, Page
 from runtime.plan.values import MILESTONES, Milestone, Problem
 from runtime.text import headline
 
-_HEADING = re.compile(r"\W*(?:m|(?:milestone|marco)\s*m?)\s*(\d{1,4})(?!\w|\.\d)[\s*—–:.-]*", re.IGNORECASE)
+_HEADING = re.compile(
+    r"\W*(?:m|(?:milestone|marco)\s*m?)\s*(\d{1,4})(?!\w|\.\d)\.?(?:[\s*—–:-]|\.(?!\w))*", re.IGNORECASE
+)
 
 
 class Block(NamedTuple):

@@ -4,7 +4,7 @@ import pytest
 
 from runtime.errors import ImpError
 from runtime.plan import notes
-from runtime.plan.edit import edit_plan
+from runtime.plan.edit import add_milestone, edit_plan
 from runtime.plan.editor import follow_file
 from runtime.plan.plan import Plan
 from runtime.plan.values import INBOX, INDEX, MILESTONES, TASKS
@@ -114,3 +114,9 @@ def test_a_task_moved_to_another_milestone_in_only_one_place():
     )
     assert [each.message for each in plan.problems] == ["M2 lists 07, but that task is in M3. Change one."]
     assert plan.after(edit_plan(plan, {7: {"milestone": "M2"}})).problems == []
+
+
+def test_a_milestones_name_may_start_with_a_dot():
+    plan = Plan.of({MILESTONES: "## M1. First\n"})
+    plan = plan.after(add_milestone(plan, {"name": ".NET port"}))
+    assert [each.name for each in plan.milestones.values()] == ["First", ".NET port"]
