@@ -207,7 +207,9 @@ def _about_the_project(scene: Scene) -> list[Line]:
     from runtime.plan.project_map import project_map  # only a project with a map loads YAML
 
     about = project_map(scene.plan.sources[values.MAP])
-    head = [line for name, value in about.project.items() for line in fact(name.capitalize(), value)]
+    head = []
+    for name, value in about.project.items():
+        head += fact("About" if name == "description" else name.capitalize(), value)  # to fit the column
     for place, step in enumerate(about.steps):
         status = step.status(scene.board.sizes).replace("_", " ")
         head += fact(

@@ -145,3 +145,10 @@ def test_the_graph_joins_a_task_to_its_blockers_and_to_no_other(waits):
         drawn = {each for each in blockers[number] if stops[each].lane < lanes.MOST_LANES}
         assert {stop.passing[lane] for lane in stop.joined} == drawn
         assert all(stops[stop.passing[lane]].lane == lane != stop.lane for lane in stop.joined)
+
+
+async def test_no_label_or_requirement_is_cut_off(cockpit, stage, root):
+    write(root, {"ai-docs/specs/0003-x.md": "|Requirement|Test|\n|-|-|\n|Export a month|TBD|\n"})
+    async with cockpit(stage.project, tab="plan") as user:
+        assert "About       Shared expenses" in await user.see(BACK, BACK, "j")
+        assert "no test · Export a month" in await user.see("2", BACK, BACK, "G")

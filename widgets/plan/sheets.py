@@ -63,8 +63,9 @@ def spec_sheet(plan: Plan, spec: Spec) -> Sheet:
     for trace in spec.traces:
         tone: Tone = "good" if trace.covered else "bad"
         lead = [("✓ " if trace.covered else "✗ ", tone), *column(trace.requirement, 8, tone)]
+        wording = trace.text or trace.requirement * (len(trace.requirement) > 8)  # which its column cuts
         proof = " · ".join(
-            filter(None, [trace.test if trace.covered else "no test", trace.scenario, trace.text])
+            filter(None, [trace.test if trace.covered else "no test", trace.scenario, wording])
         )
         head.append(Line(text.printable(proof), "plain" if trace.covered else "bad", lead))
     head += [Line(), *_links("Tasks", plan, spec.tasks)] if spec.tasks else []
