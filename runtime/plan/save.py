@@ -48,10 +48,11 @@ def _write(root: Path, plan: Plan, changes: Changes) -> None:
     drafts: dict[Path, Path] = {}
     with ExitStack() as tidy:
         for path, text in changes.items():
+            target = root / path if text is None else (root / path).resolve()  # a link stays a link
+            for place, name in ((target, path), (target.parent, f"The folder of {path}")):
+                if place.exists() and not os.access(place, os.W_OK):
+                    raise ImpError(f"{name} is read-only, so nothing was saved. Make it writable.")
             if text is not None:
-                target = (root / path).resolve()  # a link stays a link
-                if target.exists() and not os.access(target, os.W_OK):
-                    raise ImpError(f"{path} is read-only, so nothing was saved. Make it writable.")
                 if len(content := text.encode()) > LARGEST:
                     raise ImpError(f"{path} would pass 2 MB, the limit, so nothing was saved. Split it.")
                 drafts[target] = tidy.enter_context(drafted(target, content))

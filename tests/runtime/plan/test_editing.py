@@ -303,3 +303,13 @@ def test_writers_at_the_same_time_lose_nothing(tmp_path):
     plan = read_plan(tmp_path)
     assert (len(plan.inbox), list(plan.tasks), plan.text(INDEX).count("](")) == (15, list(range(1, 13)), 12)
     assert os.listdir(tmp_path) == ["ai-docs"]
+
+
+@pytest.mark.parametrize("locked", [SEVEN, TASKS, INDEX])
+@pytest.mark.parametrize("edit", [{"remove": [7]}, {"tasks": {7: {"status": "done"}}}])
+def test_a_read_only_file_or_folder_leaves_every_file_as_it_was(tmp_path, monkeypatch, locked, edit):
+    root = copy_sample(tmp_path.resolve())
+    monkeypatch.setattr(os, "access", lambda path, _: path != root / locked)  # modes do not bind root
+    with pytest.raises(ImpError, match="is read-only"):
+        save(root, lambda plan: edit_plan(plan, **edit))
+    assert contents(root) == TEXTS
