@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from itertools import count
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from runtime.roster import rewrite
 from runtime.roster.llm import retarget
 from runtime.roster.load import Roster, resolve, roster_text
 from runtime.roster.models import MOST_FALLBACKS, AgentEntry
+from runtime.text import printable
 from runtime.yamlfile import BOM, Location, YamlFile, read_text
 
 Prompt = Literal["system", "user"]
@@ -86,6 +88,25 @@ class Draft:
                 draft = draft._own_fallbacks(name)._aim(name, at, kept)
         return draft
 
+    def adjust(self, name: str, position: int, was: Target, to: Target) -> "Draft":
+        """Only what differs between the two, since the roster may have changed since `was` was read."""
+        position = position and self.find_fallback(name, position, was)
+        now = self._at(name, position)
+        target = replace(
+            now if _program(to) == _program(was) else to,
+            level=(now if to.level == was.level else to).level,
+            billing=(now if to.billing == was.billing else to).billing,
+        )
+        return self.set_target(name, position, target)
+
+    def find_fallback(self, name: str, position: int, was: Target) -> int:
+        """Where the fallback that was at `position` is now."""
+        chain = self.roster.agent(name).chain
+        found = [at for at in range(1, len(chain)) if _program(chain[at]) == _program(was)]
+        if not found:
+            raise ImpError(f"The {name} no longer has the fallback {was}.")
+        return position if position in found else found[0]
+
     def set_model(self, name: str, choice: str) -> "Draft":
         """`choice` is `[ENGINE:]MODEL [LEVEL]`. A level that is kept is clamped; a given one must exist."""
         target, level_given = retarget(self._at(name, 0), choice, repr(choice))
@@ -126,7 +147,7 @@ class Draft:
         """A prompt that is built in, or shared, gets a file of the agent's own."""
         path: str | None = getattr(self.entry(name).prompt_engineering, part)
         old = self.prompts.get(path) or self.found[path] or "" if path else ""
-        text = BOM * old.startswith(BOM) + (text.replace("\n", "\r\n") if "\r\n" in old else text)
+        text = _retyped(old, text)
         if text == old and path:
             return self
         root, agents = self.project.root, self.roster.settings.agents
@@ -207,6 +228,19 @@ def _resolved(
 def _set(file: YamlFile, place: Location, key: str, value: Any) -> YamlFile:
     after: Sequence[str] = _ORDER[: _ORDER.index(key)] if key in _ORDER else ()
     return rewrite.set_value(file, [*place, key], value, after)
+
+
+def _program(target: Target) -> tuple[object, ...]:
+    return target.engine, target.model, target.command
+
+
+def _retyped(old: str, new: str) -> str:
+    """A line that was not edited keeps its bytes: its ending, and what an editor cannot show."""
+    was, typed = (re.findall(r".*\n|.+", words) for words in (old.removeprefix(BOM), new))
+    lines = [line.replace("\n", "\r\n") for line in typed] if "\r\n" in old else typed[:]
+    for source, place, size in SequenceMatcher(None, [*map(printable, was)], typed).get_matching_blocks():
+        lines[place : place + size] = was[source : source + size]
+    return BOM * old.startswith(BOM) + "".join(lines)
 
 
 def _prompt_paths(entry: AgentEntry) -> list[str]:

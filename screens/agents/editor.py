@@ -126,21 +126,19 @@ class Editor(Dialog[bool]):
         now = self._agent.chain[position]
         if ladder := self._chooser.ladder(now):
             rung = ladder.index(nearest(ladder, now.level)) + step if now.level else 0
-            target = replace(now, level=ladder[max(0, min(rung, len(ladder) - 1))])
-            self._apply(lambda draft: draft.set_target(self._who, position, target))
+            self._adjust(position, replace(now, level=ladder[max(0, min(rung, len(ladder) - 1))]))
 
     def action_move(self, step: Literal[-1, 1]) -> None:
         position = self._position
         if 0 < position + step < len(self._agent.chain):
-            self._apply(lambda draft: draft.move_fallback(self._who, position, step))
+            self._on_fallback(lambda draft, at: draft.move_fallback(self._who, at, step))
             self._fields.select(self._fields.cursor + step)
 
     def action_remove(self) -> None:
-        position, part = self._position, self._prompt
-        if part:
+        if part := self._prompt:
             self._apply(lambda draft: draft.set_prompt_file(self._who, part, None))
         else:
-            self._apply(lambda draft: draft.remove_fallback(self._who, position))
+            self._on_fallback(lambda draft, at: draft.remove_fallback(self._who, at))
 
     def action_undo(self) -> None:
         del self._edits[-1], self._drafts[-1]
@@ -184,7 +182,7 @@ class Editor(Dialog[bool]):
         position, chooser = self._position, self._chooser
         ask = {"model": chooser.model, "command": chooser.model, "level": chooser.level}
         if target := await ask.get(self._field, chooser.all_three)(self._agent.chain[position]):
-            self._apply(lambda draft: draft.set_target(self._who, position, target))
+            self._adjust(position, target)
 
     async def _ask_fallback(self) -> None:
         own = self._agent.chain[0]
@@ -194,9 +192,7 @@ class Editor(Dialog[bool]):
     async def _ask_billing(self) -> None:
         own = self._agent.chain[0]
         if billing := await self.app.push_screen_wait(Choose("Billing", _BILLING, current=own.billing)):
-            self._apply(
-                lambda draft: draft.set_target(self._who, 0, replace(own, billing=cast(Billing, billing)))
-            )
+            self._adjust(0, replace(own, billing=cast(Billing, billing)))
 
     async def _ask_writes(self) -> None:
         now = self._agent.writes
@@ -214,9 +210,12 @@ class Editor(Dialog[bool]):
             self._apply(lambda draft: draft.set_writes(self._who, [] if choice == "nothing" else None))
 
     async def _ask_purpose(self) -> None:
+        now = self._drafts[-1].entry(self._who).purpose.strip()
         await self._type(
-            partial(Ask, "Purpose", "A note for people.", self._drafts[-1].entry(self._who).purpose.strip()),
-            lambda draft, purpose: draft.set_key(self._who, "purpose", purpose.strip() or None),
+            partial(Ask, "Purpose", "A note for people.", now, multiline="\n" in now),
+            lambda draft, typed: (
+                draft if typed == now else draft.set_key(self._who, "purpose", typed.strip() or None)
+            ),
         )
 
     async def _ask_phases(self) -> None:
@@ -276,6 +275,16 @@ class Editor(Dialog[bool]):
         except ImpError as error:
             self.refuse(str(error))
         self._draw()
+
+    def _adjust(self, position: int, target: Target) -> None:
+        was = self._agent.chain[position]
+        self._apply(lambda draft: draft.adjust(self._who, position, was, target))
+
+    def _on_fallback(self, edit: Callable[[Draft, int], Draft]) -> None:
+        """The one under the cursor, wherever a redo finds it."""
+        position = self._position
+        was = self._agent.chain[position]
+        self._apply(lambda draft: edit(draft, draft.find_fallback(self._who, position, was)))
 
     def _tell(self, note: str) -> None:
         self._note.display = bool(note)

@@ -241,6 +241,29 @@ async def test_edits_outlast_a_refusal_and_are_dropped_only_on_request(cockpit, 
         assert stage.project.roster.read_text() == saved
 
 
+async def test_a_redo_changes_only_what_was_edited_and_on_the_same_fallback(cockpit, stage):
+    codex = "      - { coding_agent: codex, model: gpt-5.5 }\n"
+    grok = "      - { coding_agent: grok }\n"
+    async with cockpit(stage.project, tab="agents") as user:
+        await steps(user, "enter", "s Save", *"jjl", "high [xhigh]", *"jjjh", "openai/gpt-5.5 high", *"kd")
+        by_hand = ROSTER.replace('"opus"', "fable")
+        stage.project.roster.write_text(by_hand.replace(codex, grok))
+        await steps(user, "s", "Save these", "y", "changed on disk", "r", "no longer has the fallback")
+        stage.project.roster.write_text(by_hand.replace(codex, grok + codex))
+        await steps(user, "r", "Save these", "y")
+        await closed(user)
+    edited = by_hand.replace(codex, grok).replace("effort: high", "effort: xhigh")
+    assert stage.project.roster.read_text() == edited.replace("gpt-5.5 }", "gpt-5.5, thinking: high }")
+
+
+async def test_a_purpose_of_several_lines_is_edited_as_such(cockpit, stage):
+    stage.project.roster.write_text(ROSTER.replace("Plans a change.", "|\n      Plans.\n      Never builds"))
+    async with cockpit(stage.project, tab="agents") as user:
+        await steps(user, "enter", "s Save", "G", "enter", "for people", "enter", "=Asks", "ctrl+s")
+        await save(user)
+    assert load_roster(stage.project).settings.agents[0].purpose == "Plans.\nNever builds\nAsks"
+
+
 async def test_a_broken_file_spoils_only_its_own_panel(cockpit, stage):
     spend(stage, "a", "codex", "[/x]\x1b[31mgpt", 1500, 0)
     stage.project.roster.write_text(ROSTER.replace("effort: medium", "efort: medium"))

@@ -12,6 +12,7 @@ from runtime.project import ROSTER, Project
 from runtime.roster import saving
 from runtime.roster.draft import Draft
 from runtime.roster.load import load_roster
+from runtime.text import printable
 from tests.support.tools import FIXTURES, copy_sample
 
 SHARED = """\
@@ -156,6 +157,13 @@ def test_saving_keeps_the_bom_the_line_endings_the_mode_and_a_link_and_backs_up(
     assert project.roster.is_symlink() and real.stat().st_mode & 0o777 == 0o640
     assert (backup.read_bytes(), backup.parent) == (before, project.data / "backups")
     assert saving.save(Draft.open(project)) == []
+
+
+def test_the_lines_of_a_prompt_that_were_not_edited_keep_what_the_editor_cannot_show(project_with, tmp_path):
+    old = "Red is \x1b[31m\n\u202bשלום\u202c\r\n\x0cChange me\r\nEnd\n"
+    project = project_with("agents: [{name: a, prompt_engineering: {system: a.md}}]", a=old.encode())
+    saving.save(Draft.open(project).set_prompt("a", "system", printable(old).replace("Change", "Changed")))
+    assert (tmp_path / "a.md").read_bytes() == old.replace("\x0cChange", "Changed").encode()
 
 
 def test_prompts_are_edited_in_their_file_or_get_one_of_their_own(project_with, tmp_path):
