@@ -69,6 +69,7 @@ def prepare(project: Project, session: Session, full: bool = False, branch: int 
     name = hashlib.sha256(os.fsencode(session.path)).hexdigest()[:12]  # its own could spell a permission
     path = home_of(project) / "handoffs" / f"{name}.md"
     draft, mask = path.with_suffix(f".{os.getpid()}"), Masker(project.root)
+    mask.add_files(terminal.folder_of(session, project).glob(".env*"))  # a subfolder, or another project
     with closing(Transcript(session, mask)) as transcript:
         transcript.advance()
         copy = _Copy(transcript, branch, mask)
