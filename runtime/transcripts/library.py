@@ -32,6 +32,7 @@ class _Head:
     owner: str = ""
     title: str = ""
     is_foreign: bool = False
+    is_settled: bool = False  # a command such as `/model`, which no model answers, yields to the next message
 
 
 class Library:
@@ -53,7 +54,7 @@ class Library:
                 status = path.stat()
                 if not stat.S_ISREG(status.st_mode):
                     continue
-                if head is None or (not head.title and head.size != status.st_size):
+                if head is None or (not head.is_settled and head.size != status.st_size):
                     if not is_whole:
                         continue
                     head = self._heads[path, everywhere] = self._head(path, files[path], everywhere)
@@ -103,10 +104,13 @@ class Library:
                     head.id, head.cwd = head.id or record.session, head.cwd or record.cwd
                     head.owner = head.owner or record.owner
                     for entry in record.entries:
-                        if entry.kind == "user" and not head.title and entry.text != "/clear":
+                        if entry.kind == "user" and not head.is_settled:
                             head.title = shown.headline(entry.text, self._mask, _TITLE_WIDTH)
+                            head.is_settled = head.title[:1] not in ("", "/")
+                        elif head.title and entry.kind != "notice":
+                            head.is_settled = True
                 head.is_foreign = bool(head.cwd) and not everywhere and not self._is_ours(head.cwd)
-                if head.title or head.is_foreign or offset > _HEAD_BYTES:
+                if head.is_settled or head.is_foreign or offset > _HEAD_BYTES:
                     break
         return head
 

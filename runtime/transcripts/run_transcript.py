@@ -75,7 +75,7 @@ class RunTranscript(Transcript):
                 record.usage = usage_of(payload, _COUNTS, payload["cost"].number)
             case _:
                 return []
-        self._track(agent).take(record, iter(()))
+        self._track(agent).take(record, ())
         return []
 
     def _queue(self, agent: str, name: str, offset: int, phase: str, at: float) -> None:

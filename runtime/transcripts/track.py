@@ -1,6 +1,6 @@
 """One lane as it is indexed: its tree, its calls that wait for a result, and its sums."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 from runtime.engines.events import Usage
 from runtime.transcripts.branches import NO_ENTRY, Tree
@@ -30,9 +30,14 @@ class Track:
         usage = self._counted if self._counted.tokens else self.reported
         return Lane(key, name, usage, self._began, self._ended, self._model, self._context, self._window)
 
-    def take(self, record: Record, addresses: Iterator[Address]) -> None:
+    def take(self, record: Record, addresses: Sequence[Address]) -> None:
+        self._sum_up(record)
+        if record.id and self._index.tip(self.number, record.id) is not None:
+            # Claude Code writes rows again when a session is reopened. What follows them goes straight on.
+            self._latest = record.id, self.tree.last
+            return
         tip = self._tip(record.parent)
-        for entry, address in zip(record.entries, addresses, strict=False):
+        for entry, address in zip(record.entries, addresses, strict=True):
             if entry.result is not None and (call := self._open.pop(entry.call, None)) is not None:
                 self._index.answer(self.number, call, address)
                 self.changed_from = call if self.changed_from is None else min(self.changed_from, call)
@@ -50,7 +55,6 @@ class Track:
         if record.id:
             self._latest = record.id, tip
             self._index.remember(self.number, record.id, tip)
-        self._sum_up(record)
 
     def _tip(self, parent: str | None) -> int:
         if parent == ROOT:

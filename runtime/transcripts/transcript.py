@@ -1,6 +1,6 @@
 """A session, opened: its files are indexed a slice at a time, and any entry is read back from its file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
@@ -143,8 +143,9 @@ class Transcript:
         return len(self._loaders) - 1
 
     def _take(self, lane: str, records: list[Record], source: int, offset: int) -> None:
-        addresses: Iterator[Address] = (Address(source, offset, part) for part in count())
+        parts = count()
         for record in records:
+            addresses = [Address(source, offset, next(parts)) for _ in record.entries]
             is_own = not record.lane or (record.owner and lane != MAIN)  # the file is that subagent's
             self._track(lane if is_own else f"{lane}/{record.lane}").take(record, addresses)
 

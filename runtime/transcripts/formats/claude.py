@@ -11,7 +11,8 @@ from runtime.transcripts.model import Entry
 
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _MODEL_COUNTS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-_COMMAND = re.compile(r"<(?:command-name|command-args|bash-input)>([^<]*)")
+_COMMAND = re.compile(r"<(command-name|command-args|bash-input)>(.*?)(?:</\1>|$)", re.S)
+_ADDED = re.compile(r"<(ide_[a-z_]+|system-reminder)>.*</\1>\s*", re.S)  # a block beside what was typed
 _TAG = re.compile(r"</?[a-z-]{1,40}>")
 _NOT_TYPED = ("<local-command-", "<bash-std", "<task-notification>", "[Request interrupted")
 
@@ -53,12 +54,14 @@ def _user(row: Json) -> list[Entry]:
         for block in content
         if block["type"].text == "tool_result"
     ]
-    return results or _typed(prose(content))
+    own = Json([block.value for block in content if not _ADDED.fullmatch(block["text"].text)])
+    return results or _typed(content.text or prose(own))
 
 
 def _typed(words: str) -> list[Entry]:
     if words.startswith(("<command-", "<bash-input>")):
-        return said("user", "! " * words.startswith("<bash") + " ".join(_COMMAND.findall(words)).strip())
+        line = " ".join(part for _, part in _COMMAND.findall(words))
+        return said("user", "! " * words.startswith("<bash") + line.strip())
     if words.startswith(_NOT_TYPED):
         return said("notice", _TAG.sub("", words).strip())
     return said("user", words)

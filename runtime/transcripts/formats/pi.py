@@ -12,6 +12,7 @@ from runtime.transcripts.model import Entry
 
 _COUNTS = ("input", "output", "cacheRead", "cacheWrite")
 _SUBAGENT_NAME = re.compile(r"^subagent-(.{1,80})-[0-9a-f-]{36}(-\d+)$")  # as pi-subagents makes them up
+_SKILL = re.compile(r'<skill name="([^"]+)" location="[^"]+">\n(.*?)\n</skill>(?:\n\n(.+))?', re.S)
 
 
 def read(row: Json) -> list[Record]:
@@ -22,6 +23,7 @@ def read(row: Json) -> list[Record]:
     match kind:
         case "message":
             record, helpers = message(row["message"]), _subagents(row["message"])
+            record.entries = [part for entry in record.entries for part in _as_typed(entry)]
             if helpers or any(result["sessionFile"] for result in row["message"]["details"]["results"]):
                 record.usage = None  # it is counted in their own lanes
         case "compaction":
@@ -66,6 +68,14 @@ def message(source: Json) -> Record:
         case "custom" | "hookMessage" if source["display"]:
             record.entries = said("summary", prose(content), source["customType"].text)
     return record
+
+
+def _as_typed(entry: Entry) -> list[Entry]:
+    """Pi stores `/skill:name words` with the skill's text in place of its name."""
+    if entry.kind != "user" or not (skill := _SKILL.fullmatch(entry.text)):
+        return [entry]
+    name, body, words = skill.groups("")
+    return [Entry("user", f"/skill:{name} {words}".strip()), Entry("summary", body, f"Skill {name}")]
 
 
 def _block(block: Json) -> list[Entry]:

@@ -2,7 +2,7 @@ import json
 import os
 
 from runtime.project import Project
-from tests.runtime.transcripts.helpers import KEY, START, PiFile, library, write_rows
+from tests.runtime.transcripts.helpers import KEY, START, PiFile, library, look, told, write_rows
 
 
 def titles(found):
@@ -40,6 +40,20 @@ def test_a_project_has_the_sessions_of_its_folders_and_not_of_one_that_is_spelle
     ours = ["Below, with [masked]", "Top", "/review 7", "Codex"]
     assert titles(shelf.sessions()) == ours
     assert titles(shelf.sessions(everywhere=True)) == ["The neighbour", *ours, "Far"]
+
+
+def test_a_session_is_listed_by_what_the_user_asked_and_not_by_what_was_wrapped_around_it(project, home):
+    shelf, root = library(project, home), project.root
+    skill = '<skill name="review" location="/a/SKILL.md">\nRead it all.\n</skill>\n\nthe export'
+    PiFile(home, root).user(skill).reply("Fine.").user("Thanks")
+    model = "<command-name>/model</command-name>"
+    claude_file(home / ".claude", root, model)
+    assert titles(shelf.sessions()) == ["/model", "/skill:review the export"]
+
+    blocks = ["<ide_opened_file>The user opened a.py</ide_opened_file>", "Fix the parser"]
+    claude_file(home / ".claude", root, model, [{"type": "text", "text": words} for words in blocks])
+    assert titles(shelf.sessions())[0] == "Fix the parser"
+    assert "summary: Read it all." in told(look(shelf.sessions()[0][1]))
 
 
 def test_the_engines_own_settings_move_their_sessions(project, home, tmp_path):

@@ -1,3 +1,4 @@
+import gc
 import json
 import tracemalloc
 from contextlib import closing
@@ -52,6 +53,32 @@ def test_repeated_usage_rows_count_once_with_their_final_figures(tmp_path, reque
         for output in (4, 4, 120)
     ]
     assert look(session_of(write_rows(tmp_path / "a.jsonl", rows), "claude_code")).usage == Usage(10, 120)
+
+
+def claude_row(name, parent, kind, content):
+    return {"uuid": name, "parentUuid": parent, "type": kind, "message": {"content": content}}
+
+
+def test_rows_that_claude_writes_again_are_told_once_and_are_no_branch(tmp_path):
+    kinds = ["user", "assistant"] * 2
+    rows = [claude_row(f"r{at}", f"r{at - 1}" if at else None, k, str(at)) for at, k in enumerate(kinds)]
+    summary = claude_row("s", "r3", "user", "So far") | {"isCompactSummary": True}
+    again = [*rows, *rows, summary, *rows[2:], claude_row("r4", "r3", "user", "4")]
+    sight = look(session_of(write_rows(tmp_path / "a.jsonl", again), "claude_code"))
+    assert told(sight) == ["user: 0", "assistant: 1", "user: 2", "assistant: 3", "summary: So far", "user: 4"]
+    assert not sight.branches
+
+
+def test_a_command_typed_in_claude_is_shown_whole(tmp_path):
+    typed = [
+        "<command-name>/review</command-name>\n<command-args>is a < b in List<int>?</command-args>",
+        "<bash-input>sort < in.txt\n| head</bash-input>",
+    ]
+    rows = [{"type": "user", "message": {"content": words}} for words in typed]
+    assert told(look(session_of(write_rows(tmp_path / "a.jsonl", rows), "claude_code"))) == [
+        "user: /review is a < b in List<int>?",
+        "user: ! sort < in.txt\n| head",
+    ]
 
 
 @pytest.mark.parametrize("name", ["claude", "codex"])
@@ -181,6 +208,7 @@ def test_memory_does_not_grow_with_the_file(file, step):
         for _ in range(rows):
             file.tool("read", {"path": "a"}, "line\n" * 200)
         assert len(step(around=None, reach=10).page.entries) == 10
+        gc.collect()  # it also empties the free lists, which would count as held
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()
