@@ -56,7 +56,7 @@ def set_model(
     The model's name picks the engine: `opus` is claude_code, `gpt-5.5` codex and `provider/id` pi.
     ENGINE:MODEL names one, and ENGINE alone takes its default model.
     """
-    draft = Draft.open(Project.find()).set_model(agent, " ".join([*model, effort]).strip())
+    draft = Draft.open(Project.find()).set_model(agent, " ".join(model), effort)
     changes, backups = saving.diff(draft), [] if dry_run else saving.save(draft)
     _warn(draft.roster)
     if as_json or (ctx.parent and ctx.parent.params["as_json"]):

@@ -107,9 +107,11 @@ class Draft:
             raise ImpError(f"The {name} no longer has the fallback {was}.")
         return position if position in found else found[0]
 
-    def set_model(self, name: str, choice: str) -> "Draft":
+    def set_model(self, name: str, choice: str, level: str = "") -> "Draft":
         """`choice` is `[ENGINE:]MODEL [LEVEL]`. A level that is kept is clamped; a given one must exist."""
         target, level_given = retarget(self._at(name, 0), choice, repr(choice))
+        if level:
+            target, level_given = replace(target, level=level.strip().lower()), True
         if level_given and target.level not in (ladder := LADDERS[target.engine]):
             has = f"It has {', '.join(ladder)}." if ladder else "It takes none."
             raise UsageError(f"{target.engine} has no level `{target.level}`. {has}")

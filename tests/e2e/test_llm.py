@@ -24,6 +24,7 @@ def test_list_and_set(empty):
         "grok has no level"
         in empty.imp("llm", "set", "builder", "grok-4.6", "--effort", "max", code=2).stderr
     )
+    assert "no level `hihg`" in empty.imp("llm", "set", "builder", "opus", "--effort", "hihg", code=2).stderr
     assert "Did you mean `builder`" in empty.imp("llm", "set", "bilder", "opus", code=1).stderr
     assert empty.read(ROSTER) == before
 
