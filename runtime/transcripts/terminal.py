@@ -30,6 +30,7 @@ class Visit(NamedTuple):
 
     def become(self) -> NoReturn:
         os.chdir(self.cwd)
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and exec would pass that on
         os.execv(self.argv[0], self.argv)
 
 

@@ -55,6 +55,11 @@ def test_a_long_conversation_is_cut_to_its_start_its_summary_and_its_end(empty):
     assert "Early answer" in whole and whole.count("text ") >= 200 * 1999
 
 
+def test_pi_does_not_inherit_pythons_deafness_to_a_closed_pipe(empty):
+    empty.env |= {"PI_PATH": "/bin/sh"}
+    assert empty.imp("pi", "-c", "sh -c 'kill -PIPE $$'; echo $?").stdout.strip() == "141"
+
+
 def test_refusals_name_the_cause_and_the_fix(empty):
     empty.env |= {"PI_PATH": "no-such-pi", "CLAUDE_PATH": "no-such-claude"}
     assert "npm install" in empty.imp("pi", code=1).stderr
