@@ -2,7 +2,7 @@
 
 import re
 
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
+_FENCE = re.compile(r"\s*(`{3,}+(?!.*`)|~{3,})")  # with more backticks on its line, it is inline code
 
 
 def prose_lines(document: str) -> list[str]:

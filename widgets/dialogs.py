@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from rich.text import Text
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
@@ -248,8 +249,14 @@ class Choose(Dialog[str]):
         self._list.select(0)
 
 
+class _LineField(Input):
+    def on_paste(self, event: events.Paste) -> None:
+        # Textual's own handler, which comes next, would keep the first line alone.
+        event.text = text.printable(" ".join(filter(None, event.text.splitlines())))
+
+
 def line_field(value: str = "", placeholder: str = "", id: str | None = None) -> Input:
-    field = Input(text.printable(value), placeholder, compact=True, select_on_focus=False, id=id)
+    field = _LineField(text.printable(value), placeholder, compact=True, select_on_focus=False, id=id)
     field.cursor_blink = False
     return field
 

@@ -1,4 +1,5 @@
 from textual.app import App
+from textual.events import Paste
 
 from runtime.errors import ImpError
 from screens.frame import frame_text
@@ -51,3 +52,15 @@ async def test_each_dialog_gives_its_answer():
         await see(None, "escape")
         await see(Choose("Model", ["a"], allow_other=True), "z", "enter")
     assert answers == [True, False, "abc", "a\nb", None, "opus", "sonnet", None, "z"]
+
+
+async def test_several_pasted_lines_all_reach_a_field_of_one_line():
+    answers = []
+    async with App().run_test() as pilot:
+        await pilot.app.push_screen(Ask("Note", "Say"), answers.append)
+        await pilot.pause()
+        pilot.app.post_message(Paste("one\r\n\r\ntwo\x1b[2J\n"))
+        await pilot.pause()
+        await pilot.press("enter")
+        await pilot.pause()
+    assert answers == ["one two"]

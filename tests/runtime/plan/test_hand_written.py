@@ -120,3 +120,7 @@ def test_a_milestones_name_may_start_with_a_dot():
     plan = Plan.of({MILESTONES: "## M1. First\n"})
     plan = plan.after(add_milestone(plan, {"name": ".NET port"}))
     assert [each.name for each in plan.milestones.values()] == ["First", ".NET port"]
+
+
+def test_inline_code_in_three_backticks_opens_no_fence():
+    assert with_nine("```npm test``` must pass.\n\nStatus: done\n").tasks[9].status == "done"
