@@ -31,7 +31,7 @@ class Shell(App[None]):
 
     def on_load(self) -> None:
         # A collection holds up the keys: young ones are kept short, and full ones rare.
-        gc.set_threshold(5000, 10, 40)
+        gc.set_threshold(5000, 3, 130)
         # While a thread parses, each step from key to paint waits this long for its turn (5 ms by default).
         sys.setswitchinterval(0.0005)
         # A frame that closely follows another waits for up to two of these (1/60 s by default).

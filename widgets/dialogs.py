@@ -239,7 +239,13 @@ class Choose(Dialog[str]):
         found = [
             key for key, note in self._notes.items() if all(w in f"{key} {note}".casefold() for w in words)
         ]
-        found.sort(key=lambda key: (key != typed, not all(word in key.casefold() for word in words)))
+        found.sort(
+            key=lambda key: (
+                key != typed,
+                not key.casefold().startswith(typed.casefold()),
+                not all(word in key.casefold() for word in words),
+            )
+        )
         if self._allow_other and typed and typed not in self._notes:
             found.append(typed)
         width = min(max(map(len, found), default=0), 44)

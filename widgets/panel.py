@@ -139,8 +139,12 @@ class Panel(ScrollView, can_focus=True, inherit_bindings=False):
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._painted.clear()
-        self._tones.clear()
+        self._painted, self._tones = {}, {}
+
+    def watch_has_focus(self, has_focus: bool) -> None:
+        kept = self._painted, self._tones  # the focus restyles the frame alone
+        super().watch_has_focus(has_focus)
+        self._painted, self._tones = kept
 
     def render_lines(self, crop: Region) -> list[Strip]:
         if not self.columns and self.size.width > 1:  # Textual paints once before it tells the size

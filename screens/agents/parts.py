@@ -18,6 +18,7 @@ from runtime.trace.feed import Feed
 from runtime.trace.ledger import Day, Tally
 from runtime.trace.rows import LedgerRow
 from runtime.workspace.environment import environment
+from runtime.workspace.git import outside_git
 from screens.part import Part
 from screens.sources.pulse import Change
 from widgets.agents.engines import Account, Statuses, account_of, troubles
@@ -37,7 +38,8 @@ class Crew(Part):
         self._stamps: dict[str, object] = {}
         self._error = ""
         self._wants_all = False
-        self._env = environment(project.root, project.root, project.root)
+        # A run also looks in the project's own tools. Opening a project must not start one of those.
+        self._env, self._run_env = outside_git(), environment(project.root, project.root, project.root)
         self._tasks: set[asyncio.Task[object]] = set()
         self._lists: dict[EngineName, asyncio.Task[list[Model]]] = {}
         self._turn = asyncio.Semaphore(2)  # each probe starts a whole engine
@@ -63,10 +65,11 @@ class Crew(Part):
         """Ask in the background about each that is not known yet."""
         for target in targets:
             if (account := account_of(target)) not in self.statuses:
-                installed = locate(target, self._env, self.project.root)
-                status = None if installed else Status(False, None, install_hint(target.engine))
-                self.statuses = {**self.statuses, account: status}
-                if installed:
+                can_ask = locate(target, self._env, self.project.root)
+                installed = bool(locate(target, self._run_env, self.project.root))
+                unasked = Status(installed, None, "" if installed else install_hint(target.engine))
+                self.statuses = {**self.statuses, account: None if can_ask else unasked}
+                if can_ask:
                     self._keep(asyncio.create_task(self._probe(account, target)))
 
     def probe_all(self) -> None:

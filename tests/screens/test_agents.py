@@ -109,6 +109,21 @@ async def save(user):
     return diff
 
 
+async def test_opening_a_project_starts_none_of_its_own_programs(cockpit, stage, engines, monkeypatch):
+    program = stage.project.root / "node_modules/.bin/codex"
+    program.parent.mkdir(parents=True)
+    program.write_text('#!/bin/sh\necho > "$0.ran"\n')
+    program.chmod(0o755)
+    monkeypatch.delenv(PROGRAMS["codex"][1])
+    monkeypatch.setenv("PATH", str(engines / "nothing"))
+    async with cockpit(stage.project, tab="agents") as user:
+        await user.wait_for("installed, login unknown")
+        await asyncio.to_thread(wait_for, lambda: None not in user.app.store.part(Crew).statuses.values())
+        assert "▌? builder" in await user.click("builder  codex")
+        assert await user.app.store.part(Crew).models("codex") == []
+    assert not program.with_suffix(".ran").exists()
+
+
 async def test_home_tells_of_a_logged_out_engine_before_any_run_meets_it(cockpit, stage, engines):
     async with cockpit(stage.project) as user:
         await user.app.ask_engines()

@@ -64,3 +64,12 @@ async def test_several_pasted_lines_all_reach_a_field_of_one_line():
         await pilot.press("enter")
         await pilot.pause()
     assert answers == ["one two"]
+
+
+async def test_a_name_that_starts_with_what_is_typed_comes_first():
+    answers = []
+    async with App().run_test() as pilot:
+        await pilot.app.push_screen(Choose("Engine", ["claude_code", "codex"]), answers.append)
+        await pilot.press(*"cod", "enter")
+        await pilot.pause()
+    assert answers == ["codex"]
