@@ -41,6 +41,7 @@ class Library:
     def __init__(self, project: Project, mask: Masker, env: Mapping[str, str] = os.environ) -> None:
         self._project, self._mask, self._env = project, mask, env
         self._heads: dict[tuple[Path, bool], _Head] = {}
+        self._folders: set[str] = set()
         self._requests: dict[str, str] = {}
 
     def sessions(self, everywhere: bool = False, pause: Pause = lambda: False) -> tuple[list[Session], bool]:
@@ -103,6 +104,7 @@ class Library:
                 for record in PARSERS[program](line or "") or []:
                     head.id, head.cwd = head.id or record.session, head.cwd or record.cwd
                     head.owner = head.owner or record.owner
+                    self._learn_secrets(head.cwd)
                     for entry in record.entries:
                         if entry.kind == "user" and not head.is_settled:
                             head.title = shown.headline(entry.text, self._mask, _TITLE_WIDTH)
@@ -113,6 +115,13 @@ class Library:
                 if head.is_settled or head.is_foreign or offset > _HEAD_BYTES:
                     break
         return head
+
+    def _learn_secrets(self, cwd: str) -> None:
+        """A subfolder may have a `.env` of its own. The mask is also that of the sessions once opened."""
+        if cwd and cwd not in self._folders and self._is_ours(cwd):
+            self._folders.add(cwd)
+            with suppress(OSError):
+                self._mask.add_files(Path(cwd).glob(".env*"))
 
     def _is_ours(self, cwd: str) -> bool:
         if "\0" in cwd:

@@ -279,3 +279,15 @@ def test_screen(snap_compare, stage, home, scene, size):
             await settle(pilot, pilot.app.store)
 
     assert snap_compare(Cockpit(stage.project, "pi"), terminal_size=size, run_before=press)
+
+
+async def test_the_secrets_of_a_subfolder_are_masked_in_the_list_and_the_transcript(cockpit, stage, home):
+    folder = stage.project.root / "web"
+    folder.mkdir()
+    (folder / ".env").write_text("DB_PASSWORD=correct-horse-9\n")
+    PiFile(home, folder).user("Log in with correct-horse-9")
+    async with cockpit(stage.project, tab="pi") as user:
+        assert "Log in with [masked]" in await user.see()
+        screen = await user.see("y", "enter")
+        assert "  Log in with [masked]" in screen and "horse" not in screen
+        assert user.app.clipboard.endswith("0199aa01.jsonl")
