@@ -8,6 +8,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+from textual import events
 from textual.app import SystemCommand
 from textual.binding import Binding
 from textual.pilot import Pilot
@@ -22,6 +23,7 @@ from screens.help import own_keys
 from screens.store import Store
 from screens.tab import Tab
 from screens.tabs import TABS, tab_named
+from screens.typeahead import TypeAhead
 from widgets.values import Overview
 
 LOGIN_DELAY = 1  # seconds that the first keys have to themselves
@@ -45,6 +47,7 @@ class Cockpit(Shell):
         self.store = Store(project)
         self._first_tab, self._banner = tab_named(tab), banner
         self._is_watched = True
+        self._type_ahead = TypeAhead(self, super().on_event)
         for name in TABS:
             self.add_mode(name, partial(self._load_tab, name))
 
@@ -55,6 +58,12 @@ class Cockpit(Shell):
         self.watch(self.store, "overview", self._notice_endings, init=False)
         if not self.is_headless:  # so `--once` starts no engine
             self.set_timer(LOGIN_DELAY, lambda: self.run_worker(self.ask_engines()))
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            await self._type_ahead.take(event)
+        else:
+            await super().on_event(event)
 
     async def on_unmount(self) -> None:
         await self.store.close()

@@ -52,7 +52,7 @@ class Runs(RunKeys):
         self._is_open = False
         self._sought: str | None = None  # a run to put the cursor on once the list is read
         self._state = ""
-        self._listed = "", ""  # the search and the state that the list was drawn for
+        self._listed: tuple[str, str] | None = None  # the search and the state that the list was drawn for
         self._files = store.part(RunFiles)
 
     @property
@@ -61,6 +61,11 @@ class Runs(RunKeys):
         if detail and detail.progress.run["fda_id"] == key:
             return detail.progress.run
         return listing.rows.get(key) if listing and key else None
+
+    @property
+    def is_behind(self) -> bool:
+        is_stale = self._listed != (self._search.value, self._state)
+        return is_stale and self.focused is self._list and not self.store.problem
 
     def compose_body(self) -> ComposeResult:
         yield self._left

@@ -65,6 +65,11 @@ class Tab(Screen[None]):
         self._problem = Pager("The trace cannot be read", id="problem")
         self._body = Container(id="body")
 
+    @property
+    def is_behind(self) -> bool:
+        """What the next key would act on is still being read, so the key waits."""
+        return False
+
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError
 
