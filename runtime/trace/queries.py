@@ -81,12 +81,12 @@ def run_ids(search: str = "", state: str = "") -> Query[list[str]]:
     if not (search.strip() or state):
         return [row["fda_id"] for row in (yield f"SELECT fda_id FROM sessions s {_NEWEST_FIRST}", ())]
     absent = ADDED["sessions"].keys() - (yield from _session_columns())
-    found = " OR ".join(f"instr(lower({name}), lower(word.value))" for name in _SEARCHED)
+    found = " OR ".join(f"lower({name}) GLOB word.value" for name in _SEARCHED)
     rows = yield (
         f"""SELECT fda_id{"".join(f", NULL AS {name}" for name in absent)} FROM sessions s
         WHERE NOT EXISTS (SELECT 1 FROM json_each(?) word WHERE ({found}) IS NOT TRUE)
         AND ({_STATES.get(state, "1")} OR ? AND status = 'running') {_NEWEST_FIRST}""",
-        (json.dumps(search.split()), state == "failed"),
+        (json.dumps([_pattern(word) for word in search.split()]), state == "failed"),
     )
     if state in ("running", "failed"):  # a killed run is still stored as running
         live = {row["fda_id"] for row in (yield from live_runs())}
@@ -276,6 +276,16 @@ def data_version() -> Query[int]:
     """A number that changes when another process has written."""
     rows = yield "PRAGMA data_version", ()
     return int(rows[0]["data_version"])
+
+
+def _pattern(word: str) -> str:
+    """A GLOB for the word in any case. SQLite's `lower` changes only ASCII letters."""
+    parts = []
+    for letter in word:
+        cases = {case for case in (letter, letter.lower(), letter.upper()) if len(case) == 1}
+        is_plain = letter.isascii() and letter not in "*?["
+        parts.append(letter.lower() if is_plain else f"[{''.join(cases)}]")
+    return f"*{''.join(parts)}*"
 
 
 def _session_columns() -> Query[set[str]]:

@@ -4,6 +4,8 @@ import subprocess
 import pytest
 
 from runtime.project import Project
+from runtime.trace import queries
+from runtime.trace.reader import read
 from screens.sources.detail import DetailSource
 from tests.screens.stage import busy_morning
 from tests.support.tools import copy_sample
@@ -169,3 +171,12 @@ async def test_the_filter_goes_by_how_runs_stand_now(cockpit, stage):
         assert "Runs: asking" in await user.see("d", "escape")
         assert len(await listed("escape")) == 7
         assert "Show these runs" in await user.click("f Filter")
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [("élan", 1), ("GRÖßE", 1), ("ПРИВЕТ", 1), ("[id]?", 1), ("*", 0), ("l?n", 0), ("[a-z]", 0), ("%", 0)],
+)
+def test_a_search_ignores_case_in_any_script_and_has_no_wildcards(stage, words, found):
+    stage.run("a1", "Élan Größe привет app/[id]?").end()
+    assert len(read(stage.project.db, queries.run_ids(words))) == found
