@@ -82,6 +82,7 @@ class Home(RunKeys):
         if overview is None:
             return
         live, latest, vitals = overview.live, overview.latest, self._part.vitals
+        held = self.focused.selected if isinstance(self.focused, Picker) else None
         needs = {key: Item(runs.need_card, (run,)) for key, run in overview.needs.items()}
         for name, trouble in self.store.troubles.items():
             needs[f"{_ENGINE}{name}"] = Item(runs.trouble_card, (trouble,))
@@ -107,11 +108,23 @@ class Home(RunKeys):
         self._needs.fit(len(needs) * self._needs.item_height, self.app.size.height // 7 * 2)
         self._draw_figures(runs.totals_note(overview.totals) if has_runs else "")
         self._latest.show(list(latest), lambda key: runs.listed(latest[key], now), "No run has ended yet.")
+        if self._steered and held:
+            self._stay_with(held)
         # Until the user takes the cursor, it goes to what is most pressing.
         if not (self._steered and self.focused and self.focused.display):
             panels = (self._live, self._needs, self._latest, self._welcome)
             self.set_focus(next(panel for panel in panels if panel.display))
         self.offer_keys()
+
+    def _stay_with(self, key: str) -> None:
+        """A run that ends or resumes moves to another list. The next key is still meant for it."""
+        if isinstance(self.focused, Picker) and self.focused.selected == key:
+            return
+        for picker in (self._live, self._needs, self._latest):
+            if key in picker.keys:
+                picker.select(picker.keys.index(key))
+                self.set_focus(picker)
+                return
 
     def _draw_figures(self, totals: str) -> None:
         """The plan and the totals share a row if it is wide enough."""

@@ -53,6 +53,7 @@ class Runs(RunKeys):
         self._sought: str | None = None  # a run to put the cursor on once the list is read
         self._state = ""
         self._listed: tuple[str, str] | None = None  # the search and the state that the list was drawn for
+        self._holds_stray = False  # the list has a run that does not match those
         self._files = store.part(RunFiles)
 
     @property
@@ -159,7 +160,9 @@ class Runs(RunKeys):
     async def action_comment(self) -> None:
         from widgets.dialogs import Ask
 
-        run, line = self.current, self._detail.diff.line
+        run, shown = self.current, self._detail.sought
+        # Just after a move in the list, the diff is still that of the run before.
+        line = self._detail.diff.line if run and shown and shown.run_id == run["fda_id"] else None
         if (reason := refusal("resume", run)) or not (run and line):
             return self.tell(reason or "There is no line to comment on.")
 
@@ -211,6 +214,8 @@ class Runs(RunKeys):
     def on_descendant_focus(self) -> None:
         # The side with the focus is the one that stays when the terminal shrinks.
         self._is_open = self._detail.has_focus_within
+        if self._holds_stray:
+            self._schedule(self._draw_list)
 
     def on_screen_resume(self) -> None:
         self._arrange()
@@ -261,7 +266,13 @@ class Runs(RunKeys):
         if any(asked):
             empty = "No run has those words." if listing.search else "No run is in that state."
         self._list.caption(f"Runs: {listing.state}" if listing.state else "Runs")
-        self._list.show(listing.ids, lambda key: runs.listed(listing.rows.get(key), now), empty)
+        ids, rows, held = listing.ids, listing.rows, self.current
+        self._holds_stray = False
+        if held and self._is_open and any(asked) and asked == self._listed and held["fda_id"] not in ids:
+            # The run being read no longer matches, perhaps because it has ended. It stays until it is closed.
+            ids = [*ids[: self._list.cursor], held["fda_id"], *ids[self._list.cursor :]]
+            rows, self._holds_stray = rows | {held["fda_id"]: held}, True
+        self._list.show(ids, lambda key: runs.listed(rows.get(key), now), empty)
         if asked != self._listed:
             self._listed = asked
             if any(asked):
@@ -276,5 +287,7 @@ class Runs(RunKeys):
         if self.store.listing is None:  # back from another tab: what it showed stays until it is read again
             return
         self._detail.show(self.store.detail, self.store.now, self._files.texts)
+        if self._holds_stray:
+            self._draw_list()
         self._seek()
         self.offer_keys()

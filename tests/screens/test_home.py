@@ -141,3 +141,13 @@ async def test_the_plans_progress_follows_its_files_and_a_task_can_be_picked(coc
         await user.see("escape")
         (project.root / "ai-docs/todos/issues/09-more.md").write_text("# Task 09: More\n\nStatus: done\n")
         await user.wait_for("5 of 9 tasks done")
+
+
+async def test_the_cursor_stays_with_a_run_that_ends(cockpit, stage):
+    older = stage.run("a1", "Older").agent("build")
+    stage.run("b2", "Newer").agent("build")
+    async with cockpit(stage.project) as user:
+        assert "Older" in cursor_line(await user.see("j"))
+        older.end()
+        assert "✓ a1" in cursor_line(await user.see())
+        assert "Stop b2" not in await user.see("s")

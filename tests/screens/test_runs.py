@@ -180,3 +180,28 @@ async def test_the_filter_goes_by_how_runs_stand_now(cockpit, stage):
 def test_a_search_ignores_case_in_any_script_and_has_no_wildcards(stage, words, found):
     stage.run("a1", "Élan Größe привет app/[id]?").end()
     assert len(read(stage.project.db, queries.run_ids(words))) == found
+
+
+@pytest.mark.parametrize("size", [(80, 24), WIDE])
+async def test_an_open_run_stays_open_when_it_leaves_the_filter(cockpit, stage, size):
+    older = stage.run("a1", "Older").agent("build")
+    stage.run("b2", "Newer").agent("build")
+    async with cockpit(stage.project, size, tab="runs") as user:
+        await user.see("f", *"running", "enter")
+        assert "a1 · build_test" in await user.see("j", "enter")
+        older.end()
+        screen = await user.see()
+        assert "a1 · build_test" in screen and "goal met" in screen and "● a1" not in screen
+        screen = await user.see("escape")
+        assert "Newer" in screen and "Older" not in screen
+
+
+async def test_a_comment_is_not_put_on_another_runs_line(cockpit, repo):
+    repo.run("--no-land", outcome="not_landed")
+    repo.run("--no-land", outcome="not_landed")
+    async with cockpit(repo.project, WIDE, tab="runs") as user:
+        await user.see("d")
+        await user.see("escape")
+        async with user.app.store._reading:  # the next run's detail is slow to come
+            await user.pilot.press("j", "enter", "c")
+            assert not user.app.screen.is_modal
