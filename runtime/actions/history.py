@@ -7,13 +7,16 @@ from runtime import text
 from runtime.errors import ImpError
 from runtime.project import Project
 from runtime.runs.state import RunState
-from runtime.secrets import Masker
+from runtime.secrets import MASK, Masker
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
 from runtime.workspace import landing, locks
 from runtime.workspace.merge import carry
 from runtime.workspace.repo import Repo
+
+_PRIVATE_KEY = re.compile(r"(?m)(-----BEGIN [A-Z ]*PRIVATE KEY-----.*)((?:\n[-+ ][A-Za-z0-9+/= \t\r]*$)*)")
+_KEY_LINE = re.compile(r"(?m)^([-+ ][ \t]*)\S[^\r\n]*")
 
 
 @dataclass(frozen=True)
@@ -113,4 +116,13 @@ def _diff(repo: Repo, row: RunRow, old: str, new: str) -> Diff:
         )
         for added, deleted, path in records
     ]
-    return Diff(row["fda_id"], files, Masker(repo.project.root).text(repo.trees.patch(old, new)))
+    return Diff(row["fda_id"], files, _masked(repo.trees.patch(old, new), Masker(repo.project.root)))
+
+
+def _masked(patch: str, mask: Masker) -> str:
+    """A private key is masked line by line. The masker would stop at a `-` sign, and join lines at a `+`."""
+    pieces = _PRIVATE_KEY.split(patch)  # text, a key's first line, its other lines, text…
+    return "".join(
+        _KEY_LINE.sub(rf"\1{MASK}", piece) if index % 3 == 2 else mask.text(piece)
+        for index, piece in enumerate(pieces)
+    )

@@ -7,10 +7,12 @@ import psutil
 import pytest
 
 from runtime.actions.comments import comment, comments
+from runtime.actions.history import run_diff
 from runtime.errors import ImpError
 from screens.tab import Tab
 from tests.screens.stage import busy_morning, ended
-from tests.support.project import report, wait_for
+from tests.support.project import put, report, wait_for
+from widgets.patch import parse
 
 WIDE = (160, 45)
 
@@ -191,3 +193,14 @@ async def test_a_projects_workflow_is_started_refused_and_approved(cockpit, repo
         await submit(user, "a")
         await user.wait_for("goal met")
     assert repo.landed() == {"new.txt"}
+
+
+def test_a_private_key_is_masked_on_both_sides_of_a_diff_and_keeps_its_lines(repo):
+    key = "-----BEGIN PRIVATE KEY-----\n{0}1\n{0}2\n-----END PRIVATE KEY-----\n"
+    repo.write({"gone.txt": key.format("MIIold"), "turned.txt": key.format("MIIold")})
+    new = key.format("MIInew")
+    repo.commit().agent(build=put({"gone.txt": None, "turned.txt": new, "with.txt": f"x\n{new}last\n"}))
+    repo.run("--no-land", outcome="not_landed")
+    patch = run_diff(repo.project, repo.id).patch
+    assert "MII" not in patch
+    assert [line.number for line in parse(patch) if line.text == "last"] == [6]
