@@ -11,6 +11,7 @@ from widgets.spans import Row, plain
 LONGEST_LINE = 2000
 MOST_LEXED = 2000  # lines of one patch; more would hold up the cockpit's next reading
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+_BARE_END = re.compile(r"\n[-+ ].*(?<!\r)\n(?!\\)")
 _FACTS = ("new file", "deleted file", "new mode", "rename from", "Binary files")
 
 Kind = Literal["file", "note", "comment", "+", "-", " "]
@@ -46,9 +47,11 @@ def parse(patch: str) -> list[DiffLine]:
         lines += [DiffLine("note", ""), DiffLine("file", path, path)]
         lines += [DiffLine("note", fact, path) for fact in facts if fact.startswith(_FACTS)]
         old = new = 0
+        if "\r" in body and not _BARE_END.search(body):  # a CR is worth showing only where line ends differ
+            body = body.replace("\r\n", "\n")
         for raw in f"@@{body}".removesuffix("\n").split("\n") if body else ():
             sign, code = raw[:1], raw[1:LONGEST_LINE].expandtabs(4)
-            code = code if code.isprintable() else text.printable(code)
+            code = code if code.isprintable() else _visible(code)
             code += f" … {len(raw) - LONGEST_LINE} more characters" if len(raw) > LONGEST_LINE else ""
             if sign == "-":
                 lines.append(DiffLine("-", code, path, old))
@@ -60,6 +63,11 @@ def parse(patch: str) -> list[DiffLine]:
                     old, new = int(hunk[1]), int(hunk[2])
             old, new = old + (sign in ("-", " ")), new + (sign in ("+", " "))
     return lines[1:]
+
+
+def _visible(code: str) -> str:
+    """What a terminal would obey is spelled out. Dropped, it could hide code from whoever reviews it."""
+    return "".join(text.printable(letter) or letter.encode("unicode_escape").decode() for letter in code)
 
 
 def with_syntax(lines: Sequence[DiffLine]) -> list[DiffLine]:

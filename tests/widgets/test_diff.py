@@ -60,7 +60,7 @@ async def test_long_lines_wrap_and_outside_text_stays_text(tmp_path):
         await pilot.press("G")
         await pilot.pause()
         screen = frame_text(pilot.app)
-    assert "20001 + [/x]界" in screen and "界end" in screen and "\x1b" not in screen
+    assert r"20001 + [/x]\x1b[2J界" in screen and "界end" in screen and "\x1b" not in screen
     assert "7001 more characters" in screen
 
 
@@ -113,3 +113,9 @@ async def test_a_new_comment_leaves_the_view_where_it_was(tmp_path):
     comment = next(y for y, row in enumerate(after) if "» Why?" in row)
     assert "▌" in after[comment - 1] and comment < 12
     assert [row[:40] for row in after[:comment]] == [row[:40] for row in before[:comment]]
+
+
+def test_no_change_is_invisible(tmp_path):
+    old, new = {"ends": "a\n", "hides": ""}, {"ends": "a\r\n", "hides": "x\x1b]0;run()\x07 \u202ey\n"}
+    shown = [line.text for line in parse(git_diff(tmp_path, old, new)) if line.number]
+    assert shown == ["a", r"a\r", r"x\x1b]0;run()\x07 \u202ey"]
