@@ -6,7 +6,10 @@ from textual.content import Content
 from textual.widgets import Static
 
 from runtime import text
+from runtime.errors import ImpError
 from runtime.project import Project
+from runtime.trace import queries
+from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
 from widgets.dialogs import Dialog, line_field
 
@@ -35,6 +38,8 @@ class Approve(Dialog[str]):
         from runtime.actions import control
 
         run_id = self._run["fda_id"]
+        if read(self._project.db, queries.run(run_id))["waits_for"] not in (None, self._run["waits_for"]):
+            raise ImpError("That was answered elsewhere. The run asks something else now: close this to see.")
         if approved and (event := control.awaited_event(self._project, run_id)):
             control.signal(self._project, run_id, event, note)
         else:

@@ -19,7 +19,7 @@ WIDE = 130  # columns from which the list and the detail stand side by side
 STATES = {
     "all": "",
     "running": "at work, or waiting for a plan's limit",
-    "asking": "an agent has a question",
+    "asking": "an agent has a question, or a run waits for your answer",
     "not landed": "accepted work waits on a branch",
     "failed": "failed or stopped",
     "accepted": "",

@@ -35,7 +35,7 @@ _STATES = {
     "running": "status = 'running'",
     "accepted": "status = 'success'",
     "failed": "status = 'fail' AND coalesce(outcome, '') NOT IN ('blocked', 'not_landed', 'discarded')",
-    "asking": "outcome = 'blocked'",
+    "asking": "outcome = 'blocked' OR status = 'running' AND waits_for IS NOT NULL",
     "not landed": "status != 'running' AND waiting_branch IS NOT NULL",
 }
 _EVENTS = "SELECT rowid, fda_id, phase_id, type, name, payload_json, tokens, started_at FROM events"
@@ -91,6 +91,10 @@ def run_ids(search: str = "", state: str = "") -> Query[list[str]]:
     if state in ("running", "failed"):  # a killed run is still stored as running
         live = {row["fda_id"] for row in (yield from live_runs())}
         rows = [row for row in rows if (row["fda_id"] in live) == (state == "running")]
+    elif state == "asking":
+        asking = yield from runs_by_id([row["fda_id"] for row in rows])
+        killed = {run["fda_id"] for run in asking if run["outcome"] == "aborted"}
+        rows = [row for row in rows if row["fda_id"] not in killed]
     return [row["fda_id"] for row in rows]
 
 

@@ -35,7 +35,9 @@ class ListingSource:
             self._asked, self._rows = None, {}
         if window is None:
             return None
-        if (asked := (window.search, window.state)) != self._asked:
+        asked = window.search, window.state
+        # A run that waits for an approval is still live, so that is no change of history.
+        if asked != self._asked or (window.state == "asking" and change.heard):
             self._ids, self._asked = await feed.read(queries.run_ids(*asked)), asked
         wanted = self._ids[window.start : window.stop]
         known = self._rows | change.live

@@ -204,3 +204,15 @@ def test_a_private_key_is_masked_on_both_sides_of_a_diff_and_keeps_its_lines(rep
     patch = run_diff(repo.project, repo.id).patch
     assert "MII" not in patch
     assert [line.number for line in parse(patch) if line.text == "last"] == [6]
+
+
+async def test_an_approval_is_not_given_to_a_question_that_was_never_shown(cockpit, stage, monkeypatch):
+    given = []
+    monkeypatch.setattr("runtime.actions.control.approve", lambda *answer: given.append(answer))
+    run = stage.run("a1", "Ship it").emit("awaiting", "approval plan", note="Is the plan right?")
+    async with cockpit(stage.project) as user:
+        assert "Is the plan right?" in await user.see("a")
+        run.emit("received", "approval plan").emit("awaiting", "approval ship", note="Deploy it?")
+        await user.see("enter")
+        await user.wait_for("answered elsewhere")
+    assert given == []

@@ -205,3 +205,13 @@ async def test_a_comment_is_not_put_on_another_runs_line(cockpit, repo):
         async with user.app.store._reading:  # the next run's detail is slow to come
             await user.pilot.press("j", "enter", "c")
             assert not user.app.screen.is_modal
+
+
+async def test_the_filter_for_asking_has_a_run_that_waits_for_an_approval(cockpit, stage):
+    live = stage.run("a1", "Ship it").agent("build")
+    stage.run("b2", "Killed", pid=2**22 + 1).emit("awaiting", "approval", note="Land it?")
+    async with cockpit(stage.project, tab="runs") as user:
+        assert "0 runs found" in await user.see("f", *"asking", "enter")
+        live.emit("awaiting", "approval", note="Land it?")
+        screen = await user.see()
+        assert "? a1" in screen and "1 run found" in screen
