@@ -6,9 +6,8 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import Input
 
-from runtime import clock
 from runtime.trace.rows import PhaseRow, workflow_name
-from widgets import runs
+from widgets import runs, times
 from widgets.choices import choices
 from widgets.diff import DiffView
 from widgets.pager import Pager
@@ -119,7 +118,7 @@ class RunDetail(Vertical):
         run = detail.progress.run
         self._summary.caption(f"{run['fda_id']} · {workflow_name(run)}")
         summary = runs.summary(detail.progress, self._now, self.size.width - 4, with_chips=not tall)
-        self._summary.show(summary, note=f"started {clock.local(run['started_at'])}")
+        self._summary.show(summary, note=f"started {times.local(run['started_at'])}")
         self._summary.fit(len(summary), self.size.height // 2)
         if tall:
             lines = phases(detail, self._now)

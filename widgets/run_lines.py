@@ -1,8 +1,9 @@
 """Single lines that several views of a run share."""
 
-from runtime import clock, text
+from runtime import text
 from runtime.trace.describe import MARKS, describe
 from runtime.trace.rows import EventRow
+from widgets import times
 from widgets.runs import PHASE_MARKS
 from widgets.spans import Line, Row, Span
 from widgets.values import Detail
@@ -18,7 +19,7 @@ def event_line(event: EventRow) -> Line | None:
         return Line(f"? unreadable {event['type']} event", "warn")
     if said is None:
         return None
-    time: Span = (clock.local(event["started_at"], "%H:%M:%S "), "quiet")
+    time: Span = (f"{times.local(event['started_at'], '%H:%M:%S')} ", "quiet")
     gap = "" if said.tone == "phase" else "  "
     return Line(said.text, said.tone, (time, (f"{gap}{MARKS[said.tone]} ", said.tone)), said.tone != "quiet")
 

@@ -3,6 +3,7 @@
 from runtime import clock, text
 from runtime.plan.progress import Progress as PlanProgress
 from runtime.trace.rows import AgentRow, PhaseRow, RunRow, ending, workflow_name
+from widgets import times
 from widgets.picker import Item
 from widgets.spans import Line, Row, Span, Tone, column, cut, fold, plain, spread, width_of
 from widgets.values import Progress, Totals, Trouble, Vitals
@@ -37,7 +38,7 @@ def mark(run: RunRow) -> Span:
 def took(run: RunRow, now: str) -> str:
     """Empty for a run that was killed: nobody wrote down when."""
     end = now if run["status"] == "running" else run["ended_at"]
-    return text.duration(clock.elapsed(run["started_at"], end)) if end else ""
+    return "" if (span := times.between(run["started_at"], end)) is None else text.duration(span)
 
 
 def spend(tokens: int, cost: float) -> str:
@@ -67,7 +68,7 @@ def _list_rows(run: RunRow | None, now: str, width: int) -> list[Row]:
     if width >= 100:
         right.append((f" {took(run, now):>7} {text.tokens(run['total_tokens']):>7}", "quiet"))
     if width >= 70:
-        right.append((f" {text.dollars(run['total_cost']):>7}  {clock.local(run['started_at'])}", "quiet"))
+        right.append((f" {text.dollars(run['total_cost']):>7}  {times.local(run['started_at'])}", "quiet"))
     return [spread([*left, (text.headline(run["request"]), "plain")], right, width)]
 
 

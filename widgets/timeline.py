@@ -1,7 +1,8 @@
 """A run's phases as bars, in a lane for each agent."""
 
-from runtime import clock, text
+from runtime import text
 from runtime.trace.rows import PhaseRow
+from widgets import times
 from widgets.runs import PHASE_MARKS
 from widgets.spans import Line, Span, column, cut, width_of
 
@@ -11,7 +12,7 @@ _NAME, _TOTAL = 10, 8
 def seconds(phase: PhaseRow, now: str) -> float | None:
     """None for a phase that was killed: nobody wrote down when."""
     end = now if phase["state"] == "running" else phase["ended_at"]
-    return max(clock.elapsed(phase["started_at"], end), 0) if end else None
+    return times.between(phase["started_at"], end)
 
 
 def lanes(phases: list[PhaseRow], now: str, width: int) -> list[Line]:

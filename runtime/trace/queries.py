@@ -139,6 +139,7 @@ def phases(of: RunRow) -> Query[list[PhaseRow]]:
     refused = {row["phase_id"] for row in refusals}
     for row in rows:
         row.update({column: row.get(column) for column in ADDED["phases"]})
+        row.update(seq=_number(row["seq"]), name=row["name"] or "", status=row["status"] or "fail")
         row["state"] = row["status"]
         if row["status"] == "running" and (of["status"] != "running" or row is not rows[-1]):
             row["state"] = "aborted"
@@ -213,7 +214,7 @@ def gates(run_id: str) -> Query[list[GateRow]]:
         (run_id,),
     )
     for row in rows:
-        row["passed"] = bool(row["passed"])
+        row["passed"], row["attempt"] = bool(row["passed"]), _number(row["attempt"])
         row["violations"] = _decode(row.pop("violations_json"), [])
         row["checks"] = _decode(row.pop("checks_json"), [])
     return cast(list[GateRow], rows)
@@ -226,7 +227,7 @@ def reports(run_id: str) -> Query[list[ReportRow]]:
         (run_id,),
     )
     for row in rows:
-        row["valid"] = bool(row["valid"])
+        row["valid"], row["attempt"] = bool(row["valid"]), _number(row["attempt"])
         row["payload"] = _decode(row.pop("payload_json"), {})
     return cast(list[ReportRow], rows)
 
@@ -234,6 +235,9 @@ def reports(run_id: str) -> Query[list[ReportRow]]:
 def agents(run_id: str) -> Query[list[AgentRow]]:
     """Each agent's engine session, the one used last at the end."""
     rows = yield "SELECT * FROM agent_sessions WHERE fda_id = ? ORDER BY last_used_at", (run_id,)
+    for row in rows:
+        row.update({column: _number(row[column]) for column in ("context_tokens", "context_window")})
+        row["agent"] = row["agent"] or ""
     return cast(list[AgentRow], rows)
 
 
@@ -308,16 +312,25 @@ def _as_runs(rows: list[Row]) -> Query[list[RunRow]]:
                 row["outcome_reason"] = "Its process ended before the run did."
         row.update({column: row.get(column) for column in ADDED["sessions"]})
         row.update({column: row[column] or "" for column in ("fda_name", "request", "engineer")})
-        row.update(total_tokens=row["total_tokens"] or 0, total_cost=round(row["total_cost"] or 0, 6))
+        row.update(total_tokens=_number(row["total_tokens"]), total_cost=round(_number(row["total_cost"]), 6))
+        row["status"] = row["status"] or "fail"
     return cast(list[RunRow], rows)
 
 
 def _lives(process: Row) -> bool:
     from runtime.processes import liveness  # psutil is slow to load, and mostly nothing is running
 
-    if process.get("pid_started") is None:
-        return liveness.was_started_by(process["pid"], clock.epoch(process["started_at"]))
-    return liveness.is_alive(process["pid"], process["pid_started"])
+    try:
+        if process.get("pid_started") is None:
+            return liveness.was_started_by(process["pid"], clock.epoch(process["started_at"]))
+        return liveness.is_alive(process["pid"], process["pid_started"])
+    except (TypeError, ValueError):  # the row names no process
+        return False
+
+
+def _number(cell: object) -> float:
+    """SQLite lets any column hold NULL or text."""
+    return cell if isinstance(cell, int | float) and cell else 0
 
 
 def _as_events(rows: list[Row]) -> list[EventRow]:

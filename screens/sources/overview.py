@@ -1,11 +1,12 @@
 """What Home and the top bar show."""
 
-from runtime import clock, text
+from runtime import text
 from runtime.trace import queries
 from runtime.trace.feed import Feed
 from runtime.trace.rows import EventRow, RunRow
 from screens.sources.progress import ProgressSource
 from screens.sources.pulse import Change
+from widgets import times
 from widgets.values import Overview, Progress, Totals, Trouble
 
 LATEST = 50
@@ -74,7 +75,7 @@ def _troubles(events: list[EventRow]) -> dict[str, Trouble]:
         if event["type"] == "agent_end" or event["payload"].get("kind") == "login"
     }
     return {
-        engine: Trouble(f"{engine} was logged out at {clock.local(event['started_at'])}", _fix(event))
+        engine: Trouble(f"{engine} was logged out at {times.local(event['started_at'])}", _fix(event))
         for engine, event in last.items()
         if event["type"] == "engine_error"
     }

@@ -1,5 +1,7 @@
 import re
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -9,6 +11,7 @@ from runtime.trace.reader import read
 from screens.sources.detail import DetailSource
 from tests.screens.stage import busy_morning
 from tests.support.tools import copy_sample
+from widgets.run_views import VIEWS
 
 NEXT, BACK = "right_square_bracket", "left_square_bracket"
 WIDE = (160, 45)
@@ -215,3 +218,27 @@ async def test_the_filter_for_asking_has_a_run_that_waits_for_an_approval(cockpi
         live.emit("awaiting", "approval", note="Land it?")
         screen = await user.see()
         assert "? a1" in screen and "1 run found" in screen
+
+
+@pytest.mark.parametrize("odd", [None, "odd"])
+async def test_odd_cells_in_a_trace_spoil_nothing_else(cockpit, tmp_path, odd):
+    project = Project(copy_sample(tmp_path))
+    spoiled = {
+        "sessions": "started_at ended_at total_tokens total_cost",
+        "phases": "seq name status started_at ended_at",
+        "events": "started_at",
+        "envelopes": "attempt",
+        "gate_results": "attempt",
+        "agent_sessions": "context_tokens context_window",
+        "processes": "pid started_at",
+    }
+    with closing(sqlite3.connect(project.db)) as db, db:
+        for table, columns in spoiled.items():
+            db.execute(f"UPDATE {table} SET {', '.join(f'{name} = ?1' for name in columns.split())}", [odd])
+        db.execute("UPDATE sessions SET status = ? WHERE status = 'success'", [odd])
+    async with cockpit(project, WIDE) as user:
+        assert "7 runs" in await user.see()
+        await user.see("3")
+        await user.see("G")
+        for _ in VIEWS:
+            assert "started ?" in await user.see(NEXT)
