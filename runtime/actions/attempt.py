@@ -42,6 +42,7 @@ from runtime.workspace.repo import Repo
 
 Listener = Callable[[EventRow], None]
 
+LOCK_SECONDS = 6  # a killed runner's programs may still be ending
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _IGNORE_OWN_FILES = ".gitignore\n.fda.lock\nfia-stop\nfia.db*\nsessions/\nbackups/\n"
 
@@ -110,11 +111,22 @@ def record_end(run: Run, ended: Ended) -> None:
     )
 
 
+def check_is_next(run: Run) -> None:
+    """Two imps may have prepared the same attempt. The one that records its start first has it."""
+    stored = RunState.load(run.folder)
+    if (stored.attempts if stored else 0) != run.state.attempts - 1:
+        raise ImpError(f"Another imp has just run {run.id}. See `imp phases {run.id}`.")
+
+
+def run_lock(run: Run) -> Lock:
+    return Lock(run.scratch / "lock")
+
+
 async def claim(run: Run) -> None:
     """Make sure that this is the run's only attempt."""
-    lock = Lock(run.scratch / "lock")
+    lock = run_lock(run)
     try:
-        await asyncio.wait_for(lock.wait(), 6)  # a killed runner's programs may still be ending
+        await asyncio.wait_for(lock.wait(), LOCK_SECONDS)
     except TimeoutError:
         raise ImpError(f"The run {run.id} is already running.") from None
     run.on_close.callback(lock.release)
@@ -139,9 +151,7 @@ def task_lock(repo: Repo, task: int) -> Lock:
 async def _supervise(run: Run, attempt: Attempt, announced: bool) -> Ended:
     await claim(run)
     if not announced:
-        stored = RunState.load(run.folder)
-        if (stored.attempts if stored else 0) != run.state.attempts - 1:
-            raise ImpError(f"Another imp has just run {run.id}. See `imp phases {run.id}`.")
+        check_is_next(run)
     loop, received = asyncio.get_running_loop(), []
     work = asyncio.create_task(_work(run, attempt, announced))
 

@@ -2,15 +2,27 @@
 
 import subprocess
 import sys
+import time
 
-from runtime.actions.attempt import Attempt, execute, open_run, record_start
+from runtime.actions.attempt import (
+    LOCK_SECONDS,
+    Attempt,
+    check_is_next,
+    execute,
+    open_run,
+    record_start,
+    run_lock,
+)
+from runtime.errors import ImpError
 from runtime.files import append_private
+from runtime.runs.run import Run
 
 
 def detach(attempt: Attempt) -> "subprocess.Popen[bytes]":
     """When this returns, the run is in the trace."""
     run = open_run(attempt, None)
     with run.on_close, append_private(run.scratch / "stderr.log") as log:
+        _hold(run)
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             cwd=attempt.root,
@@ -24,6 +36,18 @@ def detach(attempt: Attempt) -> "subprocess.Popen[bytes]":
             record_start(run, child.pid)
             child.stdin.write(attempt.model_dump_json().encode())
     return child
+
+
+def _hold(run: Run) -> None:
+    """Keep other imps off until the start is recorded. The child then takes the lock for itself."""
+    lock, deadline = run_lock(run), time.monotonic() + LOCK_SECONDS
+    while not lock.take():
+        check_is_next(run)
+        if time.monotonic() > deadline:
+            raise ImpError(f"The run {run.id} is already running.")
+        time.sleep(0.05)
+    run.on_close.callback(lock.release)
+    check_is_next(run)
 
 
 if __name__ == "__main__":

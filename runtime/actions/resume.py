@@ -44,7 +44,10 @@ def unfinished(project: Project, run_id: str) -> tuple[RunRow, RunState]:
         raise ImpError(f"The run {row['fda_id']} was discarded. Start a new one.")
     state = RunState.load(project.sessions / row["fda_id"])
     if state is None:
-        raise ImpError(f"impactus made the run {row['fda_id']}, and kept no checkpoints. Start a new one.")
+        raise ImpError(
+            f"The run {row['fda_id']} has no checkpoints: impactus made it, or its folder was deleted. "
+            "Start a new one."
+        )
     return row, state
 
 

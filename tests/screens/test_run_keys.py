@@ -8,6 +8,8 @@ import pytest
 
 from runtime.actions.comments import comment, comments
 from runtime.actions.history import run_diff
+from runtime.actions.launch import launch
+from runtime.actions.resume import prepare_land
 from runtime.errors import ImpError
 from screens.tab import Tab
 from tests.screens.stage import busy_morning, ended
@@ -143,10 +145,11 @@ async def test_the_suite_runs_in_a_pane_and_ends_with_it(cockpit, repo):
         await user.wait_for("Tests: ✓ passed")
         assert "50000" in await user.see() and "API_KEY" not in await user.see("g")
         repo.write({"test.sh": "echo pid $$.; exec sleep 600"})
-        await user.see("t")
-        pid = int(re.search(r"pid (\d+)\.", await user.wait_for("pid "))[1])
-        await user.see("escape")
-        await asyncio.to_thread(wait_for, lambda: not psutil.pid_exists(pid))
+        for stop in ("escape", "ctrl+c"):
+            await user.see("t")
+            pid = int(re.search(r"pid (\d+)\.", await user.wait_for("pid "))[1])
+            await user.see(stop)
+            await asyncio.to_thread(wait_for, lambda pid=pid: not psutil.pid_exists(pid))
         repo.roster(checks={"test": ""})
         await user.see("t")
         await user.wait_for("No test command was found")
@@ -216,3 +219,17 @@ async def test_an_approval_is_not_given_to_a_question_that_was_never_shown(cockp
         await user.see("enter")
         await user.wait_for("answered elsewhere")
     assert given == []
+
+
+@pytest.mark.parametrize("has_ended", [False, True])
+async def test_of_two_cockpits_that_land_one_run_the_second_is_refused(repo, has_ended):
+    repo.agent(build="echo new > new.txt")
+    repo.run("--no-land", outcome="not_landed")
+    first, second = (prepare_land(repo.project, repo.id) for _ in range(2))
+    launch(first)
+    if has_ended:
+        await ended(repo, repo.id)
+    with pytest.raises(ImpError, match="Another imp has just run"):
+        launch(second)
+    assert (await ended(repo, repo.id))["commit_sha"] == repo.git("rev-parse", "HEAD").strip()
+    assert repo.commits == 2
