@@ -10,6 +10,8 @@ import aiosqlite
 from runtime.trace import queries, reader
 from runtime.trace.queries import Query, Row
 
+BUSY_SECONDS = 1  # quitting waits for a read, and the next poll tries again anyway
+
 T = TypeVar("T")
 Stamp = tuple[int, int, int] | None
 
@@ -60,7 +62,8 @@ class Feed:
 
     async def _open(self) -> aiosqlite.Connection:
         self._stamps = self._stamp_files()
-        self._db = await aiosqlite.Connection(partial(reader.connect, self.path), iter_chunk_size=64)
+        connect = partial(reader.connect, self.path, BUSY_SECONDS)
+        self._db = await aiosqlite.Connection(connect, iter_chunk_size=64)
         main, *_ = await self._db.execute_fetchall("PRAGMA database_list")
         self._stands_in = not main["file"]
         return self._db

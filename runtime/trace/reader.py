@@ -25,6 +25,8 @@ def explain(path: Path, error: sqlite3.Error) -> ImpError:
     primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     if primary_code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
         return DamagedTrace(path, error)
+    if primary_code == sqlite3.SQLITE_BUSY:
+        return ImpError(f"Another program keeps the trace {path} locked. Close that program.")
     return ImpError(f"The trace {path} cannot be used: {error}. Check the disk and the file's permissions.")
 
 
@@ -42,12 +44,12 @@ def check_not_lost(path: Path) -> None:
         raise DamagedTrace(path, "it is missing or empty, yet runs have left their logs")
 
 
-def connect(path: Path) -> sqlite3.Connection:
+def connect(path: Path, patience: float = BUSY_SECONDS) -> sqlite3.Connection:
     """A connection that cannot write. Where no run has been yet, it is to an empty trace in memory."""
     db = None
     if path.exists():
         # Not mode=ro: only a connection that may write clears away the WAL files when it closes.
-        db = sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=BUSY_SECONDS)
+        db = sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=patience)
     try:
         if db and check_version(path, db) == 0 and not db.execute("SELECT 1 FROM sqlite_master").fetchone():
             db.close()

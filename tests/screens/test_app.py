@@ -1,5 +1,7 @@
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -47,6 +49,16 @@ async def test_a_damaged_trace_says_so_until_it_is_replaced(cockpit, stage, tmp_
         assert "7 runs" in screen and "damaged" not in screen
         assert "e35d91bc · plan_build_test" in await user.see("enter")
         assert "Needs you (2)" in await user.see("1")
+
+
+async def test_a_locked_trace_says_so_until_it_is_free(cockpit, tmp_path):
+    project = Project(copy_sample(tmp_path))
+    with closing(sqlite3.connect(project.db)) as other:
+        other.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
+        async with cockpit(project) as user:
+            assert "Another program keeps the trace" in await user.see()
+            other.close()
+            assert "7 runs" in await user.see()
 
 
 async def test_a_trace_replaced_under_an_open_run_is_read_afresh(cockpit, stage):
