@@ -6,8 +6,9 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import Input
 
+from runtime.trace import times
 from runtime.trace.rows import PhaseRow, workflow_name
-from widgets import runs, times
+from widgets import runs
 from widgets.choices import choices
 from widgets.diff import DiffView
 from widgets.pager import Pager

@@ -1,9 +1,9 @@
 """Single lines that several views of a run share."""
 
 from runtime import text
+from runtime.trace import times
 from runtime.trace.describe import MARKS, describe
 from runtime.trace.rows import EventRow
-from widgets import times
 from widgets.runs import PHASE_MARKS
 from widgets.spans import Line, Row, Span
 from widgets.values import Detail

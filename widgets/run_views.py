@@ -5,11 +5,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from runtime import text
+from runtime.trace import times
 from widgets.report_views import reports, review
 from widgets.run_lines import INDENT, verdict_line
 from widgets.runs import PHASE_MARKS, engine, gauge
 from widgets.spans import Line, Row, column, paragraphs
-from widgets.timeline import lanes, seconds
+from widgets.timeline import lanes
 from widgets.values import Detail
 
 
@@ -19,7 +20,7 @@ def phases(detail: Detail, now: str) -> list[Line]:
     lines = []
     for phase in rows:
         sign, tone = PHASE_MARKS.get(phase["state"], PHASE_MARKS["fail"])
-        took = "" if (span := seconds(phase, now)) is None else text.duration(span)
+        took = "" if (span := times.of_phase(phase, now)) is None else text.duration(span)
         tokens, cost = detail.spend.get(phase["phase_id"], (0, 0))
         spent = f"{text.tokens(tokens):>7} {text.dollars(cost):>7}" if tokens or cost else ""
         lead: Row = [

@@ -2,8 +2,8 @@
 
 from runtime import clock, text
 from runtime.plan.progress import Progress as PlanProgress
+from runtime.trace import times
 from runtime.trace.rows import AgentRow, PhaseRow, RunRow, ending, workflow_name
-from widgets import times
 from widgets.picker import Item
 from widgets.spans import Line, Row, Span, Tone, column, cut, fold, plain, spread, width_of
 from widgets.values import Progress, Totals, Trouble, Vitals

@@ -1,25 +1,19 @@
 """A run's phases as bars, in a lane for each agent."""
 
 from runtime import text
+from runtime.trace import times
 from runtime.trace.rows import PhaseRow
-from widgets import times
 from widgets.runs import PHASE_MARKS
 from widgets.spans import Line, Span, column, cut, width_of
 
 _NAME, _TOTAL = 10, 8
 
 
-def seconds(phase: PhaseRow, now: str) -> float | None:
-    """None for a phase that was killed: nobody wrote down when."""
-    end = now if phase["state"] == "running" else phase["ended_at"]
-    return times.between(phase["started_at"], end)
-
-
 def lanes(phases: list[PhaseRow], now: str, width: int) -> list[Line]:
     """Phases stand end to end, so the hours before a resume take no room. Each gets at least its mark."""
     room = max(width - _NAME - 2 - _TOTAL, 1)
     phases = [phase for phase in phases if phase["kind"] != "engineer"][-room:]
-    spans = [seconds(phase, now) or 0 for phase in phases]
+    spans = [times.of_phase(phase, now) or 0 for phase in phases]
     spare, total = room - len(phases), sum(spans) or 1
     bars: dict[str, list[Span]] = {}
     spent: dict[str, float] = {}

@@ -9,7 +9,8 @@ from typing import Any
 
 import click
 
-from runtime import clock, text
+from runtime import text
+from runtime.trace import times
 from runtime.trace.describe import MARKS, Tone, describe
 from runtime.trace.rows import EventRow
 
@@ -39,7 +40,7 @@ def print_json(value: object, indent: int | None = 2) -> None:
 def print_event(event: EventRow, err: bool = False) -> None:
     if shown := describe(event):
         indent = "" if shown.tone == "phase" or event["type"] in ("run_start", "run_end") else "  "
-        when = clock.local(event["started_at"], "%H:%M:%S")
+        when = times.local(event["started_at"], "%H:%M:%S")
         say(f"{when} {indent}{MARKS[shown.tone]} {shown.text}", shown.tone, err)
 
 

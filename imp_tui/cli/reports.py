@@ -8,7 +8,7 @@ import click
 from imp_tui.cli.output import json_option, print_event, print_json, print_table, say
 from runtime import clock, text
 from runtime.project import Project
-from runtime.trace import queries
+from runtime.trace import queries, times
 from runtime.trace.describe import Tone
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow, ending, workflow_name
@@ -20,7 +20,7 @@ def print_runs(rows: Sequence[RunRow]) -> None:
     cells = [
         (
             row["fda_id"],
-            clock.local(row["started_at"]),
+            times.local(row["started_at"]),
             workflow_name(row),
             ending(row) + (" ⇄" if row["relayed"] else ""),
             text.tokens(row["total_tokens"]),
@@ -68,9 +68,7 @@ def phases(run_id: str, as_json: bool) -> None:
             row["name"],
             row["owner"],
             row["state"],
-            None
-            if row["state"] == "aborted"
-            else text.duration(clock.elapsed(row["started_at"], row["ended_at"])),
+            None if (took := times.of_phase(row, clock.stamp())) is None else text.duration(took),
             text.headline(row["error"] or row["description"] or ""),
         )
         for row in rows
@@ -140,7 +138,7 @@ def models(as_json: bool) -> None:
     cells = [
         (
             *(row["engine"], row["model"] or "(default)", row["runs"]),
-            *(text.tokens(row["tokens"]), text.dollars(row["cost"]), clock.local(row["last_used"])),
+            *(text.tokens(row["tokens"]), text.dollars(row["cost"]), times.local(row["last_used"])),
         )
         for row in rows
     ]

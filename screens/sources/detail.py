@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from runtime.project import Project
+from runtime.secrets import Masker
 from runtime.trace import queries
 from runtime.trace.feed import Feed
 from runtime.trace.rows import EventRow, GateRow, ReportRow, RunRow
@@ -93,7 +94,7 @@ def read_log(project: Project, name: str, most: int = LOG_TAIL_BYTES) -> str:
             return f"({name} is gone)"
         with path.open("rb") as file:
             skipped = file.seek(max(path.stat().st_size - most, 0))
-            tail = file.read(most).decode(errors="replace")
+            tail = Masker(project.root).text(file.read(most).decode(errors="replace"))  # impactus did not
     except (OSError, ValueError) as error:
         return f"({name} cannot be read: {error})"
     return f"[… the start is in {name} …]\n{tail}" if skipped else tail

@@ -1,12 +1,11 @@
 """What Home and the top bar show."""
 
 from runtime import text
-from runtime.trace import queries
+from runtime.trace import queries, times
 from runtime.trace.feed import Feed
 from runtime.trace.rows import EventRow, RunRow
 from screens.sources.progress import ProgressSource
 from screens.sources.pulse import Change
-from widgets import times
 from widgets.values import Overview, Progress, Totals, Trouble
 
 LATEST = 50

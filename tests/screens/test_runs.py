@@ -1,6 +1,7 @@
 import re
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -130,11 +131,12 @@ async def test_a_long_run_keeps_its_early_checks(cockpit, stage, monkeypatch):
 async def test_impactus_runs_show_their_red_tests_and_logs(cockpit, tmp_path):
     project = Project(copy_sample(tmp_path))
     log = max((project.sessions / "95295bc5").glob("context_handoff/quality/*/command.log"))
-    log.write_text("what the test printed\n")
+    log.write_text("what the test printed: very-private-words\n")
+    (project.root / ".env").write_text("API_KEY=very-private-words\n")
     async with cockpit(project, WIDE, tab="runs") as user:
         screen = await user.see("j", NEXT, NEXT, NEXT)
         assert "7 runs" in screen and re.search(r"✗ test_1 +fail", screen)
-        assert "repairs changed nothing" in screen and "what the test printed" in screen
+        assert "repairs changed nothing" in screen and "what the test printed: [masked]" in screen
         assert "The last prompt to the builder" in await user.see(*[NEXT] * 4)
         assert f"✗ {str(tmp_path)[:40]}" in await user.see("d", "escape")  # it is no git repository
         for state, found in (("fail", "2 runs found"), ("landed", "No run is in that state")):
@@ -242,3 +244,8 @@ async def test_odd_cells_in_a_trace_spoil_nothing_else(cockpit, tmp_path, odd):
         await user.see("G")
         for _ in VIEWS:
             assert "started ?" in await user.see(NEXT)
+    for command in (["runs"], ["phases", "95295bc5"], ["tail", "95295bc5"], ["cost"]):
+        done = subprocess.run(
+            [sys.executable, "-m", "imp_tui", *command], cwd=project.root, capture_output=True
+        )
+        assert (done.returncode, done.stderr) == (0, b"") and done.stdout

@@ -1,6 +1,7 @@
 """The ledger's rows: one for each model, and a bar for each day."""
 
-from runtime import clock, text
+from runtime import text
+from runtime.trace import times
 from runtime.trace.ledger import Day
 from runtime.trace.rows import LedgerRow
 from widgets.spans import Row, Span, spread
@@ -14,7 +15,7 @@ def model_row(row: LedgerRow, width: int) -> list[Row]:
         (f"{text.dollars(row['cost']):>9}", "strong"),
     ]
     if width >= WIDE:
-        used = clock.local(row["last_used"], "%m-%d") if row["last_used"] else ""
+        used = times.local(row["last_used"], "%m-%d") if row["last_used"] else ""
         figures = [(f"{text.count(row['runs'], 'run'):>10}", "quiet"), *figures, (f"{used:>7}", "quiet")]
     return [
         spread([(f"{row['engine']} ", "quiet"), (str(row["model"]) or "(default)", "plain")], figures, width)

@@ -1,6 +1,7 @@
 """A trace's times for display. One that is missing or unreadable is left out, and spoils nothing else."""
 
 from runtime import clock
+from runtime.trace.rows import PhaseRow
 
 _UNREADABLE = TypeError, ValueError, OverflowError
 
@@ -17,3 +18,8 @@ def between(start: str, end: str | None) -> float | None:
         return max(clock.elapsed(start, end), 0) if end else None
     except _UNREADABLE:
         return None
+
+
+def of_phase(phase: PhaseRow, now: str) -> float | None:
+    """None for a phase that was killed: nobody wrote down when."""
+    return between(phase["started_at"], now if phase["state"] == "running" else phase["ended_at"])
