@@ -139,12 +139,17 @@ class Store(DOMNode):
             self.now = clock.stamp()
         self.overview = await self._overview.read(feed, change)
         self.listing = await self._listing.read(feed, change, self._window)
-        if self._run_id is None:
-            self._detail = None
-        elif self._detail is None or self._detail.run_id != self._run_id:
-            self._detail = DetailSource(self.project, self._run_id)
-        self.detail = await self._detail.read(feed, change) if self._detail else None
+        self.detail = await self._read_detail(feed, change)
         return feed, change
+
+    async def _read_detail(self, feed: Feed, change: Change) -> Detail | None:
+        """A run that goes out of sight is kept, so that coming back to it reads only its new events."""
+        if self._run_id is None:
+            return None
+        if self._detail is None or self._detail.run_id != self._run_id:
+            self._detail = DetailSource(self.project, self._run_id)
+        has_missed_polls = self.detail is None
+        return await self._detail.read(feed, replace(change, history=True) if has_missed_polls else change)
 
     def _forget(self) -> None:
         self._pulse, self._overview, self._listing = Pulse(), OverviewSource(), ListingSource()

@@ -59,3 +59,26 @@ async def test_a_poll_reads_only_what_is_new(stage, monkeypatch):
     assert {name for name, _ in asked} == {"data_version", "runs_heard_from", "live_runs", "events"}
     assert {event["name"] for name, rows in asked if name == "events" for event in rows} == {"bash: ls"}
     assert store.detail.progress.doing == "bash: ls"
+
+
+async def test_coming_back_to_a_run_reads_only_what_it_missed(stage, monkeypatch):
+    run = stage.run("run1", "Add").agent("build").call("read: early.py")
+    store, read, events = Store(stage.project), Feed.read, []
+
+    async def spy(feed, query):
+        result = await read(feed, query)
+        events.extend(result if query.__name__ == "events" else [])
+        return result
+
+    for run_id in ("run1", None):
+        store.want_runs(None, run_id)
+        await store.refresh_now()
+    run.call("read: late.py").end()
+    await store.refresh_now()
+    monkeypatch.setattr(Feed, "read", spy)
+    store.want_runs(None, "run1")
+    await store.refresh_now()
+    await store.close()
+    shown = " ".join(line.text for line in store.detail.events)
+    assert "early.py" in shown and "late.py" in shown and store.detail.progress.run["status"] == "success"
+    assert [event["name"] for event in events if event["type"] == "tool_call"] == ["read: late.py"]
