@@ -23,7 +23,8 @@ KEPT_LINES = 5000
 class Suite(ModalScreen[None]):
     BINDINGS = [
         Binding("t", "again", "Run again", id="suite.again"),
-        Binding("escape,q,ctrl+c", "dismiss", "Close", id="suite.close"),
+        Binding("escape,q", "dismiss", "Close", id="suite.close"),
+        Binding("ctrl+c", "dismiss", "Stop and close", show=False, id="suite.stop"),
     ]
     AUTO_FOCUS = "Pager"
     DEFAULT_CSS = """

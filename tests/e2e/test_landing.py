@@ -118,7 +118,7 @@ def test_work_that_cannot_land_waits_and_lands_later(box, obstacle):
 def test_no_land_leaves_a_branch_that_discard_drops(box):
     box.write({"notes.md": "private"})
     before = box.everything()
-    branch = waits(box, "--no-land", because="--no-land")
+    branch = waits(box, "--no-land", because="as you asked")
     assert box.git("diff", "--name-only", "main", branch) == "new.txt"
     box.imp("gc", "--days", "0")
     assert "+new" in box.imp("diff", box.id).stdout
@@ -127,7 +127,7 @@ def test_no_land_leaves_a_branch_that_discard_drops(box):
 
 
 def test_the_users_commits_on_the_waiting_branch_are_kept_tested_and_landed(box):
-    branch = waits(box, "--no-land", because="--no-land")
+    branch = waits(box, "--no-land", because="as you asked")
     box.sh(
         f"git checkout -q {branch}; echo BUG > mine.txt; git add .; git commit -qm mine; git checkout -q main"
     )
@@ -141,12 +141,12 @@ def test_the_users_commits_on_the_waiting_branch_are_kept_tested_and_landed(box)
 
 
 def test_waiting_work_lands_without_its_checkpoints_and_not_twice(box):
-    waits(box, "--no-land", because="--no-land")
+    waits(box, "--no-land", because="as you asked")
     box.sh("rm -rf ~/.local/state/imp")
     box.attempt("land", box.id)
     assert box.landed() == {"new.txt"}
     box.agent(build="echo more > more.txt")
-    box.git("merge", waits(box, "--no-land", because="--no-land"))
+    box.git("merge", waits(box, "--no-land", because="as you asked"))
     box.attempt("land", box.id)
     assert box.commits == 3
 
