@@ -10,6 +10,7 @@ from runtime.plan import words
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(?=\S)")
 _ITEM = re.compile(r"([ \t]*)(?:[-*+]|\d{1,9}[.)])[ \t]+(?:\[([ xX]?)\](?:[ \t]+|$))?")
+_QUOTE = re.compile(r" {0,3}>")
 _LABEL = label_pattern(r"_{0,2}[^\W\d_][^:*`|]{0,24}?")
 _NEXT_LABEL = re.compile(r" (?:· +|\| +(?=\*\*))(?=[\w *]{1,24}:)")
 _SHORT = ("status", "blocked_by", "priority", "complexity", "milestone")  # their values are no prose
@@ -100,15 +101,25 @@ class Page:
                 yield Item(range(number, stop), len(found[1]), found.end(), text, ticked)
 
     def fields(self, lines: range) -> dict[str, Field]:
-        """By the names in `words.LABELS`. The first label wins; failing that, a heading of that name."""
+        """By the names in `words.LABELS`. The first label wins; failing that, one in a heading or a quote."""
         found: dict[str, Field] = {}
         titled: dict[str, Field] = {}
+        is_top = True  # further down, a quote is somebody else's words
         for number in lines:
             line = self.prose[number]
             if heading := _HEADING.match(line):
                 name = words.FIELDS.get(words.key(line[heading.end() :]), "")
                 if name in ("status", "blocked_by", "goal", "done_when") and name not in titled:
                     titled |= self._titled(name, number, lines.stop)
+                if len(heading[1]) > 1:
+                    is_top = False
+                    for name, field in self._labels(number, heading.end()):
+                        if name in ("status", "blocked_by") and field.inline:
+                            titled.setdefault(name, field)
+            elif is_top and (quote := _QUOTE.match(line)):
+                for name, field in self._labels(number, quote.end()):
+                    if name != "done_when":  # its value is a list, and none is read in a quote
+                        titled.setdefault(name, field)
             elif ":" in line:
                 for name, field in self._labels(number):
                     if name not in found:
@@ -144,9 +155,9 @@ class Page:
         is_label = any(self._labels(number))
         return line[:1] in (" ", "\t") and bool(line.strip()) and not _ITEM.match(line) and not is_label
 
-    def _labels(self, number: int) -> Iterator[tuple[str, Field]]:
+    def _labels(self, number: int, start: int = 0) -> Iterator[tuple[str, Field]]:
         """One line may hold several: `Status: done · Priority: high`."""
-        line, start = self.prose[number], 0
+        line = self.prose[number]
         cut: re.Match[str] | None = None
         while found := _LABEL.match(line[start : start + 200]):
             start += found.end(1)

@@ -56,6 +56,8 @@ class Plan:
         """A file's text, which is empty if there is no such file. One that cannot be read is refused."""
         if path in self.sources and (problem := self.sources[path].problem):
             raise ImpError(f"{problem} Nothing was changed.")
+        if path not in self.sources and (twins := [each for each in self.sources if each.lower() == path]):
+            raise ImpError(f"{_miscased(twins[0])} Nothing was changed.")
         return self.text(path) or ""
 
     @property
@@ -155,7 +157,7 @@ class Plan:
         for source in self.sources.values():
             found += filter(None, [source.problem])
             if source.path not in FILES and source.path.lower() in FILES:
-                found.append(Problem(source.path, 1, f"It is not read. Rename it to {source.path.lower()}."))
+                found.append(_miscased(source.path))
         for source in (*self._in(values.TASKS), *self._in(values.SPECS)):
             if number_of(source.path) is None:
                 found.append(Problem(source.path, 1, "Its name has no number. Name it like 07-title.md."))
@@ -248,6 +250,10 @@ class Plan:
                         f"{name} lists {task.number:02}, but that task is in {task.milestone}. Change one."
                     )
                     yield Problem(MILESTONES, milestone.line, message)
+
+
+def _miscased(path: str) -> Problem:
+    return Problem(path, 1, f"It is not read. Rename it to {path.lower()}.")
 
 
 def _decision(source: Source) -> values.Decision | None:

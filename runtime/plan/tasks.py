@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from runtime.plan import words
@@ -112,6 +113,11 @@ def read_task(path: str, text: str) -> Entry | None:
         # In a list, a `None` that was left above a blocker must not hide it.
         named = [item.text for item in field.items if name == "blocked_by" and words.task_numbers(item.text)]
         _take(entry, name, ", ".join(named) or field.value, field.line + 1)
+    for name, line in _in_tables(page) if "|" in text else ():
+        if name not in entry.lines:
+            label = words.LABELS[name][0]
+            message = f"{label} is in a table, where it is not read. Write `{label}: …` on a line of its own."
+            entry.faults[name] = Problem(path, line + 1, message)
     entry.values["criteria"] = tuple(Criterion(item.text, bool(item.ticked)) for item in criteria(page))
     entry.values["delivers"] = "\n".join(page.lines[line] for line in delivers(page) or ()).strip()
     return entry
@@ -119,10 +125,27 @@ def read_task(path: str, text: str) -> Entry | None:
 
 def _runs_on(page: Page, name: str, field: Field) -> bool:
     below = "" if field.items else "".join(page.prose[field.line + 1 : field.line + 2]).strip()
+    if page.prose[field.line].lstrip().startswith(">"):
+        below = below.lstrip(">-* ")
     if name == "blocked_by":
         return field.inline[-1:] in ("", ",") and re.fullmatch(r"#?\d[\d#, ]*", below) is not None
     is_word = re.fullmatch(r"\w+(?:[ -]\w+)?", below) is not None
     return name == "status" and not field.inline and is_word and words.status(below) not in (None, "pending")
+
+
+def _in_tables(page: Page) -> Iterator[tuple[str, int]]:
+    """The fields, with their lines, that a table of the task's details sets and that decide how it runs."""
+    top = next((heading.line for heading in page.headings if heading.level > 1), len(page.lines))
+    details = page.section("Metadata", "Details") or range(0)
+    for table in (*tables(page, range(top)), *tables(page, details)):
+        pairs = [(row.cell(0), row.cell(1), row.line) for row in (table.header, *table.rows)]
+        if len(table.rows) == 1:
+            only = table.rows[0]
+            pairs += [(label, only.cell(at), only.line) for at, label in enumerate(table.header.cells)]
+        for label, value, line in pairs:
+            name = words.FIELDS.get(words.key(label), "")
+            if name in ("status", "blocked_by", "proof") and (meaning(name, value) or "pending") != "pending":
+                yield name, line
 
 
 def index_tables(page: Page) -> list[tuple[Table, dict[str, int]]]:

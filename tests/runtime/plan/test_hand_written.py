@@ -124,3 +124,58 @@ def test_a_milestones_name_may_start_with_a_dot():
 
 def test_inline_code_in_three_backticks_opens_no_fence():
     assert with_nine("```npm test``` must pass.\n\nStatus: done\n").tasks[9].status == "done"
+
+
+@pytest.mark.parametrize(
+    "form", ["> **{}:** {}\n", ">{}: {}\r\n", "> - {}: {}\n", "## {}: {}\n\n", "### **{}:** {}\n"]
+)
+def test_a_label_in_a_quote_or_a_heading_is_read_and_edited_in_its_place(form):
+    text = form.format("Status", "deferred") + form.format("Blocked by", "02")
+    task = with_nine(text).tasks[9]
+    assert (task.status, task.blocked_by, task.fault) == ("deferred", (2,), "")
+    new = text.replace("deferred", "done").replace("02", "01, 03")
+    assert edited(text, status="done", blocked_by=[1, 3]) == new
+
+
+@pytest.mark.parametrize(
+    "text", ["> Status: done\n\nStatus: pending\n", "## Notes\n\n> Status: done\n> Proof: `false`\n"]
+)
+def test_a_quote_gives_way_to_a_plain_label_and_is_prose_in_a_section(text):
+    task = with_nine(text).tasks[9]
+    assert (task.status, task.proof) == ("pending", "")
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("| Field | Value |\n|---|---|\n| **Blocked by** | 02 |\n", "5: Blocked by is in a table"),
+        ("| Status | done |\n|---|---|\n", "3: Status is in a table"),
+        ("## Metadata\n\n| Owner | Proof |\n|---|---|\n| me | `make` |\n", "7: Proof is in a table"),
+        ("> Blocked by:\n> - 02\n", "3: Blocked by goes on in the next line"),
+    ],
+)
+def test_a_value_that_is_not_read_holds_its_task_back(text, said):
+    plan = with_nine(text)
+    assert 9 not in plan.frontier
+    assert [str(problem).startswith(f"{NINE}:{said}") for problem in plan.problems] == [True]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Status: pending\n\n| Status | done |\n|---|---|\n",
+        "| Status | Meaning |\n|---|---|\n| 404 | gone |\n",
+        "| Step | Status |\n|---|---|\n| a | done |\n| b | todo |\n",
+        "## What it delivers\n\n| Status | done |\n|---|---|\n",
+    ],
+)
+def test_other_tables_hold_no_task_back(text):
+    assert 9 in with_nine(text).frontier
+
+
+def test_an_edit_makes_no_twin_of_a_file_in_another_letter_case():
+    plan = Plan.of(task_file(1) | {"ai-docs/INBOX.md": "- [ ] old\n", "ai-docs/todos/Task-Master.md": ""})
+    with pytest.raises(ImpError, match=f"INBOX.md.*Rename it to {INBOX}"):
+        notes.add_note(plan, "new")
+    with pytest.raises(ImpError, match=f"Task-Master.md.*Rename it to {INDEX}"):
+        edit_plan(plan, {1: {"status": "done"}})
