@@ -70,6 +70,11 @@ class Page:
             if (found := _HEADING.match(line))
         ]
 
+    @cached_property
+    def top(self) -> range:
+        """The lines above the first section."""
+        return range(next((heading.line for heading in self.headings if heading.level > 1), len(self.lines)))
+
     def body(self, heading: Heading) -> range:
         """The lines below a heading, up to the next one that is no deeper."""
         for number in range(heading.line + 1, len(self.prose)):
@@ -103,23 +108,17 @@ class Page:
     def fields(self, lines: range) -> dict[str, Field]:
         """By the names in `words.LABELS`. The first label wins; failing that, one in a heading or a quote."""
         found: dict[str, Field] = {}
-        titled: dict[str, Field] = {}
+        fallback: dict[str, Field] = {}
         is_top = True  # further down, a quote is somebody else's words
         for number in lines:
             line = self.prose[number]
             if heading := _HEADING.match(line):
-                name = words.FIELDS.get(words.key(line[heading.end() :]), "")
-                if name in ("status", "blocked_by", "goal", "done_when") and name not in titled:
-                    titled |= self._titled(name, number, lines.stop)
-                if len(heading[1]) > 1:
-                    is_top = False
-                    for name, field in self._labels(number, heading.end()):
-                        if name in ("status", "blocked_by") and field.inline:
-                            titled.setdefault(name, field)
+                is_top = is_top and len(heading[1]) == 1
+                fallback = self._in_heading(heading, number, lines.stop) | fallback
             elif is_top and (quote := _QUOTE.match(line)):
                 for name, field in self._labels(number, quote.end()):
                     if name != "done_when":  # its value is a list, and none is read in a quote
-                        titled.setdefault(name, field)
+                        fallback.setdefault(name, field)
             elif ":" in line:
                 for name, field in self._labels(number):
                     if name not in found:
@@ -128,7 +127,7 @@ class Page:
                         )
                         below = self._list_below(number, lines.stop) if is_list else ()
                         found[name] = field._replace(items=below)
-        return titled | found
+        return fallback | found
 
     def edited(self, replacements: Mapping[int, Sequence[str]]) -> str:
         """The text with each of these lines replaced by any number of lines. All other bytes stay."""
@@ -191,6 +190,17 @@ class Page:
                 break
             found.append(item)
             number = item.lines.stop
+        return found
+
+    def _in_heading(self, heading: re.Match[str], number: int, stop: int) -> dict[str, Field]:
+        """`## Status` with its value below it, or `## Status: done`."""
+        name = words.FIELDS.get(words.key(self.prose[number][heading.end() :]), "")
+        found = (
+            self._titled(name, number, stop) if name in ("status", "blocked_by", "goal", "done_when") else {}
+        )
+        for name, field in self._labels(number, heading.end()) if len(heading[1]) > 1 else ():
+            if name in ("status", "blocked_by") and field.inline:
+                found.setdefault(name, field)
         return found
 
     def _titled(self, name: str, number: int, stop: int) -> dict[str, Field]:

@@ -61,11 +61,10 @@ def title_heading(page: Page, number: int) -> Heading | None:
 
 def task_fields(page: Page) -> dict[str, Field]:
     """`Model:`, `Budget:` and the like are common in prose, so they count only above the first section."""
-    top = next((heading.line for heading in page.headings if heading.level > 1), len(page.lines))
     return {
         name: field
         for name, field in page.fields(page.whole).items()
-        if name in FIELDS and (field.line < top or name not in _ON_TOP)
+        if name in FIELDS and (name not in _ON_TOP or field.line in page.top)
     }
 
 
@@ -88,8 +87,7 @@ def description(text: str, number: int) -> str:
     """The file less its title and the labels below it."""
     page = Page(text)
     heading, fields = title_heading(page, number), task_fields(page).values()
-    top = next((each.line for each in page.headings if each.level > 1), len(page.lines))
-    lines = [field.line for field in fields if field.line < top and not field.items]
+    lines = [field.line for field in fields if field.line in page.top and not field.items]
     return page.edited(dict.fromkeys([*lines, *([heading.line] if heading else [])], ()))
 
 
@@ -135,16 +133,16 @@ def _runs_on(page: Page, name: str, field: Field) -> bool:
 
 def _in_tables(page: Page) -> Iterator[tuple[str, int]]:
     """The fields, with their lines, that a table of the task's details sets and that decide how it runs."""
-    top = next((heading.line for heading in page.headings if heading.level > 1), len(page.lines))
     details = page.section("Metadata", "Details") or range(0)
-    for table in (*tables(page, range(top)), *tables(page, details)):
+    for table in (*tables(page, page.top), *tables(page, details)):
         pairs = [(row.cell(0), row.cell(1), row.line) for row in (table.header, *table.rows)]
         if len(table.rows) == 1:
             only = table.rows[0]
             pairs += [(label, only.cell(at), only.line) for at, label in enumerate(table.header.cells)]
         for label, value, line in pairs:
             name = words.FIELDS.get(words.key(label), "")
-            if name in ("status", "blocked_by", "proof") and (meaning(name, value) or "pending") != "pending":
+            meant = meaning(name, value) if name in ("status", "blocked_by", "proof") else None
+            if meant and meant != "pending":
                 yield name, line
 
 
