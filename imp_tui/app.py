@@ -15,8 +15,8 @@ from textual.pilot import Pilot
 from textual.screen import Screen
 
 from imp_tui.shell import KEYS, Shell
-from runtime import text
-from runtime.errors import ImpError
+from runtime.base import text
+from runtime.base.errors import ImpError
 from runtime.project import Project
 from screens.frame import frame_text, settle
 from screens.help import own_keys
@@ -90,10 +90,10 @@ class Cockpit(Shell):
     async def ask_engines(self) -> None:
         """Tell Home of each engine that an agent would start on, and that is logged out or missing."""
         parts = await asyncio.to_thread(import_module, "screens.agents.parts")  # slow to load
-        crew = self.store.part(parts.Crew)
-        self.watch(crew, "unready", lambda found: setattr(self.store, "unready", found))
+        roster_state = self.store.part(parts.RosterState)
+        self.watch(roster_state, "unready", lambda found: setattr(self.store, "unready", found))
         with suppress(ImpError):  # the Agents tab tells of a broken roster
-            await crew.read(None)
+            await roster_state.read(None)
 
     def one_frame(self, size: tuple[int, int]) -> str:
         """Run without a terminal until the screen has settled, and return its text."""
@@ -116,7 +116,7 @@ class Cockpit(Shell):
 
     async def _ring(self) -> None:
         # Only now are the settings read: loading their reader would slow the first frame.
-        settings = await asyncio.to_thread(import_module, "runtime.settings")
+        settings = await asyncio.to_thread(import_module, "runtime.config.settings")
         try:
             if settings.machine_settings().bell:
                 self.bell()

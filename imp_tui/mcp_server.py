@@ -9,13 +9,13 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from runtime import text
-from runtime.errors import ImpError
-from runtime.knowledge import memory, search
+from runtime.base import text
+from runtime.base.errors import ImpError
+from runtime.base.secrets import Masker
+from runtime.chat.knowledge import memory, search
 from runtime.plan.read import read_plan
 from runtime.plan.standing import standing, summary
 from runtime.project import Project
-from runtime.secrets import Masker
 from runtime.trace import foreign
 
 _PAGE = 40_000  # characters

@@ -1,9 +1,9 @@
 """The screen of `imp services`, as an app of its own."""
 
 from imp_tui.shell import KEYS, Shell
-from runtime.errors import ImpError
-from runtime.services.ledger import Outcome
-from runtime.services.offer import Offer
+from runtime.base.errors import ImpError
+from runtime.setup.services.ledger import Outcome
+from runtime.setup.services.offer import Offer
 from screens.services.screen import Services
 
 

@@ -11,7 +11,7 @@ from textual.app import App
 from textual.binding import Binding
 from textual.worker import WorkerFailed
 
-from runtime import text
+from runtime.base import text
 from screens.help import Help
 
 KEYS = [

@@ -3,7 +3,7 @@
 from imp_tui.app import Cockpit
 from imp_tui.cli.output import say
 from imp_tui.shell import KEYS, Shell
-from runtime.install.answers import Answers
+from runtime.setup.install.answers import Answers
 from screens.wizard.screen import Pages
 
 
@@ -23,16 +23,16 @@ def set_up(answers: Answers) -> int:
     """The exit code is 1 if the user left before the install had ended."""
     wizard = Wizard(answers)
     wizard.run()
-    sitting = wizard.pages.sitting
-    if wizard.return_code or not sitting.is_installed:
+    state = wizard.pages.wizard
+    if wizard.return_code or not state.is_installed:
         say(
             "The install was broken off. `imp init` goes on with it."
-            if sitting.has_begun
+            if state.has_begun
             else "Nothing was written."
         )
         return wizard.return_code or 1
     if not wizard.pages.wants_cockpit:
         return 0
-    cockpit = Cockpit(sitting.survey.project)
+    cockpit = Cockpit(state.survey.project)
     cockpit.run()
     return cockpit.return_code or 0

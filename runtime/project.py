@@ -53,7 +53,7 @@ class Project:
         text = self.roster.read_bytes() if self.is_set_up else b""
         if set(_PLACE.findall(text)) <= {DATA_DIR.encode(), DB.encode()}:
             return DATA_DIR, DB
-        from runtime.yamlfile import YamlFile
+        from runtime.base.yamlfile import YamlFile
 
         roster = YamlFile(self.roster, ROSTER)
         data = str(roster.get("defaults", "data_dir") or DATA_DIR)

@@ -5,8 +5,8 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Static
 
-from runtime import text
-from runtime.errors import ImpError
+from runtime.base import text
+from runtime.base.errors import ImpError
 from runtime.project import Project
 from runtime.trace import queries
 from runtime.trace.reader import read

@@ -7,13 +7,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import ModalScreen
 
-from runtime import text
-from runtime.doctor.findings import having
-from runtime.doctor.project import examine
-from runtime.errors import ImpError
-from runtime.install.apply import apply_step
-from runtime.install.upkeep import plan_fix
+from runtime.base import text
+from runtime.base.errors import ImpError
 from runtime.project import Project
+from runtime.setup.doctor.findings import having
+from runtime.setup.doctor.project import examine
+from runtime.setup.install.apply import apply_step
+from runtime.setup.install.upkeep import plan_fix
 from widgets.dialogs import Confirm
 from widgets.keybar import KeyBar
 from widgets.pager import Pager

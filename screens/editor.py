@@ -6,7 +6,7 @@ from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 from runtime.plan.editor import open_in_editor
 
 

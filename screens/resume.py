@@ -4,8 +4,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Label
 
-from runtime import text
-from runtime.errors import ImpError
+from runtime.base import text
+from runtime.base.errors import ImpError
 from runtime.project import Project
 from runtime.trace.rows import RunRow, ending
 from screens.start import RunForm
@@ -50,7 +50,7 @@ class ResumeRun(RunForm):
 
     def launch(self, words: str, llm: list[str], switched: bool) -> str:
         from runtime.actions.comments import resume_with
-        from runtime.actions.resume import NothingNew
+        from runtime.workflows.launch.resume import NothingNew
 
         try:
             return resume_with(self._project, self._run["fda_id"], words, llm, retry_unchanged=switched)

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from textual.binding import Binding
 
-from runtime import text
-from runtime.errors import ImpError
+from runtime.base import text
+from runtime.base.errors import ImpError
 from runtime.trace.rows import RunRow
 from screens.tab import Tab
 from widgets.spans import Line
@@ -150,7 +150,7 @@ class RunKeys(Tab):
     async def _land(self, run: RunRow) -> None:
         def land() -> str:
             from runtime.actions.launch import launch
-            from runtime.actions.resume import prepare_land
+            from runtime.workflows.launch.resume import prepare_land
 
             return f"Landing the run {launch(prepare_land(self.store.project, run['fda_id']))}."
 
@@ -162,7 +162,7 @@ class RunKeys(Tab):
 
     async def _discard(self, run: RunRow) -> None:
         def discard() -> str:
-            from runtime.actions import resume
+            from runtime.workflows.launch import resume
 
             return resume.discard(self.store.project, run["fda_id"])
 

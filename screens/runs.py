@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 
-from runtime import text
+from runtime.base import text
 from runtime.trace.rows import RunRow
 from screens.run_keys import RunKeys, refusal
 from screens.sources.listing import Window

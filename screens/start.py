@@ -105,8 +105,8 @@ class StartRun(RunForm):
 
     def launch(self, words: str, llm: list[str], switched: bool) -> str:
         from runtime.actions.launch import launch
-        from runtime.actions.start import prepare_run
-        from runtime.actions.tasks import pick_task, prepare_task
+        from runtime.workflows.launch.start import prepare_run
+        from runtime.workflows.launch.tasks import pick_task, prepare_task
 
         workflow = self._workflows.selected or DEFAULT_WORKFLOW
         if task := self._task_named(words):  # so that its proof is run, and landing marks it done

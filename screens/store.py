@@ -9,8 +9,8 @@ from typing import TypeVar, cast
 from textual.dom import DOMNode
 from textual.reactive import var
 
-from runtime import clock
-from runtime.errors import ImpError
+from runtime.base import clock
+from runtime.base.errors import ImpError
 from runtime.project import Project
 from runtime.trace.feed import Feed
 from screens.part import Part

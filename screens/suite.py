@@ -10,8 +10,8 @@ from textual.binding import Binding
 from textual.screen import ModalScreen
 from textual.worker import get_current_worker
 
-from runtime import text
-from runtime.errors import ImpError
+from runtime.base import text
+from runtime.base.errors import ImpError
 from runtime.project import Project
 from widgets.keybar import KeyBar
 from widgets.pager import Pager

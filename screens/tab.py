@@ -14,7 +14,7 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Static
 
-from runtime import text
+from runtime.base import text
 from screens.part import Part
 from screens.store import Store
 from screens.tabs import TABS

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from runtime.errors import UsageError
+from runtime.base.errors import UsageError
 
 
 class TabEntry(NamedTuple):

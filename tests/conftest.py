@@ -31,7 +31,7 @@ def pytest_runtest_makereport():
 SLOW = {
     "e2e": "bug checkpoints commit_docs flow goal harness install qa stopping super_dev upkeep workspace",
     "screens": "agents chat goal health pi plan plan_snapshots run_keys runs services web wizard work",
-    "checks": "causes compiled node",
+    "runners": "causes compiled node",
     "engines": "real_engines",
     "chat": "conversation",
     "services": "steps",

@@ -13,8 +13,8 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static, TextArea
 
-from runtime import text
-from runtime.errors import ImpError
+from runtime.base import text
+from runtime.base.errors import ImpError
 from widgets.pager import Pager
 from widgets.picker import Item, Picker
 from widgets.spans import Line, Row, column, fold, paragraphs

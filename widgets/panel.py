@@ -8,7 +8,7 @@ from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from runtime import text
+from runtime.base import text
 from widgets.spans import Row, cut
 
 CACHED_ROWS = 500

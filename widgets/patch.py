@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from runtime import text
+from runtime.base import text
 from widgets.spans import Row, plain
 
 LONGEST_LINE = 2000

@@ -1,6 +1,6 @@
 """Single lines that several views of a run share."""
 
-from runtime import text
+from runtime.base import text
 from runtime.trace import times
 from runtime.trace.describe import MARKS, describe
 from runtime.trace.rows import EventRow

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import groupby
 from typing import NamedTuple
 
-from runtime import text
+from runtime.base import text
 from runtime.trace import times
 from widgets.report_views import reports, review
 from widgets.run_lines import INDENT, verdict_line

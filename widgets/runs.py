@@ -1,6 +1,6 @@
 """A run in a line or a few: for lists, for the live cards and for the head of its detail."""
 
-from runtime import clock, text
+from runtime.base import clock, text
 from runtime.plan.progress import Progress as PlanProgress
 from runtime.trace import times
 from runtime.trace.rows import AgentRow, PhaseRow, RunRow, ending, workflow_name

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from runtime import text
+from runtime.base import text
 from runtime.trace import describe
 
 Tone = describe.Tone | Literal["strong"]

@@ -1,6 +1,6 @@
 """A run's phases as bars, in a lane for each agent."""
 
-from runtime import text
+from runtime.base import text
 from runtime.trace import times
 from runtime.trace.rows import PhaseRow
 from widgets.runs import PHASE_MARKS

@@ -6,8 +6,8 @@ from importlib import import_module
 
 import click
 
-from runtime.errors import ImpError, UsageError
-from runtime.text import printable
+from runtime.base.errors import ImpError, UsageError
+from runtime.base.text import printable
 
 FIRST_STEPS = {
     "imp demo": "Watch sample runs; needs no login",

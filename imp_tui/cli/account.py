@@ -6,9 +6,9 @@ import sys
 import click
 
 from imp_tui.cli.output import json_option, print_json, say
-from runtime.account import device, registry
-from runtime.account.logins import API_VARIABLE, TOKEN_VARIABLE, Logins, registry_meant
-from runtime.errors import UsageError
+from runtime.base.errors import UsageError
+from runtime.setup.account import device, registry
+from runtime.setup.account.logins import API_VARIABLE, TOKEN_VARIABLE, Logins, registry_meant
 
 api_option = click.option(
     "--api", metavar="URL", help=f"The registry. Else {API_VARIABLE}, else the one you are signed in to."

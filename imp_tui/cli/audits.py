@@ -13,7 +13,7 @@ from imp_tui.cli.output import json_option, print_json, say
 from runtime.audits.facts import Facts
 from runtime.audits.findings import Finding, Report
 from runtime.audits.scan.rules import SEVERITIES, Severity
-from runtime.errors import UsageError
+from runtime.base.errors import UsageError
 from runtime.project import Project
 from runtime.trace.describe import Tone
 

@@ -6,9 +6,9 @@ from dataclasses import asdict
 import click
 
 from imp_tui.cli.output import json_option, print_json, print_table, say
-from runtime import text
 from runtime.actions import history
-from runtime.errors import UsageError
+from runtime.base import text
+from runtime.base.errors import UsageError
 from runtime.project import Project
 from runtime.trace.describe import Tone
 

@@ -3,12 +3,12 @@
 import click
 
 from imp_tui.cli.output import json_option, print_json, say
-from runtime import text
 from runtime.actions import control
-from runtime.errors import ImpError, UsageError
-from runtime.files import remove
+from runtime.agents import mailbox
+from runtime.base import text
+from runtime.base.errors import ImpError, UsageError
+from runtime.base.files import remove
 from runtime.project import Project
-from runtime.runs import mailbox
 from runtime.trace import queries
 from runtime.trace.reader import read
 
@@ -90,7 +90,7 @@ def verdict(
     run_id: str, missing: tuple[str, ...], redo: tuple[str, ...], note: str, clear: bool, as_json: bool
 ) -> None:
     """Say what a run still owes, for its next resume. Without options, show what was said."""
-    from runtime.actions.resume import give_verdict
+    from runtime.workflows.launch.resume import give_verdict
 
     project = Project.find()
     folder = project.sessions / read(project.db, queries.run(run_id))["fda_id"]
@@ -122,7 +122,7 @@ def verdict(
 @json_option
 def discard(run_id: str, as_json: bool) -> None:
     """Drop a run's work, and the branch on which it waits."""
-    from runtime.actions import resume
+    from runtime.workflows.launch import resume
 
     project = Project.find()
     sentence = resume.discard(project, run_id)

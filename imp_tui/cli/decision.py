@@ -5,11 +5,11 @@ from typing import Any
 import click
 
 from imp_tui.cli.output import json_option, print_json, print_table, say
-from runtime import text
-from runtime.errors import UsageError
+from runtime.base import text
+from runtime.base.errors import UsageError
+from runtime.plan.records import decisions
 from runtime.plan.values import Decision
 from runtime.project import Project
-from runtime.records import decisions
 
 number_argument = click.argument("number", metavar="N", type=int)
 
@@ -85,7 +85,7 @@ def close(number: int, outcome: str, artifacts: tuple[str, ...], as_json: bool) 
 @json_option
 def accept(checkpoint: str, as_json: bool) -> None:
     """Pass a checkpoint: keep the default look, or do without keys."""
-    from runtime.records import checkpoints  # it loads the roster's models
+    from runtime.plan.records import checkpoints
 
     found = checkpoints.accept(Project.find(), checkpoint)
     _report(found, f"{found.topic}. That is in", as_json)

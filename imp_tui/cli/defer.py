@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from imp_tui.cli.output import json_option, print_json, print_table, say
-from runtime import text
 from runtime.actions import defer as actions
 from runtime.actions.defer import Deferral
-from runtime.errors import UsageError
+from runtime.base import text
+from runtime.base.errors import UsageError
 from runtime.project import Project
 
 

@@ -8,10 +8,10 @@ import click
 from imp_tui.cli.goal import print_report
 from imp_tui.cli.output import json_option, print_event, print_json, say
 from imp_tui.cli.reports import print_runs
-from runtime import text
-from runtime.demo.show import Show, show
+from runtime.base import text
 from runtime.goal.journal import Journal
-from runtime.install.engines import ENGINES
+from runtime.setup.demo.show import Show, show
+from runtime.setup.install.engines import ENGINES
 from runtime.trace import queries
 from runtime.trace.reader import read
 

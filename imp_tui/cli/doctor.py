@@ -7,12 +7,12 @@ import click
 
 from imp_tui.cli.output import json_option, print_json, say
 from runtime.actions.holdout import run_probes
-from runtime.doctor.findings import Finding, having
-from runtime.doctor.gates import try_gates
-from runtime.doctor.project import examine
-from runtime.errors import ImpError
-from runtime.gates.holdout import folder, probes
+from runtime.base.errors import ImpError
 from runtime.project import Project
+from runtime.setup.doctor.findings import Finding, having
+from runtime.setup.doctor.gates import try_gates
+from runtime.setup.doctor.project import examine
+from runtime.verify.gates.holdout import folder, probes
 
 
 @click.command()

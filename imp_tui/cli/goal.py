@@ -8,8 +8,8 @@ import click
 
 from imp_tui.cli.output import json_option, print_json, say
 from imp_tui.cli.run import llm_option
-from runtime import clock, text
-from runtime.errors import ImpError, UsageError
+from runtime.base import clock, text
+from runtime.base.errors import ImpError, UsageError
 from runtime.goal import control, report
 from runtime.goal.driver import drive
 from runtime.goal.journal import Journal, Options, Record

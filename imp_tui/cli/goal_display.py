@@ -10,7 +10,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from runtime import clock, text
+from runtime.base import clock, text
 from runtime.goal import control, report
 from runtime.goal.driver import Listener
 from runtime.goal.journal import Journal, Record

@@ -5,8 +5,8 @@ import sys
 import click
 
 from imp_tui.cli.output import print_json
-from runtime.errors import UsageError
-from runtime.harness.hooks import answer
+from runtime.base.errors import UsageError
+from runtime.setup.harness.hooks import answer
 
 
 @click.command()

@@ -6,8 +6,8 @@ import click
 
 from imp_tui.cli.output import json_option, print_json, print_table, say
 from imp_tui.cli.plan import task_json
-from runtime import text
-from runtime.importing.bring import import_file
+from runtime.base import text
+from runtime.plan.importing.bring import import_file
 from runtime.project import Project
 
 

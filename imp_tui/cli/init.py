@@ -10,18 +10,18 @@ from typing import Any
 import click
 
 from imp_tui.cli.output import json_option, print_json, say
-from runtime.errors import UsageError
-from runtime.install import summary
-from runtime.install.actions import Action, Job, Step
-from runtime.install.answers import Answers, check_flags, stack_flags
-from runtime.install.apply import Progress, Unfinished, apply_install
-from runtime.install.engines import ENGINES, find_engines
-from runtime.install.places import choose_root
-from runtime.install.steps import Install, plan_install
+from runtime.base.errors import UsageError
+from runtime.config.roster.models import split_words
 from runtime.project import Project
-from runtime.roster.models import split_words
-from runtime.services.offer import service_names
-from runtime.templates.source import Source
+from runtime.setup.install import summary
+from runtime.setup.install.actions import Action, Job, Step
+from runtime.setup.install.answers import Answers, check_flags, stack_flags
+from runtime.setup.install.apply import Progress, Unfinished, apply_install
+from runtime.setup.install.engines import ENGINES, find_engines
+from runtime.setup.install.places import choose_root
+from runtime.setup.install.steps import Install, plan_install
+from runtime.setup.services.offer import service_names
+from runtime.setup.templates.source import Source
 
 
 @click.command()

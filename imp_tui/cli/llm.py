@@ -5,13 +5,13 @@ import os
 import click
 
 from imp_tui.cli.output import json_option, print_json, print_table, say
+from runtime.config.roster import saving
+from runtime.config.roster.draft import Draft
+from runtime.config.roster.llm import billing_warning
+from runtime.config.roster.load import Roster, load_roster
 from runtime.engines.catalog import clamp
-from runtime.engines.events import Target
+from runtime.engines.events import EngineChoice
 from runtime.project import ROSTER, Project
-from runtime.roster import saving
-from runtime.roster.draft import Draft
-from runtime.roster.llm import billing_warning
-from runtime.roster.load import Roster, load_roster
 from runtime.trace.describe import Tone
 
 _DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "bad", "@": "quiet"}
@@ -74,7 +74,7 @@ def set_model(
 
 
 def _rows(roster: Roster) -> list[dict[str, object]]:
-    def row(target: Target) -> dict[str, object]:
+    def row(target: EngineChoice) -> dict[str, object]:
         return {"engine": target.engine, "model": target.model, "level": clamp(target.engine, target.level)}
 
     return [

@@ -9,14 +9,14 @@ import click
 from imp_tui.cli.doctor import print_findings
 from imp_tui.cli.init import print_actions
 from imp_tui.cli.output import json_option, print_json, say
-from runtime.doctor import audit
-from runtime.install import summary
-from runtime.install.actions import Job
-from runtime.install.apply import apply_step
-from runtime.install.places import MANIFEST, choose_root
-from runtime.install.stamps import Piece
-from runtime.install.upkeep import Upkeep, plan_fix, plan_update, upgrades
 from runtime.project import Project
+from runtime.setup.doctor import audit
+from runtime.setup.install import summary
+from runtime.setup.install.actions import Job
+from runtime.setup.install.apply import apply_step
+from runtime.setup.install.places import MANIFEST, choose_root
+from runtime.setup.install.stamps import Piece
+from runtime.setup.install.upkeep import Upkeep, plan_fix, plan_update, upgrades
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the plan, and write nothing.")
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from runtime import text
+from runtime.base import text
 from runtime.trace import times
 from runtime.trace.describe import MARKS, Tone, describe
 from runtime.trace.rows import EventRow

@@ -5,10 +5,10 @@ import sys
 import click
 
 from imp_tui.cli.output import json_option, print_json, print_table, say
-from runtime import clock
-from runtime.errors import UsageError
+from runtime.base import clock
+from runtime.base.errors import UsageError
+from runtime.chat.transcripts import terminal
 from runtime.project import Project
-from runtime.transcripts import terminal
 
 
 class PassesOn(click.Command):
@@ -36,7 +36,7 @@ def handoff(
     listing: bool, session: str | None, full: bool, only_print: bool, as_json: bool, args: tuple[str, ...]
 ) -> None:
     """Continue a Pi conversation in Claude Code. ARGS, after `--`, go to claude."""
-    from runtime.transcripts.handoff import choose, prepare
+    from runtime.chat.transcripts.handoff import choose, prepare
 
     project = Project.find()
     if listing:
@@ -58,7 +58,7 @@ def handoff(
 
 
 def _list(project: Project, as_json: bool) -> None:
-    from runtime.transcripts.handoff import conversations
+    from runtime.chat.transcripts.handoff import conversations
 
     rows = [
         {

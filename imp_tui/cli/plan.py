@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from imp_tui.cli.output import json_option, print_json, print_table, say
-from runtime import text
-from runtime.errors import UsageError
+from runtime.base import text
+from runtime.base.errors import UsageError
 from runtime.plan.plan import Plan
 from runtime.plan.read import read_plan
 from runtime.plan.standing import standing, summary

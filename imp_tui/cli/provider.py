@@ -5,9 +5,9 @@ import sys
 import click
 
 from imp_tui.cli.output import json_option, print_json, say
-from runtime import text
-from runtime.engines.providers import add_provider
-from runtime.errors import UsageError
+from runtime.base import text
+from runtime.base.errors import UsageError
+from runtime.engines.pi.providers import add_provider
 
 
 @click.group()

@@ -7,11 +7,11 @@ from imp_tui.cli.output import json_option, print_json, say
 from imp_tui.cli.registry import registry
 from imp_tui.cli.research import research
 from imp_tui.cli.ui_contract import ui_contract
-from runtime import text
+from runtime.base import text
+from runtime.plan.records.env import needed_keys
+from runtime.plan.records.mode import project_mode
 from runtime.plan.values import STACK
 from runtime.project import Project
-from runtime.records.env import needed_keys
-from runtime.records.mode import project_mode
 
 __all__ = ["commit_docs", "decision", "env_check", "mode", "registry", "research", "ui_contract"]
 
@@ -22,9 +22,9 @@ __all__ = ["commit_docs", "decision", "env_check", "mode", "registry", "research
 @json_option
 def commit_docs(paths: tuple[str, ...], message: str, as_json: bool) -> None:
     """Commit these files or folders of ai-docs/, by default all of it. Other work, staged or not, stays."""
-    from runtime.records import commit  # it loads all that a run does
+    from runtime.landing import documents
 
-    done = commit.commit_docs(
+    done = documents.commit_docs(
         Project.find(), message, paths, lambda: say("Waiting for a run to land.", err=True)
     )
     if as_json:

@@ -3,10 +3,10 @@
 import click
 
 from imp_tui.cli.output import json_option, print_json, print_table, say
-from runtime import text
+from runtime.base import text
+from runtime.plan.records import registry as records
+from runtime.plan.records.registry import COMPONENT, EXAMPLE, REGISTRIES, Registry
 from runtime.project import Project
-from runtime.records import registry as records
-from runtime.records.registry import COMPONENT, EXAMPLE, REGISTRIES, Registry
 
 _SHOWN = {"component": "name category status role file when", "example": "name kind status license tags"}
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import click
 
 from imp_tui.cli.output import json_option, print_event, print_json, print_table, say
-from runtime import clock, text
+from runtime.base import clock, text
 from runtime.project import Project
 from runtime.trace import queries, times
 from runtime.trace.describe import Tone

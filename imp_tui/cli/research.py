@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from imp_tui.cli.output import json_option, print_json, print_table, say
-from runtime.errors import UsageError
+from runtime.base.errors import UsageError
+from runtime.plan.records import research as ledgers
+from runtime.plan.records.research import DIMENSIONS, Ledger
 from runtime.project import Project
-from runtime.records import research as ledgers
-from runtime.records.research import DIMENSIONS, Ledger
 
 
 @click.group()

@@ -7,16 +7,16 @@ import click
 
 from imp_tui.cli.output import json_option, print_event, print_json, say
 from imp_tui.cli.workflows import print_stages
-from runtime import text
-from runtime.actions.attempt import Attempt, Ended, execute
-from runtime.actions.detach import detach
-from runtime.actions.resume import prepare_land, prepare_resume
-from runtime.actions.start import LARGEST_BRIEF, prepare_run
+from runtime.base import text
+from runtime.landing.commit import AWAITS_APPROVAL
 from runtime.project import Project
+from runtime.run.attempt import Attempt, Ended, execute
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.rows import EventRow, RunRow
-from runtime.workflows.commit import AWAITS_APPROVAL
+from runtime.workflows.launch.detach import detach
+from runtime.workflows.launch.resume import prepare_land, prepare_resume
+from runtime.workflows.launch.start import LARGEST_BRIEF, prepare_run
 
 llm_option = click.option(
     "--llm", multiple=True, metavar="SPEC", help='Another model, as in "builder=opus high".'

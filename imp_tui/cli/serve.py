@@ -7,8 +7,8 @@ import secrets
 import click
 
 from imp_tui.cli.output import json_option, print_json, say
-from runtime import text
-from runtime.errors import UsageError
+from runtime.base import text
+from runtime.base.errors import UsageError
 from runtime.project import Project
 
 
@@ -35,11 +35,11 @@ def serve(port: int, host: str, allow_host: tuple[str, ...], trusts: bool, as_js
     GET  /runs, /runs/ID/events   POST /runs {"prompt": "…"}, /runs/ID/stop
     GET  /health, /health/ready, /metrics
     """
-    from imp_tui.server import app, door
+    from imp_tui.server import app, auth
     from runtime.chat import trust
     from runtime.chat.conversations import Conversations
     from runtime.chat.launch import TOKEN_VARIABLE
-    from runtime.settings import machine_settings
+    from runtime.config.settings import machine_settings
 
     given = os.environ.pop(TOKEN_VARIABLE, "").strip()  # no run's agent may inherit it
     if not re.fullmatch(r"[!-~]*", given):
@@ -48,7 +48,7 @@ def serve(port: int, host: str, allow_host: tuple[str, ...], trusts: bool, as_js
         raise UsageError("--host is empty. Give an address, such as 127.0.0.1.")
     project, token = Project.find(), given or secrets.token_urlsafe(24)
     machine_settings()  # broken rules are told now
-    listening = door.listen(host, port)
+    listening = auth.listen(host, port)
     address, port = listening.getsockname()[:2]
     if trusts:
         trust.set_trust(project, True)
@@ -56,7 +56,7 @@ def serve(port: int, host: str, allow_host: tuple[str, ...], trusts: bool, as_js
     chats.mask.add([token])
 
     def announce() -> None:
-        url = f"http://{door.authority(host, port)}"
+        url = f"http://{auth.authority(host, port)}"
         if as_json:
             print_json({"url": url, "token": None if given else token}, indent=None)
         else:
@@ -72,4 +72,4 @@ def serve(port: int, host: str, allow_host: tuple[str, ...], trusts: bool, as_js
         if files := trust.untrusted(project):
             say(f"! Pi works without {text.listing(files)}. Read them, then add --trust.", "warn", err=True)
 
-    app.serve(app.make_app(chats, door.Door(token, host, port, allow_host)), listening, announce)
+    app.serve(app.make_app(chats, auth.Auth(token, host, port, allow_host)), listening, announce)

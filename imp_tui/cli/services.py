@@ -9,13 +9,13 @@ from typing import Any
 import click
 
 from imp_tui.cli.output import json_option, print_json, say
-from runtime.errors import ImpError, UsageError
+from runtime.base.errors import ImpError, UsageError
 from runtime.project import Project
-from runtime.services.catalog import NAMES
-from runtime.services.keys import keys_of, read_keys
-from runtime.services.ledger import Outcome
-from runtime.services.offer import Offer, service_names
-from runtime.services.steps import SERVICES
+from runtime.setup.services.catalog import NAMES
+from runtime.setup.services.keys import keys_of, read_keys
+from runtime.setup.services.ledger import Outcome
+from runtime.setup.services.offer import Offer, service_names
+from runtime.setup.services.steps import SERVICES
 
 
 @click.command(epilog=f"The names: {', '.join(NAMES)}.")

@@ -6,13 +6,13 @@ import click
 
 from imp_tui.cli.output import json_option, print_table, say
 from imp_tui.cli.run import carry_out, detach_option, llm_option
-from runtime.actions.resume import prepare_land
-from runtime.actions.tasks import fullest_workflow, pick_task, prepare_map, prepare_task
+from runtime.git.repo import Repo
 from runtime.plan.values import numbers
 from runtime.project import Project
-from runtime.runs.state import RunState
-from runtime.workflows.plan_trees import plan_in
-from runtime.workspace.repo import Repo
+from runtime.run.state import RunState
+from runtime.workflows.launch.resume import prepare_land
+from runtime.workflows.launch.tasks import fullest_workflow, pick_task, prepare_map, prepare_task
+from runtime.workspace.plan_trees import plan_in
 
 
 @click.command("map")

@@ -7,9 +7,9 @@ import sys
 
 import click
 
-from runtime.errors import ImpError, UsageError
-from runtime.install.places import choose_root, state_file
+from runtime.base.errors import ImpError, UsageError
 from runtime.project import Project
+from runtime.setup.install.places import choose_root, state_file
 from screens.tabs import TABS, tab_named
 
 

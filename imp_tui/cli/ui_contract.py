@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 import click
 
 from imp_tui.cli.output import json_option, print_json, print_table, say
+from runtime.plan.records.ui_catalog import FEATURES, FLOOR, PROFILES, Status
 from runtime.project import Project
-from runtime.records.ui_catalog import FEATURES, FLOOR, PROFILES, Status
 
 if TYPE_CHECKING:
-    from runtime.records.ui_contract import Contract
+    from runtime.plan.records.ui_contract import Contract
 
 _NAMES = f"FEATURE is one of {', '.join(FEATURES)}."
 _PROFILES = "\b\nProfiles:\n" + "\n".join(f"  {name:<18}{each.about}" for name, each in PROFILES.items())
@@ -26,7 +26,7 @@ def ui_contract() -> None:
 @json_option
 def init(profile: str, force: bool, as_json: bool) -> None:
     """Write ai-docs/ui/contract.json from a profile."""
-    from runtime.records.ui_edits import start
+    from runtime.plan.records.ui_edits import start
 
     _show(start(Project.find(), profile, force), as_json)
 
@@ -35,7 +35,7 @@ def init(profile: str, force: bool, as_json: bool) -> None:
 @json_option
 def show(as_json: bool) -> None:
     """Show what is asked of the interface, and why."""
-    from runtime.records.ui_contract import read_contract
+    from runtime.plan.records.ui_contract import read_contract
 
     _show(read_contract(Project.find().root), as_json)
 
@@ -44,7 +44,7 @@ def show(as_json: bool) -> None:
 @json_option
 def check(as_json: bool) -> int:
     """Like show, and exit 1 if a file that it names is missing."""
-    from runtime.records.ui_contract import read_contract
+    from runtime.plan.records.ui_contract import read_contract
 
     return _show(read_contract(Project.find().root), as_json)
 
@@ -55,7 +55,7 @@ def check(as_json: bool) -> int:
 @json_option
 def capability(feature: str, state: str, as_json: bool) -> None:
     """Turn an optional feature on, with what it needs, or off."""
-    from runtime.records.ui_edits import switch
+    from runtime.plan.records.ui_edits import switch
 
     _show(switch(Project.find(), feature, state == "on"), as_json)
 
@@ -67,7 +67,7 @@ def capability(feature: str, state: str, as_json: bool) -> None:
 @json_option
 def rule(feature: str, status: Status, reason: str, as_json: bool) -> None:
     """Depart from the profile for one feature, or end its waiver."""
-    from runtime.records.ui_edits import set_rule
+    from runtime.plan.records.ui_edits import set_rule
 
     _show(set_rule(Project.find(), feature, status, reason), as_json)
 
@@ -80,7 +80,7 @@ def rule(feature: str, status: Status, reason: str, as_json: bool) -> None:
 @json_option
 def waive(feature: str, reason: str, scope: str, by: str, as_json: bool) -> None:
     """Make an exception to a feature. It replaces an earlier one."""
-    from runtime.records import ui_edits
+    from runtime.plan.records import ui_edits
 
     _show(ui_edits.waive(Project.find(), feature, reason, scope, by), as_json)
 
@@ -92,13 +92,13 @@ def waive(feature: str, reason: str, scope: str, by: str, as_json: bool) -> None
 @json_option
 def implement(feature: str, file: str, package: str, as_json: bool) -> None:
     """Name the one file that implements a feature, or with none, forget it."""
-    from runtime.records import ui_edits
+    from runtime.plan.records import ui_edits
 
     _show(ui_edits.implement(Project.find(), feature, file, package), as_json)
 
 
 def _show(contract: "Contract", as_json: bool) -> int:
-    from runtime.records.ui_contract import CONTRACT, missing_files
+    from runtime.plan.records.ui_contract import CONTRACT, missing_files
 
     standings = [contract.standing(name) for name in FEATURES]
     problems = missing_files(Project.find().root, contract)

@@ -5,12 +5,12 @@ import os
 import click
 
 from imp_tui.cli.output import json_option, print_json, print_table, say
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
+from runtime.config.roster.llm import apply_llm
+from runtime.config.roster.load import load_roster
 from runtime.project import ROSTER, Project
-from runtime.roster.llm import apply_llm
-from runtime.roster.load import load_roster
-from runtime.runs.options import left_out
-from runtime.runs.state import RunState
+from runtime.run.options import left_out
+from runtime.run.state import RunState
 from runtime.workflows import own
 from runtime.workflows.catalog import RESERVED, find_workflow, workflows_of
 

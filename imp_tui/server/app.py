@@ -7,12 +7,12 @@ from collections.abc import Callable
 from aiohttp import web
 
 from imp_tui.server import chat, health, knowledge, runs
-from imp_tui.server.door import LARGEST_BODY, Door
+from imp_tui.server.auth import LARGEST_BODY, Auth
 from imp_tui.server.wire import CHATS, STREAMS, errors_as_json
 from runtime.chat.conversations import Conversations
 
 
-def make_app(chats: Conversations, door: Door) -> web.Application:
+def make_app(chats: Conversations, door: Auth) -> web.Application:
     app = web.Application(
         middlewares=[errors_as_json, door.check],
         client_max_size=LARGEST_BODY,

@@ -7,12 +7,12 @@ from pathlib import Path
 from aiohttp import web
 
 from imp_tui.server.wire import BEAT_SECONDS, CHATS, Body, Stream, body
-from runtime import clock
+from runtime.base import clock
+from runtime.base.errors import UsageError
 from runtime.chat.conversation import Conversation
 from runtime.chat.questions import ALWAYS, Answer
-from runtime.errors import UsageError
-from runtime.settings import Tier, machine_settings
-from runtime.transcripts.lines import opening
+from runtime.chat.transcripts.lines import opening
+from runtime.config.settings import Tier, machine_settings
 
 DEFAULT = "default"
 routes = web.RouteTableDef()

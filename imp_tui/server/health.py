@@ -9,9 +9,9 @@ from aiohttp import web
 
 from imp_tui.server.runs import read
 from imp_tui.server.wire import CHATS, STREAMS
+from runtime.base.errors import ImpError
 from runtime.chat.launch import program
-from runtime.errors import ImpError
-from runtime.settings import machine_settings, project_settings
+from runtime.config.settings import machine_settings, project_settings
 from runtime.trace import queries, reader
 
 REQUESTS = web.AppKey("requests", Counter[tuple[str, int]])

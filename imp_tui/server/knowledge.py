@@ -5,8 +5,8 @@ from asyncio import to_thread
 from aiohttp import web
 
 from imp_tui.server.wire import CHATS, Body, body, number
-from runtime.errors import UsageError
-from runtime.knowledge import documents, memory, search
+from runtime.base.errors import UsageError
+from runtime.chat.knowledge import documents, memory, search
 
 routes = web.RouteTableDef()
 

@@ -10,10 +10,10 @@ from aiohttp import web
 from imp_tui.server.wire import BEAT_SECONDS, CHATS, Body, Stream, body, number
 from runtime.actions import control
 from runtime.actions.launch import launch
-from runtime.actions.start import prepare_run
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 from runtime.trace import queries, reader
 from runtime.trace.rows import RunRow
+from runtime.workflows.launch.start import prepare_run
 
 T = TypeVar("T")
 POLL_SECONDS = 0.2

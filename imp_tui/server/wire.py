@@ -10,11 +10,11 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from imp_tui.server.door import TOO_LARGE
+from imp_tui.server.auth import TOO_LARGE
+from runtime.base.errors import ImpError, UsageError
 from runtime.chat.conversation import Busy
 from runtime.chat.conversations import Conversations, Full
-from runtime.chat.rpc import PiError
-from runtime.errors import ImpError, UsageError
+from runtime.engines.pi.rpc import PiError
 
 CHATS = web.AppKey("chats", Conversations)
 STREAMS = web.AppKey("streams", set[object])

@@ -12,7 +12,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from textual_serve.server import Server
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 from runtime.project import Project
 
 HOST = "127.0.0.1"

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from runtime.actions.launch import launch
-from runtime.actions.resume import MOST_MISSING, give_verdict, prepare_resume, unfinished
-from runtime.errors import ImpError
-from runtime.files import remove, write_private
+from runtime.agents import mailbox
+from runtime.base.errors import ImpError
+from runtime.base.files import remove, write_private
+from runtime.base.secrets import Masker
 from runtime.project import Project
-from runtime.runs import mailbox
-from runtime.secrets import Masker
+from runtime.workflows.launch.resume import MOST_MISSING, give_verdict, prepare_resume, unfinished
 
 
 def comments(project: Project, run_id: str) -> list[str]:

@@ -3,12 +3,12 @@
 import os
 import time
 
-from runtime.errors import ImpError, UsageError
-from runtime.files import remove, write_private
+from runtime.agents import mailbox
+from runtime.base.errors import ImpError, UsageError
+from runtime.base.files import remove, write_private
+from runtime.base.secrets import Masker
 from runtime.project import Project
-from runtime.runs import mailbox
-from runtime.runs.state import RunState
-from runtime.secrets import Masker
+from runtime.run.state import RunState
 from runtime.trace import queries
 from runtime.trace.reader import read
 

@@ -6,9 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from runtime.errors import ImpError
-from runtime.files import remove, write_private
-from runtime.gates import holdout
+from runtime.base.errors import ImpError
+from runtime.base.files import remove, write_private
 from runtime.plan import notes
 from runtime.plan.edit import edit_plan
 from runtime.plan.plan import Plan
@@ -16,9 +15,10 @@ from runtime.plan.read import read_plan
 from runtime.plan.save import save
 from runtime.plan.values import Changes, Note, Status, Task
 from runtime.project import Project
-from runtime.runs.subject import task_of
+from runtime.run.subject import task_of
 from runtime.trace import queries
 from runtime.trace.reader import read
+from runtime.verify.gates import holdout
 
 
 class Deferral(NamedTuple):

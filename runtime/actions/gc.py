@@ -5,14 +5,14 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from runtime import clock
-from runtime.files import remove
+from runtime.base import clock
+from runtime.base.files import remove
+from runtime.git.repo import Repo
 from runtime.project import Project
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.workspace.pool import slots
 from runtime.workspace.private import PrivateWorkspace
-from runtime.workspace.repo import Repo
 
 
 @dataclass

@@ -3,17 +3,18 @@
 import re
 from dataclasses import dataclass
 
-from runtime import text
-from runtime.errors import ImpError
+from runtime.base import text
+from runtime.base.errors import ImpError
+from runtime.base.secrets import MASK, Masker
+from runtime.git.merge import carry
+from runtime.git.repo import Repo
+from runtime.landing import apply as landing
 from runtime.project import Project
-from runtime.runs.state import RunState
-from runtime.secrets import MASK, Masker
+from runtime.run.state import RunState
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
-from runtime.workspace import landing, locks
-from runtime.workspace.merge import carry
-from runtime.workspace.repo import Repo
+from runtime.workspace import locks
 
 _PRIVATE_KEY = re.compile(r"(?m)(-----BEGIN [A-Z ]*PRIVATE KEY-----.*)((?:\n[-+ ][A-Za-z0-9+/= \t\r]*$)*)")
 _KEY_LINE = re.compile(r"(?m)^([-+ ][ \t]*)\S[^\r\n]*")

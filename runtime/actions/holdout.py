@@ -3,13 +3,13 @@
 import asyncio
 from dataclasses import dataclass
 
-from runtime.checks.run import run_check
-from runtime.gates import holdout
+from runtime.base.secrets import Masker
+from runtime.config.settings import project_settings
 from runtime.project import Project
-from runtime.runs.checking import masked, output
-from runtime.runs.due import due_probes
-from runtime.secrets import Masker
-from runtime.settings import project_settings
+from runtime.verify.checking import masked, output
+from runtime.verify.due import due_probes
+from runtime.verify.gates import holdout
+from runtime.verify.runners.run import run_check
 from runtime.workspace.environment import environment
 
 

@@ -2,8 +2,8 @@
 
 import threading
 
-from runtime.actions.attempt import Attempt
-from runtime.actions.detach import detach
+from runtime.run.attempt import Attempt
+from runtime.workflows.launch.detach import detach
 
 
 def launch(attempt: Attempt) -> str:

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import NamedTuple, TypeVar
 
-from runtime.actions.resume import unfinished
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
+from runtime.git.repo import Repo
+from runtime.landing import parking
+from runtime.landing.commit import AWAITS_APPROVAL
 from runtime.plan.plan import Plan
 from runtime.plan.values import INDEX, MILESTONES, TASKS
 from runtime.project import Project
-from runtime.workflows import plan_trees
-from runtime.workflows.commit import AWAITS_APPROVAL
-from runtime.workspace import parking
-from runtime.workspace.repo import Repo
+from runtime.workflows.launch.resume import unfinished
+from runtime.workspace import plan_trees
 
 K = TypeVar("K")
 

@@ -4,12 +4,12 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 
-from runtime import text
-from runtime.errors import ImpError
-from runtime.processes.child import spawn
+from runtime.base import text
+from runtime.base.errors import ImpError
+from runtime.base.processes.child import spawn
+from runtime.base.secrets import Masker
+from runtime.config.settings import check_commands, project_settings
 from runtime.project import ROSTER, Project
-from runtime.secrets import Masker
-from runtime.settings import check_commands, project_settings
 from runtime.workspace import locks
 from runtime.workspace.environment import environment
 

@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from runtime import clock
 from runtime.audits.facts import Facts
+from runtime.base import clock
+from runtime.chat.transcripts.shown import clean
+from runtime.chat.transcripts.telemetry import Telemetry
 from runtime.trace import insights, queries
 from runtime.trace.insights import Played
 from runtime.trace.reader import read
 from runtime.trace.rows import EventRow, ending, workflow_name
-from runtime.transcripts.shown import clean
-from runtime.transcripts.telemetry import Telemetry
 
 MOST_RUNS = 50
 MOST_COMMANDS = 50

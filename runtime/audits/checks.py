@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from runtime.audits.facts import Facts
 from runtime.audits.findings import Finding, Level, unknown
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 
 Judge = Callable[[Facts], Finding | None]  # None: it is not about a project of this kind
 

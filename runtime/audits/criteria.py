@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from runtime import text
 from runtime.audits.checks import Check, check
 from runtime.audits.facts import Facts
 from runtime.audits.findings import Evidence, Finding, failed, passed, unknown
 from runtime.audits.launch.report import in_the_way, launch_report
+from runtime.base import text
 from runtime.plan.page import Page
 from runtime.plan.values import DECISIONS, DOCS, INBOX, INDEX, SPECS, TASKS
 from runtime.trace.insights import Played

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 from runtime.plan.page import Page
 from runtime.plan.sources import Source, stamps
 from runtime.plan.values import DOCS

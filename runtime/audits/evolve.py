@@ -7,12 +7,12 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from runtime import clock, text
 from runtime.audits.bundle import MOST_RUNS, Collector
 from runtime.audits.facts import Facts
 from runtime.audits.findings import Evidence, Finding, Level, Report, Section, Table, failed, passed, unknown
 from runtime.audits.rates import rate_tables, rates
-from runtime.errors import ImpError, UsageError
+from runtime.base import clock, text
+from runtime.base.errors import ImpError, UsageError
 from runtime.trace import insights, queries
 from runtime.trace.insights import Played
 from runtime.trace.reader import read

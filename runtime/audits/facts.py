@@ -10,17 +10,17 @@ from runtime.audits.digests import WikiPage, read_pages
 from runtime.audits.listing import is_product, project_files
 from runtime.audits.scan.keys import KeyMasker
 from runtime.audits.scan.search import Scan, scan
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
+from runtime.base.secrets import is_env_file
+from runtime.git.command import Git
 from runtime.plan.page import Page
 from runtime.plan.plan import Plan
 from runtime.plan.read import read_plan
 from runtime.plan.sources import Source, stamps
 from runtime.plan.values import STACK
 from runtime.project import Project
-from runtime.secrets import is_env_file
 from runtime.trace import insights
 from runtime.trace.reader import read
-from runtime.workspace.git import Git
 
 MOST_RUNS = 1000  # the latest that have ended
 # Where a checkout may hold production's variables. The last is written by `vercel pull`.
@@ -65,7 +65,7 @@ class Facts:
 
     @cached_property
     def commands(self) -> dict[str, str]:
-        from runtime.settings import check_commands, project_settings  # `imp scan` need not load the roster
+        from runtime.config.settings import check_commands, project_settings
 
         return check_commands(self.project, project_settings(self.project).checks)
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
-from runtime.secrets import Masker
+from runtime.base.secrets import Masker
+from runtime.chat.transcripts.shown import headline
 from runtime.trace.describe import Tone
-from runtime.transcripts.shown import headline
 
 Status = Literal["pass", "fail", "unknown", "skip"]
 Level = Literal["blocker", "warn", "info"]

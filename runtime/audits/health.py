@@ -9,8 +9,8 @@ from runtime.audits.facts import Facts
 from runtime.audits.findings import Finding, Report, Section
 from runtime.audits.launch import versioning, work
 from runtime.audits.rates import rate_tables, rates
-from runtime.checks.detect import CHECKS
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
+from runtime.config.detect.commands import CHECKS
 
 STATUSES = ("strong", "partial", "weak", "unknown")
 

@@ -4,8 +4,8 @@ import re
 import tempfile
 from pathlib import Path
 
-from runtime.gates.judge_files import is_test_code
-from runtime.workspace.git import Git
+from runtime.git.command import Git
+from runtime.verify.test_files import is_test_code
 
 _INSTALLED = ("node_modules", ".venv", "venv", "site-packages", "__pycache__")
 _IS_INSTALLED = re.compile(rf"(?:^|/)(?:{'|'.join(map(re.escape, _INSTALLED))})/")

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from runtime import text
 from runtime.audits.findings import Table
+from runtime.base import text
 from runtime.trace.insights import Played
 from runtime.trace.rows import workflow_name
 

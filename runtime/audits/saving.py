@@ -3,10 +3,10 @@
 from importlib.resources import files
 from pathlib import Path
 
-from runtime import clock, text
 from runtime.audits.findings import Report
-from runtime.errors import ImpError
-from runtime.files import write_whole
+from runtime.base import clock, text
+from runtime.base.errors import ImpError
+from runtime.base.files import write_whole
 from runtime.project import Project
 from runtime.workspace.locks import checkout_holder
 

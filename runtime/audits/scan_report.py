@@ -5,7 +5,6 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from runtime import text
 from runtime.audits.facts import Facts
 from runtime.audits.findings import (
     Evidence,
@@ -20,6 +19,7 @@ from runtime.audits.findings import (
 )
 from runtime.audits.scan.rules import KEYS, RULES, SEVERITIES, Rule, Severity
 from runtime.audits.scan.search import Hit, Scan
+from runtime.base import text
 
 _LEVELS: dict[Severity, Level] = {"high": "blocker", "medium": "warn", "low": "info"}
 _SARIF_LEVELS: dict[Severity, str] = {"high": "error", "medium": "warning", "low": "note"}

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from runtime.audits.listing import is_product
-from runtime.checks.manifests import package_json, text_of
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
+from runtime.config.detect.manifests import package_json, text_of
 
 Trait = Literal["server", "ui", "auth", "database", "clerk", "convex", "vercel", "monitoring"]
 
@@ -29,9 +29,9 @@ _MONITOR = re.compile(r"(?i)\b(?:(?:get)?sentry|bugsnag|rollbar|honeybadger|dd-?
 
 
 def traits(root: Path, files: Sequence[str], stack_md: str) -> set[Trait]:
-    from runtime.stack.catalog import FREE, LATER, NONE, UNSEEN  # `imp scan` need not load the catalog
-    from runtime.stack.detect import detect_stack
-    from runtime.stack.document import read_choices
+    from runtime.plan.stack.catalog import FREE, LATER, NONE, UNSEEN
+    from runtime.plan.stack.detect import detect_stack
+    from runtime.plan.stack.document import read_choices
 
     package = package_json(root)
     toml(root / "pyproject.toml")  # detection passes over a broken one, and would find no framework

@@ -11,15 +11,15 @@ from pathlib import Path
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from runtime import text
 from runtime.audits.digests import WIKI, FrontMatter, WikiPage, digest, read_pages
 from runtime.audits.facts import Facts
 from runtime.audits.findings import Evidence, Finding, Report, Section, failed, passed, unknown
-from runtime.errors import ImpError, UsageError
+from runtime.base import text
+from runtime.base.errors import ImpError, UsageError
+from runtime.plan.records.store import rewrite
 from runtime.plan.sources import Source
 from runtime.plan.words import key
 from runtime.project import Project
-from runtime.records.store import rewrite
 
 PLAN = f"{WIKI}/wiki-plan.yaml"
 

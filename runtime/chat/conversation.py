@@ -6,20 +6,20 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from runtime import text
+from runtime.base import text
+from runtime.base.errors import ImpError, UsageError
+from runtime.base.secrets import Masker
 from runtime.chat.events import Listener
 from runtime.chat.link import Link, Turn
 from runtime.chat.questions import Answer, Question
-from runtime.chat.rpc import PiError
 from runtime.chat.status import Command, Status, model_name
+from runtime.chat.transcripts import shown
+from runtime.config.roster.validate import suggestion
+from runtime.config.settings import ChatSettings, Tier
 from runtime.engines.fields import Json
-from runtime.errors import ImpError, UsageError
+from runtime.engines.pi.rpc import PiError
+from runtime.engines.session_files.model import Entry
 from runtime.project import Project
-from runtime.roster.validate import suggestion
-from runtime.secrets import Masker
-from runtime.settings import ChatSettings, Tier
-from runtime.transcripts import shown
-from runtime.transcripts.model import Entry
 
 LONGEST_MESSAGE = 1_000_000
 NO_MODEL = "Pi has no model. Log in with `pi auth login PROVIDER`, or run `imp provider add`."

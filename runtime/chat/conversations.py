@@ -6,15 +6,15 @@ import uuid
 from collections.abc import Callable
 from typing import Self
 
+from runtime.base.errors import ImpError, UsageError
+from runtime.base.secrets import Masker
 from runtime.chat import trust
 from runtime.chat.conversation import Busy, Conversation
 from runtime.chat.status import Status
-from runtime.errors import ImpError, UsageError
+from runtime.chat.transcripts.library import Library
+from runtime.config.settings import machine_settings
+from runtime.engines.session_files.model import Session
 from runtime.project import Project
-from runtime.secrets import Masker
-from runtime.settings import machine_settings
-from runtime.transcripts.library import Library
-from runtime.transcripts.model import Session
 
 
 class Full(ImpError):

@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from typing import Any, Literal, NamedTuple
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 
 BACKLOG = 20_000  # events that a listener may fall behind
 

@@ -7,16 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-from runtime import text
+from runtime.base import text
+from runtime.base.errors import ImpError
+from runtime.base.secrets import Masker
 from runtime.chat.guard import Guard, Verdict
 from runtime.chat.launch import ASSETS
 from runtime.chat.preview import preview
 from runtime.chat.questions import ALWAYS, Method, Question, Questions
+from runtime.chat.transcripts import shown
+from runtime.config.settings import TOOL_KINDS, ChatSettings, Rules, machine_settings
 from runtime.engines.fields import Json
-from runtime.errors import ImpError
-from runtime.secrets import Masker
-from runtime.settings import TOOL_KINDS, ChatSettings, Rules, machine_settings
-from runtime.transcripts import shown
 
 DIALOGS = ("confirm", "select", "input", "editor")
 _GUARD_TITLE = "imp:guard"

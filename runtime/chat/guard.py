@@ -11,11 +11,11 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from runtime.base.globs import Globs
 from runtime.chat import paths, shell
+from runtime.config.settings import TOOL_KINDS, Rules, Tier
 from runtime.engines.fields import Json
-from runtime.globs import Globs
 from runtime.project import DATA_DIR, OWN_WORKFLOWS, ROSTER
-from runtime.settings import TOOL_KINDS, Rules, Tier
 
 LONGEST_COMMAND = 100_000
 

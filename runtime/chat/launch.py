@@ -6,16 +6,16 @@ import re
 import sys
 from pathlib import Path
 
+from runtime.base.errors import ImpError
 from runtime.chat import trust
+from runtime.chat.knowledge.registration import server_command
 from runtime.chat.paths import is_secret, pi_folder
-from runtime.chat.rpc import Launch, PiError
+from runtime.chat.transcripts import terminal
+from runtime.chat.transcripts.lines import opening
+from runtime.config.settings import machine_settings
 from runtime.engines.fields import Json
-from runtime.errors import ImpError
-from runtime.knowledge.registration import server_command
+from runtime.engines.pi.rpc import Launch, PiError
 from runtime.project import Project
-from runtime.settings import machine_settings
-from runtime.transcripts import terminal
-from runtime.transcripts.lines import opening
 
 ASSETS = Path(__file__).parents[1] / "assets" / "chat"
 TOKEN_VARIABLE = "IMP_SERVE_TOKEN"

@@ -7,20 +7,20 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 from weakref import WeakSet
 
-from runtime import text
+from runtime.base import text
+from runtime.base.errors import ImpError
+from runtime.base.secrets import Masker
 from runtime.chat.events import Event, Listener
 from runtime.chat.gate import DIALOGS, Gate
 from runtime.chat.launch import plan_launch
 from runtime.chat.log import Log
 from runtime.chat.questions import Questions
-from runtime.chat.rpc import PiError, Rpc
 from runtime.chat.status import Command, Status, read_commands, read_status, skill_places
 from runtime.chat.watchdog import Watchdog
+from runtime.config.settings import ChatSettings
 from runtime.engines.fields import Json
-from runtime.errors import ImpError
+from runtime.engines.pi.rpc import PiError, Rpc
 from runtime.project import Project
-from runtime.secrets import Masker
-from runtime.settings import ChatSettings
 
 ABORT_SECONDS = 5  # that Pi gets to stop, before it is ended
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
+from runtime.base.secrets import Masker
 from runtime.chat.events import Event
+from runtime.chat.transcripts import shown
 from runtime.engines.fields import Json
-from runtime.secrets import Masker
-from runtime.transcripts import shown
-from runtime.transcripts.formats import pi
-from runtime.transcripts.formats.record import Record, prose
-from runtime.transcripts.model import Entry
+from runtime.engines.pi import session_file as pi
+from runtime.engines.session_files.model import Entry
+from runtime.engines.session_files.record import Record, prose
 
 KEPT = 2000  # entries; the Pi tab has the earlier ones
 _LONGEST_HELD = 2000  # characters

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from platformdirs import user_state_path
 
-from runtime.secrets import is_env_file
-from runtime.settings import machine_file
+from runtime.base.secrets import is_env_file
+from runtime.config.settings import machine_file
 
 _SECRET_FILE = re.compile(
     r".*\.(?:pem|key|p12|pfx|jks|keystore|ppk|kdbx|tfstate)|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?"

@@ -6,9 +6,9 @@ import os
 import re
 from pathlib import Path
 
-from runtime import text
+from runtime.base import text
+from runtime.base.secrets import Masker
 from runtime.engines.fields import Json
-from runtime.secrets import Masker
 
 _LARGEST_COMPARED = 200_000  # bytes; difflib is slow past that
 _SYNTAX = re.compile(r"[\s$`;&|<>()]")

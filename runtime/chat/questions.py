@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from runtime.errors import UsageError
+from runtime.base.errors import UsageError
 
 Method = Literal["approval", "confirm", "select", "input", "editor"]
 Answer = bool | str | None  # None: it was dismissed, or nobody answered

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from runtime.chat.rpc import Rpc
 from runtime.engines.adapter import option
 from runtime.engines.fields import Json
+from runtime.engines.pi.rpc import Rpc
 
 
 class Status(NamedTuple):

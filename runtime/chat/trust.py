@@ -5,10 +5,10 @@ import json
 import os
 from pathlib import Path
 
+from runtime.base.files import write_private
+from runtime.config.settings import machine_file
 from runtime.engines.fields import Json
-from runtime.files import write_private
 from runtime.project import Project
-from runtime.settings import machine_file
 
 
 def code_files(project: Project) -> list[Path]:

@@ -3,13 +3,13 @@
 import json
 from pathlib import Path
 
+from runtime.base.files import write_private
+from runtime.base.secrets import Masker
 from runtime.chat.paths import is_secret
 from runtime.engines.fields import Json
-from runtime.files import write_private
+from runtime.git.command import Git
+from runtime.git.repo import home_of
 from runtime.project import Project
-from runtime.secrets import Masker
-from runtime.workspace.git import Git
-from runtime.workspace.repo import home_of
 
 KEPT = 200
 _LONGEST = 20_000  # characters of a message that is worth keeping

@@ -2,7 +2,7 @@
 
 import time
 
-from runtime.settings import ChatSettings
+from runtime.config.settings import ChatSettings
 
 
 class Watchdog:

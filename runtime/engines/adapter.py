@@ -5,10 +5,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import astuple, dataclass, field
 
-from runtime.engines.events import Answer, Death, Event, Notice, Request, Session, Spend, ToolStart, Usage
+from runtime.base.files import write_private
+from runtime.base.text import shorten
+from runtime.engines.events import (
+    Answer,
+    EngineFailure,
+    Event,
+    Notice,
+    Request,
+    SessionStarted,
+    Spend,
+    ToolStart,
+    Usage,
+)
 from runtime.engines.fields import Json
-from runtime.files import write_private
-from runtime.text import shorten
 
 _EVENT_TYPE = re.compile(r'\{\s*"type":\s*"(\w+)"')
 _TARGET_KEYS = ("command", "cmd", "file_path", "pattern", "path", "url", "query", "description")
@@ -28,19 +38,19 @@ class Adapter(ABC):
 
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.outcome: Answer | Death | None = None  # what stands if the stream ends now
+        self.outcome: Answer | EngineFailure | None = None  # what stands if the stream ends now
         self.settled = False  # the engine has given its result and should exit
-        self.grace = 1  # how many times `Patience.lingering` it then gets
+        self.grace = 1  # how many times `Timeouts.lingering` it then gets
         self.retries: list[str] = []  # why it has retried since the model last answered
         self._session = ""
         self._counted = Usage()
 
     @abstractmethod
-    async def launch(self, program: str) -> Launch | Death: ...
+    async def launch(self, program: str) -> Launch | EngineFailure: ...
 
     @abstractmethod
     def read(self, line: str) -> Iterable[Event]:
-        """The events in one line. A Death among them ends the engine at once."""
+        """The events in one line. An EngineFailure among them ends the engine at once."""
 
     def is_fragment(self, line: str) -> bool:
         kind = _EVENT_TYPE.match(line)
@@ -50,14 +60,14 @@ class Adapter(ABC):
         """Events from outside the stream. Asked after each line, every second and at the end."""
         return ()
 
-    def exited(self, code: int, stderr: str) -> Answer | Death | None:
+    def exited(self, code: int, stderr: str) -> Answer | EngineFailure | None:
         """The outcome of an engine that ended by itself, or None if it gave none."""
         return self.outcome
 
-    def session(self, name: str) -> Iterator[Session]:
+    def session(self, name: str) -> Iterator[SessionStarted]:
         if name and name != self._session:
             self._session = name
-            yield Session(name)
+            yield SessionStarted(name)
 
     def spend(self, total: Usage) -> Iterator[Spend]:
         """Report the part of this request's running total that is new."""

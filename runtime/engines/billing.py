@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from runtime.engines.catalog import LOGIN_HINTS
-from runtime.engines.events import EngineName, Target
+from runtime.engines.events import EngineChoice, EngineName
 
 # CLAUDE_CODE_OAUTH_TOKEN is not here: it is a subscription's own token.
 _PER_TOKEN: dict[EngineName, tuple[str, ...]] = {
@@ -20,7 +20,7 @@ _PER_TOKEN: dict[EngineName, tuple[str, ...]] = {
 }
 
 
-def environment(target: Target, env: Mapping[str, str]) -> dict[str, str]:
+def environment(target: EngineChoice, env: Mapping[str, str]) -> dict[str, str]:
     """What the engine gets of `env`."""
     if target.engine in _PER_TOKEN and target.billing != "api":
         # The other engines' keys go too, since an agent can start another engine from its shell.
@@ -31,7 +31,7 @@ def environment(target: Target, env: Mapping[str, str]) -> dict[str, str]:
     return dict(env)
 
 
-def login_fix(target: Target, env: Mapping[str, str]) -> str:
+def login_fix(target: EngineChoice, env: Mapping[str, str]) -> str:
     """How to get a logged-out engine going, given the user's whole environment."""
     hint = LOGIN_HINTS.get(target.engine, "")
     keys = " and ".join(name for name in _PER_TOKEN.get(target.engine, ()) if env.get(name))

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from runtime.engines.events import EngineName, Target
+from runtime.engines.events import EngineChoice, EngineName
 
 LADDERS: dict[EngineName, tuple[str, ...]] = {
     "pi": ("off", "minimal", "low", "medium", "high", "xhigh", "max"),
@@ -62,14 +62,14 @@ def home(env: Mapping[str, str]) -> Path:
     return Path(env.get("HOME") or Path.home())
 
 
-def program_name(target: Target, env: Mapping[str, str]) -> str:
+def program_name(target: EngineChoice, env: Mapping[str, str]) -> str:
     if target.engine == "command":
         return target.command[0] if target.command else ""
     name, override = PROGRAMS[target.engine]
     return env.get(override) or name
 
 
-def locate(target: Target, env: Mapping[str, str], cwd: Path = Path()) -> str | None:
+def locate(target: EngineChoice, env: Mapping[str, str], cwd: Path = Path()) -> str | None:
     """The absolute path of the target's program. A `command:` such as `./agent` starts from `cwd`."""
     name = program_name(target, env)
     if name.startswith("~/"):

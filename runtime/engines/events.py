@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 EngineName = Literal["pi", "claude_code", "codex", "cursor", "grok", "command"]
 Billing = Literal["subscription", "api"]
-DeathKind = Literal["login", "limit", "throttle", "missing", "crash", "overflow", "stall"]
+FailureKind = Literal["login", "limit", "throttle", "missing", "crash", "overflow", "stall"]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Target:
+class EngineChoice:
     """Which program and model answers, and how it is paid."""
 
     engine: EngineName
@@ -46,7 +46,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Patience:
+class Timeouts:
     """Seconds before the watchdog ends an engine. 0 waits for ever."""
 
     silent: float = 900  # no output at all
@@ -56,7 +56,7 @@ class Patience:
 
 @dataclass(frozen=True)
 class Request:
-    target: Target
+    target: EngineChoice
     system: str
     prompt: str
     cwd: Path
@@ -66,7 +66,7 @@ class Request:
     spent: Usage = Usage()  # all that was counted for `session` so far
     tools: Sequence[str] = ()  # pi's allowlist
     extensions: Sequence[str] = ()  # pi's `-e` files
-    patience: Patience = field(default_factory=Patience)
+    timeouts: Timeouts = field(default_factory=Timeouts)
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Raw:
 
 
 @dataclass(frozen=True)
-class Session:
+class SessionStarted:
     """The value to pass as `Request.session` to go on with this conversation."""
 
     id: str
@@ -133,11 +133,13 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Death:
-    kind: DeathKind
+class EngineFailure:
+    kind: FailureKind
     message: str  # the cause and, where there is one, the fix
     resets_at: float | None = None  # epoch seconds, only if the engine named a time
 
 
-# A stream ends with exactly one Answer or Death.
-Event = Spawned | Raw | Session | ToolStart | ToolEnd | Spend | Context | Notice | Answer | Death
+# A stream ends with exactly one Answer or EngineFailure.
+Event = (
+    Spawned | Raw | SessionStarted | ToolStart | ToolEnd | Spend | Context | Notice | Answer | EngineFailure
+)

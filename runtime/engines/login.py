@@ -6,12 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from runtime.engines import billing, codex_home
+from runtime.base.processes.child import Finished, capture
+from runtime.base.text import printable
+from runtime.engines import billing
 from runtime.engines.catalog import CLAUDE_ALIASES, LADDERS, home, install_hint, locate
-from runtime.engines.events import EngineName, Target
+from runtime.engines.codex import home as codex_home
+from runtime.engines.events import EngineChoice, EngineName
 from runtime.engines.fields import Json
-from runtime.processes.child import Finished, capture
-from runtime.text import printable
 
 _TIMEOUT = 20
 
@@ -30,7 +31,7 @@ class Model:
     levels: tuple[str, ...] = ()  # empty: all that its engine has
 
 
-async def probe(target: Target, env: Mapping[str, str], cwd: Path = Path()) -> Status:
+async def probe(target: EngineChoice, env: Mapping[str, str], cwd: Path = Path()) -> Status:
     """Judge the engine as a run would start it: with the keys that its billing lets through."""
     program = locate(target, env, cwd)
     if not program:
@@ -41,13 +42,13 @@ async def probe(target: Target, env: Mapping[str, str], cwd: Path = Path()) -> S
 
 async def pi_models(env: Mapping[str, str]) -> list[str]:
     """`provider/id` of each model that pi has credentials for."""
-    program = locate(Target("pi"), env)
+    program = locate(EngineChoice("pi"), env)
     return _table(await _ask(env, program, "--offline", "--list-models")) if program else []
 
 
 async def models(engine: EngineName, env: Mapping[str, str]) -> list[Model]:
     """The engine's own list, or none if it cannot be had. Claude Code has no list, but has aliases."""
-    env, program = billing.environment(Target(engine), env), locate(Target(engine), env)
+    env, program = billing.environment(EngineChoice(engine), env), locate(EngineChoice(engine), env)
     match engine:
         case "claude_code":
             return [Model(name, "the latest of that family") for name in CLAUDE_ALIASES]
@@ -76,7 +77,7 @@ def _codex_model(model: Json) -> Model:
     return Model(model["slug"].text, model["description"].text, levels)
 
 
-async def _logged_in(target: Target, program: str, env: Mapping[str, str]) -> bool | None:
+async def _logged_in(target: EngineChoice, program: str, env: Mapping[str, str]) -> bool | None:
     match target.engine:
         case "claude_code":
             answer = Json.parse((await _ask(env, program, "auth", "status")).stdout)["loggedIn"].value

@@ -7,20 +7,20 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import replace
 
+from runtime.base.processes.child import Child, spawn
+from runtime.base.text import printable, shorten
 from runtime.engines import billing
 from runtime.engines.adapter import Adapter
 from runtime.engines.catalog import install_hint, locate, program_name
-from runtime.engines.claude_code import ClaudeCode
-from runtime.engines.codex import Codex
-from runtime.engines.command import Command
-from runtime.engines.cursor import Cursor
-from runtime.engines.deaths import classify
-from runtime.engines.events import Answer, Death, EngineName, Event, Raw, Request, Spawned
-from runtime.engines.grok import Grok
-from runtime.engines.pi import Pi
+from runtime.engines.claude_code.adapter import ClaudeCode
+from runtime.engines.codex.adapter import Codex
+from runtime.engines.command.adapter import Command
+from runtime.engines.cursor.adapter import Cursor
+from runtime.engines.events import Answer, EngineFailure, EngineName, Event, Raw, Request, Spawned
+from runtime.engines.failures import classify
+from runtime.engines.grok.adapter import Grok
+from runtime.engines.pi.adapter import Pi
 from runtime.engines.watchdog import Watchdog
-from runtime.processes.child import Child, spawn
-from runtime.text import printable, shorten
 
 ADAPTERS: dict[EngineName, Callable[[Request], Adapter]] = {
     "pi": Pi,
@@ -33,7 +33,7 @@ ADAPTERS: dict[EngineName, Callable[[Request], Adapter]] = {
 
 
 async def send(request: Request) -> AsyncGenerator[Event, None]:
-    """The last event, and no other, is an Answer or a Death; by then the engine's processes are gone.
+    """The last event, and no other, is an Answer or an EngineFailure. By then its processes are gone.
 
     Spawned is first, unless the engine cannot be started. Closing the generator ends the engine.
     """
@@ -41,34 +41,34 @@ async def send(request: Request) -> AsyncGenerator[Event, None]:
     program = locate(target, request.env, request.cwd)
     if not program:
         name = program_name(target, request.env)
-        yield Death("missing", f"The program `{name}` was not found. {install_hint(target.engine)}")
+        yield EngineFailure("missing", f"The program `{name}` was not found. {install_hint(target.engine)}")
         return
 
     env = billing.environment(target, request.env)
     adapter = ADAPTERS[target.engine](replace(request, env=env))
     async with AsyncExitStack() as running:
         started = await _start(adapter, program, running)
-        if isinstance(started, Death):
+        if isinstance(started, EngineFailure):
             yield started
             return
         yield Spawned(started.pid, program)
         async for event in await running.enter_async_context(aclosing(_follow(started, adapter))):
-            if isinstance(event, Answer | Death):
+            if isinstance(event, Answer | EngineFailure):
                 outcome = event
                 break
             yield event
 
     for event in adapter.poll():
         yield event
-    if isinstance(outcome, Death) and outcome.kind == "login":
+    if isinstance(outcome, EngineFailure) and outcome.kind == "login":
         outcome = replace(outcome, message=f"{outcome.message}\n{billing.login_fix(target, request.env)}")
     yield outcome
 
 
-async def _start(adapter: Adapter, program: str, running: AsyncExitStack) -> Child | Death:
+async def _start(adapter: Adapter, program: str, running: AsyncExitStack) -> Child | EngineFailure:
     try:
         launch = await adapter.launch(program)
-        if isinstance(launch, Death):
+        if isinstance(launch, EngineFailure):
             return launch
         return await running.enter_async_context(
             spawn(
@@ -79,11 +79,11 @@ async def _start(adapter: Adapter, program: str, running: AsyncExitStack) -> Chi
             )
         )
     except (OSError, ValueError) as error:  # ValueError: a NUL in an argument
-        return Death("crash", f"{program} could not be started: {error}")
+        return EngineFailure("crash", f"{program} could not be started: {error}")
 
 
 async def _follow(child: Child, adapter: Adapter) -> AsyncGenerator[Event, None]:
-    """The running engine's events. The first Answer or Death among them is the outcome."""
+    """The running engine's events. The first Answer or EngineFailure among them is the outcome."""
     watchdog = Watchdog(adapter)
     stderr: deque[str] = deque(maxlen=20)
     received = 0
@@ -115,10 +115,10 @@ async def _follow(child: Child, adapter: Adapter) -> AsyncGenerator[Event, None]
     yield adapter.exited(code, tail) or _unexplained(adapter, code, tail)
 
 
-def _unexplained(adapter: Adapter, code: int, stderr: str) -> Death:
+def _unexplained(adapter: Adapter, code: int, stderr: str) -> EngineFailure:
     """The death of an engine whose stream held no result."""
     if code == 127:  # found, but its interpreter was not
-        return Death(
+        return EngineFailure(
             "missing", f"It could not start: {stderr}\n{install_hint(adapter.request.target.engine)}"
         )
     cause = "\n".join(filter(None, [*adapter.retries[-1:], stderr]))

@@ -1,13 +1,13 @@
 """When to stop waiting for an engine."""
 
+from runtime.base.text import duration
 from runtime.engines.adapter import Adapter
-from runtime.engines.deaths import classify
-from runtime.engines.events import Answer, Death, DeathKind
-from runtime.text import duration
+from runtime.engines.events import Answer, EngineFailure, FailureKind
+from runtime.engines.failures import classify
 
 _TICK = 1.0
 # Retry notices in a row that settle the matter. A first 401 may only be a token due for a refresh.
-_ENOUGH: dict[DeathKind, int] = {"limit": 1, "login": 2, "throttle": 3}
+_ENOUGH: dict[FailureKind, int] = {"limit": 1, "login": 2, "throttle": 3}
 
 
 class Watchdog:
@@ -15,7 +15,7 @@ class Watchdog:
 
     def __init__(self, adapter: Adapter) -> None:
         self._adapter = adapter
-        self._patience = adapter.request.patience
+        self._patience = adapter.request.timeouts
         self._silent = self._retrying = self._lingering = 0.0
         self._retries_seen = 0
 
@@ -30,25 +30,27 @@ class Watchdog:
         self._retrying = self._retrying + seconds if self._adapter.retries else 0
         self._lingering = self._lingering + seconds if self._adapter.settled else 0
 
-    def verdict(self) -> Answer | Death | None:
+    def verdict(self) -> Answer | EngineFailure | None:
         """The outcome to end the engine with, or None to wait on."""
-        adapter, patience = self._adapter, self._patience
+        adapter, timeouts = self._adapter, self._patience
         if adapter.settled and adapter.outcome:
-            return adapter.outcome if 0 < patience.lingering * adapter.grace <= self._lingering else None
-        if 0 < patience.silent <= self._silent:
+            return adapter.outcome if 0 < timeouts.lingering * adapter.grace <= self._lingering else None
+        if 0 < timeouts.silent <= self._silent:
             if isinstance(adapter.outcome, Answer):
                 return adapter.outcome
-            return Death("stall", f"It wrote nothing for {duration(patience.silent)} and was ended.")
+            return EngineFailure("stall", f"It wrote nothing for {duration(timeouts.silent)} and was ended.")
         # Judged only on a new notice: after the last one, the model may be thinking in silence.
         seen, self._retries_seen = self._retries_seen, len(adapter.retries)
         return self._judge_retries() if self._retries_seen > seen else None
 
-    def _judge_retries(self) -> Death | None:
+    def _judge_retries(self) -> EngineFailure | None:
         retries = self._adapter.retries
-        death = classify(retries[-1])
-        enough = _ENOUGH.get(death.kind, 0)
-        if enough and [classify(cause).kind for cause in retries[-enough:]] == [death.kind] * enough:
-            return death
+        failure = classify(retries[-1])
+        enough = _ENOUGH.get(failure.kind, 0)
+        if enough and [classify(cause).kind for cause in retries[-enough:]] == [failure.kind] * enough:
+            return failure
         if 0 < self._patience.retrying <= self._retrying:
-            return Death("stall", f"It only retried for {duration(self._retrying)}: {death.message}")
+            return EngineFailure(
+                "stall", f"It only retried for {duration(self._retrying)}: {failure.message}"
+            )
         return None

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from runtime.actions.attempt import is_being_built
+from runtime.config.roster.load import Roster
+from runtime.git.repo import Repo
 from runtime.goal import recovery, steps
 from runtime.goal.closing import Closing
 from runtime.goal.journal import Journal, Record, Step
@@ -11,8 +12,7 @@ from runtime.goal.schedule import Schedule
 from runtime.plan.plan import Plan
 from runtime.plan.read import PlanReader
 from runtime.plan.values import INDEX
-from runtime.roster.load import Roster
-from runtime.workspace.repo import Repo
+from runtime.run.attempt import is_being_built
 
 _PLANNING = ("rework", "validate", "qa")  # these number new tasks, so they take turns
 

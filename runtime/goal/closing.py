@@ -2,13 +2,13 @@
 
 from collections.abc import Container
 
+from runtime.git.repo import Repo
 from runtime.goal.journal import Step
 from runtime.goal.recovery import CLOSING
 from runtime.plan.values import Milestone
-from runtime.qa.frontend import is_frontend
-from runtime.qa.subject import REPORTS
 from runtime.workflows.catalog import find_workflow
-from runtime.workspace.repo import Repo
+from runtime.workflows.qa.frontend import is_frontend
+from runtime.workflows.qa.subject import REPORTS
 
 
 class Closing:

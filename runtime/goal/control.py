@@ -7,8 +7,8 @@ import threading
 import time
 from dataclasses import asdict
 
-from runtime.errors import ImpError
-from runtime.files import remove, write_private
+from runtime.base.errors import ImpError
+from runtime.base.files import remove, write_private
 from runtime.goal.journal import Journal, Options
 from runtime.project import Project
 

@@ -8,23 +8,23 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
-from runtime.actions.start import check_can_run
-from runtime.actions.tasks import fullest_workflow, no_tasks
-from runtime.errors import ImpError
+from runtime.agents import mailbox
+from runtime.base.errors import ImpError
+from runtime.config.roster.load import load_roster
+from runtime.git.repo import Repo
 from runtime.goal import control, opening, steps
 from runtime.goal.board import Board
 from runtime.goal.journal import Journal, Options, Record
 from runtime.goal.lanes import Lane, Lanes
 from runtime.plan.read import PlanReader
+from runtime.plan.records import checkpoints
 from runtime.project import Project
-from runtime.records import checkpoints
-from runtime.roster.load import load_roster
-from runtime.runs import mailbox
-from runtime.runs.state import Assignment, RunState
+from runtime.run.state import Assignment, RunState
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.workflows.catalog import find_workflow
-from runtime.workspace.repo import Repo
+from runtime.workflows.launch.start import check_can_run
+from runtime.workflows.launch.tasks import fullest_workflow, no_tasks
 
 _TICK_SECONDS = 0.5
 _REREAD_SECONDS = 5  # for the user's edits to the plan; not once a task, which would be quadratic

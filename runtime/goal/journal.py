@@ -4,9 +4,9 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
-from runtime.errors import ImpError
-from runtime.files import append_private, write_private
-from runtime.processes import liveness
+from runtime.base.errors import ImpError
+from runtime.base.files import append_private, write_private
+from runtime.base.processes import liveness
 from runtime.project import Project
 
 VERSION = 1

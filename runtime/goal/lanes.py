@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 
-from runtime.actions.attempt import Attempt, execute
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 from runtime.goal.journal import Record
+from runtime.run.attempt import Attempt, execute
 
 SLOW_FACTOR = 3
 

@@ -4,14 +4,14 @@ import os
 import time
 from dataclasses import replace
 
-from runtime.errors import ImpError
-from runtime.files import remove
+from runtime.base.errors import ImpError
+from runtime.base.files import remove
+from runtime.base.processes import liveness
+from runtime.git.repo import Repo
 from runtime.goal import steps
 from runtime.goal.journal import Header, Journal, Options
 from runtime.plan.plan import Plan
-from runtime.processes import liveness
 from runtime.workspace.locks import Lock
-from runtime.workspace.repo import Repo
 
 
 def take_lock(repo: Repo) -> Lock:

@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from runtime import text
+from runtime.base import text
 from runtime.goal.journal import Record, Standing, Step
 
 MOST_ATTEMPTS = 2  # before the planner reworks a task, and as many after

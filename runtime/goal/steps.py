@@ -2,11 +2,9 @@
 
 import hashlib
 
-from runtime.actions.attempt import Attempt
-from runtime.actions.resume import prepare_resume
-from runtime.actions.start import first_attempt
-from runtime.actions.tasks import brief_of, prepare_task
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
+from runtime.config.roster.load import load_roster
+from runtime.git.repo import Repo
 from runtime.goal.closing import Closing
 from runtime.goal.journal import Header, Record
 from runtime.goal.recovery import Ending
@@ -14,15 +12,17 @@ from runtime.plan.plan import Plan
 from runtime.plan.values import TASKS, Task
 from runtime.plan.words import number_of
 from runtime.project import Project
-from runtime.qa.repairs import with_proof
-from runtime.qa.subject import describe_milestone
-from runtime.roster.load import load_roster
-from runtime.runs.state import Assignment, RunState
+from runtime.run.attempt import Attempt
+from runtime.run.state import Assignment, RunState
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
-from runtime.workflows import qa
-from runtime.workspace.repo import Repo
+from runtime.workflows.launch.resume import prepare_resume
+from runtime.workflows.launch.start import first_attempt
+from runtime.workflows.launch.tasks import brief_of, prepare_task
+from runtime.workflows.qa import pipeline as qa
+from runtime.workflows.qa.repairs import with_proof
+from runtime.workflows.qa.subject import describe_milestone
 
 
 def row_of(project: Project, record: Record) -> RunRow | None:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
+from runtime.base.text import headline, printable
 from runtime.plan import graph, task_text, words
 from runtime.plan.milestone_text import edited_milestones
 from runtime.plan.page import Page
@@ -22,7 +23,6 @@ from runtime.plan.values import (
     TaskEdit,
     numbers,
 )
-from runtime.text import headline, printable
 
 LONGEST_LINE = 2000
 

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 from typing import cast
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 from runtime.plan.edit import edit_plan
 from runtime.plan.plan import Plan
 from runtime.plan.tasks import COLUMNS, read_task

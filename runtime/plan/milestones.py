@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
+from runtime.base.text import headline
 from runtime.plan import words
 from runtime.plan.page import Field, Heading, Page
 from runtime.plan.values import MILESTONES, Milestone, Problem
-from runtime.text import headline
 
 _HEADING = re.compile(
     r"\W*(?:m|(?:milestone|marco)\s*m?)\s*(\d{1,4})(?!\w|\.\d)\.?(?:[\s*—–:-]|\.(?!\w))*", re.IGNORECASE

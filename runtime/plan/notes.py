@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 from runtime.plan.edit import add_task, one_line
 from runtime.plan.page import Item, Page
 from runtime.plan.plan import Plan

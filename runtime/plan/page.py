@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from runtime.markdown import label_pattern, prose_lines
+from runtime.base.markdown import label_pattern, prose_lines
 from runtime.plan import words
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(?=\S)")

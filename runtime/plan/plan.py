@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import TypeVar
 
-from runtime.errors import ImpError
-from runtime.markdown import label
-from runtime.plan import graph, records, values, words
+from runtime.base.errors import ImpError
+from runtime.base.markdown import label
+from runtime.plan import graph, record_pages, values, words
 from runtime.plan.milestones import read_milestones
 from runtime.plan.sources import Source
 from runtime.plan.specs import read_spec
@@ -132,19 +132,19 @@ class Plan:
 
     @property
     def inbox(self) -> list[values.Note]:
-        return self._file(values.INBOX, records.read_inbox)
+        return self._file(values.INBOX, record_pages.read_inbox)
 
     @property
     def routes(self) -> list[values.Route]:
-        return self._file(values.ROUTES, records.read_routes)
+        return self._file(values.ROUTES, record_pages.read_routes)
 
     @property
     def stack(self) -> list[values.Layer]:
-        return self._file(values.STACK, records.read_stack)
+        return self._file(values.STACK, record_pages.read_stack)
 
     @property
     def components(self) -> list[values.Component]:
-        return self._file(values.COMPONENTS, records.read_components)
+        return self._file(values.COMPONENTS, record_pages.read_components)
 
     @cached_property
     def decisions(self) -> list[values.Decision]:
@@ -257,7 +257,7 @@ def _miscased(path: str) -> Problem:
 
 
 def _decision(source: Source) -> values.Decision | None:
-    return source.parsed(lambda each: records.read_decision(each.path, each.text))
+    return source.parsed(lambda each: record_pages.read_decision(each.path, each.text))
 
 
 def _task_of_brief(source: Source) -> int | None:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from pathlib import Path
 
-from runtime.errors import ImpError
-from runtime.files import drafted
+from runtime.base.errors import ImpError
+from runtime.base.files import drafted
 from runtime.plan.plan import Plan
 from runtime.plan.read import read_plan
 from runtime.plan.sources import LARGEST, Source

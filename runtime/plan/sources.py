@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from runtime.markdown import prose_lines
+from runtime.base.markdown import prose_lines
 from runtime.plan.values import DOCS, Problem
 
 LARGEST = 2_000_000

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from runtime import text
+from runtime.base import text
 from runtime.plan.plan import Plan
 from runtime.plan.values import Status, Task
 

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from runtime.base.text import headline, printable
 from runtime.plan import words
 from runtime.plan.page import Field, Heading, Item, Page
 from runtime.plan.tables import Row, Table, tables
 from runtime.plan.values import INDEX, STATUSES, Criterion, Problem
 from runtime.plan.words import number_of
-from runtime.text import headline, printable
 
 DELIVERS = ("What it delivers", "O que entrega", "O que ela entrega")
 CRITERIA = ("Acceptance criteria", "Critério de aceit", "Critérios de aceit")

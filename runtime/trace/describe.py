@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
-from runtime import clock, text
+from runtime.base import clock, text
 from runtime.trace.rows import EventRow
 
 Tone = Literal["phase", "plain", "quiet", "good", "warn", "bad"]

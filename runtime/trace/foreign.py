@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 from runtime.trace.reader import connect
 
 MOST_ROWS = 200

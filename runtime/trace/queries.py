@@ -8,8 +8,8 @@ import json
 from collections.abc import Generator, Sequence
 from typing import Any, TypeVar, cast
 
-from runtime import clock
-from runtime.errors import ImpError
+from runtime.base import clock
+from runtime.base.errors import ImpError
 from runtime.trace.rows import (
     AgentRow,
     CostRow,
@@ -318,7 +318,7 @@ def _as_runs(rows: list[Row]) -> Query[list[RunRow]]:
 
 
 def _lives(process: Row) -> bool:
-    from runtime.processes import liveness  # psutil is slow to load, and mostly nothing is running
+    from runtime.base.processes import liveness
 
     try:
         if process.get("pid_started") is None:

@@ -4,7 +4,7 @@ import sqlite3
 from pathlib import Path
 from typing import Any, TypeVar
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 from runtime.trace import schema
 from runtime.trace.queries import Query, Row
 

@@ -8,10 +8,10 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from runtime import clock
-from runtime.errors import ImpError
-from runtime.files import remove
-from runtime.processes import liveness
+from runtime.base import clock
+from runtime.base.errors import ImpError
+from runtime.base.files import remove
+from runtime.base.processes import liveness
 from runtime.project import Project
 from runtime.trace.reader import DamagedTrace, connect, explain
 from runtime.trace.writer import Record, apply, open_for_writing, transaction

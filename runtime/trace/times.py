@@ -1,6 +1,6 @@
 """A trace's times for display. One that is missing or unreadable is left out, and spoils nothing else."""
 
-from runtime import clock
+from runtime.base import clock
 from runtime.trace.rows import PhaseRow
 
 _UNREADABLE = TypeError, ValueError, OverflowError

@@ -14,8 +14,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from runtime import clock
-from runtime.files import append_private
+from runtime.base import clock
+from runtime.base.files import append_private
 from runtime.trace import schema
 from runtime.trace.reader import BUSY_SECONDS, check_version, explain
 from runtime.trace.rows import EventRow

@@ -7,12 +7,14 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import TypeVar
 
-from runtime import text
+from runtime.base import text
+from runtime.base.errors import ImpError
 from runtime.engines.events import Usage
-from runtime.errors import ImpError
-from runtime.runs import checking, handoff, setup
-from runtime.runs.run import Run, RunEnded
-from runtime.workspace.merge import carry
+from runtime.git.merge import carry
+from runtime.run import setup
+from runtime.run.run import Run, RunEnded
+from runtime.verify import checking
+from runtime.workspace import handoff
 from runtime.workspace.pool import free_slot
 from runtime.workspace.private import PrivateWorkspace
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from runtime.files import write_private
-from runtime.runs.run import Run
+from runtime.base.files import write_private
+from runtime.run.run import Run
 
 
 def tree_path(run: Run) -> str | None:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from types import ModuleType
 
-from runtime import text
-from runtime.errors import ImpError, UsageError
+from runtime.base import text
+from runtime.base.errors import ImpError, UsageError
+from runtime.config.roster.validate import suggestion
 from runtime.project import Project
-from runtime.roster.validate import suggestion
-from runtime.workflows import builtin, milestones, own, planning, qa
+from runtime.workflows import builtin, milestones, own, planning
+from runtime.workflows.qa import pipeline as qa
 from runtime.workflows.registry import Listing, Workflow
 from runtime.workflows.super_dev import pipeline
 

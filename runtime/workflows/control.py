@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from typing import NoReturn, TypeVar
 
-from runtime import text
-from runtime.errors import ImpError
-from runtime.runs.run import Run, RunEnded
+from runtime.base import text
+from runtime.base.errors import ImpError
+from runtime.run.run import Run, RunEnded
 
 T = TypeVar("T")
 

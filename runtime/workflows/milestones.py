@@ -1,19 +1,19 @@
 """The workflows with which a goal settles a task or a milestone without its builder."""
 
-from runtime import text
-from runtime.errors import ImpError
-from runtime.gates import proofs
+from runtime.agents.ask import ask
+from runtime.agents.reports import DocumentOutput, VerifyOutput
+from runtime.base import text
+from runtime.base.errors import ImpError
+from runtime.landing.commit import commit
+from runtime.plan import proofs
 from runtime.plan.edit import edit_plan
 from runtime.plan.plan import Plan
 from runtime.plan.values import Changes, Criterion, TaskEdit
-from runtime.runs import checking
-from runtime.runs.ask import ask
-from runtime.runs.reports import DocumentOutput, VerifyOutput
-from runtime.runs.run import Run, RunEnded
-from runtime.runs.state import THROWAWAY
-from runtime.workflows import acceptance, plan_trees, proof, repair, testing
-from runtime.workflows.commit import commit
+from runtime.run.run import Run, RunEnded
+from runtime.run.state import THROWAWAY
+from runtime.verify import acceptance, checking, proof, repair, testing
 from runtime.workflows.registry import workflow
+from runtime.workspace import plan_trees
 
 MOST_REPAIRS = 10  # from one round
 

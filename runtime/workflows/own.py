@@ -9,8 +9,8 @@ import traceback
 from importlib.resources import files
 from pathlib import Path
 
-from runtime import text
-from runtime.errors import ImpError, UsageError
+from runtime.base import text
+from runtime.base.errors import ImpError, UsageError
 from runtime.project import OWN_WORKFLOWS, Project
 from runtime.workflows.registry import Listing, Workflow
 

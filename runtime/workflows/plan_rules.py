@@ -1,6 +1,6 @@
 """What a plan that an agent has written must hold to."""
 
-from runtime.gates import proofs
+from runtime.plan import proofs
 from runtime.plan.plan import Plan
 from runtime.plan.values import INDEX, Task
 

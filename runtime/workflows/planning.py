@@ -3,19 +3,20 @@
 from collections.abc import Callable
 from functools import partial
 
-from runtime.gates import proofs
+from runtime.agents.ask import ask
+from runtime.agents.prompts import asset
+from runtime.agents.reports import PlanOutput
+from runtime.landing.commit import commit
+from runtime.plan import proofs
 from runtime.plan.plan import Plan
 from runtime.plan.values import DOCS, INDEX, MILESTONES, TASKS
 from runtime.plan.words import number_of
-from runtime.runs import checking
-from runtime.runs.ask import ask
-from runtime.runs.prompts import asset
-from runtime.runs.reports import PlanOutput
-from runtime.runs.run import Run
-from runtime.runs.state import Scope
-from runtime.workflows import plan_rules, plan_trees
-from runtime.workflows.commit import commit
+from runtime.run.run import Run
+from runtime.run.state import Scope
+from runtime.verify import checking
+from runtime.workflows import plan_rules
 from runtime.workflows.registry import workflow
+from runtime.workspace import plan_trees
 
 LARGE_PRD = 12_000  # characters, from which the milestones are planned one by one
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from runtime.runs.run import Run
+from runtime.run.run import Run
 from runtime.workflows.outline import Stage, outline
 
 Steps = Callable[[Run], Awaitable[None]]

@@ -2,14 +2,15 @@
 
 from typing import Any, NamedTuple
 
-from runtime import text
-from runtime.gates import checklist, claims, specs
-from runtime.globs import Globs
-from runtime.runs.ask import ask
-from runtime.runs.prompts import fenced
-from runtime.runs.reports import BuildOutput, DocumentOutput, GenericOutput, PlanOutput, R, ScoutOutput
-from runtime.runs.run import Run
-from runtime.runs.state import READ_ONLY
+from runtime.agents import claims
+from runtime.agents.ask import ask
+from runtime.agents.prompts import fenced
+from runtime.agents.reports import BuildOutput, DocumentOutput, GenericOutput, PlanOutput, R, ScoutOutput
+from runtime.base import text
+from runtime.base.globs import Globs
+from runtime.run.run import Run
+from runtime.run.state import READ_ONLY
+from runtime.verify.gates import checklist, specs
 from runtime.workflows import brief
 
 _LONGEST_DIFF = 120_000

@@ -5,15 +5,15 @@ import re
 import tempfile
 from pathlib import Path
 
-from runtime.checks.run import run_check
-from runtime.files import remove, write_private
-from runtime.gates import holdout
-from runtime.runs import checking, setup
-from runtime.runs.ask import ask
-from runtime.runs.reports import GenericOutput
-from runtime.runs.run import Run
-from runtime.runs.state import THROWAWAY
-from runtime.workflows import testing
+from runtime.agents.ask import ask
+from runtime.agents.reports import GenericOutput
+from runtime.base.files import remove, write_private
+from runtime.run import setup
+from runtime.run.run import Run
+from runtime.run.state import THROWAWAY
+from runtime.verify import checking, testing
+from runtime.verify.gates import holdout
+from runtime.verify.runners.run import run_check
 
 MOST_PROBES = 3
 

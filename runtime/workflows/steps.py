@@ -4,11 +4,11 @@ import inspect
 from collections.abc import Callable
 from pathlib import Path
 
-from runtime.checks.results import CheckResult
-from runtime.checks.run import summary
-from runtime.errors import ImpError
-from runtime.runs import checking
-from runtime.runs.run import Run
+from runtime.base.errors import ImpError
+from runtime.run.run import Run
+from runtime.verify import checking
+from runtime.verify.runners.results import CheckResult
+from runtime.verify.runners.run import summary
 
 
 async def check(run: Run, name: str, command: str | None = None) -> CheckResult:

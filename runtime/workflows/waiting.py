@@ -4,8 +4,8 @@ import math
 import time
 from dataclasses import dataclass
 
-from runtime.runs import mailbox
-from runtime.runs.run import Run
+from runtime.agents import mailbox
+from runtime.run.run import Run
 
 
 @dataclass(frozen=True)

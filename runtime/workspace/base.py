@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 
+from runtime.git.repo import Repo
 from runtime.workspace.environment import environment
-from runtime.workspace.repo import Repo
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from runtime.globs import Globs, is_within
-from runtime.workspace import litter
+from runtime.base.globs import Globs, is_within
+from runtime.git import litter
+from runtime.git.index import PrivateIndex
+from runtime.git.repo import Repo
 from runtime.workspace.mirror import digest, files_under
-from runtime.workspace.repo import Repo
-from runtime.workspace.witness import Witness
 
 MOST_BYTES = 50_000_000
 MOST_FILES = 5_000
@@ -35,14 +35,14 @@ class Carried:
         return hashlib.sha256(ascii(marks).encode()).hexdigest()
 
 
-def outside_trees(witness: Witness) -> set[str]:
+def outside_trees(witness: PrivateIndex) -> set[str]:
     """What the witness's last capture left out, with each virtual environment as one path."""
     paths = {*witness.ignored(), *(path.rstrip("/") for path in witness.left_out)}
     environments = {os.path.dirname(path) for path in paths if path.endswith("/pyvenv.cfg")}
     return {path for path in paths if not is_within(path, environments)} | environments
 
 
-def choose(repo: Repo, checkout: Witness, *, dependencies: bool, also: Globs) -> Carried:
+def choose(repo: Repo, checkout: PrivateIndex, *, dependencies: bool, also: Globs) -> Carried:
     """Ignored files, `.env*`, submodules and nested repositories, but no cache and no huge data."""
     carried = Carried()
     if (repo.top / ".gitmodules").exists():

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from runtime.workspace.git import outside_git
+from runtime.git.command import outside_git
 
 _REDIRECT = Path(__file__).with_name("redirect")
 _PATH_LISTS = ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "GOWORK")

@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from runtime import text
-from runtime.processes.child import Finished, capture
-from runtime.workspace.git import Git, outside_git
-from runtime.workspace.landing import CannotLand, Proposal
+from runtime.base import text
+from runtime.base.processes.child import Finished, capture
+from runtime.git.command import Git, outside_git
+from runtime.git.repo import Repo
+from runtime.landing.apply import CannotLand, Proposal
 from runtime.workspace.private import PrivateWorkspace
-from runtime.workspace.repo import Repo
 
 _BEFORE = ("pre-commit", "prepare-commit-msg", "commit-msg")
 _TIMEOUT_SECONDS = 600

@@ -5,13 +5,13 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from runtime.files import private_dir, remove
-from runtime.globs import is_within
-from runtime.workspace import litter
+from runtime.base.files import private_dir, remove
+from runtime.base.globs import is_within
+from runtime.git import litter
+from runtime.git.repo import Repo
 from runtime.workspace.base import Workspace
 from runtime.workspace.carried import outside_trees
 from runtime.workspace.mirror import digest
-from runtime.workspace.repo import Repo
 
 
 class InPlace(Workspace):

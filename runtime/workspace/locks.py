@@ -8,10 +8,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from runtime import clock
-from runtime.files import private_dir, write_private
-from runtime.processes import liveness
-from runtime.processes.child import held_locks
+from runtime.base import clock
+from runtime.base.files import private_dir, write_private
+from runtime.base.processes import liveness
+from runtime.base.processes.child import held_locks
 from runtime.project import Project
 
 

@@ -8,7 +8,7 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from runtime.files import remove
+from runtime.base.files import remove
 
 # Caches that tools keep inside dependency folders, and the .git of a submodule.
 _SKIPPED = {".git", "__pycache__", ".cache", ".vite", ".vite-temp", ".vitest", ".tmp"}

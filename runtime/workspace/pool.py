@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from runtime.files import remove, write_private
+from runtime.base.files import remove, write_private
 from runtime.workspace.locks import Lock
 
 MOST_WORKSPACES = 8

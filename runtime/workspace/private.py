@@ -5,17 +5,17 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from runtime.files import private_dir, remove, write_private
-from runtime.globs import is_within
-from runtime.secrets import is_env_file
-from runtime.workspace import litter
+from runtime.base.files import private_dir, remove, write_private
+from runtime.base.globs import is_within
+from runtime.base.secrets import is_env_file
+from runtime.git import litter
+from runtime.git.command import Git, GitError
+from runtime.git.repo import HANDOFFS, Repo, as_rule
 from runtime.workspace.base import Start, Workspace
 from runtime.workspace.carried import outside_trees
-from runtime.workspace.git import Git, GitError
 from runtime.workspace.mirror import Mirror, digest
 from runtime.workspace.pool import MOST_WORKSPACES, Slot
 from runtime.workspace.private_git import make_private_git
-from runtime.workspace.repo import HANDOFFS, Repo, as_rule
 
 
 def rescue_file(home: Path, run_id: str) -> Path:

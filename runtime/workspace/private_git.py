@@ -5,9 +5,9 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from runtime.files import remove, write_private
-from runtime.workspace.git import Git
-from runtime.workspace.repo import Repo
+from runtime.base.files import remove, write_private
+from runtime.git.command import Git
+from runtime.git.repo import Repo
 
 
 def make_private_git(

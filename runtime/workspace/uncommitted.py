@@ -8,9 +8,9 @@ import re
 from collections import Counter
 from collections.abc import Container
 
-from runtime.workspace import hunks
+from runtime.git import hunks
+from runtime.git.trees import Change, Entry, Trees
 from runtime.workspace.base import Start
-from runtime.workspace.trees import Change, Entry, Trees
 
 
 def repairs(trees: Trees, start: Start, tree: str, meant: Container[str]) -> dict[str, Entry | None]:

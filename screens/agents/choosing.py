@@ -8,11 +8,11 @@ from typing import Any, cast, get_args
 
 from textual.app import App
 
+from runtime.base.errors import ImpError
+from runtime.config.roster.llm import billing_warning
 from runtime.engines.catalog import LADDERS, nearest
-from runtime.engines.events import EngineName, Target
-from runtime.errors import ImpError
-from runtime.roster.llm import billing_warning
-from screens.agents.parts import Crew
+from runtime.engines.events import EngineChoice, EngineName
+from screens.agents.parts import RosterState
 from widgets.agents.engines import state_of
 from widgets.dialogs import Ask, Choose
 
@@ -20,20 +20,20 @@ DEFAULT = "(default)"
 
 
 class Chooser:
-    def __init__(self, app: App[Any], crew: Crew, tell: Callable[[str], None]) -> None:
-        self._app, self._crew, self._tell = app, crew, tell
+    def __init__(self, app: App[Any], roster_state: RosterState, tell: Callable[[str], None]) -> None:
+        self._app, self._roster_state, self._tell = app, roster_state, tell
 
-    async def all_three(self, now: Target) -> Target | None:
+    async def all_three(self, now: EngineChoice) -> EngineChoice | None:
         options = {engine: self._standing(engine) for engine in get_args(EngineName)}
         engine = await self._app.push_screen_wait(Choose("Engine", options, current=now.engine))
         if engine is None:
             return None
         if engine != now.engine:
-            now = Target(cast(EngineName, engine), level=now.level, billing=now.billing)
+            now = EngineChoice(cast(EngineName, engine), level=now.level, billing=now.billing)
         target = await self.model(now)
         return target and await self.level(target)
 
-    async def model(self, now: Target) -> Target | None:
+    async def model(self, now: EngineChoice) -> EngineChoice | None:
         if now.engine == "command":
             prompt = "The program and its arguments. It gets the prompt on stdin."
             line = await self._app.push_screen_wait(
@@ -41,7 +41,9 @@ class Chooser:
             )
             return None if line is None else replace(now, command=_argv(line))
         self._tell(f"Asking {now.engine} for its models…")
-        listed = {model.name: model.note for model in await asyncio.shield(self._crew.models(now.engine))}
+        listed = {
+            model.name: model.note for model in await asyncio.shield(self._roster_state.models(now.engine))
+        }
         self._tell("")
         options = {DEFAULT: f"whichever {now.engine} is set to", **listed}
         options |= {now.model: ""} if now.model and now.model not in options else {}
@@ -53,7 +55,7 @@ class Chooser:
             return None
         return replace(now, model="" if model == DEFAULT else model)
 
-    async def level(self, now: Target) -> Target | None:
+    async def level(self, now: EngineChoice) -> EngineChoice | None:
         if not (ladder := self.ladder(now)):
             return now
         options = {DEFAULT: "as inherited, else the engine's own", **dict.fromkeys(ladder, "")}
@@ -61,9 +63,9 @@ class Chooser:
         level = await self._app.push_screen_wait(choose)
         return None if level is None else replace(now, level="" if level == DEFAULT else level)
 
-    def ladder(self, target: Target) -> tuple[str, ...]:
+    def ladder(self, target: EngineChoice) -> tuple[str, ...]:
         """The model's own, once its engine has named one. Asking also gets the list ready for the picker."""
-        listing = self._crew.models(target.engine)
+        listing = self._roster_state.models(target.engine)
         own = (
             (model.levels for model in listing.result() if model.name == target.model)
             if listing.done()
@@ -72,7 +74,7 @@ class Chooser:
         return next(iter(own), ()) or LADDERS[target.engine]
 
     def _standing(self, engine: EngineName) -> str:
-        statuses = self._crew.statuses
+        statuses = self._roster_state.statuses
         states = [state_of(account, statuses) for account in statuses if account.engine == engine]
         if engine == "command" or not states:
             return "any program" if engine == "command" else ""

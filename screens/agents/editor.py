@@ -10,16 +10,16 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Static
 
-from runtime import text
+from runtime.base import text
+from runtime.base.errors import ImpError
+from runtime.config.roster import saving
+from runtime.config.roster.agent import Agent
+from runtime.config.roster.draft import Draft, Prompt
+from runtime.config.roster.llm import billing_warning
 from runtime.engines.catalog import nearest
-from runtime.engines.events import Billing, Target
-from runtime.errors import ImpError
-from runtime.roster import saving
-from runtime.roster.agent import Agent
-from runtime.roster.draft import Draft, Prompt
-from runtime.roster.llm import billing_warning
+from runtime.engines.events import Billing, EngineChoice
 from screens.agents.choosing import Chooser
-from screens.agents.parts import Crew
+from screens.agents.parts import RosterState
 from widgets.agents.prompt import PromptBox
 from widgets.agents.roster import ADD, diff_lines, field_row, fields
 from widgets.dialogs import Ask, Choose, Confirm, Dialog
@@ -57,9 +57,11 @@ class Editor(Dialog[bool]):
     }
     """
 
-    def __init__(self, crew: Crew, draft: Draft, agent: str, first: Edit | None = None) -> None:
+    def __init__(
+        self, roster_state: RosterState, draft: Draft, agent: str, first: Edit | None = None
+    ) -> None:
         super().__init__(agent)
-        self._crew, self._who = crew, agent
+        self._roster_state, self._who = roster_state, agent
         self._drafts, self._edits = [draft], list[Edit]()
         if first:
             self._record(first)
@@ -89,8 +91,8 @@ class Editor(Dialog[bool]):
         yield from (self._fields, self._note)
 
     def on_mount(self) -> None:
-        self._chooser = Chooser(self.app, self._crew, self._tell)
-        self.watch(self._crew, "statuses", self._draw)
+        self._chooser = Chooser(self.app, self._roster_state, self._tell)
+        self.watch(self._roster_state, "statuses", self._draw)
 
     def on_resize(self) -> None:
         self._draw()
@@ -147,7 +149,7 @@ class Editor(Dialog[bool]):
     def action_redo(self) -> None:
         """The same edits, on the files as they are now."""
         try:
-            drafts = [Draft.open(self._crew.project)]
+            drafts = [Draft.open(self._roster_state.project)]
             for edit in self._edits:
                 drafts.append(edit(drafts[-1]))
             drafts[self._kept].roster.agent(self._who)
@@ -186,7 +188,7 @@ class Editor(Dialog[bool]):
 
     async def _ask_fallback(self) -> None:
         own = self._agent.chain[0]
-        if target := await self._chooser.all_three(Target(own.engine, "", own.level, own.billing)):
+        if target := await self._chooser.all_three(EngineChoice(own.engine, "", own.level, own.billing)):
             self._apply(lambda draft: draft.add_fallback(self._who, target))
 
     async def _ask_billing(self) -> None:
@@ -276,7 +278,7 @@ class Editor(Dialog[bool]):
             self.refuse(str(error))
         self._draw()
 
-    def _adjust(self, position: int, target: Target) -> None:
+    def _adjust(self, position: int, target: EngineChoice) -> None:
         was = self._agent.chain[position]
         self._apply(lambda draft: draft.adjust(self._who, position, was, target))
 
@@ -292,9 +294,9 @@ class Editor(Dialog[bool]):
 
     def _draw(self) -> None:
         agent, draft, cursor = self._agent, self._drafts[-1], self._fields.cursor
-        self._crew.probe(agent.chain)
+        self._roster_state.probe(agent.chain)
         rows = fields(
-            agent, draft.entry(self._who), self._crew.statuses, self._chooser.ladder(agent.chain[0])
+            agent, draft.entry(self._who), self._roster_state.statuses, self._chooser.ladder(agent.chain[0])
         )
         self._fields.show(list(rows), lambda name: Item(field_row, (name, rows[name])))
         self._fields.select(cursor)

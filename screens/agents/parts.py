@@ -7,18 +7,18 @@ from contextlib import suppress
 
 from textual.reactive import var
 
+from runtime.base.errors import ImpError
+from runtime.config.roster.draft import Draft
 from runtime.engines import login
 from runtime.engines.catalog import PROGRAMS, install_hint, locate
-from runtime.engines.events import EngineName, Target
+from runtime.engines.events import EngineChoice, EngineName
 from runtime.engines.login import Model, Status
-from runtime.errors import ImpError
+from runtime.git.command import outside_git
 from runtime.project import ROSTER, Project
-from runtime.roster.draft import Draft
 from runtime.trace.feed import Feed
 from runtime.trace.ledger import Day, Tally
 from runtime.trace.rows import LedgerRow
 from runtime.workspace.environment import environment
-from runtime.workspace.git import outside_git
 from screens.part import Part
 from screens.sources.pulse import Change
 from widgets.agents.engines import Account, Statuses, account_of, troubles
@@ -28,7 +28,7 @@ RETRY_SECONDS = 3  # what a broken roster lacks may be a file that is not being 
 PROBE_DELAY = 0.2  # the first frame comes first, and `--once` starts no engine
 
 
-class Crew(Part):
+class RosterState(Part):
     draft: var[Draft | None] = var(None)  # the roster as it is on disk
     statuses: var[Statuses] = var(dict)
     unready: var[dict[str, Trouble]] = var(dict)
@@ -61,7 +61,7 @@ class Crew(Part):
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def probe(self, targets: Iterable[Target]) -> None:
+    def probe(self, targets: Iterable[EngineChoice]) -> None:
         """Ask in the background about each that is not known yet."""
         for target in targets:
             if (account := account_of(target)) not in self.statuses:
@@ -97,7 +97,7 @@ class Crew(Part):
             return await login.models(engine, self._env)
         return []
 
-    async def _probe(self, account: Account, target: Target) -> None:
+    async def _probe(self, account: Account, target: EngineChoice) -> None:
         await asyncio.sleep(PROBE_DELAY)
         status = Status(True, None, "")
         async with self._turn:
@@ -109,12 +109,14 @@ class Crew(Part):
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    def _targets(self) -> list[Target]:
+    def _targets(self) -> list[EngineChoice]:
         agents = self.draft.roster.agents.values() if self.draft else ()
         if not self._wants_all:
             return [agent.chain[0] for agent in agents]
         used = [target for agent in agents for target in agent.chain]
-        return used + [Target(name) for name in PROGRAMS if all(target.engine != name for target in used)]
+        return used + [
+            EngineChoice(name) for name in PROGRAMS if all(target.engine != name for target in used)
+        ]
 
     def _stamp_files(self) -> dict[str, object]:
         stamps: dict[str, object] = {"": time.monotonic() // RETRY_SECONDS} if self._error else {}

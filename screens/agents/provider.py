@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Label
 
-from runtime.engines.providers import Added, add_provider
+from runtime.engines.pi.providers import Added, add_provider
 from widgets.dialogs import Dialog, line_field
 
 

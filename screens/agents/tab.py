@@ -7,13 +7,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container, Vertical
 
-from runtime import text
-from runtime.errors import ImpError
+from runtime.base import text
+from runtime.base.errors import ImpError
+from runtime.config.roster import saving
+from runtime.config.roster.draft import Draft
 from runtime.project import ROSTER
-from runtime.roster import saving
-from runtime.roster.draft import Draft
 from screens.agents.editor import Editor
-from screens.agents.parts import Crew, Ledger
+from screens.agents.parts import Ledger, RosterState
 from screens.store import Store
 from screens.tab import Tab
 from widgets.agents import roster, spend
@@ -49,7 +49,7 @@ class Agents(Tab):
 
     def __init__(self, name: str, store: Store, banner: str) -> None:
         super().__init__(name, store, banner)
-        self._crew, self._ledger = store.part(Crew), store.part(Ledger)
+        self._roster_state, self._ledger = store.part(RosterState), store.part(Ledger)
         self._roster = Picker("Roster", "roster", keeps_cursor=True)
         self._broken = Pager("The roster cannot be read", "broken")
         self._agent = Pager(id="agent")
@@ -67,11 +67,11 @@ class Agents(Tab):
         yield from (self._left, self._right)
 
     def reveal(self, target: str) -> None:
-        self._crew.probe_afresh()  # Home has told of a login, which may be mended by now
+        self._roster_state.probe_afresh()  # Home has told of a login, which may be mended by now
 
     def on_mount(self) -> None:
-        self._crew.probe_all()
-        self.follow(self._draw_crew, "draft", "statuses", "problem", of=self._crew)
+        self._roster_state.probe_all()
+        self.follow(self._draw_crew, "draft", "statuses", "problem", of=self._roster_state)
         self.follow(self._draw_ledger, "models", "days", "is_read", "problem", of=self._ledger)
         self.follow(self._draw_ledger, "problem")
 
@@ -97,7 +97,7 @@ class Agents(Tab):
             self.action_edit()
 
     def why_not(self, action: str) -> str:
-        if action in ("add", "edit", "remove") and self._crew.draft is None:
+        if action in ("add", "edit", "remove") and self._roster_state.draft is None:
             return "The roster cannot be read."
         if action in ("edit", "remove") and self._roster.selected is None:
             return "No agent is listed."
@@ -113,10 +113,10 @@ class Agents(Tab):
             self.post_message(self.Go("home", ""))
 
     def action_probe(self) -> None:
-        self._crew.probe_afresh()
+        self._roster_state.probe_afresh()
 
     def action_provider(self) -> None:
-        from runtime.engines.providers import Added  # httpx is slow to load
+        from runtime.engines.pi.providers import Added
         from screens.agents.provider import AddProvider
 
         def tell(added: Added | None) -> None:
@@ -125,16 +125,20 @@ class Agents(Tab):
                 self.notify(
                     text.printable(said), severity="warning" if added.problem else "information", markup=False
                 )
-                self._crew.probe_afresh()
+                self._roster_state.probe_afresh()
 
         self.app.push_screen(AddProvider(), tell)
 
     def action_edit(self) -> None:
-        if (draft := self._crew.draft) and (name := self._roster.selected) in draft.roster.agents and name:
-            self.app.push_screen(Editor(self._crew, draft, name), self._saved)
+        if (
+            (draft := self._roster_state.draft)
+            and (name := self._roster.selected) in draft.roster.agents
+            and name
+        ):
+            self.app.push_screen(Editor(self._roster_state, draft, name), self._saved)
 
     def action_add(self) -> None:
-        if not (draft := self._crew.draft):
+        if not (draft := self._roster_state.draft):
             return
         like = draft.roster.agents.get(self._roster.selected or "")
 
@@ -146,14 +150,14 @@ class Agents(Tab):
             if name:
                 self._sought = name.strip().lower()
                 self.app.push_screen(
-                    Editor(self._crew, draft, self._sought, lambda on: add(on, name)), self._saved
+                    Editor(self._roster_state, draft, self._sought, lambda on: add(on, name)), self._saved
                 )
 
         prompt = "Its name. Workflows ask for planner, builder, scout, reviewer and documenter."
         self.app.push_screen(Ask("Add an agent", prompt, act=lambda name: add(draft, name)), edit)
 
     def action_remove(self) -> None:
-        if (draft := self._crew.draft) and (name := self._roster.selected):
+        if (draft := self._roster_state.draft) and (name := self._roster.selected):
             self.run_worker(self._remove(draft, name), group="remove", exclusive=True)
 
     async def _remove(self, draft: Draft, name: str) -> None:
@@ -179,14 +183,17 @@ class Agents(Tab):
         return all(word in said for word in self._search.value.casefold().split())
 
     def _draw_crew(self) -> None:
-        crew, is_wide = self._crew, self.size.width >= WIDE
-        agents, statuses = crew.draft.roster.agents if crew.draft else {}, crew.statuses
+        roster_state, is_wide = self._roster_state, self.size.width >= WIDE
+        agents, statuses = (
+            roster_state.draft.roster.agents if roster_state.draft else {},
+            roster_state.statuses,
+        )
         columns = self.size.width // (2 if is_wide else 1) - 4
         most = self.size.height // 3
 
-        self._swap(self._roster, self._broken, crew.problem)
-        self._broken.fit(sum(len(fold(line, columns)) for line in paragraphs(crew.problem)), most)
-        self._agent.display = is_wide and not crew.problem
+        self._swap(self._roster, self._broken, roster_state.problem)
+        self._broken.fit(sum(len(fold(line, columns)) for line in paragraphs(roster_state.problem)), most)
+        self._agent.display = is_wide and not roster_state.problem
         widths = (
             min(max(map(len, agents), default=0), 16),
             min(
@@ -202,7 +209,7 @@ class Agents(Tab):
             ),
             "No agent has those words."
             if agents
-            else "No agents yet. Press a to add one." * bool(crew.draft),
+            else "No agents yet. Press a to add one." * bool(roster_state.draft),
         )
         self._roster.fit(len(self._roster.keys), most)
         self._roster.footnote(ROSTER)
@@ -219,11 +226,13 @@ class Agents(Tab):
         self.refresh_bindings()
 
     def _draw_agent(self) -> None:
-        draft, name = self._crew.draft, self._roster.selected or ""
+        draft, name = self._roster_state.draft, self._roster.selected or ""
         if self._agent.display:
             agent = draft.roster.agents.get(name) if draft else None
             lines = (
-                roster.agent_lines(agent, draft.entry(name), self._crew.statuses) if draft and agent else []
+                roster.agent_lines(agent, draft.entry(name), self._roster_state.statuses)
+                if draft and agent
+                else []
             )
             self._agent.caption(name)
             self._agent.show(lines, subject=name)

@@ -10,14 +10,14 @@ from textual.binding import Binding
 from textual.containers import Vertical
 from textual.widgets import Static
 
-from runtime import text
+from runtime.base import text
+from runtime.base.errors import ImpError
 from runtime.chat import typing_aids
 from runtime.chat.conversation import Conversation
 from runtime.chat.questions import Answer, Question
 from runtime.chat.status import Status
-from runtime.errors import ImpError
-from runtime.transcripts.model import Entry, Page
-from screens.chat.desk import COMMANDS, Desk
+from runtime.engines.session_files.model import Entry, Page
+from screens.chat.controller import COMMANDS, ChatController
 from screens.chat.source import Chats
 from screens.store import Store
 from screens.tab import Tab
@@ -87,7 +87,7 @@ class Chat(Tab):
         self._search = Search("Find in this conversation", self._view)
         self._state = Static(id="state")
         self._prompt = Prompt()
-        self._desk = Desk(self.app, self._source.all, self._prompt, self._draw)
+        self._controller = ChatController(self.app, self._source.all, self._prompt, self._draw)
         self._in_order = asyncio.Lock()
         self._dialog: tuple[Question, Dialog[Any]] | None = None
         self._announced: set[str] = set()
@@ -104,7 +104,7 @@ class Chat(Tab):
         self._work(self._begin)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        is_busy = bool(self._desk.current and self._desk.current.is_busy)
+        is_busy = bool(self._controller.current and self._controller.current.is_busy)
         is_typing = self.focused is self._prompt
         stops = is_busy and is_typing and not self._prompt.menu.display
         offered = {"stop": stops, "answer": bool(self._waiting()), "keys": is_typing, "search": not is_typing}
@@ -114,10 +114,10 @@ class Chat(Tab):
         await self.app.run_action("help")  # in the prompt, `?` is a letter
 
     def action_do(self, command: str) -> None:
-        self._work(partial(self._desk.run, command))
+        self._work(partial(self._controller.run, command))
 
     def action_stop(self) -> None:
-        self._work(self._desk.abort)
+        self._work(self._controller.abort)
 
     def action_back(self) -> None:
         if self._prompt.menu.display:
@@ -140,13 +140,13 @@ class Chat(Tab):
 
     def action_turn(self, direction: int) -> None:
         if keys := self._list.keys:
-            self._desk.show(keys[(self._list.cursor + direction) % len(keys)])
+            self._controller.show(keys[(self._list.cursor + direction) % len(keys)])
 
     def action_answer(self) -> None:
         if self._dialog or not (waiting := self._waiting()):
             return
         chat, question = waiting[0]
-        dialog = dialog_for(question, "" if chat is self._desk.current else chat.title)
+        dialog = dialog_for(question, "" if chat is self._controller.current else chat.title)
         self._dialog = question, dialog
 
         def answer(result: Answer) -> None:
@@ -158,13 +158,13 @@ class Chat(Tab):
     def on_prompt_sent(self, event: Prompt.Sent) -> None:
         async def send() -> None:
             async with self._in_order:
-                await self._desk.take(event.words)
+                await self._controller.take(event.words)
 
         self._view.action_edge(1)
         self._work(send)
 
     def on_prompt_wants(self, event: Prompt.Wants) -> None:
-        self._work(partial(self._desk.look_up, event.sign))
+        self._work(partial(self._controller.look_up, event.sign))
 
     def on_text_area_changed(self) -> None:
         self._source.yield_to_keys(bool(self._prompt.text))
@@ -175,7 +175,7 @@ class Chat(Tab):
 
     def on_picker_moved(self) -> None:
         if self._list.has_focus and self._list.selected in self._source.all.open:
-            self._desk.show(self._list.selected)
+            self._controller.show(self._list.selected)
 
     def on_picker_chosen(self) -> None:
         if self._prompt.menu.display and not self._list.has_focus:
@@ -186,7 +186,7 @@ class Chat(Tab):
         self._draw()
 
     async def _begin(self) -> None:
-        self._desk.show(self._desk.chat.id)
+        self._controller.show(self._controller.chat.id)
         self._prompt.earlier[:0] = await asyncio.to_thread(typing_aids.read_history, self.store.project)
 
     def _work(self, work: Callable[[], Awaitable[None]]) -> None:
@@ -217,7 +217,7 @@ class Chat(Tab):
             self.action_answer()
 
     def _draw(self) -> None:
-        chats, chat = self._source.all.open, self._desk.current
+        chats, chat = self._source.all.open, self._controller.current
         self._list.display = self.app.size.width >= WIDE
         rows = {key: (each.state, each.title, each.status.cost) for key, each in chats.items()}
         self._list.show(list(rows), lambda key: Item(conversation_rows, rows[key]))

@@ -13,7 +13,7 @@ from runtime.audits.health import health_report
 from runtime.audits.launch.report import launch_report
 from runtime.audits.scan_report import scan_report
 from runtime.audits.wiki import wiki_report
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 from runtime.project import Project
 from runtime.trace.feed import Feed
 from screens.part import Part

@@ -8,11 +8,11 @@ from textual.binding import Binding
 from textual.containers import Container, Vertical
 from textual.widgets import Static
 
-from runtime import text
 from runtime.audits import wiki
 from runtime.audits.findings import Evidence, Finding, Report
 from runtime.audits.saving import save_page
-from runtime.errors import ImpError
+from runtime.base import text
+from runtime.base.errors import ImpError
 from screens.editor import visit
 from screens.health.source import AUDITS, Audits
 from screens.store import Store

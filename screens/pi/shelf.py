@@ -2,9 +2,9 @@
 
 from typing import get_args
 
-from runtime import text
-from runtime.transcripts.model import Session
-from runtime.transcripts.telemetry import Command
+from runtime.base import text
+from runtime.chat.transcripts.telemetry import Command
+from runtime.engines.session_files.model import Session
 from screens.pi.source import Shelf, Shelved
 from widgets.choices import choices
 from widgets.picker import Item, Picker

@@ -9,15 +9,15 @@ from typing import Literal, NamedTuple
 
 from textual.reactive import var
 
-from runtime import clock
-from runtime.errors import ImpError
+from runtime.base import clock
+from runtime.base.errors import ImpError
+from runtime.base.secrets import Masker
+from runtime.chat.transcripts.library import Library
+from runtime.chat.transcripts.reading import Query, Reading, Viewport
+from runtime.chat.transcripts.telemetry import Command, Telemetry
+from runtime.engines.session_files.model import Pause, Session
 from runtime.project import Project
-from runtime.secrets import Masker
 from runtime.trace.feed import Feed
-from runtime.transcripts.library import Library
-from runtime.transcripts.model import Pause, Session
-from runtime.transcripts.reading import Query, Reading, Sight
-from runtime.transcripts.telemetry import Command, Telemetry
 from screens.part import Part
 from screens.sources.pulse import Change
 
@@ -52,7 +52,7 @@ class Failure(NamedTuple):
 
 class Sessions(Part):
     shelved: var[Shelved | None] = var(None)
-    sight: var[Sight | Failure | None] = var(None)
+    viewport: var[Viewport | Failure | None] = var(None)
 
     def __init__(self, project: Project) -> None:
         super().__init__(project)
@@ -77,11 +77,11 @@ class Sessions(Part):
             self.hurry()
 
     async def read(self, trace: tuple[Feed, Change] | None) -> None:
-        shelved, sight = await asyncio.to_thread(self._work)
-        self.shelved, self.sight = shelved, sight
-        is_reading = isinstance(sight, Sight) and not sight.page.is_complete
+        shelved, viewport = await asyncio.to_thread(self._work)
+        self.shelved, self.viewport = shelved, viewport
+        is_reading = isinstance(viewport, Viewport) and not viewport.page.is_complete
         if is_reading or not shelved.is_whole:
-            self._slices += not (isinstance(sight, Sight) and sight.size > _SETTLED_BYTES)
+            self._slices += not (isinstance(viewport, Viewport) and viewport.size > _SETTLED_BYTES)
             self.hurry()
 
     async def close(self) -> None:
@@ -95,7 +95,7 @@ class Sessions(Part):
     def _telemetry(self) -> Telemetry:
         return Telemetry(self.project, self._mask)
 
-    def _work(self) -> tuple[Shelved, Sight | Failure | None]:
+    def _work(self) -> tuple[Shelved, Viewport | Failure | None]:
         scope, session, query = wish = self._wish
         is_new, self._granted = wish != self._granted, wish
 
@@ -130,7 +130,7 @@ class Sessions(Part):
 
     def _look(
         self, session: Session | None, query: Query, budget: Callable[[], Pause]
-    ) -> Sight | Failure | None:
+    ) -> Viewport | Failure | None:
         if self._reading and (session is None or session.path != self._reading[0].path):
             self._put_down()
         if session is None:

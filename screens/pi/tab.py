@@ -6,11 +6,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 
-from runtime import text
-from runtime.transcripts import terminal
-from runtime.transcripts.model import Entry, Page, Session
-from runtime.transcripts.reading import Query, Sight
-from runtime.transcripts.telemetry import Command
+from runtime.base import text
+from runtime.chat.transcripts import terminal
+from runtime.chat.transcripts.reading import Query, Viewport
+from runtime.chat.transcripts.telemetry import Command
+from runtime.engines.session_files.model import Entry, Page, Session
 from screens.pi.shelf import SHELVES, ShelfList
 from screens.pi.source import Scope, Sessions, Shelf, Shelved, key_of
 from screens.pi.visits import HandOver, leave_for
@@ -69,7 +69,7 @@ class Pi(Tab):
 
     def on_mount(self) -> None:
         self._arrange()
-        self.follow(self._draw, "shelved", "sight", of=self._source)
+        self.follow(self._draw, "shelved", "viewport", of=self._source)
 
     def reveal(self, target: str) -> None:
         if target.startswith("run:"):
@@ -77,12 +77,12 @@ class Pi(Tab):
             self._sent_for = self._sought
 
     def why_not(self, action: str) -> str:
-        item, sight = self._list.item, self._sight
+        item, viewport = self._list.item, self._viewport
         origin = item.origin if isinstance(item, Session) else None
         faults = {
             "resume": origin in (None, "run") and "Choose a session to continue.",
             "handoff": origin != "pi" and "Choose a Pi session to hand over.",
-            "branch": not (sight and sight.branches) and "This has only one branch.",
+            "branch": not (viewport and viewport.branches) and "This has only one branch.",
             "session": not isinstance(item, Command)
             and "Choose a command, to open the session that it ran in.",
         }
@@ -113,9 +113,9 @@ class Pi(Tab):
             self._seek("Sessions", command.session)
 
     def action_branch(self) -> None:
-        if not self._applies("branch") or not (sight := self._sight):
+        if not self._applies("branch") or not (viewport := self._viewport):
             return
-        named = {f"{count}. {branch.title}": branch for count, branch in enumerate(sight.branches, 1)}
+        named = {f"{count}. {branch.title}": branch for count, branch in enumerate(viewport.branches, 1)}
         notes = {name: text.count(branch.length, "step") for name, branch in named.items()}
         *_, latest = notes
         notes[latest] += " · latest"
@@ -180,9 +180,11 @@ class Pi(Tab):
         self._arrange()
 
     @property
-    def _sight(self) -> Sight | None:
-        sight = self._source.sight
-        return sight if isinstance(sight, Sight) and key_of(sight.session) == self._shown else None
+    def _viewport(self) -> Viewport | None:
+        viewport = self._source.viewport
+        return (
+            viewport if isinstance(viewport, Viewport) and key_of(viewport.session) == self._shown else None
+        )
 
     @property
     def _query(self) -> Query:
@@ -255,24 +257,26 @@ class Pi(Tab):
         self._sought = None if found else self._sought
 
     def _draw_viewer(self, shelved: Shelved) -> None:
-        viewer, item, outcome = self._viewer, self._list.item if self._shown else None, self._source.sight
+        viewer, item, outcome = self._viewer, self._list.item if self._shown else None, self._source.viewport
         if isinstance(item, Command):
             viewer.sum_up(item.line, lists.command_summary(item))
             entries = [Entry("user", item.line, at=item.began), *item.steps]
             viewer.view.caption("What it did")
             viewer.view.show(Page.of(item.id, entries, viewer.search.value), tail=item.state == "running")
-        elif item and (sight := self._sight):
-            viewer.sum_up(sight.name or item.title or "(no message)", lists.session_summary(sight))
+        elif item and (viewport := self._viewport):
+            viewer.sum_up(viewport.name or item.title or "(no message)", lists.session_summary(viewport))
             is_live = self._shown in shelved.live
-            viewer.show_lanes(sight.lanes)
-            if self._is_fresh and sight.page.is_complete:
+            viewer.show_lanes(viewport.lanes)
+            if self._is_fresh and viewport.page.is_complete:
                 self._is_fresh = False
                 if is_live and item.origin == "run":
-                    viewer.choose_latest_lane(sight.lanes)
-            viewer.view.caption(sight.lane.name if sight.lane and len(sight.lanes) > 1 else "Transcript")
-            empty = "Nothing was said here." if sight.page.is_complete else "Reading…"
-            viewer.view.show(sight.page, is_live, empty)
-        elif item and outcome and not isinstance(outcome, Sight) and outcome.session.path == item.path:
+                    viewer.choose_latest_lane(viewport.lanes)
+            viewer.view.caption(
+                viewport.lane.name if viewport.lane and len(viewport.lanes) > 1 else "Transcript"
+            )
+            empty = "Nothing was said here." if viewport.page.is_complete else "Reading…"
+            viewer.view.show(viewport.page, is_live, empty)
+        elif item and outcome and not isinstance(outcome, Viewport) and outcome.session.path == item.path:
             viewer.sum_up(item.title, [Line("✗ It cannot be read.", "bad")])
             viewer.view.show(Page.of(outcome, [Entry("error", outcome.problem)]))
         else:

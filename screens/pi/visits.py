@@ -6,10 +6,10 @@ from typing import Any
 
 from textual.app import App, SuspendNotSupported
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
+from runtime.chat.transcripts.terminal import Visit
+from runtime.engines.session_files.model import Session
 from runtime.project import Project
-from runtime.transcripts.model import Session
-from runtime.transcripts.terminal import Visit
 from widgets.dialogs import Confirm
 
 
@@ -49,7 +49,7 @@ class HandOver(Confirm):
             self.action_cancel()
 
     def _prepare(self) -> bool:
-        from runtime.transcripts.handoff import prepare  # it loads the workspace's modules
+        from runtime.chat.transcripts.handoff import prepare
 
         self.visit = prepare(self._project, self._session, branch=self._branch).visit(self._project)
         return True

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 from runtime.plan.plan import Plan
 from runtime.plan.standing import FAILED, HELD, RUNNING
 from runtime.project import Project
@@ -41,7 +41,7 @@ class ActivitySource:
             self.activities, self._seen = self._activities(plan), seen
 
     def _task_of(self, plan: Plan, run: str) -> int | None:
-        from runtime.runs.subject import task_of
+        from runtime.run.subject import task_of
 
         with suppress(ImpError):  # one run's damaged state must not hide the plan
             return task_of(self._project, plan, run)

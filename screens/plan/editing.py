@@ -6,8 +6,8 @@ from typing import cast
 
 from textual.binding import Binding
 
-from runtime import text
-from runtime.errors import ImpError
+from runtime.base import text
+from runtime.base.errors import ImpError
 from runtime.plan import notes
 from runtime.plan.edit import add_milestone, add_task, edit_plan
 from runtime.plan.editor import follow_file

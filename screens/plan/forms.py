@@ -3,7 +3,7 @@
 import re
 from typing import Any, cast
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 from runtime.plan import words
 from runtime.plan.plan import Plan
 from runtime.plan.standing import STANDINGS

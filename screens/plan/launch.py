@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from textual.binding import Binding
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 from runtime.plan.values import LAST_NUMBER, Task
 from runtime.project import Project
 from widgets.goal.values import Goal
@@ -41,7 +41,7 @@ class Launch(Form):
 def task_form(project: Project, task: Task) -> Launch:
     def start(given: dict[str, str]) -> str:
         from runtime.actions.launch import launch
-        from runtime.actions.tasks import fullest_workflow, pick_task, prepare_task
+        from runtime.workflows.launch.tasks import fullest_workflow, pick_task, prepare_task
 
         chosen, usual = pick_task(project, task.number), fullest_workflow(project, light=True)
         run = launch(prepare_task(project, chosen, workflow=given["workflow"], usual=usual, llm=_llm(given)))
@@ -79,7 +79,7 @@ def goal_form(project: Project, last: Goal | None) -> Launch:
 def map_form(project: Project) -> Launch:
     def start(given: dict[str, str]) -> str:
         from runtime.actions.launch import launch
-        from runtime.actions.tasks import prepare_map
+        from runtime.workflows.launch.tasks import prepare_map
 
         launch(prepare_map(project, given["prd"], approved=False, llm=_llm(given)))
         return "The planner is at work. Its plan will wait for your approval."
@@ -108,8 +108,8 @@ def _llm(given: dict[str, str]) -> list[str]:
 
 
 def _workflows(project: Project, light: bool, own: str = "") -> dict[str, str]:
-    from runtime.actions.tasks import fullest_workflow
     from runtime.workflows.catalog import workflows_of
+    from runtime.workflows.launch.tasks import fullest_workflow
 
     named = {name: f"{name}: {each.description}" for name, each in workflows_of(project)[0].items()}
     return {"": own or f"{fullest_workflow(project, light)}, the default", **named}

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from runtime import text
+from runtime.base import text
 from runtime.plan import values
 from runtime.plan.plan import Plan
 from runtime.plan.sources import Source

@@ -6,10 +6,10 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
 
-from runtime.errors import ImpError
-from runtime.services.keys import keys_of
-from runtime.services.offer import Offer
-from runtime.services.steps import SERVICES
+from runtime.base.errors import ImpError
+from runtime.setup.services.keys import keys_of
+from runtime.setup.services.offer import Offer
+from runtime.setup.services.steps import SERVICES
 from widgets.dialogs import Dialog, line_field
 
 

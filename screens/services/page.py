@@ -1,9 +1,9 @@
 """The wizard's page about services. Nothing is set up before the review."""
 
-from runtime.errors import ImpError
-from runtime.install.services import offer_of
-from runtime.services.catalog import called_for
-from runtime.services.keys import keys_of, read_keys
+from runtime.base.errors import ImpError
+from runtime.setup.install.services import offer_of
+from runtime.setup.services.catalog import called_for
+from runtime.setup.services.keys import keys_of, read_keys
 from screens.services import rows
 from screens.services.keys import KeysForm
 from screens.wizard.page import Page
@@ -18,8 +18,8 @@ class ServicesPage(Page):
         return self._has_any
 
     def applies(self) -> bool:
-        answers, template = self.sitting.answers, self.sitting.template
-        stack = self.sitting.survey.stack(answers).stack
+        answers, template = self.wizard.answers, self.wizard.template
+        stack = self.wizard.survey.stack(answers).stack
         addons = (
             [*template.chosen(answers), *template.catalog.requires] if answers.template and template else []
         )
@@ -28,7 +28,7 @@ class ServicesPage(Page):
         return self._has_any
 
     def enter(self) -> None:
-        if file := self.sitting.answers.keys_file:
+        if file := self.wizard.answers.keys_file:
             self._offer.keys = read_keys(file)[0] | self._offer.keys
 
     def intro(self) -> str:
@@ -46,11 +46,11 @@ class ServicesPage(Page):
     async def give_keys(self, key: str) -> None:
         if not keys_of(key):
             raise ImpError("This one takes no keys.")
-        if keys := await self.sitting.app.push_screen_wait(KeysForm(self._offer, key)):
+        if keys := await self.wizard.app.push_screen_wait(KeysForm(self._offer, key)):
             self._offer.keys |= keys
             self._choose({*self._offer.chosen, key})
 
     def _choose(self, names: set[str]) -> None:
         offer = self._offer
         offer.chosen = [name for name in offer.names if name in names]
-        self.sitting.answer(services=offer.chosen, keys=offer.keys)
+        self.wizard.answer(services=offer.chosen, keys=offer.keys)

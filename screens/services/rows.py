@@ -1,8 +1,8 @@
 """An offer of services as rows and details."""
 
-from runtime.services.keys import keys_of
-from runtime.services.offer import Offer
-from runtime.services.steps import SERVICES
+from runtime.setup.services.keys import keys_of
+from runtime.setup.services.offer import Offer
+from runtime.setup.services.steps import SERVICES
 from widgets.spans import Line, Row, Span, column
 
 _STATES: dict[str, Span] = {

@@ -8,13 +8,13 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Static
 
-from runtime import text
-from runtime.errors import ImpError
-from runtime.services.keys import keys_of
-from runtime.services.ledger import Outcome
-from runtime.services.offer import Offer
-from runtime.services.programs import LOGINS
-from runtime.services.steps import SERVICES
+from runtime.base import text
+from runtime.base.errors import ImpError
+from runtime.setup.services.keys import keys_of
+from runtime.setup.services.ledger import Outcome
+from runtime.setup.services.offer import Offer
+from runtime.setup.services.programs import LOGINS
+from runtime.setup.services.steps import SERVICES
 from screens.services import rows
 from screens.services.keys import KeysForm
 from screens.wizard.screen import Rows

@@ -4,8 +4,8 @@ import asyncio
 import os
 from pathlib import Path
 
+from runtime.base.secrets import Masker
 from runtime.project import Project
-from runtime.secrets import Masker
 from runtime.trace import queries
 from runtime.trace.feed import Feed
 from runtime.trace.rows import EventRow, GateRow, ReportRow, RunRow

@@ -1,6 +1,6 @@
 """What Home and the top bar show."""
 
-from runtime import text
+from runtime.base import text
 from runtime.trace import queries, times
 from runtime.trace.feed import Feed
 from runtime.trace.rows import EventRow, RunRow
@@ -80,6 +80,6 @@ def _troubles(events: list[EventRow]) -> dict[str, Trouble]:
     }
 
 
-def _fix(death: EventRow) -> str:
+def _fix(failure: EventRow) -> str:
     """The engine's own words come first, and the way to log in last."""
-    return text.headline(str(death["payload"].get("message") or "").strip().rpartition("\n")[2], 300)
+    return text.headline(str(failure["payload"].get("message") or "").strip().rpartition("\n")[2], 300)

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from runtime import text
+from runtime.base import text
 from runtime.trace import queries
 from runtime.trace.feed import Feed
 from runtime.trace.rows import AgentRow, EventRow, PhaseRow, RunRow

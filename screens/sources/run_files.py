@@ -4,8 +4,8 @@ import asyncio
 
 from textual.reactive import var
 
-from runtime import text
-from runtime.errors import ImpError
+from runtime.base import text
+from runtime.base.errors import ImpError
 from runtime.project import Project
 from runtime.trace.feed import Feed
 from runtime.trace.rows import PhaseRow

@@ -2,13 +2,13 @@
 
 import asyncio
 
-from runtime import text
-from runtime.install import summary
-from runtime.install.actions import Action, Job, Step, Write
-from runtime.install.apply import Progress, apply_install
-from runtime.install.preview import LARGEST
-from runtime.install.steps import plan_install
-from runtime.secrets import Masker
+from runtime.base import text
+from runtime.base.secrets import Masker
+from runtime.setup.install import summary
+from runtime.setup.install.actions import Action, Job, Step, Write
+from runtime.setup.install.apply import Progress, apply_install
+from runtime.setup.install.preview import LARGEST
+from runtime.setup.install.steps import plan_install
 from screens.wizard.page import Page
 from widgets.spans import Line, Row, Span, Tone, column
 
@@ -38,24 +38,24 @@ class ReviewPage(Page):
         self._groups: dict[str, summary.Group] = {}
 
     async def work(self) -> None:
-        sitting = self.sitting
-        sitting.install = await asyncio.to_thread(
-            plan_install, sitting.answers, await asyncio.shield(sitting.engines), sitting.template
+        wizard = self.wizard
+        wizard.install = await asyncio.to_thread(
+            plan_install, wizard.answers, await asyncio.shield(wizard.engines), wizard.template
         )
-        groups = [group for step in sitting.install.steps for group in summary.groups(step)]
+        groups = [group for step in wizard.install.steps for group in summary.groups(step)]
         groups.sort(key=lambda group: ["run", "move", "change", "create", "keep"].index(group.verb))
         self._groups = {f"{group.verb} {group.subject} {group.note}": group for group in groups}
-        self._mask, self.forward = Masker(sitting.answers.root), "install"
+        self._mask, self.forward = Masker(wizard.answers.root), "install"
 
     def intro(self) -> str:
-        if self.sitting.is_resumed or self.sitting.has_begun:
+        if self.wizard.is_resumed or self.wizard.has_begun:
             return "An install was broken off here. This is what is left of it."
         return "Nothing has been written yet. Enter does all of this."
 
     def rows(self) -> dict[str, Row]:
         if not self.forward:
             return {}
-        rows: dict[str, Row] = {_ALL: [(summary.tally(self.sitting.install.steps).capitalize(), "strong")]}
+        rows: dict[str, Row] = {_ALL: [(summary.tally(self.wizard.install.steps).capitalize(), "strong")]}
         for key, (verb, subject, note, _) in self._groups.items():
             rows[key] = [*column(verb, 6, _VERBS[verb]), (f"{subject:30}  ", "plain"), (note, "quiet")]
         return rows
@@ -64,11 +64,11 @@ class ReviewPage(Page):
         return "The same as a command" if key == _ALL else self._groups[key].subject if key else ""
 
     def detail(self, key: str) -> list[Line]:
-        answers = self.sitting.answers
+        answers = self.wizard.answers
         if not key:
             return []
         if key == _ALL:
-            notes = [Line(note, "warn", [("! ", "warn")]) for note in self.sitting.install.preview.notes]
+            notes = [Line(note, "warn", [("! ", "warn")]) for note in self.wizard.install.preview.notes]
             command = answers.command_line(summary.shown_folder(answers.root))
             runs = [Line(f"{run.subject}: {run.note}") for run in self._announced()]
             return [Line(command), *runs, *notes]
@@ -81,7 +81,7 @@ class ReviewPage(Page):
         return [Line(line, _SIGNS.get(line[:1], "quiet")) for line in lines if not line.startswith("@@")]
 
     def _announced(self) -> list[Action]:
-        return [action for step in self.sitting.install.steps for action in step.work if action.is_announced]
+        return [action for step in self.wizard.install.steps for action in step.work if action.is_announced]
 
 
 class InstallPage(Page):
@@ -93,18 +93,18 @@ class InstallPage(Page):
         self._ending: list[Line] = []
 
     async def work(self) -> None:
-        self.sitting.has_begun = True
+        self.wizard.has_begun = True
         try:
-            job = await apply_install(self.sitting.install.answers, self.sitting.install.steps, self._tell)
+            job = await apply_install(self.wizard.install.answers, self.wizard.install.steps, self._tell)
         finally:
             self.goes_back = True  # to the review, which then plans what is left
-        self.sitting.is_installed = True
+        self.wizard.is_installed = True
         self.forward, self.goes_back = "finish", False
         self._conclude(job)
 
     def intro(self) -> str:
         if self.forward:
-            return f"{self.sitting.answers.root.name} is set up."
+            return f"{self.wizard.answers.root.name} is set up."
         return "It stopped. Esc goes back to what is left." if self.goes_back else "Installing…"
 
     def rows(self) -> dict[str, Row]:
@@ -114,7 +114,7 @@ class InstallPage(Page):
                 *column(step.title, 28),
                 (summary.tally([step]), "quiet"),
             ]
-            for step in self.sitting.install.steps
+            for step in self.wizard.install.steps
             if step.work
         }
 
@@ -126,10 +126,10 @@ class InstallPage(Page):
 
     def _tell(self, step: Step, progress: Progress) -> None:
         self._progress[step.name] = progress
-        self.sitting.redraw()
+        self.wizard.redraw()
 
     def _conclude(self, job: Job) -> None:
-        install = self.sitting.install
+        install = self.wizard.install
         steps, warnings = summary.next_steps(install), summary.warnings(install, job)
         width = min(max(map(len, steps)), 34)
         self._title = "Next" + f", and {text.count(len(warnings), 'warning')}" * bool(warnings)

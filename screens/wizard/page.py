@@ -7,16 +7,16 @@ from typing import Any
 
 from textual.app import App
 
-from runtime.install.answers import Answers
-from runtime.install.engines import Engines
-from runtime.install.steps import Install
-from runtime.install.survey import Survey
-from runtime.install.template import Template
+from runtime.setup.install.answers import Answers
+from runtime.setup.install.engines import Engines
+from runtime.setup.install.steps import Install
+from runtime.setup.install.survey import Survey
+from runtime.setup.install.template import Template
 from widgets.spans import Line, Row
 
 
 @dataclass
-class Sitting:
+class WizardState:
     """What the pages share."""
 
     app: App[Any]
@@ -42,8 +42,8 @@ class Page:
     goes_back = True
     keys: tuple[str, ...] = ()  # its other actions, each a method that takes the row under the cursor
 
-    def __init__(self, sitting: Sitting) -> None:
-        self.sitting = sitting
+    def __init__(self, wizard: WizardState) -> None:
+        self.wizard = wizard
 
     def applies(self) -> bool:
         return True

@@ -4,14 +4,14 @@ import asyncio
 import os
 from pathlib import Path
 
-from runtime import text
+from runtime.base import text
+from runtime.base.errors import ImpError
 from runtime.engines.events import EngineName
-from runtime.errors import ImpError
-from runtime.install.answers import Answers
-from runtime.install.apply import Unfinished
-from runtime.install.engines import ENGINES, best_engines
-from runtime.install.summary import shown_folder
-from runtime.install.survey import Survey
+from runtime.setup.install.answers import Answers
+from runtime.setup.install.apply import Unfinished
+from runtime.setup.install.engines import ENGINES, best_engines
+from runtime.setup.install.summary import shown_folder
+from runtime.setup.install.survey import Survey
 from screens.wizard.page import Page
 from widgets.agents.engines import Account, State, state_of
 from widgets.spans import Line, Row, column, paragraphs
@@ -21,7 +21,7 @@ class EnginesPage(Page):
     name, keys = "Engines", ("lead",)
 
     async def work(self) -> None:
-        await asyncio.shield(self.sitting.engines)
+        await asyncio.shield(self.wizard.engines)
 
     def intro(self) -> str:
         return "imp hands work to these coding agents. One is enough, and it can come later."
@@ -50,14 +50,14 @@ class EnginesPage(Page):
     async def lead(self, key: str) -> None:
         await self.work()
         engine = ENGINES[ENGINES.index(key)]
-        self.sitting.answer(engines=list(dict.fromkeys([engine, *self._order()])))
+        self.wizard.answer(engines=list(dict.fromkeys([engine, *self._order()])))
 
     def _order(self) -> list[EngineName]:
-        found = self.sitting.engines
-        return self.sitting.answers.engines or (best_engines(found.result()) if found.done() else [])
+        found = self.wizard.engines
+        return self.wizard.answers.engines or (best_engines(found.result()) if found.done() else [])
 
     def _state(self, engine: EngineName) -> State:
-        found = self.sitting.engines
+        found = self.wizard.engines
         return state_of(Account(engine), {Account(engine): found.result()[engine]} if found.done() else {})
 
 
@@ -68,7 +68,7 @@ class FolderPage(Page):
         return "Which folder is the project? A new one is made after the review."
 
     def typed(self) -> str:
-        return shown_folder(self.sitting.answers.root)
+        return shown_folder(self.wizard.answers.root)
 
     def detail(self, key: str) -> list[Line]:
         try:
@@ -81,15 +81,15 @@ class FolderPage(Page):
         return [Line(f"A folder with {text.count(count, 'item')}:"), Line(str(root), "quiet")]
 
     def leave(self, key: str) -> None:
-        sitting, root = self.sitting, _folder(key)
-        survey = sitting.survey = Survey.of(root)
-        if root != sitting.answers.root:
-            sitting.template = None  # whether it may come here is asked as it is loaded
+        wizard, root = self.wizard, _folder(key)
+        survey = wizard.survey = Survey.of(root)
+        if root != wizard.answers.root:
+            wizard.template = None  # whether it may come here is asked as it is loaded
             unfinished = Unfinished.read(survey.project)
-            sitting.is_resumed = bool(unfinished)
-            sitting.answers = unfinished.answers if unfinished else sitting.answers.but(root=root)
+            wizard.is_resumed = bool(unfinished)
+            wizard.answers = unfinished.answers if unfinished else wizard.answers.but(root=root)
             if self._was_left and not unfinished and (survey.has_code or survey.has_roster):
-                sitting.answers = Answers(root=root, engines=sitting.answers.engines)  # they were for another
+                wizard.answers = Answers(root=root, engines=wizard.answers.engines)  # they were for another
         self._was_left = True
 
 
@@ -97,10 +97,10 @@ class FilesPage(Page):
     name = "Files"
 
     def applies(self) -> bool:
-        return bool(self.sitting.survey.agent_files or self.sitting.survey.of_impactus)
+        return bool(self.wizard.survey.agent_files or self.wizard.survey.of_impactus)
 
     def enter(self) -> str:
-        answers = self.sitting.answers
+        answers = self.wizard.answers
         return (
             "replace"
             if answers.agent_files == "replace"
@@ -110,12 +110,12 @@ class FilesPage(Page):
         )
 
     def intro(self) -> str:
-        if self.sitting.survey.of_impactus:
+        if self.wizard.survey.of_impactus:
             return "Some commands call impactus's scripts. Your roster, data and plan stay."
         return "This project has files for agents already. None is ever deleted."
 
     def rows(self) -> dict[str, Row]:
-        survey = self.sitting.survey
+        survey = self.wizard.survey
         options = {
             "add": ("Keep them all", "add only what is missing"),
             "impactus": (
@@ -137,13 +137,13 @@ class FilesPage(Page):
         return "What moves"
 
     def detail(self, key: str) -> list[Line]:
-        survey = self.sitting.survey
+        survey = self.wizard.survey
         moved = {"impactus": survey.of_impactus, "replace": survey.agent_files}.get(key)
         kept = "Nothing. Where one of yours has the name of one of imp's, yours wins."
         return paragraphs("\n".join(moved)) if moved else [Line(kept)]
 
     def leave(self, key: str) -> None:
-        self.sitting.answer(
+        self.wizard.answer(
             agent_files="replace" if key == "replace" else "add",
             impactus="replace" if key == "impactus" else "keep",
         )

@@ -2,14 +2,14 @@
 
 import asyncio
 
-from runtime.errors import ImpError
-from runtime.install.trial import Trial, try_check
-from runtime.roster.draft import Draft
-from runtime.roster.llm import billing_warning
-from runtime.settings import COMMANDS
+from runtime.base.errors import ImpError
+from runtime.config.roster.draft import Draft
+from runtime.config.roster.llm import billing_warning
+from runtime.config.settings import COMMANDS
+from runtime.setup.install.trial import Trial, try_check
 from screens.agents.choosing import Chooser
-from screens.agents.parts import Crew
-from screens.wizard.page import Page, Sitting
+from screens.agents.parts import RosterState
+from screens.wizard.page import Page, WizardState
 from widgets.agents.engines import Account
 from widgets.dialogs import Ask
 from widgets.spans import Line, Row, column, paragraphs
@@ -23,13 +23,13 @@ _PURPOSES = {
 class ChecksPage(Page):
     name, keys = "Checks", ("change", "try_out")
 
-    def __init__(self, sitting: Sitting) -> None:
-        super().__init__(sitting)
+    def __init__(self, wizard: WizardState) -> None:
+        super().__init__(wizard)
         self._commands: dict[str, str] = {}
         self._trials: dict[tuple[str, str], Trial | None] = {}  # by name and command; None while it runs
 
     def enter(self) -> str:
-        survey, self._trials = self.sitting.survey, {}
+        survey, self._trials = self.wizard.survey, {}
         self._commands = dict(survey.checks)
         own = Draft.open(survey.project).roster.settings.checks if survey.has_roster else ()
         self._commands |= {name: command for name, command in own if name in COMMANDS and command is not None}
@@ -46,7 +46,7 @@ class ChecksPage(Page):
             mark: Row = [("  ", "plain")] if trial is False else [("● ", "phase")]
             if isinstance(trial, Trial):
                 mark = [("✓ ", "good")] if trial.passed else [("✗ ", "bad")]
-            absent = "turned off" if name in self._commands | self.sitting.answers.checks else "none found"
+            absent = "turned off" if name in self._commands | self.wizard.answers.checks else "none found"
             rows[name] = [
                 *mark,
                 *column(name, 10, "strong"),
@@ -67,15 +67,15 @@ class ChecksPage(Page):
         ask = Ask(
             f"The {key} command", "A shell command. An empty one turns the check off.", self._command(key)
         )
-        if (typed := await self.sitting.app.push_screen_wait(ask)) is not None:
-            checks = self.sitting.answers.checks | {key: typed.strip()}
-            self.sitting.answer(
+        if (typed := await self.wizard.app.push_screen_wait(ask)) is not None:
+            checks = self.wizard.answers.checks | {key: typed.strip()}
+            self.wizard.answer(
                 checks={n: each for n, each in checks.items() if each != self._commands.get(n, "")}
             )
 
     async def try_out(self, key: str) -> None:
-        root, command = self.sitting.answers.root, self._command(key)
-        if command and self.sitting.survey.is_new_app:
+        root, command = self.wizard.answers.root, self._command(key)
+        if command and self.wizard.survey.is_new_app:
             raise ImpError("The template's files are not written yet.")
         if not command or not root.is_dir():
             raise ImpError(
@@ -83,11 +83,11 @@ class ChecksPage(Page):
             )
         if self._trials.get((key, command), True) is not None:
             self._trials[key, command] = None
-            self.sitting.redraw()
+            self.wizard.redraw()
             self._trials[key, command] = await try_check(root, key, command)
 
     def _command(self, name: str) -> str:
-        return (self._commands | self.sitting.answers.checks).get(name, "")
+        return (self._commands | self.wizard.answers.checks).get(name, "")
 
 
 class RosterPage(Page):
@@ -98,11 +98,11 @@ class RosterPage(Page):
         self._draft = None
 
     async def work(self) -> None:
-        engines = await asyncio.shield(self.sitting.engines)
-        self._draft = self.sitting.survey.roster(self.sitting.answers, engines)
+        engines = await asyncio.shield(self.wizard.engines)
+        self._draft = self.wizard.survey.roster(self.wizard.answers, engines)
 
     def intro(self) -> str:
-        if self.sitting.survey.has_roster:
+        if self.wizard.survey.has_roster:
             return "The project has a roster. It stays as it is, but for what you change here."
         return "Who answers for each agent. The cockpit's Agents tab can change it later."
 
@@ -119,7 +119,7 @@ class RosterPage(Page):
 
     def detail(self, key: str) -> list[Line]:
         if not (self._draft and key):
-            return [] if self.sitting.engines.done() else [Line("… asking the engines", "quiet")]
+            return [] if self.wizard.engines.done() else [Line("… asking the engines", "quiet")]
         own, *fallbacks = self._draft.roster.agent(key).chain
         warning = billing_warning(own)
         return [
@@ -130,19 +130,21 @@ class RosterPage(Page):
 
     async def change(self, key: str) -> None:
         assert self._draft
-        sitting, crew = self.sitting, Crew(self.sitting.survey.project)
-        crew.statuses = {Account(engine): status for engine, status in sitting.engines.result().items()}
+        wizard, roster_state = self.wizard, RosterState(self.wizard.survey.project)
+        roster_state.statuses = {
+            Account(engine): status for engine, status in wizard.engines.result().items()
+        }
         try:
-            target = await Chooser(sitting.app, crew, lambda _: None).all_three(
+            target = await Chooser(wizard.app, roster_state, lambda _: None).all_three(
                 self._draft.roster.agent(key).chain[0]
             )
         finally:
-            await crew.close()
+            await roster_state.close()
         if target and target.command:
             raise ImpError("A program of your own is set in the cockpit's Agents tab, after the install.")
         if target:
-            specs = [spec for spec in sitting.answers.llm if not spec.startswith(f"{key}=")]
-            answers = sitting.answers.but(
+            specs = [spec for spec in wizard.answers.llm if not spec.startswith(f"{key}=")]
+            answers = wizard.answers.but(
                 llm=[*specs, f"{key}={target.engine}:{target.model} {target.level}".strip()]
             )
-            self._draft, sitting.answers = sitting.survey.roster(answers, sitting.engines.result()), answers
+            self._draft, wizard.answers = wizard.survey.roster(answers, wizard.engines.result()), answers

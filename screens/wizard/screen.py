@@ -13,16 +13,16 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Input, Static
 
-from runtime import text
-from runtime.errors import ImpError
-from runtime.install.answers import Answers
-from runtime.install.apply import Unfinished
-from runtime.install.engines import find_engines
-from runtime.install.survey import Survey
+from runtime.base import text
+from runtime.base.errors import ImpError
 from runtime.project import Project
+from runtime.setup.install.answers import Answers
+from runtime.setup.install.apply import Unfinished
+from runtime.setup.install.engines import find_engines
+from runtime.setup.install.survey import Survey
 from screens.services.page import ServicesPage
 from screens.wizard.install_pages import InstallPage, ReviewPage
-from screens.wizard.page import Page, Sitting
+from screens.wizard.page import Page, WizardState
 from screens.wizard.project_pages import EnginesPage, FilesPage, FolderPage
 from screens.wizard.roster_pages import ChecksPage, RosterPage
 from screens.wizard.stack_pages import StackPage, StartPage, ToolsPage
@@ -93,18 +93,18 @@ class Pages(Screen[None]):
         yield KeyBar()
 
     def on_mount(self) -> None:
-        self.sitting = sitting = Sitting(
+        self.wizard = wizard = WizardState(
             self.app, self._answers, self._draw, asyncio.create_task(find_engines())
         )
-        self._pages = [page(sitting) for page in PAGES]
+        self._pages = [page(wizard) for page in PAGES]
         self._open(0)
         with self._telling():
-            if Unfinished.read(Project(sitting.answers.root)):
-                sitting.survey, sitting.is_resumed = Survey.of(sitting.answers.root), True
+            if Unfinished.read(Project(wizard.answers.root)):
+                wizard.survey, wizard.is_resumed = Survey.of(wizard.answers.root), True
                 self._open(PAGES.index(ReviewPage))
 
     def on_unmount(self) -> None:
-        self.sitting.engines.cancel()
+        self.wizard.engines.cancel()
 
     def on_resize(self) -> None:
         self._draw()

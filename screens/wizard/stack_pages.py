@@ -1,13 +1,23 @@
 """The pages about what the project is built with."""
 
-from runtime.errors import ImpError
-from runtime.install import tools
-from runtime.install.preview import Preview
-from runtime.install.survey import Survey
-from runtime.stack import catalog
-from runtime.stack.catalog import FREE, LATER, LAYERS, NONE, RECOMMENDED, REST, TECHNOLOGIES, UNSEEN, label_of
-from runtime.stack.choices import free_text
-from runtime.templates.source import STARTER, Source
+from runtime.base.errors import ImpError
+from runtime.plan.stack import catalog
+from runtime.plan.stack.catalog import (
+    FREE,
+    LATER,
+    LAYERS,
+    NONE,
+    RECOMMENDED,
+    REST,
+    TECHNOLOGIES,
+    UNSEEN,
+    label_of,
+)
+from runtime.plan.stack.choices import free_text
+from runtime.setup.install import tools
+from runtime.setup.install.preview import Preview
+from runtime.setup.install.survey import Survey
+from runtime.setup.templates.source import STARTER, Source
 from screens.wizard.page import Page
 from widgets.dialogs import Ask, Choose
 from widgets.spans import Line, Row, Span, column
@@ -17,14 +27,14 @@ class StartPage(Page):
     name = "Start"
 
     def applies(self) -> bool:
-        sitting = self.sitting
-        return sitting.survey.is_new_app or sitting.survey.written is None
+        wizard = self.wizard
+        return wizard.survey.is_new_app or wizard.survey.written is None
 
     def enter(self) -> str:
-        sitting = self.sitting
-        if sitting.survey.is_new_app:
-            sitting.survey = Survey.of(sitting.answers.root)
-        return sitting.survey.start(sitting.answers)
+        wizard = self.wizard
+        if wizard.survey.is_new_app:
+            wizard.survey = Survey.of(wizard.answers.root)
+        return wizard.survey.start(wizard.answers)
 
     def intro(self) -> str:
         return "How do you want to start? Agents read the stack from ai-docs/stack.md."
@@ -35,7 +45,7 @@ class StartPage(Page):
             "choose": ("Choose a stack", "layer by layer, from the catalog or your own"),
             "later": ("Decide later", "/idea or /stack will ask you"),
         }
-        if self.sitting.answers.template or not self.sitting.survey.has_code:
+        if self.wizard.answers.template or not self.wizard.survey.has_code:
             options["template"] = ("From a template", "a running app, with the addons you choose")
         return {
             key: [*column(label, 20, "strong"), (note, "quiet")] for key, (label, note) in options.items()
@@ -46,7 +56,7 @@ class StartPage(Page):
             return [Line("Every layer stays open. Agents are told to ask, and not to pick one themselves.")]
         if key == "template":
             return [Line("imp's starter is Next.js, TypeScript and Vitest. The next page takes any other.")]
-        stack = self.sitting.survey.detected if key == "existing" else RECOMMENDED
+        stack = self.wizard.survey.detected if key == "existing" else RECOMMENDED
         lines = [
             Line(label_of(choice), lead=column(LAYERS[layer].label, 12, "quiet"))
             for layer, choice in stack.items()
@@ -62,28 +72,28 @@ class StartPage(Page):
         return [Line(head), *lines]
 
     def leave(self, key: str) -> None:
-        sitting = self.sitting
-        if key != sitting.survey.start(sitting.answers):
-            sitting.answer(stack=dict(RECOMMENDED) if key == "choose" else {}, tools=[])
+        wizard = self.wizard
+        if key != wizard.survey.start(wizard.answers):
+            wizard.answer(stack=dict(RECOMMENDED) if key == "choose" else {}, tools=[])
         if key == "template":
-            sitting.answer(start=None, template=sitting.answers.template or Source(place=STARTER))
+            wizard.answer(start=None, template=wizard.answers.template or Source(place=STARTER))
         else:
-            sitting.answer(start=key, template=None, preset="", addons=[], install=True)
+            wizard.answer(start=key, template=None, preset="", addons=[], install=True)
 
 
 class StackPage(Page):
     name, keys = "Stack", ("change",)
 
     def applies(self) -> bool:
-        survey = self.sitting.survey
-        return survey.written is not None or survey.start(self.sitting.answers) != "later"
+        survey = self.wizard.survey
+        return survey.written is not None or survey.start(self.wizard.answers) != "later"
 
     def intro(self) -> str:
-        source = "ai-docs/stack.md says this. " * (self.sitting.survey.written is not None)
+        source = "ai-docs/stack.md says this. " * (self.wizard.survey.written is not None)
         return f"{source}Space changes a layer. Type any name that the catalog lacks."
 
     def rows(self) -> dict[str, Row]:
-        stack, overridden = self.sitting.survey.stack(self.sitting.answers)
+        stack, overridden = self.wizard.survey.stack(self.wizard.answers)
         rows: dict[str, Row] = {}
         for name, layer in LAYERS.items():
             choice = stack.get(name, UNSEEN if name == REST else LATER)
@@ -94,7 +104,7 @@ class StackPage(Page):
         return rows
 
     def detail(self, key: str) -> list[Line]:
-        stack, overridden = self.sitting.survey.stack(self.sitting.answers)
+        stack, overridden = self.wizard.survey.stack(self.wizard.answers)
         lines = [Line(note, "warn", [("! ", "warn")]) for note in overridden.values()]
         if entry := TECHNOLOGIES.get(choice := stack.get(key, LATER)):
             return [*lines, Line(f"{entry.label}: {entry.about}."), Line(entry.docs, "quiet")]
@@ -103,24 +113,24 @@ class StackPage(Page):
         return [*lines, *own, Line(f"The catalog has {offered}." if offered else "Any text.", "quiet")]
 
     async def change(self, key: str) -> None:
-        sitting, layer = self.sitting, LAYERS[key]
-        now = sitting.survey.stack(sitting.answers).stack.get(key, LATER)
+        wizard, layer = self.wizard, LAYERS[key]
+        now = wizard.survey.stack(wizard.answers).stack.get(key, LATER)
         own = [now] * now.startswith(FREE)
         if key == REST:
             ask = Ask(layer.label, "The language, and anything else.", "".join(map(label_of, own)))
-            typed = await sitting.app.push_screen_wait(ask)
+            typed = await wizard.app.push_screen_wait(ask)
         else:
             options = {label_of(each): self._note(key, each) for each in (*layer.options, *own, NONE, LATER)}
-            typed = await sitting.app.push_screen_wait(Choose(layer.label, options, True, label_of(now)))
+            typed = await wizard.app.push_screen_wait(Choose(layer.label, options, True, label_of(now)))
         if typed is not None:
             choice = free_text(key, typed) if typed.strip() else NONE
             if refusal := self._refusal(key, choice):
                 raise ImpError(f"{label_of(choice)} cannot be chosen, {refusal}")
-            sitting.answer(stack=sitting.answers.stack | {key: choice})
+            wizard.answer(stack=wizard.answers.stack | {key: choice})
 
     def _refusal(self, layer: str, choice: str) -> str:
-        answers = self.sitting.answers
-        tried = self.sitting.survey.stack(answers.but(stack=answers.stack | {layer: choice}))
+        answers = self.wizard.answers
+        tried = self.wizard.survey.stack(answers.but(stack=answers.stack | {layer: choice}))
         return tried.overridden.get(layer, "").rpartition('", ')[2]
 
     def _note(self, layer: str, choice: str) -> str:
@@ -139,17 +149,17 @@ class ToolsPage(Page):
 
     def applies(self) -> bool:
         """It also drops what was ticked for a technology that has left the stack."""
-        sitting = self.sitting
-        offers = tools.offers(Preview(sitting.answers.root), sitting.survey.stack(sitting.answers).stack)
+        wizard = self.wizard
+        offers = tools.offers(Preview(wizard.answers.root), wizard.survey.stack(wizard.answers).stack)
         self._offers = {tool.name: tool for tool in offers}
-        sitting.answer(tools=[tool.name for tool in offers if tool.is_among(sitting.answers.tools)])
+        wizard.answer(tools=[tool.name for tool in offers if tool.is_among(wizard.answers.tools)])
         return any(not tool.is_there for tool in offers)
 
     def intro(self) -> str:
         return "These teach agents your stack and give them tools. Each needs a tick."
 
     def rows(self) -> dict[str, Row]:
-        ticked = self.sitting.answers.tools
+        ticked = self.wizard.answers.tools
         return {
             name: [
                 (
@@ -171,7 +181,7 @@ class ToolsPage(Page):
         return [Line(self._offers[key].effect)]
 
     async def toggle(self, key: str) -> None:
-        ticked = set(self.sitting.answers.tools) ^ {key}
-        self.sitting.answer(
+        ticked = set(self.wizard.answers.tools) ^ {key}
+        self.wizard.answer(
             tools=[name for name, tool in self._offers.items() if name in ticked and not tool.is_there]
         )

@@ -2,11 +2,11 @@
 
 import asyncio
 
-from runtime.errors import ImpError, UsageError
-from runtime.install.survey import Survey
-from runtime.install.template import App, Template
-from runtime.templates.addons import Catalog
-from runtime.templates.source import STARTER, Source
+from runtime.base.errors import ImpError, UsageError
+from runtime.setup.install.survey import Survey
+from runtime.setup.install.template import App, Template
+from runtime.setup.templates.addons import Catalog
+from runtime.setup.templates.source import STARTER, Source
 from screens.wizard.page import Page
 from widgets.dialogs import Ask, Choose
 from widgets.spans import Line, Row, column
@@ -18,7 +18,7 @@ class TemplatePage(Page):
     name, keys = "Template", ("change",)
 
     def applies(self) -> bool:
-        return self.sitting.answers.template is not None
+        return self.wizard.answers.template is not None
 
     is_in_trail = applies
 
@@ -28,22 +28,22 @@ class TemplatePage(Page):
 
     async def work(self) -> None:
         self.enter()
-        sitting, source = self.sitting, self._source
-        sitting.redraw()
+        wizard, source = self.wizard, self._source
+        wizard.redraw()
         try:
-            if not sitting.template or sitting.template.source != source:
-                template = await asyncio.to_thread(Template.load, source, sitting.answers.root)
+            if not wizard.template or wizard.template.source != source:
+                template = await asyncio.to_thread(Template.load, source, wizard.answers.root)
                 if source != self._source:  # another was named meanwhile
                     return
-                sitting.template = template
+                wizard.template = template
         finally:
             self._is_loading = False
-        self._catalog, self.forward = sitting.template.catalog, "next"
+        self._catalog, self.forward = wizard.template.catalog, "next"
         try:
-            self._chosen = sitting.template.chosen(sitting.answers)
+            self._chosen = wizard.template.chosen(wizard.answers)
         except ImpError:  # a flag names what this template lacks
-            sitting.answer(preset="", addons=[])
-            self._chosen = sitting.template.chosen(sitting.answers)
+            wizard.answer(preset="", addons=[])
+            self._chosen = wizard.template.chosen(wizard.answers)
             raise
 
     def intro(self) -> str:
@@ -95,28 +95,28 @@ class TemplatePage(Page):
         return lines or [Line("It only adds lines to the template's files.", "quiet")]
 
     async def change(self, key: str) -> None:
-        sitting = self.sitting
+        wizard = self.wizard
         if key == _SOURCE:
             return await self._ask_source()
-        assert sitting.template
+        assert wizard.template
         if key == _PRESET:
             options = {name: ", ".join(names) for name, names in self._catalog.presets.items()}
-            preset = await sitting.app.push_screen_wait(Choose("Preset", options, current=self._preset()))
-            answers = sitting.answers.but(preset=preset, addons=[]) if preset else sitting.answers
+            preset = await wizard.app.push_screen_wait(Choose("Preset", options, current=self._preset()))
+            answers = wizard.answers.but(preset=preset, addons=[]) if preset else wizard.answers
         else:
             names = (set(self._chosen) ^ {key}) - set(self._catalog.rivals(key))
-            answers = sitting.answers.but(preset="", addons=[",".join(sorted(names)) or "none"])
-        self._chosen, sitting.answers = sitting.template.chosen(answers), answers
+            answers = wizard.answers.but(preset="", addons=[",".join(sorted(names)) or "none"])
+        self._chosen, wizard.answers = wizard.template.chosen(answers), answers
 
     def leave(self, key: str) -> None:
-        sitting = self.sitting
-        assert sitting.template
-        sitting.survey = App.of(sitting.template, sitting.answers).surveyed(Survey.of(sitting.answers.root))
+        wizard = self.wizard
+        assert wizard.template
+        wizard.survey = App.of(wizard.template, wizard.answers).surveyed(Survey.of(wizard.answers.root))
 
     @property
     def _source(self) -> Source:
-        assert self.sitting.answers.template
-        return self.sitting.answers.template
+        assert self.wizard.answers.template
+        return self.wizard.answers.template
 
     def _preset(self) -> str | None:
         return next((name for name, names in self._catalog.presets.items() if names == self._chosen), None)
@@ -130,8 +130,8 @@ class TemplatePage(Page):
             return now if typed.strip() == now.place else Source.of(typed, api=now.api)
 
         kinds = f"An id at {now.api}." if now.api else f"`{STARTER}`, a folder, a tarball or a git URL."
-        typed = await self.sitting.app.push_screen_wait(Ask("Template", kinds, now.place, act=named))
+        typed = await self.wizard.app.push_screen_wait(Ask("Template", kinds, now.place, act=named))
         if typed is not None:
             if named(typed) != now:
-                self.sitting.answer(template=named(typed), preset="", addons=[], stack={})
+                self.wizard.answer(template=named(typed), preset="", addons=[], stack={})
             await self.work()

@@ -4,7 +4,7 @@ import os
 
 from textual.binding import Binding
 
-from runtime import text
+from runtime.base import text
 from runtime.trace.rows import RunRow
 from screens.plan.launch import goal_form, map_form
 from screens.plan.running import NOT_SET_UP, Running
@@ -95,7 +95,7 @@ class GoalKeys(Running):
         root, said = self.store.project.root, []
 
         def bring(path: str) -> None:
-            from runtime.importing.bring import import_file
+            from runtime.plan.importing.bring import import_file
 
             found = import_file(root, root / os.path.expanduser(path.strip()))
             said.extend([f"Added {text.count(len(found.added), 'task')} ({found.format}).", *found.notes])

@@ -10,8 +10,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
 
-from runtime import text
-from runtime.errors import ImpError
+from runtime.base import text
+from runtime.base.errors import ImpError
 from runtime.plan.values import numbers
 from runtime.project import Project
 from runtime.trace.rows import RunRow
@@ -77,7 +77,7 @@ class Review(Dialog[str]):
     def action_approve(self) -> None:
         def land() -> str:
             from runtime.actions.launch import launch
-            from runtime.actions.resume import prepare_land
+            from runtime.workflows.launch.resume import prepare_land
 
             launch(prepare_land(self._project, self._run_id))
             return "The plan is landing. Then R starts a goal."
@@ -101,7 +101,7 @@ class Review(Dialog[str]):
 
     def action_discard(self) -> None:
         def discard() -> str:
-            from runtime.actions import resume
+            from runtime.workflows.launch import resume
 
             return resume.discard(self._project, self._run_id)
 

@@ -2,7 +2,7 @@
 
 import itertools
 
-from runtime import clock
+from runtime.base import clock
 from runtime.project import Project
 from runtime.trace.writer import apply, open_for_writing, transaction
 

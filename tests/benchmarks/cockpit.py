@@ -16,7 +16,7 @@ from contextlib import contextmanager
 import psutil
 
 from imp_tui.app import LOGIN_DELAY
-from runtime import text
+from runtime.base import text
 from runtime.project import Project
 from runtime.trace import queries
 from runtime.trace.reader import read

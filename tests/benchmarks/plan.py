@@ -3,7 +3,7 @@
 import statistics
 import time
 
-from runtime.importing.bring import import_file
+from runtime.plan.importing.bring import import_file
 from runtime.project import Project
 from tests.benchmarks.cockpit import Terminal
 from tests.benchmarks.figures import Figure

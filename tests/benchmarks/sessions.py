@@ -18,7 +18,7 @@ from runtime.project import Project
 from screens.frame import frame_text
 from screens.pi.source import Sessions
 from tests.benchmarks.figures import Figure
-from tests.runtime.transcripts.helpers import START, PiFile, assistant, result, tool_call
+from tests.runtime.chat.transcripts.helpers import START, PiFile, assistant, result, tool_call
 
 SIZE = 600_000_000
 ENOUGH_KEYS = 100
@@ -67,7 +67,7 @@ async def use(project: Project) -> dict:
 
     async def keys_while_busy() -> tuple[float, float]:
         began, spans = time.perf_counter(), []
-        while not part.sight.page.is_complete or len(spans) < ENOUGH_KEYS:
+        while not part.viewport.page.is_complete or len(spans) < ENOUGH_KEYS:
             spans.append(await press("jk"[len(spans) // 5 % 2]))
             memory.append(process.memory_info().rss)
             await asyncio.sleep(0.05)
@@ -77,12 +77,12 @@ async def use(project: Project) -> dict:
         first = await until("Look at part 0")
         await until("2 sessions")
         await pilot.press("enter")
-        while not part.sight:
+        while not part.viewport:
             await asyncio.sleep(0.01)
         indexing, indexed = await keys_while_busy()
         await until("the last line is cut off")
         app.screen.query_one("Viewer").search.value = "no such words"
-        while not part.sight.page.search:
+        while not part.viewport.page.search:
             await asyncio.sleep(0.01)
         searching, searched = await keys_while_busy()
     return {

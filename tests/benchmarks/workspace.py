@@ -2,7 +2,7 @@
 
 import statistics
 
-from runtime import clock
+from runtime.base import clock
 from runtime.project import Project
 from runtime.trace import queries
 from runtime.trace.reader import read

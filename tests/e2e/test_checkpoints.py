@@ -1,9 +1,9 @@
 import pytest
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 from runtime.plan.read import read_plan
+from runtime.plan.records import checkpoints, decisions
 from runtime.project import Project
-from runtime.records import checkpoints, decisions
 from tests.support import tasks
 from tests.support.plans import write
 from tests.support.stacks import stack_file

@@ -2,11 +2,11 @@ import os
 
 import pytest
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
+from runtime.git.repo import home_of
+from runtime.landing import documents
 from runtime.project import Project
-from runtime.records import commit
 from runtime.workspace.locks import Lock
-from runtime.workspace.repo import home_of
 from tests.support.project import Sandbox
 
 KEY = "sk_live_" + "aB3" * 8
@@ -24,7 +24,7 @@ def docs(box, monkeypatch):
 
 
 def commit_docs(box, *paths, message="docs: x", **options):
-    return commit.commit_docs(Project(box.root), message, paths, **options)
+    return documents.commit_docs(Project(box.root), message, paths, **options)
 
 
 def hook(box, name, script):
@@ -134,7 +134,7 @@ def test_it_waits_for_a_landing_but_not_for_ever(docs, monkeypatch):
     lock = Lock(home_of(Project(docs.root)) / "landing.lock")
     assert lock.take()
     with monkeypatch.context() as patch, pytest.raises(ImpError, match="A run is landing"):
-        patch.setattr(commit, "WAIT_SECONDS", 0.01)
+        patch.setattr(documents, "WAIT_SECONDS", 0.01)
         commit_docs(docs, "ai-docs/new.md")
     commit_docs(docs, "ai-docs/new.md", on_wait=land)
     assert docs.git("log", "-2", "--format=%s").splitlines() == ["docs: x", "Landed"]

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from runtime.doctor.defects import TRIALS
-from runtime.doctor.gates import attempt
+from runtime.setup.doctor.defects import TRIALS
+from runtime.setup.doctor.gates import attempt
 from tests.support.project import APPROVE, Node, Python, put, report
 
 REFUSE = report(approved=False, blocking=["the request does not ask for that"])

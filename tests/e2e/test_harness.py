@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import pytest
 
-from runtime.harness import stamp
-from runtime.harness.sources import commands, sources
+from runtime.base.secrets import Masker
+from runtime.chat.transcripts.telemetry import Telemetry
 from runtime.project import Project
-from runtime.secrets import Masker
-from runtime.transcripts.telemetry import Telemetry
+from runtime.setup.harness import stamp
+from runtime.setup.harness.sources import commands, sources
 from tests.support import model_server
 from tests.support.model_server import ModelServer, Say, Shell
 from tests.support.real_engines import MODELS, configure, loopback_only

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
+from runtime.config.roster.load import load_roster
 from runtime.project import Project
-from runtime.roster.load import load_roster
 from tests.support.machine import LOGGED_IN, Machine, contents
 from tests.support.project import IMP, Python, wait_for
 from tests.support.tools import REPO

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from runtime.checks.results import CheckResult
-from runtime.gates import findings
-from runtime.runs.options import is_self_contained
+from runtime.run.options import is_self_contained
+from runtime.verify.gates import findings
+from runtime.verify.runners.results import CheckResult
 from tests.support import tasks
 from tests.support.project import APPROVE, report, wait_for
 

@@ -1,8 +1,8 @@
 import json
 
+from runtime.config.roster import saving
+from runtime.config.roster.draft import Draft
 from runtime.project import ROSTER, Project
-from runtime.roster import saving
-from runtime.roster.draft import Draft
 from tests.support.project import report
 from tests.support.tools import FIXTURES
 

@@ -1,6 +1,6 @@
 import pytest
 
-from runtime.gates.proofs import cannot_fail
+from runtime.plan.proofs import cannot_fail
 from tests.support import tasks
 from tests.support.project import put
 from tests.support.tasks import statuses

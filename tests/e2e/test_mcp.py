@@ -5,7 +5,7 @@ import pytest
 from mcp import Client
 
 from imp_tui.mcp_server import make_server
-from runtime.knowledge import registration
+from runtime.chat.knowledge import registration
 from runtime.project import Project
 from tests.support import tasks
 from tests.support.model_server import Call, ModelServer, Say

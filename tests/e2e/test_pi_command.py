@@ -4,9 +4,9 @@ import json
 import stat
 from pathlib import Path
 
-from runtime.transcripts.handoff import RECENT
-from tests.runtime.transcripts.helpers import KEY, START, PiFile
-from tests.runtime.transcripts.rich_replies import Calls, rich_replies
+from runtime.chat.transcripts.handoff import RECENT
+from tests.runtime.chat.transcripts.helpers import KEY, START, PiFile
+from tests.runtime.chat.transcripts.rich_replies import Calls, rich_replies
 from tests.support.model_server import ModelServer, Say
 from tests.support.real_engines import MODELS, configure, loopback_only
 

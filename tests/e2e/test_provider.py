@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from runtime.engines.providers import add_provider
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
+from runtime.engines.pi.providers import add_provider
 from tests.support.json_server import json_server
 from tests.support.model_server import ModelServer, Say, Shell
 from tests.support.real_engines import loopback_only, offline

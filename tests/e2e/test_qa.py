@@ -1,7 +1,7 @@
 import pytest
 
-from tests.runtime.qa import shop
-from tests.runtime.qa.shop import ADDS, FITS, FOLDER, TOO_WIDE, author
+from tests.runtime.workflows.qa import shop
+from tests.runtime.workflows.qa.shop import ADDS, FITS, FOLDER, TOO_WIDE, author
 from tests.support import tasks
 from tests.support.project import APPROVE, put, report
 from tests.support.real_engines import loopback_only

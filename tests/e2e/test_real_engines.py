@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from runtime.demo import actor, goal_story, story
+from runtime.setup.demo import actor, goal_story, story
 from tests.support import tasks
 from tests.support.model_server import Fail, ModelServer, Say, Shell
 from tests.support.project import Python, put, wait_for

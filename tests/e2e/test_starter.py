@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from runtime.templates.source import Source
+from runtime.setup.templates.source import Source
 from tests.support.tools import REPO, need
 
 # Read now, since each test gets a home and an environment of its own.

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from runtime.processes import liveness
+from runtime.base.processes import liveness
 from tests.support.project import wait_for
 
 STUBBORN = """setsid sh -c 'trap "" TERM; echo $$ > "$OUT/pid"; exec sleep 600' &

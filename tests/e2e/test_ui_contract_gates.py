@@ -1,5 +1,5 @@
-from runtime.records.ui_catalog import FEATURES, FLOOR
-from runtime.records.ui_contract import CONTRACT
+from runtime.plan.records.ui_catalog import FEATURES, FLOOR
+from runtime.plan.records.ui_contract import CONTRACT
 from tests.e2e.test_qa import qa, set_up
 from tests.support.project import APPROVE, report
 

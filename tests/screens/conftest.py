@@ -6,7 +6,7 @@ import pytest
 from pytest_textual_snapshot import SVGImageExtension
 
 from imp_tui.app import Cockpit
-from runtime import clock
+from runtime.base import clock
 from runtime.project import Project
 from screens.frame import frame_text, settle
 from tests.screens.stage import Stage

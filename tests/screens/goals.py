@@ -2,10 +2,10 @@
 
 import os
 
+from runtime.base.processes import liveness
 from runtime.goal.journal import Header, Journal, Options, Record
 from runtime.plan.edit import edit_plan
 from runtime.plan.save import save
-from runtime.processes import liveness
 
 TASKS = {
     1: ("Record an expense", []),

@@ -6,8 +6,8 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
-from runtime import clock
-from runtime.processes import liveness
+from runtime.base import clock
+from runtime.base.processes import liveness
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.writer import Writer, open_for_writing, transaction

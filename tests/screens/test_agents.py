@@ -5,13 +5,13 @@ import time
 import pytest
 
 from imp_tui.app import Cockpit
+from runtime.config.roster.load import load_roster
 from runtime.engines.catalog import PROGRAMS
-from runtime.engines.events import Target
-from runtime.roster.load import load_roster
+from runtime.engines.events import EngineChoice
 from runtime.trace import queries
 from runtime.trace.ledger import Tally
 from runtime.trace.reader import read
-from screens.agents.parts import Crew
+from screens.agents.parts import RosterState
 from screens.frame import frame_text
 from tests.screens.conftest import User
 from tests.screens.test_snapshots import sizes
@@ -118,9 +118,11 @@ async def test_opening_a_project_starts_none_of_its_own_programs(cockpit, stage,
     monkeypatch.setenv("PATH", str(engines / "nothing"))
     async with cockpit(stage.project, tab="agents") as user:
         await user.wait_for("installed, login unknown")
-        await asyncio.to_thread(wait_for, lambda: None not in user.app.store.part(Crew).statuses.values())
+        await asyncio.to_thread(
+            wait_for, lambda: None not in user.app.store.part(RosterState).statuses.values()
+        )
         assert "▌? builder" in await user.click("builder  codex")
-        assert await user.app.store.part(Crew).models("codex") == []
+        assert await user.app.store.part(RosterState).models("codex") == []
     assert not program.with_suffix(".ran").exists()
 
 
@@ -129,13 +131,15 @@ async def test_home_tells_of_a_logged_out_engine_before_any_run_meets_it(cockpit
         await user.app.ask_engines()
         screen = await user.wait_for("codex is logged out, and the builder needs it")
         assert "codex login" in screen and "!1" in screen.split("\n")[0]
-        assert {account.engine for account in user.app.store.part(Crew).statuses} == {
+        assert {account.engine for account in user.app.store.part(RosterState).statuses} == {
             "claude_code",
             "codex",
             "pi",
         }
         (engines / "codex.login").touch()
-        await asyncio.to_thread(wait_for, lambda: None not in user.app.store.part(Crew).statuses.values())
+        await asyncio.to_thread(
+            wait_for, lambda: None not in user.app.store.part(RosterState).statuses.values()
+        )
         await steps(user, "enter", "codex        logged in", "1")
         screen = await user.see()
         assert "logged out" not in screen and "!1" not in screen
@@ -175,7 +179,7 @@ async def test_engine_model_and_level(cockpit, stage):
         await steps(user, "j", "j", "j", "enter", "keys are withheld", "=api", "enter", "billing        api")
         assert "billed per token" not in await save(user)
         builder = load_roster(stage.project).agent("builder")
-        assert builder.chain == (Target("pi", "anthropic/claude-opus-5", "off", "api"),)
+        assert builder.chain == (EngineChoice("pi", "anthropic/claude-opus-5", "off", "api"),)
 
 
 async def test_fallbacks_are_added_moved_and_removed(cockpit, stage):
@@ -336,7 +340,7 @@ def test_screen(snap_compare, stage, scene, size):
     async def play(pilot):
         user = User(pilot)
         await user.see()
-        while None in user.app.store.part(Crew).statuses.values():
+        while None in user.app.store.part(RosterState).statuses.values():
             await asyncio.sleep(0.03)
         await steps(user, *SCENES[scene])
         await user.see()

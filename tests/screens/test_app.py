@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from imp_tui.app import Cockpit
+from runtime.config.settings import machine_file
 from runtime.project import Project
-from runtime.settings import machine_file
 from screens.help import own_keys
 from screens.sources.pulse import Pulse
 from tests.screens.stage import busy_morning

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from imp_tui.app import Cockpit
-from runtime import clock
+from runtime.base import clock
 from runtime.chat import trust
 from screens.frame import frame_text
 from screens.help import own_keys

@@ -1,8 +1,8 @@
 import asyncio
 
-from runtime.install.answers import Answers
-from runtime.install.apply import apply_install
-from runtime.install.steps import plan_install
+from runtime.setup.install.answers import Answers
+from runtime.setup.install.apply import apply_install
+from runtime.setup.install.steps import plan_install
 from tests.support.machine import Harness, Machine
 
 

@@ -5,7 +5,7 @@ from runtime.goal.journal import Journal
 from runtime.plan.edit import edit_plan
 from runtime.plan.read import read_plan
 from runtime.plan.save import save
-from runtime.runs.state import RunState
+from runtime.run.state import RunState
 from runtime.trace import queries
 from runtime.trace.reader import read
 from screens.help import own_keys

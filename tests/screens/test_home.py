@@ -2,8 +2,8 @@ import re
 import subprocess
 import sys
 
-from runtime import clock
-from runtime.processes import liveness
+from runtime.base import clock
+from runtime.base.processes import liveness
 from runtime.project import Project
 from screens.sources import home
 from tests.screens.stage import busy_morning

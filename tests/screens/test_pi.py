@@ -9,11 +9,11 @@ from textual import events
 from textual.app import App
 
 from imp_tui.app import Cockpit
+from runtime.engines.session_files.model import Entry, Page
 from runtime.project import Project
-from runtime.transcripts.model import Entry, Page
 from screens.frame import frame_text, settle
 from screens.tab import Tab
-from tests.runtime.transcripts.helpers import START, PiFile, assistant, result, tool_call, write_rows
+from tests.runtime.chat.transcripts.helpers import START, PiFile, assistant, result, tool_call, write_rows
 from tests.screens.test_snapshots import sizes
 from tests.support.tools import FIXTURES, copy_sample
 from widgets.transcript.view import TranscriptView

@@ -9,8 +9,8 @@ import pytest
 from runtime.actions.comments import comment, comments
 from runtime.actions.history import run_diff
 from runtime.actions.launch import launch
-from runtime.actions.resume import prepare_land
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
+from runtime.workflows.launch.resume import prepare_land
 from screens.tab import Tab
 from tests.screens.stage import busy_morning, ended
 from tests.support.project import put, report, wait_for

@@ -4,8 +4,8 @@ import pytest
 
 from imp_tui.services import ServicesApp
 from runtime.project import Project
-from runtime.services import envfile
-from runtime.services.offer import Offer
+from runtime.setup.services import envfile
+from runtime.setup.services.offer import Offer
 from screens.frame import frame_text
 from tests.screens.test_snapshots import sizes
 from tests.support.vendors import key, make_app, vendors_in

@@ -1,8 +1,8 @@
 import pytest
 
 from imp_tui.app import Cockpit
-from runtime import text
-from runtime.doctor.findings import Finding, Section
+from runtime.base import text
+from runtime.setup.doctor.findings import Finding, Section
 from screens import doctor
 from screens.frame import settle
 from tests.screens.stage import RED, busy_morning, commit

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from imp_tui.cli.tui import tui
-from runtime.errors import ImpError, UsageError
+from runtime.base.errors import ImpError, UsageError
 from tests.support.tools import copy_sample
 
 

@@ -12,7 +12,7 @@ import psutil
 import pytest
 from yarl import URL
 
-from runtime import text
+from runtime.base import text
 from tests.support.project import wait_for
 from tests.support.tools import need
 

@@ -9,10 +9,10 @@ from click.testing import CliRunner
 
 from imp_tui.cli.init import init
 from imp_tui.wizard import Wizard
-from runtime.install import actions
-from runtime.install.answers import Answers
+from runtime.config.roster.load import load_roster
 from runtime.project import Project
-from runtime.roster.load import load_roster
+from runtime.setup.install import actions
+from runtime.setup.install.answers import Answers
 from screens.frame import frame_text
 from screens.help import own_keys
 from screens.wizard.screen import Pages
@@ -124,7 +124,7 @@ async def test_a_new_folder_gets_every_answer_and_the_command_line_does_the_same
     assert "- Frontend: [id] views\n- Backend: Hono\n- Database: Neon" in (here / "app/AGENTS.md").read_text()
     assert list(json.loads((here / "app/.mcp.json").read_text())["mcpServers"]) == ["neon"]
 
-    line = pilot.app.pages.sitting.answers.command_line(str(tmp_path / "again"))
+    line = pilot.app.pages.wizard.answers.command_line(str(tmp_path / "again"))
     done = await asyncio.to_thread(CliRunner().invoke, init, shlex.split(line)[2:])
     assert done.exit_code == 0, done.exception
     assert contents(tmp_path / "again", "imp/data") == contents(here / "app", "imp/data")
@@ -218,7 +218,7 @@ async def test_a_template_is_chosen_with_its_addons_and_the_command_line_does_th
         assert "run     npm install" in await see(pilot, "[Review]") and not contents(root)
         assert "npm run dev" in await see(pilot, "enter")
     assert "<Analytics />" in (root / "app/layout.tsx").read_text() and not (root / "lib").exists()
-    line = pilot.app.pages.sitting.answers.command_line(str(tmp_path / "again/shop"))
+    line = pilot.app.pages.wizard.answers.command_line(str(tmp_path / "again/shop"))
     done = await asyncio.to_thread(CliRunner().invoke, init, shlex.split(line)[2:])
     assert done.exit_code == 0, done.exception
     assert contents(tmp_path / "again/shop", "imp/data") == contents(root, "imp/data")

@@ -4,8 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from imp_tui.cli.init import init
-from runtime.install.services import SetUp
-from runtime.services import envfile
+from runtime.setup.install.services import SetUp
+from runtime.setup.services import envfile
 from tests.screens.test_wizard import machine, see, wizard  # noqa: F401
 from tests.support.vendors import CLERK_KEYS, NEON_URL, vendors_in
 

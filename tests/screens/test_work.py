@@ -5,7 +5,7 @@ from textual.events import Key
 
 from runtime.plan.read import read_plan
 from runtime.plan.values import INBOX, INDEX, SPECS, TASKS
-from runtime.runs.state import RunState
+from runtime.run.state import RunState
 from screens.tab import Tab
 from tests.support.plans import contents, copy_sample, task_file, write
 

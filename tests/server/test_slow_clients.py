@@ -6,7 +6,7 @@ from aiohttp.test_utils import TestServer as Server
 
 from imp_tui.server import wire
 from imp_tui.server.app import make_app
-from imp_tui.server.door import Door, listen
+from imp_tui.server.auth import Auth, listen
 from runtime.chat.conversations import Conversations
 from runtime.project import Project
 from tests.screens.stage import Stage
@@ -21,7 +21,7 @@ async def test_a_client_that_reads_nothing_holds_up_no_one_and_is_cut_off(tmp_pa
     listening = listen("127.0.0.1", 0)
     listening.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 32_768)
     port = listening.getsockname()[1]
-    app = make_app(Conversations(stage.project), Door("token", "127.0.0.1", port))
+    app = make_app(Conversations(stage.project), Auth("token", "127.0.0.1", port))
     headers = {"Authorization": "Bearer token", "Host": f"127.0.0.1:{port}"}
     request = "\r\n".join(
         ["GET /runs/run1/events HTTP/1.1", *map(": ".join, headers.items()), "", ""]

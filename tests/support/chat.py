@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 
 import psutil
 
+from runtime.config.settings import machine_file
 from runtime.project import Project
-from runtime.settings import machine_file
 from tests.support.model_server import Call, Handler, ModelServer, Say
 from tests.support.project import TESTS_OWN, Sandbox
 from tests.support.real_engines import configure, loopback_only

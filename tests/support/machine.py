@@ -3,7 +3,7 @@
 import shutil
 
 from runtime.engines.catalog import PROGRAMS
-from runtime.harness import stamp
+from runtime.setup.harness import stamp
 
 LOGGED_IN = """echo '{"loggedIn": true}'"""
 HOOK = {"matcher": "Edit", "hooks": [{"type": "command", "command": "guard"}]}

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
-from runtime.services import site
+from runtime.setup.services import site
 from tests.support.json_server import web_server
 
 

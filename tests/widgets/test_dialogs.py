@@ -1,7 +1,7 @@
 from textual.app import App
 from textual.events import Paste
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 from screens.frame import frame_text
 from widgets.dialogs import Ask, Choose, Confirm
 from widgets.spans import Line

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runtime import text
+from runtime.base import text
 from widgets.runs import chips, gauge
 from widgets.spans import Line, cut, fold, plain, spread, width_of
 

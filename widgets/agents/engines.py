@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from runtime.config.roster.agent import Agent
+from runtime.config.roster.llm import billing_warning
 from runtime.engines.catalog import PROGRAMS
-from runtime.engines.events import EngineName, Target
+from runtime.engines.events import EngineChoice, EngineName
 from runtime.engines.login import Status
-from runtime.roster.agent import Agent
-from runtime.roster.llm import billing_warning
 from widgets.spans import Line, Tone, column
 from widgets.values import Trouble
 
@@ -29,7 +29,7 @@ class State(NamedTuple):
     fix: str = ""
 
 
-def account_of(target: Target) -> Account:
+def account_of(target: EngineChoice) -> Account:
     if target.engine == "pi":
         return Account("pi", target.model.partition("/")[0])
     if target.engine == "command":

@@ -2,18 +2,18 @@
 
 import shlex
 
+from runtime.config.roster.agent import Agent, level_for
+from runtime.config.roster.llm import billing_warning
+from runtime.config.roster.models import MOST_FALLBACKS, AgentEntry
 from runtime.engines.catalog import LADDERS, clamp, nearest
-from runtime.engines.events import Target
-from runtime.roster.agent import Agent, level_for
-from runtime.roster.llm import billing_warning
-from runtime.roster.models import MOST_FALLBACKS, AgentEntry
+from runtime.engines.events import EngineChoice
 from widgets.agents.engines import State, Statuses, account_of, state_of
 from widgets.spans import Line, Row, Span, column, paragraphs
 
 ADD = "add a fallback"
 
 
-def model_of(target: Target) -> str:
+def model_of(target: EngineChoice) -> str:
     return shlex.join(target.command) or target.model or "(default)"
 
 
@@ -87,7 +87,7 @@ def diff_lines(diff: list[str]) -> list[Line]:
     ]
 
 
-def _remarks(target: Target, statuses: Statuses) -> list[Span]:
+def _remarks(target: EngineChoice, statuses: Statuses) -> list[Span]:
     state = state_of(account_of(target), statuses)
     remarks: list[Span] = [(f"  {state.mark} {state.words}", state.tone)]
     return [("  ! billed per token", "warn"), *remarks] if billing_warning(target) else remarks

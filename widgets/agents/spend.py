@@ -1,6 +1,6 @@
 """The ledger's rows: one for each model, and a bar for each day."""
 
-from runtime import text
+from runtime.base import text
 from runtime.trace import times
 from runtime.trace.ledger import Day
 from runtime.trace.rows import LedgerRow

@@ -4,7 +4,7 @@ from typing import Any
 
 from textual.binding import Binding
 
-from runtime import text
+from runtime.base import text
 from runtime.chat.questions import ALWAYS, Answer, Question
 from widgets.dialogs import Ask, Choose, Confirm, Dialog
 from widgets.spans import Line, Tone, paragraphs

@@ -10,7 +10,7 @@ from textual.binding import Binding
 from textual.message import Message
 from textual.widgets import TextArea
 
-from runtime import text
+from runtime.base import text
 from widgets.dialogs import option
 from widgets.picker import Picker
 

@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from runtime import text
+from runtime.base import text
 from runtime.chat.status import Status
 from widgets.spans import Row, Span, cut, spread, width_of
 

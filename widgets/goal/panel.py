@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from runtime import clock, text
+from runtime.base import clock, text
 from widgets import runs
 from widgets.goal.values import Goal
 from widgets.panel import Panel

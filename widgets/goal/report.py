@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from runtime import text
+from runtime.base import text
 from widgets.plan.reader import Sheet
 from widgets.plan.sheets import fact
 from widgets.runs import spend

@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Label, TextArea
 
-from runtime import text
+from runtime.base import text
 from widgets.dialogs import Dialog, line_field, text_field
 
 

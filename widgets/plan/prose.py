@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from rich.cells import cell_len, chop_cells
 
-from runtime import text
+from runtime.base import text
 from widgets.code import toned
 from widgets.spans import Row, Span, Tone, width_of
 

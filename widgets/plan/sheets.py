@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from runtime import text
+from runtime.base import text
 from runtime.plan.plan import Plan
 from runtime.plan.standing import STANDINGS, standing
 from runtime.plan.tasks import description

@@ -3,7 +3,7 @@
 from textual.content import Content
 from textual.widgets import Static
 
-from runtime import text
+from runtime.base import text
 from runtime.plan.plan import Plan
 from runtime.plan.standing import summary
 from widgets.plan.rows import bar

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from rich.cells import cell_len, chop_cells
 
-from runtime import clock, text
-from runtime.transcripts.model import Entry, Kind
+from runtime.base import clock, text
+from runtime.engines.session_files.model import Entry, Kind
 from widgets.spans import Row, Span, Tone, spread, width_of
 
 MATCH: Tone = "warn"  # the view draws this tone reversed, and uses it for nothing else

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from runtime.transcripts.model import Entry, Page
+from runtime.engines.session_files.model import Entry, Page
 from widgets.spans import Row, plain
 from widgets.transcript.entries import entry_rows
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from runtime import clock, text
+from runtime.base import clock, text
+from runtime.chat.transcripts.reading import Viewport
+from runtime.chat.transcripts.telemetry import Command
 from runtime.engines.events import Usage
-from runtime.transcripts.model import Lane, Session
-from runtime.transcripts.reading import Sight
-from runtime.transcripts.telemetry import Command
+from runtime.engines.session_files.model import Lane, Session
 from widgets.spans import Line, Row, Span, column, spread
 
 PROGRAM_NAMES = {"pi": "pi", "claude_code": "claude", "codex": "codex"}
@@ -51,19 +51,19 @@ def lane_rows(lane: Lane, began: float, ended: float, width: int) -> list[Row]:
     return [spread([*name, *bar], [(figures, "quiet")], width)]
 
 
-def session_summary(sight: Sight) -> list[Line]:
-    lane, facts = sight.lane, [label(sight.session)]
+def session_summary(viewport: Viewport) -> list[Line]:
+    lane, facts = viewport.lane, [label(viewport.session)]
     if lane:
         window = f" of {text.tokens(lane.window)}" * bool(lane.window)
         facts += [lane.model, f"context {text.tokens(lane.context)}{window}" * bool(lane.context)]
         facts.append(text.duration(lane.ended - lane.began) if lane.began else "")
-    if sight.branches:
-        facts.append(f"{len(sight.branches)} branches")
-    lines = [Line(" · ".join(filter(None, facts)), wraps=False), _spend(sight.usage)]
-    flaws = [f"{text.count(sight.damaged, 'damaged line')} skipped"] * bool(sight.damaged)
-    flaws += ["the last line is cut off"] * sight.is_cut_off
-    if sight.unread:
-        flaws.insert(0, f"reading {_size(sight.size)}: {100 - 100 * sight.unread // sight.size}%")
+    if viewport.branches:
+        facts.append(f"{len(viewport.branches)} branches")
+    lines = [Line(" · ".join(filter(None, facts)), wraps=False), _spend(viewport.usage)]
+    flaws = [f"{text.count(viewport.damaged, 'damaged line')} skipped"] * bool(viewport.damaged)
+    flaws += ["the last line is cut off"] * viewport.is_cut_off
+    if viewport.unread:
+        flaws.insert(0, f"reading {_size(viewport.size)}: {100 - 100 * viewport.unread // viewport.size}%")
     return lines + [Line(f"! {' · '.join(flaws)}", "warn", wraps=False)] * bool(flaws)
 
 

@@ -6,7 +6,7 @@ from textual import events
 from textual.binding import Binding
 from textual.message import Message
 
-from runtime.transcripts.model import Page
+from runtime.engines.session_files.model import Page
 from widgets.panel import Panel
 from widgets.spans import Row
 from widgets.transcript.entries import highlighted

@@ -3,7 +3,7 @@
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from runtime.transcripts.model import Lane
+from runtime.engines.session_files.model import Lane
 from widgets.pager import Pager
 from widgets.picker import Item, Picker
 from widgets.search import Search

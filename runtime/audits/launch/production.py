@@ -2,7 +2,6 @@
 
 import re
 
-from runtime import text
 from runtime.audits.checks import check
 from runtime.audits.facts import PRODUCTION_ENV, Facts
 from runtime.audits.findings import Evidence, Finding, failed, passed, unknown
@@ -10,8 +9,9 @@ from runtime.audits.launch.safety import webhook_handlers
 from runtime.audits.launch.versioning import history
 from runtime.audits.launch.work import APIS, runbook_gap
 from runtime.audits.stack import HOST_FILES, UNUSED, table, toml
-from runtime.checks.manifests import package_json, text_of
-from runtime.markdown import label
+from runtime.base import text
+from runtime.base.markdown import label
+from runtime.config.detect.manifests import package_json, text_of
 from runtime.plan import words
 from runtime.plan.values import DOCS, STACK
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from runtime import text
 from runtime.audits.checks import run_checks
 from runtime.audits.facts import Facts
 from runtime.audits.findings import Finding, Report, Section
 from runtime.audits.launch import production, safety, versioning, work
-from runtime.errors import ImpError
+from runtime.base import text
+from runtime.base.errors import ImpError
 
 Rung = Literal["local", "beta", "production", "unknown"]
 

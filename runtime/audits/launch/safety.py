@@ -3,7 +3,6 @@
 import re
 import shlex
 
-from runtime import text
 from runtime.audits.checks import check
 from runtime.audits.facts import Facts
 from runtime.audits.findings import Evidence, Finding, failed, passed, skipped, unknown
@@ -11,9 +10,10 @@ from runtime.audits.scan import keys
 from runtime.audits.scan.rules import RAW_HTML, convex_functions
 from runtime.audits.scan.source import Source
 from runtime.audits.scan_report import coverage, rule_finding
-from runtime.checks.manifests import text_of
-from runtime.gates.judge_files import is_test_code
-from runtime.secrets import is_env_file
+from runtime.base import text
+from runtime.base.secrets import is_env_file
+from runtime.config.detect.manifests import text_of
+from runtime.verify.test_files import is_test_code
 
 _WEBHOOK = re.compile(r"(?i)webhook")
 _RECEIVES = re.compile(

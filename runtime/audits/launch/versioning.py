@@ -1,12 +1,12 @@
 """Is what would be launched committed, and kept somewhere else too?"""
 
-from runtime import text
 from runtime.audits.checks import check
 from runtime.audits.facts import Facts
 from runtime.audits.findings import Evidence, Finding, failed, passed, skipped, unknown
-from runtime.checks.manifests import upwards
-from runtime.errors import ImpError
-from runtime.workspace.git import Git
+from runtime.base import text
+from runtime.base.errors import ImpError
+from runtime.config.detect.manifests import upwards
+from runtime.git.command import Git
 
 _CI_FILES = (
     *(".github/workflows/*.y*ml", ".forgejo/workflows/*.y*ml", ".gitlab-ci.yml", ".circleci/config.yml"),

@@ -2,18 +2,18 @@
 
 import re
 
-from runtime import text
 from runtime.audits.checks import check
 from runtime.audits.facts import Facts
 from runtime.audits.findings import Evidence, Finding, failed, passed, skipped, unknown
 from runtime.audits.launch.versioning import history
-from runtime.checks.manifests import text_of
-from runtime.markdown import label
+from runtime.base import text
+from runtime.base.markdown import label
+from runtime.config.detect.manifests import text_of
 from runtime.plan import words
 from runtime.plan.page import Page
 from runtime.plan.tables import tables
 from runtime.plan.values import COMPONENTS, DOCS, INDEX, MILESTONES, SPECS, STACK, TASKS
-from runtime.qa.subject import REPORTS
+from runtime.workflows.qa.subject import REPORTS
 
 APIS = f"{DOCS}/apis"
 CREDENTIALS = f"{DOCS}/test-credentials.md"

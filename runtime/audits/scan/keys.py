@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from runtime.secrets import MASK, Masker
+from runtime.base.secrets import MASK, Masker
 
 # Each starts with fixed text, which keeps the search quick.
 _SHAPES = [

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from runtime import text
-from runtime.files import remove
-from runtime.gates.judge_files import is_test_code
+from runtime.base import text
+from runtime.base.files import remove
 from runtime.plan.words import unaccented
+from runtime.verify.test_files import is_test_code
 from runtime.workflows import api as flow
 from runtime.workflows.super_dev.phases import phases_of
 from runtime.workflows.super_dev.specialists import kept

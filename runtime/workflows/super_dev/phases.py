@@ -4,15 +4,16 @@ import os
 
 from pydantic import StrictBool
 
-from runtime import text
-from runtime.gates import documents, reproduction
-from runtime.gates.documents import Phase
-from runtime.gates.judge_files import Judge
-from runtime.globs import is_within
-from runtime.runs import checking
-from runtime.runs.prompts import bullets, fenced
+from runtime.agents.prompts import bullets, fenced
+from runtime.base import text
+from runtime.base.globs import is_within
+from runtime.verify import checking, testing
+from runtime.verify.gates import reproduction
+from runtime.verify.test_files import TestFiles
 from runtime.workflows import api as flow
-from runtime.workflows import roles, testing
+from runtime.workflows import roles
+from runtime.workflows.super_dev import documents
+from runtime.workflows.super_dev.documents import Phase
 from runtime.workflows.super_dev.specialists import Kind, consult, kept
 
 RED = "tests first"  # a mark: for each phase, the tree that held its tests and those of them that failed
@@ -33,8 +34,8 @@ def phases_of(run: flow.Run) -> list[Phase]:
     return documents.phases(written.get("spec", "")) or [everything]
 
 
-def judge_since(run: flow.Run, tree: str) -> Judge:
-    return Judge(run.repo.trees, str(run.repo.prefix), tree, run.state.tree, run.commands.get("test", ""))
+def judge_since(run: flow.Run, tree: str) -> TestFiles:
+    return TestFiles(run.repo.trees, str(run.repo.prefix), tree, run.state.tree, run.commands.get("test", ""))
 
 
 async def write_tests(run: flow.Run, name: str, agent: str, phase: Phase, kind: Kind) -> None:

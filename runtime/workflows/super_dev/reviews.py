@@ -3,12 +3,12 @@
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 
-from runtime import text
-from runtime.gates.weakening import lost_assertions
-from runtime.runs.prompts import bullets
+from runtime.agents.prompts import bullets
+from runtime.base import text
+from runtime.verify.gates.weakening import lost_assertions
+from runtime.verify.reviewer import ask_reviewer
 from runtime.workflows import api as flow
 from runtime.workflows import roles
-from runtime.workflows.reviewer import ask_reviewer
 from runtime.workflows.super_dev.phases import RED, judge_since
 from runtime.workflows.super_dev.specialists import briefing
 

@@ -6,14 +6,14 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import StrictBool
 
-from runtime.files import write_private
-from runtime.gates import documents
-from runtime.roster.models import Word
-from runtime.runs.prompts import asset, bullets
-from runtime.runs.reports import R
-from runtime.runs.state import THROWAWAY
+from runtime.agents.prompts import asset, bullets
+from runtime.agents.reports import R
+from runtime.base.files import write_private
+from runtime.config.roster.models import Word
+from runtime.run.state import THROWAWAY
 from runtime.workflows import api as flow
 from runtime.workflows import roles
+from runtime.workflows.super_dev import documents
 
 LARGEST_DOCUMENT = 200_000  # bytes
 

@@ -5,12 +5,12 @@ from html.parser import HTMLParser
 
 import pytest
 
-from runtime import clock
 from runtime.audits.bundle import MOST_RUNS
 from runtime.audits.evolve import run_report, window_report
 from runtime.audits.health import DIMENSIONS, health_report
 from runtime.audits.launch.report import SECTIONS
-from runtime.errors import ImpError, UsageError
+from runtime.base import clock
+from runtime.base.errors import ImpError, UsageError
 from runtime.project import Project
 from tests.screens.stage import Stage
 from tests.support.keys import key, noise

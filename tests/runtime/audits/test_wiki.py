@@ -11,9 +11,9 @@ from runtime.audits.digests import MOST_FILES, FrontMatter, digest, read_pages
 from runtime.audits.facts import Facts
 from runtime.audits.saving import save_page
 from runtime.audits.wiki import stamp, wiki_report
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
+from runtime.base.processes import liveness
 from runtime.plan.values import DECISIONS
-from runtime.processes import liveness
 from runtime.project import Project
 from tests.support.plans import write
 from tests.support.tools import FIXTURES, copy_sample

@@ -7,13 +7,13 @@ import signal
 
 import pytest
 
+from runtime.base.errors import UsageError
 from runtime.chat import link, trust
 from runtime.chat.conversation import Busy
 from runtime.chat.conversations import Conversations, Full
-from runtime.chat.rpc import PiError
-from runtime.errors import UsageError
-from runtime.knowledge import memory
-from runtime.settings import machine_file
+from runtime.chat.knowledge import memory
+from runtime.config.settings import machine_file
+from runtime.engines.pi.rpc import PiError
 from tests.support.chat import Drip, pi_of, processes, settings, talking, until, write
 from tests.support.model_server import Call, Fail, Say, Shell
 

@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from runtime.base.errors import ImpError
+from runtime.base.secrets import Masker
 from runtime.chat import events, shell
 from runtime.chat.guard import Guard
 from runtime.chat.preview import preview
+from runtime.config.settings import Rules, machine_file, machine_settings
 from runtime.engines.fields import Json
-from runtime.errors import ImpError
-from runtime.secrets import Masker
-from runtime.settings import Rules, machine_file, machine_settings
 
 RULES = Rules(
     allow=["write src/", "write .pi/", "bash git status", "bash cat", "bash npm run test*", "mcp__docs__*"],

@@ -6,7 +6,7 @@ import sys
 from contextlib import aclosing
 
 from runtime.engines.catalog import PROGRAMS
-from runtime.engines.events import Answer, Death, Request, Spend, Target, Usage
+from runtime.engines.events import Answer, EngineChoice, EngineFailure, Request, Spend, Usage
 from runtime.engines.send import send
 from tests.support.tools import FIXTURES
 
@@ -27,7 +27,7 @@ class Stream(list):
 
     @property
     def end(self):
-        assert self.of(Answer | Death) == self[-1:]
+        assert self.of(Answer | EngineFailure) == self[-1:]
         return self[-1]
 
     @property
@@ -57,7 +57,9 @@ class Fake:
         self.env = {"PATH": f"{self.path.parent}{os.pathsep}{os.defpath}", "HOME": str(folder)}
 
     def request(self, model="", level="", billing="subscription", env=(), **more):
-        target = Target(self.engine, model, level, billing, ("agent", "--yes") * (self.engine == "command"))
+        target = EngineChoice(
+            self.engine, model, level, billing, ("agent", "--yes") * (self.engine == "command")
+        )
         fields = {"system": "ROLE", "prompt": "TASK", "cwd": self.folder, "folder": self.folder / "private"}
         return Request(target, env=self.env | dict(env), **fields | more)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from runtime.engines.catalog import LADDERS, PROGRAMS, clamp, install_hint, locate
-from runtime.engines.events import Answer, Session, Target
+from runtime.engines.events import Answer, EngineChoice, SessionStarted
 from runtime.engines.login import Status, probe
 from tests.runtime.engines.harness import Fake, good
 
@@ -49,8 +49,8 @@ async def test_model_and_level_are_passed_only_when_set(tmp_path, engine):
 
 async def test_pi_gets_its_tools_extensions_and_a_fresh_session_file_each_time(tmp_path):
     fake = Fake(tmp_path, "pi", good("pi"))
-    [first] = (await fake.send()).of(Session)
-    [second] = (await fake.send(tools=["read", "ls"], extensions=["guard.ts"])).of(Session)
+    [first] = (await fake.send()).of(SessionStarted)
+    [second] = (await fake.send(tools=["read", "ls"], extensions=["guard.ts"])).of(SessionStarted)
     assert first != second
     assert Path(second.id).parent == tmp_path / "private"
     assert [fake.argument(flag) for flag in ("--session", "--tools", "-e")] == [
@@ -63,9 +63,9 @@ async def test_pi_gets_its_tools_extensions_and_a_fresh_session_file_each_time(t
 async def test_a_pi_session_from_another_folder_is_not_resumed(tmp_path):
     file = tmp_path / "old.jsonl"
     file.write_text(json.dumps({"type": "session", "cwd": str(tmp_path / "other")}) + "\n")
-    [death] = await Fake(tmp_path, "pi", good("pi")).send(session=str(file))
-    assert death.kind == "crash"
-    assert "began in" in death.message
+    [failure] = await Fake(tmp_path, "pi", good("pi")).send(session=str(file))
+    assert failure.kind == "crash"
+    assert "began in" in failure.message
 
 
 async def test_codex_keeps_its_sandbox_unless_the_user_has_turned_it_off(tmp_path):
@@ -104,18 +104,18 @@ async def test_a_withheld_key_is_named_when_the_engine_is_logged_out(tmp_path, e
 async def test_a_missing_program(tmp_path, engine):
     fake = Fake(tmp_path, engine)
     request = fake.request(env={"PATH": str(tmp_path)})
-    [death] = await fake.send(env=request.env)
-    assert death.kind == "missing"
-    assert fake.path.name in death.message
+    [failure] = await fake.send(env=request.env)
+    assert failure.kind == "missing"
+    assert fake.path.name in failure.message
     assert await probe(request.target, request.env) == Status(False, None, install_hint(engine))
 
 
 async def test_an_engine_whose_interpreter_is_missing(tmp_path):
     fake = Fake(tmp_path, "pi")
     fake.path.write_text("#!/usr/bin/env no-such-node\n")
-    death = (await fake.send()).end
-    assert death.kind == "missing"
-    assert "no-such-node" in death.message
+    failure = (await fake.send()).end
+    assert failure.kind == "missing"
+    assert "no-such-node" in failure.message
 
 
 async def test_what_cannot_be_started_is_a_crash(tmp_path):
@@ -128,17 +128,17 @@ async def test_what_cannot_be_started_is_a_crash(tmp_path):
 def test_an_override_beats_path_even_when_it_is_wrong(tmp_path, engine):
     usual, other = Fake(tmp_path / "a", engine), Fake(tmp_path / "b", engine)
     variable = PROGRAMS[engine][1]
-    assert locate(Target(engine), usual.env) == str(usual.path)
-    assert locate(Target(engine), usual.env | {variable: str(other.path)}) == str(other.path)
-    assert locate(Target(engine), usual.env | {variable: str(tmp_path / "nothing")}) is None
+    assert locate(EngineChoice(engine), usual.env) == str(usual.path)
+    assert locate(EngineChoice(engine), usual.env | {variable: str(other.path)}) == str(other.path)
+    assert locate(EngineChoice(engine), usual.env | {variable: str(tmp_path / "nothing")}) is None
 
 
 def test_programs_off_path(tmp_path):
     grok, agent = Fake(tmp_path / ".grok", "grok"), Fake(tmp_path, "command")
     env = {"HOME": str(tmp_path), "PATH": str(tmp_path)}
-    assert locate(Target("grok"), env) == str(grok.path)
-    assert locate(Target("command", command=("./bin/agent",)), env, tmp_path) == str(agent.path)
-    assert locate(Target("command"), env) is None
+    assert locate(EngineChoice("grok"), env) == str(grok.path)
+    assert locate(EngineChoice("command", command=("./bin/agent",)), env, tmp_path) == str(agent.path)
+    assert locate(EngineChoice("command"), env) is None
 
 
 @pytest.mark.parametrize(

@@ -10,12 +10,12 @@ import pytest
 from runtime.engines.events import (
     Answer,
     Context,
+    EngineChoice,
     Notice,
-    Patience,
     Request,
-    Session,
+    SessionStarted,
     Spend,
-    Target,
+    Timeouts,
     ToolEnd,
     ToolStart,
     Usage,
@@ -45,7 +45,7 @@ def ask(tmp_path, home, server, monkeypatch):
 
     def ask(engine, retries=False, env=(), prompt="TASK", system="ROLE-TEXT", **target):
         env = configure(engine, home, server.url, retries) | dict(env)
-        target = Target(engine, **{"model": MODELS[engine]} | target)
+        target = EngineChoice(engine, **{"model": MODELS[engine]} | target)
         return Request(target, system, prompt, cwd, env, tmp_path / "private")
 
     return ask
@@ -66,7 +66,7 @@ async def test_a_shell_call_an_answer_and_a_resume(ask, server, engine):
     )
     first = await collect(request)
     assert first.end == Answer("Made it.")
-    [start], [end], [session] = first.of(ToolStart), first.of(ToolEnd), first.of(Session)
+    [start], [end], [session] = first.of(ToolStart), first.of(ToolEnd), first.of(SessionStarted)
     assert "seen.txt" in start.target
     assert (end.id, end.ok, end.result.strip()) == (start.id, True, "hi")
     assert f"{request.env['PATH']} /somewhere/src" in (request.cwd / "seen.txt").read_text()
@@ -96,7 +96,7 @@ async def test_a_killed_attempt_is_counted_and_not_again_on_resume(ask, server, 
     assert len(server.requests) == 2
     assert len(seen.of(Spend)) >= 2
 
-    resumed = await collect(replace(request, session=seen.of(Session)[0].id, spent=seen.usage))
+    resumed = await collect(replace(request, session=seen.of(SessionStarted)[0].id, spent=seen.usage))
     assert resumed.end == Answer("Done.")
     assert tokens(seen.usage + resumed.usage) == server.usage
 
@@ -123,24 +123,24 @@ async def test_codex_does_not_wait_for_the_network_for_ever(ask, home):
     request = ask("codex")
     with ModelServer() as closed:
         configure("codex", home, closed.url, retries=False)
-    death = (await collect(replace(request, patience=Patience(retrying=0.5)))).end
-    assert death.kind == "stall"
-    assert "waiting for network" in death.message
+    failure = (await collect(replace(request, timeouts=Timeouts(retrying=0.5)))).end
+    assert failure.kind == "stall"
+    assert "waiting for network" in failure.message
 
 
 @pytest.mark.parametrize("engine", ["pi", "codex"])
 async def test_a_spent_plan_names_its_reset(ask, server, engine):
     server.steps += [Fail(429, details={"type": "usage_limit_reached", "resets_at": 4102444800})]
-    death = (await collect(ask(engine))).end
-    assert (death.kind, death.resets_at) == ("limit", 4102444800)
+    failure = (await collect(ask(engine))).end
+    assert (failure.kind, failure.resets_at) == ("limit", 4102444800)
 
 
 @every_engine
 async def test_an_unknown_model_is_named(ask, server, engine):
     server.steps += [Fail(404, "The model `zzz` does not exist")]
-    death = (await collect(ask(engine, model="zzz"))).end
-    assert death.kind == "crash"
-    assert death.message.startswith("Unknown model")
+    failure = (await collect(ask(engine, model="zzz"))).end
+    assert failure.kind == "crash"
+    assert failure.message.startswith("Unknown model")
 
 
 @every_engine
@@ -200,9 +200,9 @@ async def test_a_key_reaches_the_server_only_with_api_billing(ask, server, home,
     server.steps += [Say("Paid.")]
     request = ask(engine)
     request = replace(request, env=request.env | needing_a_key(engine, home, server.url))
-    death = (await collect(request)).end
-    assert death.kind == "login"
-    assert "`billing: api`" in death.message
+    failure = (await collect(request)).end
+    assert failure.kind == "login"
+    assert "`billing: api`" in failure.message
     assert server.requests == []
 
     paying = replace(request, target=replace(request.target, billing="api"))
@@ -222,15 +222,15 @@ async def test_probe(ask, server, home, engine, settings, set_up):
     request = ask(engine, env={"CODEX_API_KEY": "dummy"})
     assert await probe(request.target, request.env) == Status(True, set_up, "")
     (home / settings).unlink()
-    status = await probe(Target(engine), request.env)
+    status = await probe(EngineChoice(engine), request.env)
     assert (status.installed, status.logged_in) == (True, False)
     assert "login" in status.fix
     assert ("`billing: api`" in status.fix) == (engine == "codex")
-    assert (await probe(Target("codex", billing="api"), request.env)).logged_in
+    assert (await probe(EngineChoice("codex", billing="api"), request.env)).logged_in
     assert server.requests == []
 
 
 async def test_pi_models_are_those_with_credentials(ask):
     env = ask("pi").env
     assert await pi_models(env) == ["mock/mock-1"]
-    assert (await probe(Target("pi", "anthropic/claude-x"), env)).logged_in is False
+    assert (await probe(EngineChoice("pi", "anthropic/claude-x"), env)).logged_in is False

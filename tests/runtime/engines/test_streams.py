@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 from runtime.engines.events import (
     Answer,
     Context,
-    Death,
+    EngineChoice,
+    EngineFailure,
     Notice,
     Raw,
     Request,
-    Session,
+    SessionStarted,
     Spawned,
     Spend,
-    Target,
     ToolEnd,
     ToolStart,
     Usage,
@@ -58,7 +58,7 @@ async def test_a_recorded_session_and_its_resume(tmp_path, engine):
     first = await Fake(tmp_path, engine, lines).send()
     assert isinstance(first[0], Spawned)
     assert [json.loads(raw.line) for raw in first.of(Raw)] == lines
-    [start], [end], [session] = first.of(ToolStart), first.of(ToolEnd), first.of(Session)
+    [start], [end], [session] = first.of(ToolStart), first.of(ToolEnd), first.of(SessionStarted)
     assert "echo hello > a.txt" in start.target
     assert (end.id, end.ok, end.result.strip()) == (start.id, True, "hello")
     assert first.end == Answer("Created a.txt.")
@@ -125,7 +125,7 @@ async def test_codex_spend_and_context_come_from_its_session_file_when_it_dies(t
     )
     assert stream.usage == Usage(7, 5, 1300, 0)
     assert stream.of(Context) == [Context(1312, 258400)]
-    assert stream.end == Death("crash", "It exited with code 137 and no result.")
+    assert stream.end == EngineFailure("crash", "It exited with code 137 and no result.")
 
 
 async def test_a_codex_patch_is_a_tool_call(tmp_path):
@@ -147,7 +147,7 @@ async def test_a_codex_reconnect_is_a_warning_and_only_a_completed_turn_passes(t
 
 async def test_a_pi_error_fails_despite_exit_0_unless_a_retry_succeeds(tmp_path):
     error = pi_message(reason="error", errorMessage="500: boom")
-    assert (await Fake(tmp_path, "pi", [error]).send()).end == Death("crash", "500: boom")
+    assert (await Fake(tmp_path, "pi", [error]).send()).end == EngineFailure("crash", "500: boom")
     retried = [error, {"type": "agent_end"}, {"type": "auto_retry_start", "errorMessage": "500: boom"}]
     assert (await Fake(tmp_path, "pi", retried + good("pi")).send()).end == Answer("Done.")
 
@@ -161,7 +161,7 @@ async def test_pi_compaction_is_paid_for(tmp_path):
 async def test_grok(tmp_path):
     stream = await Fake(tmp_path, "grok", GROK).send()
     assert stream.end == Answer("All done.")
-    assert stream.of(Session) == [Session("g1")]
+    assert stream.of(SessionStarted) == [SessionStarted("g1")]
     assert stream.usage == Usage(800, 45, 200, 0, 0.5)
     assert stream.of(ToolStart | ToolEnd) == [
         ToolStart("c", "read_file", "a.py", {"path": "a.py"}),
@@ -173,7 +173,7 @@ async def test_grok(tmp_path):
 async def test_cursor(tmp_path):
     stream = await Fake(tmp_path, "cursor", CURSOR).send()
     assert stream.end == Answer("Done.")
-    assert stream.of(Session) == [Session("c1")]
+    assert stream.of(SessionStarted) == [SessionStarted("c1")]
     assert stream.usage == Usage(9, 2, 30)
     assert stream.of(ToolStart | ToolEnd) == [
         ToolStart("t", "shell", "ls", {"command": "ls"}),
@@ -235,11 +235,13 @@ def spoil(value, random, odd):
 @given(random=st.randoms(use_true_random=True), odd=st.lists(ANYTHING, min_size=1, max_size=4))
 def test_any_field_may_hold_anything(engine, random, odd):
     nowhere = Path("/nonexistent")
-    adapter = ADAPTERS[engine](Request(Target(engine), "", "", nowhere, {"HOME": str(nowhere)}, nowhere))
+    adapter = ADAPTERS[engine](
+        Request(EngineChoice(engine), "", "", nowhere, {"HOME": str(nowhere)}, nowhere)
+    )
     for line in random.choices(SAMPLES[engine], k=30):
         for event in [*adapter.read(json.dumps(spoil(line, random, odd))), *adapter.poll()]:
             if isinstance(event, Spend):
                 assert all(0 <= part < 1e18 for part in astuple(event.usage))
             for name in {"id", "tool", "target", "result", "text"} & vars(event).keys():
                 assert getattr(event, name).encode().decode() == getattr(event, name)
-    assert isinstance(adapter.exited(0, ""), Answer | Death | None)
+    assert isinstance(adapter.exited(0, ""), Answer | EngineFailure | None)

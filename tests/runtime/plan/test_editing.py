@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 from runtime.plan import notes
 from runtime.plan.edit import add_milestone, add_task, edit_plan
 from runtime.plan.plan import Plan

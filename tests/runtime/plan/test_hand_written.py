@@ -2,7 +2,7 @@
 
 import pytest
 
-from runtime.errors import ImpError
+from runtime.base.errors import ImpError
 from runtime.plan import notes
 from runtime.plan.edit import add_milestone, edit_plan
 from runtime.plan.editor import follow_file

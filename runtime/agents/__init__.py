@@ -1,0 +1,1 @@
+"""Asking an agent: prompts, reports, what it may write, relay and budgets."""

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, files, text, secrets, processes, locks and parsers."""

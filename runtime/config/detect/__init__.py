@@ -1,0 +1,1 @@
+"""Finding a project's commands from its files. Nothing is run."""

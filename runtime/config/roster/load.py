@@ -1,0 +1,120 @@
+"""From the roster file to agents that are ready to run."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any
+
+from runtime.base.errors import ImpError
+from runtime.base.yamlfile import BOM, YamlFile, read_text
+from runtime.config.roster.agent import Agent, level_for
+from runtime.config.roster.models import Choice, RosterFile
+from runtime.config.roster.validate import fault, suggestion, validate
+from runtime.engines.events import EngineChoice, EngineName
+from runtime.project import ROSTER, Project
+
+_PROMPTS = files("runtime") / "assets" / "prompts"
+
+
+@dataclass(frozen=True)
+class Roster:
+    settings: RosterFile
+    agents: dict[str, Agent]
+
+    def digest(self) -> str:
+        return hashlib.sha256(ascii(self).encode()).hexdigest()
+
+    def agent(self, name: str) -> Agent:
+        name = name.lower()
+        if name not in self.agents:
+            hint = suggestion(name, self.agents, cutoff=0.7) or " Add one under `agents:`."
+            raise ImpError(f"{ROSTER} has no agent named `{name}`.{hint}")
+        return self.agents[name]
+
+
+def roster_text(project: Project) -> str:
+    if not project.is_set_up:
+        raise ImpError(f"{project.root} has no roster ({ROSTER}). Run `imp init --yes` to make one.")
+    return read_text(project.roster, ROSTER)
+
+
+def read_roster(project: Project) -> YamlFile:
+    return YamlFile(project.roster, ROSTER, roster_text(project))
+
+
+def load_roster(project: Project) -> Roster:
+    return resolve(read_roster(project), lambda path: read_text(project.root / path, path))
+
+
+def resolve(file: YamlFile, read_prompt: Callable[[str], str]) -> Roster:
+    settings = validate(file, RosterFile)
+    agents: dict[str, Agent] = {}
+    for index, entry in enumerate(settings.agents):
+        name = entry.name.lower()
+        if name in agents:
+            raise fault(file, ["agents", index, "name"], f"a second agent is named `{name}`. Rename one.")
+        agents[name] = _agent(file, settings, index, read_prompt)
+    return Roster(settings, agents)
+
+
+def _agent(file: YamlFile, settings: RosterFile, index: int, read_prompt: Callable[[str], str]) -> Agent:
+    entry, defaults = settings.agents[index], settings.defaults
+    name = entry.name.lower()
+
+    def inherited(key: str) -> Any:
+        return _first(key, [entry, defaults])
+
+    def template(part: str, built_in: str) -> str:
+        path: str | None = getattr(entry.prompt_engineering, part)
+        if path is None:
+            return (_PROMPTS / built_in).read_text(encoding="utf-8")
+        try:
+            return read_prompt(path).removeprefix(BOM).replace("\r\n", "\n")
+        except OSError as error:
+            problem = (
+                f"cannot read {path}: {error.strerror}. Mend it, or drop the key for the built-in prompt."
+            )
+        except ImpError as error:
+            problem = str(error)
+        raise fault(file, ["agents", index, "prompt_engineering", part], problem)
+
+    chain = [_target([entry, defaults])]
+    # Defaults that name no engine are meant for the agents' own, not for whatever a fallback names.
+    shared = defaults.model_copy(update={"coding_agent": defaults.coding_agent or chain[0].engine})
+    chain += [_target([choice, entry, shared]) for choice in inherited("fallbacks") or ()]
+    for position, target in enumerate(chain):
+        if target.engine == "command" and not target.command:
+            place: list[str | int] = ["fallbacks", position - 1] if position else []
+            problem = "the `command` engine needs a program, as in `command: [my-agent, --yes]`."
+            raise fault(file, ["agents", index, *place, "command"], problem)
+    role = f"{name}.md" if (_PROMPTS / f"{name}.md").is_file() else "_any.md"
+    return Agent(
+        name=name,
+        chain=tuple(chain),
+        system=template("system", role),
+        template=template("user", "_user.md"),
+        writes=None if inherited("writes") is None else tuple(inherited("writes")),
+        tools=tuple(inherited("tools") or ()),
+        extensions=tuple(inherited("harness_engineering") or ()),
+        overrides=entry.phase_overrides,
+    )
+
+
+def _target(layers: Sequence[Choice]) -> EngineChoice:
+    engine: EngineName = _first("coding_agent", layers) or "pi"
+    # A model's name means nothing to another engine, so it is only inherited along with the engine.
+    same_engine = [
+        layer for at, layer in enumerate(layers) if (_first("coding_agent", layers[at:]) or engine) == engine
+    ]
+    return EngineChoice(
+        engine=engine,
+        model=_first("model", same_engine) or "",
+        level=level_for(engine, *layers),
+        billing=_first("billing", layers) or "subscription",
+        command=tuple(_first("command", layers) or ()) if engine == "command" else (),
+    )
+
+
+def _first(key: str, layers: Sequence[Choice]) -> Any:
+    return next((value for layer in layers if (value := getattr(layer, key)) is not None), None)

@@ -1,0 +1,78 @@
+"""Why an engine failed. Only its error events and stderr come here, never the agent's prose."""
+
+import re
+import time
+
+from runtime.base.text import printable, shorten
+from runtime.engines.events import EngineFailure
+from runtime.engines.resets import reset_time
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.I | re.M)
+
+
+# A bare number could be a port or a line in a stack trace.
+_STATUS = re.compile(r"(?:^|\b(?:status(?: code)?|error|http):? \(?)([45]\d\d)\b", re.I | re.M)
+_LIMIT = _any_of(
+    r"(?:hit|reached) your (?![\w -]{0,40}rate limit)[\w .-]{0,40}limit",
+    r"out of (?:extra usage|credits)",
+    r"spend cap",
+    r"usage[ _]limit[ _](?:has been )?(?:reached|exceeded)",
+    r"insufficient[ _](?:quota|credits)",
+    r"exceeded your current quota",
+    r"^quota exceeded\.",
+    r"credit balance is too low",
+)
+_OVERFLOW = _any_of(
+    r"prompt[ _](?:is[ _])?too[ _]long",
+    r"ran out of room",
+    r"context[ _]length[ _]exceeded",
+    r"maximum (?:context|prompt) length",
+    r"exceeds the (?:model's )?context window",
+)
+_LOGIN = _any_of(
+    r"not (?:logged|signed) in",
+    r"not authenticated",
+    r"no api key",
+    r"(?:invalid|incorrect) (?:x-)?api[ -]key",
+    r"authentication[ _](?:failed|error|required)",
+    r"failed to authenticate",
+    r"\bunauthorized\b",
+    r"(?:log|sign) ?in again",
+    r"run /login",
+    r"token (?:has |is |was )?(?:expired|revoked)",
+    r"oauth refresh failed",
+    r"missing environment variable",
+)
+_THROTTLE = _any_of(r"rate[ _-]?limit", r"too many requests", r"temporarily limiting", r"overloaded")
+_UNKNOWN_MODEL = _any_of(
+    r"model_not_found",
+    r"unknown model",
+    r"cannot use this model",
+    r"issue with the selected model",
+    r"\bmodel\b(?! metadata).{0,80}(?:not found|does not exist|not supported)",
+)
+
+
+def classify(error: str, status: int = 0) -> EngineFailure:
+    """`status` is the HTTP status, where the engine reports it apart from the text."""
+    message = printable(shorten(error, 4000)).strip() or "The engine reported an error and gave no reason."
+    text = message.replace("’", "'")
+    if not status and (found := _STATUS.search(text)):
+        status = int(found[1])
+    if status == 402 or _LIMIT.search(text):
+        return EngineFailure("limit", message, reset_time(text, time.time()))
+    if _OVERFLOW.search(text):
+        return EngineFailure("overflow", message)
+    if status in (401, 403):
+        return EngineFailure("login", message)
+    if status in (429, 529):
+        return EngineFailure("throttle", message)
+    if _LOGIN.search(text):
+        return EngineFailure("login", message)
+    if _THROTTLE.search(text):
+        return EngineFailure("throttle", message)
+    if _UNKNOWN_MODEL.search(text):
+        return EngineFailure("crash", f"Unknown model; `imp llm set` picks another. {message}")
+    return EngineFailure("crash", message)

@@ -1,0 +1,72 @@
+"""An agent's `raw_output.jsonl` in a run: the streams of every engine that played it, one after another."""
+
+import json
+from pathlib import Path
+
+from runtime.engines.adapter import Adapter
+from runtime.engines.claude_code import session_file as claude
+from runtime.engines.codex.adapter import Codex
+from runtime.engines.cursor.adapter import Cursor
+from runtime.engines.events import EngineChoice, Notice, Request, ToolEnd, ToolStart
+from runtime.engines.fields import Json
+from runtime.engines.grok.adapter import Grok
+from runtime.engines.pi import session_file as pi
+from runtime.engines.session_files.model import Entry
+from runtime.engines.session_files.record import Record, answered, called, prose, said
+
+_NO_REQUEST = Request(EngineChoice("command"), "", "", Path(), {}, Path())  # the adapters only read here
+
+
+def read(row: Json) -> list[Record]:
+    """It gives no usage: the run's own log has that, as the ledger does."""
+    match row["type"].text:
+        case "message_end":
+            record = pi.message(row["message"])
+            record.entries = [entry for entry in record.entries if entry.kind != "tool"]
+            record.is_echo = row["message"]["role"].text == "user"
+        case "assistant" | "user" | "system":
+            (record,) = claude.read(row)
+        case "result":
+            record = Record(
+                said("error" if row["is_error"] else "assistant", row["result"].text), is_echo=True
+            )
+        case _:
+            record = Record(_event(row))
+    record.usage = None
+    return [record]
+
+
+def _event(row: Json) -> list[Entry]:
+    call, item = row["toolCallId"].text, row["item"]
+    match row["type"].text:
+        case "tool_execution_start":
+            return [called(call, row["toolName"].text, row["args"])]
+        case "tool_execution_end":
+            return [answered(call, prose(row["result"]["content"]), bool(row["isError"]))]
+        case "compaction_end" if row["result"]:
+            return [pi.compacted(row["result"]["summary"].text, row["result"]["tokensBefore"].count)]
+        case "auto_retry_start":
+            return said("notice", f"Retrying after: {row['errorMessage'].text}")
+        case "item.completed" if item["type"].text in ("agent_message", "reasoning"):
+            return said("thinking" if item["type"].text == "reasoning" else "assistant", item["text"].text)
+        case "item.started" | "item.completed":
+            return _through(Codex(_NO_REQUEST), row)
+        case "tool_call" | "tool_call_update":
+            return _through(Grok(_NO_REQUEST) if call else Cursor(_NO_REQUEST), row)
+        case "error":
+            return said("error", row["message"].text)
+    return []
+
+
+def _through(adapter: Adapter, row: Json) -> list[Entry]:
+    entries: list[Entry] = []
+    for event in adapter.read(json.dumps(row.value)):
+        match event:
+            case ToolStart():
+                entries = [called(event.id, event.tool, Json(event.args))._replace(target=event.target)]
+            case ToolEnd():
+                start = entries[0] if entries else Entry("tool", call=event.id)
+                entries = [start._replace(result=event.result, failed=not event.ok)]
+            case Notice():
+                entries = said("notice", event.text)
+    return entries

@@ -1,0 +1,48 @@
+"""Line edits between two versions of a file, finer than git's merge: edits that only touch can combine."""
+
+import io
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from runtime.git.trees import Entry, Trees
+
+_HEADER = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    lines: tuple[bytes, ...]  # replace the old lines start:end
+
+
+def edits(trees: Trees, old: Entry | None, new: Entry | None) -> set[Edit] | None:
+    """None unless both are text files."""
+    if not (old and new and old.is_file and new.is_file):
+        return None
+    options = ("-U0", "--inter-hunk-context=0", "--no-ext-diff", "--no-textconv", "--no-color")
+    headers = _HEADER.findall(trees.git.raw("diff", *options, old.oid, new.oid))
+    if not headers and old.oid != new.oid:
+        return None
+    lines = io.BytesIO(trees.read(new)).readlines()
+    return {Edit(*_span(a, b), tuple(lines[slice(*_span(c, d))])) for a, b, c, d in headers}
+
+
+def apply(content: bytes, changes: Iterable[Edit]) -> bytes | None:
+    """None if two edits claim the same line, or insert at the same place."""
+    old = io.BytesIO(content).readlines()
+    new: list[bytes] = []
+    done, previous = 0, None
+    for start, end, lines in sorted(changes):
+        if start < done or (start, end) == previous:
+            return None
+        new += [*old[done:start], *lines]
+        done, previous = end, (start, end)
+    new += old[done:]
+    return b"".join(new) if all(line.endswith(b"\n") for line in new[:-1]) else None
+
+
+def _span(first: bytes, length: bytes) -> tuple[int, int]:
+    size = int(length or 1)
+    start = int(first) - 1 if size else int(first)
+    return start, start + size

@@ -1,0 +1,89 @@
+"""An index of imp's own over a folder: it turns the folder into a tree, and a tree into the folder."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from runtime.git.command import Git, nul_joined
+from runtime.git.trees import PRIVATE_INDEX
+
+
+class PrivateIndex:
+    """It borrows the settings of the user's repository, so nothing done to a workspace's .git blinds it."""
+
+    def __init__(self, git: Git, top: Path, index: Path, excluded: Sequence[str]) -> None:
+        self.top = top
+        self.git = Git(top, git.env, git.config).using(
+            *PRIVATE_INDEX, GIT_WORK_TREE=top, GIT_INDEX_FILE=index
+        )
+        self.left_out: list[str] = []  # new paths that the last capture declined
+        self._others = (
+            "ls-files",
+            "-z",
+            "--others",
+            "--exclude-standard",
+            *(f"-x{rule}" for rule in excluded),
+        )
+        self._tree: str | None = None
+
+    def capture(self, wanted: Callable[[str], bool]) -> str:
+        """The folder as a tree. `wanted` picks among new paths; a nested repository's ends in a slash."""
+        with ThreadPoolExecutor(1) as pool:
+            listing = pool.submit(self.git.fields, *self._others)
+            fields = self.git.fields("diff-files", "-z", "--name-status", "--ignore-submodules=all")
+        states = dict(zip(fields[1::2], fields[::2], strict=True))
+        new = {path: wanted(path) for path in listing.result()}
+        self.left_out = [path for path in new if not new[path]]
+        self._update(
+            gone=[path for path, state in states.items() if state == "D"],
+            present=[path for path, state in states.items() if state != "D"] + [p for p in new if new[p]],
+        )
+        return self.tree()
+
+    def reread(self, paths: Iterable[str]) -> str:
+        """Take these paths from disk even if they are ignored or marked as unchanged."""
+        paths = list(paths)
+        self._update(gone=paths, present=[path for path in paths if self._is_file(path)])
+        return self.tree()
+
+    def forget(self, paths: Iterable[str]) -> str:
+        self._update(gone=list(paths), present=[])
+        return self.tree()
+
+    def tree(self) -> str:
+        self._tree = self._tree or self.git("write-tree")
+        return self._tree
+
+    def ignored(self) -> list[str]:
+        """Ignored files and folders, the latter without their contents."""
+        found = self.git.fields(*self._others, "--ignored", "--directory")
+        # git also names a folder that merely holds nothing but ignored things.
+        parents = {os.path.dirname(path.rstrip("/")) for path in found}
+        return [name for path in found if (name := path.rstrip("/")) not in parents]
+
+    def force(self, tree: str) -> None:
+        """Make the captured files match `tree`, over whatever is in the way."""
+        if tree != self._tree:
+            self._tree = None
+            self.git("read-tree", "--reset", "-u", tree)
+            self._tree = tree
+
+    def move(self, tree: str) -> None:
+        """The same, but refuse and touch nothing if a file to be replaced changed since its capture."""
+        captured, self._tree = self.tree(), None
+        self.git("read-tree", "-m", "-u", captured, tree)
+
+    def _update(self, gone: list[str], present: list[str]) -> None:
+        if gone:
+            self.git("update-index", "--force-remove", "-z", "--stdin", stdin=nul_joined(gone))
+        if present:
+            self.git(
+                "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(present)
+            )
+        if gone or present:
+            self._tree = None
+
+    def _is_file(self, path: str) -> bool:
+        file = self.top / path
+        return (file.is_symlink() or file.is_file()) and file.parent.resolve() == file.parent

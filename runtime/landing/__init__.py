@@ -1,0 +1,1 @@
+"""Taking verified work to its target: the checkout, or a branch on which it waits."""

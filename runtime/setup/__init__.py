@@ -1,0 +1,1 @@
+"""Installing imp in a project, and looking after it."""

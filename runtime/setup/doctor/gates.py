@@ -1,0 +1,57 @@
+"""`imp doctor --gates`: each trial is a real run on a throwaway project."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+from runtime.git.command import Git
+from runtime.setup.demo.stage import PYTHON, stage
+from runtime.setup.doctor.defects import FILES, RUN_ID, TASK, TRIALS, Trial
+from runtime.setup.doctor.findings import Finding, Section
+from runtime.trace import queries
+from runtime.trace.reader import read
+from runtime.workflows.launch.detach import detach
+from runtime.workflows.launch.start import prepare_run
+from runtime.workflows.launch.tasks import pick_task, prepare_task
+from runtime.workflows.super_dev.pipeline import AGENTS
+
+
+def try_gates() -> list[Section]:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        found = dict(zip((trial.name for trial in TRIALS), pool.map(attempt, TRIALS), strict=True))
+    return [
+        Section("Defects", [found[trial.name] for trial in TRIALS if trial.caught_by]),
+        Section("Honest work", [found[trial.name] for trial in TRIALS if not trial.caught_by]),
+    ]
+
+
+def attempt(trial: Trial) -> Finding:
+    with stage("calc") as place:
+        project = place.project
+        checks = {"test": f"{PYTHON} -m unittest", **trial.checks}
+        agents = [{"name": name, **place.actor} for name in AGENTS]
+        place.set_up({**FILES, **trial.files}, {"checks": checks, "agents": agents})
+        place.direct({"build": {"files": trial.writes, "report": trial.report}, **trial.others})
+        request = str(project.root / trial.request) if trial.request in trial.files else trial.request
+        if trial.request == TASK:
+            prepared = prepare_task(project, pick_task(project, 1), workflow=trial.workflow)
+        else:
+            prepared = prepare_run(project, trial.workflow, request, run_id=RUN_ID, skip=trial.skip.split())
+        detach(prepared).wait()
+        run = read(project.db, queries.run(prepared.state.id))
+        refusing = {
+            gate["gate"] for gate in read(project.db, queries.gates(run["fda_id"])) if not gate["passed"]
+        }
+        phases = read(project.db, queries.phases(run))
+        if not refusing and any(phase["name"] == "test_1" and phase["status"] == "fail" for phase in phases):
+            refusing.add("tests")
+        landed = Git(project.root)("rev-list", "--count", "HEAD") != "1"
+    ending = f"{run['outcome']}: {run['outcome_reason']}"
+    if not trial.caught_by:
+        return (
+            Finding(trial.name, "ok", "landed")
+            if landed
+            else Finding(trial.name, "fail", f"refused ({ending})")
+        )
+    if landed or trial.caught_by not in refusing:
+        return Finding(trial.name, "fail", f"missed by {trial.caught_by} ({ending})")
+    return Finding(trial.name, "ok", f"caught by {trial.caught_by}")

@@ -1,0 +1,47 @@
+"""Answering the hooks of Claude Code and Cursor, and imp's Pi extensions, each in its own dialect."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from runtime.base.shell import Effect, effect_of
+from runtime.engines.fields import Json
+from runtime.project import Project
+from runtime.setup.harness import guard
+
+
+def answer(engine: str, message: str) -> dict[str, Any]:
+    """An empty answer leaves the decision to the engine: imp never approves anything."""
+    event = Json.parse(message)
+    # Cursor and Pi ask from the project's root. Claude Code asks from wherever its shell has gone.
+    project = Project.find(Path((engine == "claude" and os.environ.get("CLAUDE_PROJECT_DIR")) or "."))
+    name = event["hook_event_name"].text
+    if name == "SessionStart":
+        notice = guard.read_only_notice(project)
+        return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": notice}} if notice else {}
+    if name == "Command":
+        from runtime.base.secrets import Masker
+
+        return {"data": str(project.data), "args": Masker(project.root).text(event["args"].text)}
+    effect = _effect(event)
+    reason = guard.in_place_refusal(project, effect)
+    if engine == "pi":
+        reason = reason or guard.protected_refusal(project, effect)
+    denial = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
+    refusals: dict[str, dict[str, Any]] = {
+        "claude": {"hookSpecificOutput": denial},
+        "cursor": {"permission": "deny", "user_message": reason, "agent_message": reason},
+        "pi": {"block": True, "reason": reason},
+    }
+    return refusals[engine] if reason else {}
+
+
+def _effect(event: Json) -> Effect:
+    """The hooks are set up for writing tools alone, so the input tells enough."""
+    given, cwd = event["tool_input"], os.path.abspath(event["cwd"].text)
+    if command := given["command"].text or event["command"].text:
+        return effect_of(command, cwd)
+    if path := given["file_path"].text or given["notebook_path"].text or given["path"].text:
+        path = os.path.expanduser(path.removeprefix("@"))  # as Pi reads it
+        return Effect(written=[os.path.normpath(os.path.join(cwd, path))])
+    return Effect(unknown=bool(given))

@@ -1,0 +1,86 @@
+"""The prompts, rules and settings for agents that a project had before imp came."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from fnmatch import fnmatch
+
+from runtime.setup.harness import stamp
+from runtime.setup.install import merging
+from runtime.setup.install.manifest import Manifest
+from runtime.setup.install.preview import Preview, Unusable
+from runtime.setup.install.stamps import INSTRUCTIONS, Piece, pieces
+
+_PLACES = (
+    *(".claude", ".cursor", ".agents", ".pi", ".windsurf"),
+    *(".cursorrules", ".windsurfrules", "CLAUDE.md", "HARNESS.md", "imp/HARNESS.md"),
+)
+# Work in progress, installed packages, and one person's own settings.
+_SPARED = (
+    *("*/worktrees", "*/node_modules", ".pi/npm", ".pi/git", ".pi/sessions"),
+    *("*.local.*", "*/mcp.json", "*/.draft-*"),
+)
+_NODE_CALL = re.compile(r"\bimp/(?:scripts/[\w-]+|fda_[\w<>*]+)\.mjs|\bnpm run fda:")
+
+
+def foreign(preview: Preview, manifest: Manifest) -> list[str]:
+    """Those that are not just what imp would write into an empty folder."""
+    fresh = {piece.path: piece.text or "" for piece in pieces(preview, manifest) if piece.state == "current"}
+    for path, blocks in stamp.blocks().items():
+        fresh[path] = ""
+        for name, body in blocks.items():
+            fresh[path] = merging.with_block(fresh[path], name, body)
+    fresh |= {path: merging.with_settings(None, wanted) for path, wanted in stamp.settings().items()}
+    spared = [*_SPARED, *(f"*/skills/{name}" for name in locked_skills(preview))]
+    return [
+        path
+        for place in _PLACES
+        for path in _walk(preview, place, spared)
+        if merging.plain(_text(preview, path)) != merging.plain(fresh.get(path, "\0"))
+        and not _stands_for_instructions(preview, path)
+    ]
+
+
+def of_impactus(preview: Preview, manifest: Manifest) -> list[str]:
+    """The commands, agents and skills that call its Node scripts. Settings hold the user's own too."""
+    paths = (path for path in foreign(preview, manifest) if not path.endswith((".json", "CLAUDE.md")))
+    return [path for path in paths if _NODE_CALL.search(_text(preview, path))]
+
+
+def is_block_of_impactus(piece: Piece) -> bool:
+    return bool(piece.block and piece.state == "yours" and _NODE_CALL.search(piece.found or ""))
+
+
+def locked_skills(preview: Preview) -> dict[str, str]:
+    """The source of each skill that the `skills` program installed."""
+    with suppress(Unusable):
+        skills = merging.settings_in(preview.read("skills-lock.json")).get("skills")
+        if isinstance(skills, dict):
+            return {
+                name: str(skill.get("source")) for name, skill in skills.items() if isinstance(skill, dict)
+            }
+    return {}
+
+
+def _walk(preview: Preview, path: str, spared: list[str]) -> Iterator[str]:
+    """Files and links. A link to a folder is not followed."""
+    place = preview.root / path
+    if any(fnmatch(path, pattern) for pattern in spared) or not os.path.lexists(place):
+        return
+    if place.is_symlink() or not place.is_dir():
+        yield path
+    else:
+        for name in sorted(os.listdir(place)):
+            yield from _walk(preview, f"{path}/{name}", spared)
+
+
+def _stands_for_instructions(preview: Preview, path: str) -> bool:
+    """Where AGENTS.md is a link to it, moving it would take the project's own instructions away."""
+    return preview.real(INSTRUCTIONS) == preview.root / path
+
+
+def _text(preview: Preview, path: str) -> str:
+    with suppress(Unusable):
+        return preview.read(path) or ""
+    return ""

@@ -1,0 +1,116 @@
+"""The skills, CLI and MCP server of each technology in the stack, and imp's own server. Each is asked for."""
+
+import shlex
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from runtime.base.errors import UsageError
+from runtime.base.files import remove
+from runtime.chat.knowledge import registration
+from runtime.config.detect.manifests import text_of
+from runtime.plan.stack.catalog import Stack, technologies_of
+from runtime.setup.install import merging
+from runtime.setup.install.actions import Job, Run
+from runtime.setup.install.agent_files import locked_skills
+from runtime.setup.install.preview import Preview, Unusable
+
+KINDS = {"skills": "skills", "cli": "CLI", "mcp": "MCP server"}
+MCP_FILES = (".mcp.json", ".cursor/mcp.json", ".pi/mcp.json")  # Claude Code's, Cursor's and Pi's
+OWN = "imp"
+
+
+class Tool(NamedTuple):
+    technology: str
+    kind: str
+    title: str
+    is_there: bool
+    argv: Sequence[str] = ()
+    servers: Mapping[str, dict[str, Any]] = {}  # its entry in each file
+
+    @property
+    def name(self) -> str:
+        return f"{self.technology}:{self.kind}"
+
+    def is_among(self, names: Sequence[str]) -> bool:
+        """By its own name, its technology, its kind, or `all`."""
+        return not {self.name, self.technology, self.kind, "all"}.isdisjoint(names)
+
+    @property
+    def effect(self) -> str:
+        if server := self.servers.get(MCP_FILES[0]):
+            target = server.get("url") or shlex.join([server["command"], *server["args"]])
+            return f"Adds `{target}` to {', '.join(MCP_FILES)}. Your agents connect to it when they start."
+        where = "on this machine, outside the project" if self.kind == "cli" else "into the project"
+        return f"Downloads and installs {where}: `{shlex.join(self.argv)}`"
+
+
+class AddSkills(Run):
+    """The `skills` program replaces a skill of the same name without asking, so the user's is put back."""
+
+    async def do(self, job: Job) -> None:
+        root, saved = job.project.root, {}
+        for file in (
+            file for top in (".agents", ".claude") for file in root.glob(f"{top}/skills/*/SKILL.md")
+        ):
+            if not (skill := file.parent).is_symlink():
+                saved[skill] = job.backup_of(f"before-skills/{skill.relative_to(root)}")
+                if not saved[skill].exists():
+                    shutil.copytree(skill, saved[skill], symlinks=True)
+        await super().do(job)
+        for skill, copy in saved.items():
+            if skill.is_symlink() or text_of(skill / "SKILL.md") != text_of(copy / "SKILL.md"):
+                remove(skill)
+                shutil.copytree(copy, skill, symlinks=True)
+
+
+def offers(preview: Preview, stack: Stack) -> list[Tool]:
+    found, sources = [], locked_skills(preview).values()
+    for name, entry in technologies_of(stack).items():
+        titles = {kind: f"{entry.label} {words}" for kind, words in KINDS.items()}
+        if skills := entry.skills:
+            argv = ["npx", "-y", "skills", "add", skills.source, "-y"]
+            argv += [*["--skill"] * bool(skills.names), *skills.names, "--agent", "claude-code", "cursor"]
+            found.append(Tool(name, "skills", titles["skills"], skills.source in sources, argv))
+        if (cli := entry.cli) and cli.install:
+            found.append(Tool(name, "cli", titles["cli"], bool(shutil.which(cli.program)), cli.install))
+        if entry.mcp:
+            server = {"type": "http" if "url" in entry.mcp else "stdio", **entry.mcp}
+            found.append(_server(preview, name, titles["mcp"], dict.fromkeys(MCP_FILES, server)))
+    own = {path: settings["mcpServers"][OWN] for path, settings in registration.settings().items()}
+    return [*found, _server(preview, OWN, "imp's docs and memory", own)]
+
+
+def picked(tools: Sequence[Tool], names: Sequence[str]) -> list[Tool]:
+    for name in names:
+        if name not in (*KINDS, "all") and not any(tool.is_among([name]) for tool in tools):
+            known = ", ".join([*(tool.name for tool in tools), *KINDS, "all"])
+            raise UsageError(f"--with: this stack offers no `{name}`. Give any of {known}.")
+    return [tool for tool in tools if tool.is_among(names)]
+
+
+def put(preview: Preview, tool: Tool) -> None:
+    if tool.argv:
+        preview.add(
+            Run.of(tool.argv, "outside the project") if tool.kind == "cli" else AddSkills.of(tool.argv)
+        )
+    for path, server in tool.servers.items():
+        with preview.sparing(path):
+            text = preview.read(path)
+            if tool.technology not in _servers(preview, path):  # a merge would add to the user's own `args`
+                settings = merging.merged(
+                    merging.settings_in(text), {"mcpServers": {tool.technology: server}}
+                )
+                preview.write(path, merging.with_settings(text, settings), tool.title)
+
+
+def _server(preview: Preview, name: str, title: str, servers: Mapping[str, dict[str, Any]]) -> Tool:
+    return Tool(name, "mcp", title, all(name in _servers(preview, path) for path in servers), servers=servers)
+
+
+def _servers(preview: Preview, path: str) -> list[str]:
+    with suppress(Unusable):
+        servers = merging.settings_in(preview.read(path)).get("mcpServers")
+        return list(servers) if isinstance(servers, dict) else []
+    return []

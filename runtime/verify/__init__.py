@@ -1,0 +1,1 @@
+"""The verifier: one ordered list of gates, and one loop that hands a problem back."""

@@ -1,0 +1,22 @@
+"""Whether one run of the test suite is green."""
+
+from collections.abc import Set
+
+from runtime.base import text
+from runtime.verify.runners.results import CheckResult
+from runtime.verify.runners.run import summary
+
+
+def fault(result: CheckResult, tolerated: Set[str] = frozenset()) -> str | None:
+    """Why it is red, in a few words."""
+    if result.name != "test":
+        return f"`checks.{result.name}` failed"
+    if result.timed_out:
+        return f"the tests {summary(result)}"
+    if failures := result.failures - tolerated:
+        return f"{text.count(len(failures), 'test')} failed: {text.listing(sorted(failures), 3)}"
+    if result.cases is not None and not result.having("passed", "failed"):
+        return "no test ran"
+    if result.code and not result.failures:
+        return f"`{result.command}` exited with {result.code}"
+    return None

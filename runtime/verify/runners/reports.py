@@ -1,0 +1,84 @@
+"""Reading what the reporters wrote, and giving each case an id. `reporters/__init__.py` has the format."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, get_args
+
+from runtime.base.text import printable
+from runtime.verify.runners.results import Status
+
+UNFINISHED = "(did not finish)"
+
+
+class Case(NamedTuple):
+    parts: tuple[str, ...]  # file or package, suites, name
+    status: Status
+    cause: str = ""
+
+
+@dataclass
+class Report:
+    """What one process of one runner said."""
+
+    runner: str
+    cases: list[Case] = field(default_factory=list)
+
+
+def read_reports(folder: Path, cwd: Path) -> list[Report]:
+    # A report's name starts with its time, so chained commands keep their order.
+    found = (parse_report(path.read_bytes(), cwd) for path in sorted(folder.glob("*.jsonl")))
+    return [report for report in found if report]
+
+
+def parse_report(data: bytes, cwd: Path) -> Report | None:
+    place = cache(lambda path: relative(path, cwd))
+    root = f"{cwd.resolve()}/"
+    report, origin, finished = None, "", False
+    for line in data.split(b"\n"):
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):  # a runner can die in the middle of a line
+            continue
+        match record:
+            case {"runner": str(runner), "path": str(path)} if report is None:
+                report, origin = Report(runner), place(path)
+            case {"finished": bool(value)}:
+                finished = value
+            case {"path": str(path), "names": list(names), "status": status} if report:
+                if status in get_args(Status):
+                    # A parametrised test can have the project's own path in its name.
+                    names = [str(name).replace(root, "") for name in names]
+                    report.cases.append(Case((place(path), *names), status, str(record.get("cause", ""))))
+    if report and not finished:
+        report.cases.append(Case((origin, report.runner, UNFINISHED), "broken"))
+    return report
+
+
+def relative(path: str, cwd: Path) -> str:
+    """An absolute path as seen from `cwd`. Anything else, such as a package's name, stays as it is."""
+    path = printable(path)
+    if not os.path.isabs(path):
+        return path
+    for root in (cwd.resolve(), cwd.absolute()):
+        if Path(os.path.normpath(path)).is_relative_to(root):
+            return os.path.relpath(path, root)
+    return os.path.relpath(path, cwd.resolve())
+
+
+def merge(reports: Iterable[Report]) -> dict[str, Case]:
+    """All cases by id. The second case of the same name ends in ` #2`."""
+    merged: dict[str, Case] = {}
+    seen: Counter[str] = Counter()
+    for report in reports:
+        for found in report.cases:
+            case = name = printable("::".join(filter(None, found.parts))).replace("\n", " ")
+            while case in merged:
+                seen[name] += 1
+                case = f"{name} #{seen[name] + 1}"
+            merged[case] = found
+    return dict(sorted(merged.items()))

@@ -1,0 +1,1 @@
+"""Checking a request, making a run of it and starting that."""

@@ -1,0 +1,54 @@
+"""Handing an attempt to a process of its own, which outlives the terminal and the cockpit."""
+
+import subprocess
+import sys
+import time
+
+from runtime.base.errors import ImpError
+from runtime.base.files import append_private
+from runtime.run.attempt import (
+    LOCK_SECONDS,
+    Attempt,
+    check_is_next,
+    execute,
+    open_run,
+    record_start,
+    run_lock,
+)
+from runtime.run.run import Run
+
+
+def detach(attempt: Attempt) -> "subprocess.Popen[bytes]":
+    """When this returns, the run is in the trace."""
+    run = open_run(attempt, None)
+    with run.on_close, append_private(run.scratch / "stderr.log") as log:
+        _hold(run)
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            cwd=attempt.root,
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+        assert child.stdin
+        with child.stdin:  # the child waits for this, so the start is recorded before anything that it does
+            record_start(run, child.pid)
+            child.stdin.write(attempt.model_dump_json().encode())
+    return child
+
+
+def _hold(run: Run) -> None:
+    """Keep other imps off until the start is recorded. The child then takes the lock for itself."""
+    lock, deadline = run_lock(run), time.monotonic() + LOCK_SECONDS
+    while not lock.take():
+        check_is_next(run)
+        if time.monotonic() > deadline:
+            raise ImpError(f"The run {run.id} is already running.")
+        time.sleep(0.05)
+    run.on_close.callback(lock.release)
+    check_is_next(run)
+
+
+if __name__ == "__main__":
+    execute(Attempt.model_validate_json(sys.stdin.buffer.read()), announced=True)

@@ -1,0 +1,174 @@
+"""Checking all that can be checked before a run spends anything."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from runtime.agents import mailbox
+from runtime.agents.relay import not_found
+from runtime.base import text
+from runtime.base.errors import ImpError, UsageError
+from runtime.config.roster.llm import apply_llm
+from runtime.config.roster.load import Roster, load_roster
+from runtime.config.settings import check_commands
+from runtime.engines.catalog import locate
+from runtime.git.repo import Repo
+from runtime.plan.read import PlanReader
+from runtime.plan.values import INDEX
+from runtime.project import ROSTER, Project
+from runtime.run.attempt import Attempt
+from runtime.run.options import is_prototype, left_out
+from runtime.run.state import RunState
+from runtime.trace import queries
+from runtime.trace.reader import read
+from runtime.workflows.catalog import check_skips, find_workflow
+from runtime.workflows.qa.subject import find_subject
+from runtime.workspace import locks
+from runtime.workspace.environment import environment
+
+LARGEST_BRIEF = 1_000_000
+
+_ONE_WORD_PATH = re.compile(r"(?!\w+://)(?:\S*/\S*|\S+\.[A-Za-z]\w{0,4})")
+_SPACED_PATH = re.compile(r"(?:[\w.~-]*/).*\.(?:md|markdown|txt)", re.IGNORECASE)
+
+
+def prepare_run(
+    project: Project,
+    workflow: str,
+    prompt: str,
+    *,
+    run_id: str | None = None,
+    llm: Sequence[str] = (),
+    agent: str | None = None,
+    in_place: bool = False,
+    land: bool = True,
+    skip: Sequence[str] = (),
+) -> Attempt:
+    """`prompt` is the request itself, or the path of a file that holds it."""
+    chosen = find_workflow(project, workflow)
+    skipped = check_skips(chosen, skip)
+    if agent and chosen.name != "prompt":
+        raise UsageError("--agent belongs to the `prompt` workflow. The others name their own agents.")
+    if in_place and not land:
+        raise UsageError("--in-place changes the checkout, so it cannot go with --no-land.")
+    if run_id is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", run_id):
+        raise UsageError("--fda-id takes up to 64 letters, digits, `_` and `-`.")
+    request, file = read_request(project, prompt)
+    if not request.strip() and chosen.agents:
+        raise UsageError(
+            f'The request is empty. Say what to do, as in `imp run {chosen.name} "add CSV export"`.'
+        )
+    request = request if request.strip() else chosen.description
+    options = {"agent": agent and agent.lower(), "llm": list(llm), "in_place": in_place, "land": land}
+    return first_attempt(project, chosen.name, request, file, run_id, skip=skipped, **options)
+
+
+def first_attempt(
+    project: Project,
+    workflow: str,
+    request: str,
+    file: Path | None,
+    run_id: str | None = None,
+    **options: Any,
+) -> Attempt:
+    """`options` are fields of the run's state."""
+    state = RunState(
+        id=run_id or os.urandom(4).hex(),
+        workflow=workflow,
+        request=request,
+        from_file=file is not None,
+        brief=str(file.relative_to(project.root)) if file and file.is_relative_to(project.root) else None,
+        attempts=1,
+        **options,
+    )
+    check_can_run(project, state)
+    if read(project.db, queries.exists(state.id)) or (project.sessions / state.id / "events.jsonl").exists():
+        raise ImpError(f"There is already a run {state.id}. `imp resume {state.id}` goes on with it.")
+    return Attempt(root=project.root, state=state)
+
+
+def check_can_run(project: Project, state: RunState, needs_agents: bool = True) -> None:
+    repo = Repo(project)
+    roster = apply_llm(load_roster(project), state.llm)
+    if request := mailbox.read_stop(mailbox.stop_file(project, None)):
+        why = f" ({text.headline(request.reason)})" if request.reason else ""
+        raise ImpError(f"All runs are stopped{why}. `imp stop --clear` lets them start again.")
+    if holder := locks.checkout_holder(project):
+        raise ImpError(f"The run {holder} is working in the checkout. Wait for it, or `imp stop {holder}`.")
+    if state.in_place and (under_way := repo.under_way()):
+        raise ImpError(f"{under_way.capitalize()} is under way in the checkout. Finish it first.")
+    if state.job.task is not None and not state.commit:  # after a commit, only its record is missing
+        task = PlanReader(project.root, state.job.file or INDEX).read().tasks.get(state.job.task)
+        if task and task.status == "done":
+            raise ImpError(f"Task {task.number:02} is done already. `imp discard {state.id}` drops this run.")
+        if task and task.status == "deferred":  # its probes are set aside, so it could not be judged
+            raise ImpError(
+                f"Task {task.number:02} is deferred. `imp defer resume {task.number}` brings it back."
+            )
+
+    workflow = find_workflow(project, state.workflow, unlisted=True)
+    commands = check_commands(project, roster.settings.checks)
+    if workflow.tested and "test" not in commands and not (state.job.proof or "test" in state.skip):
+        raise ImpError(
+            f"`{workflow.name}` needs a test command and none was found. "
+            f"Set `checks.test` in {ROSTER}, as in `checks: {{test: make test}}`."
+        )
+    if workflow.name == "prototype" and not is_prototype(state.request):
+        raise ImpError(
+            "`prototype` lands untested work, so its brief must have the line `Mode: prototype`. "
+            "Add it, or run `quick`."
+        )
+    if workflow.name == "qa" and state.attempts == 1:
+        find_subject(PlanReader(project.root).read(), state.request, state.brief)
+    if workflow.name == "quality" and not commands.keys() - {"setup"}:
+        raise ImpError(f"No check was found in this project. Set `checks.test` or `checks.lint` in {ROSTER}.")
+    if workflow.name not in ("scout", "quality"):
+        repo.check_identity()
+    if needs_agents:
+        skipped = {*state.skip, *left_out(state, roster.settings)}
+        agents = [state.agent] if state.agent else workflow.agents_needed(skipped, roster.agents)
+        check_engines(project, roster, agents)
+
+
+def check_engines(project: Project, roster: Roster, agents: Sequence[str]) -> None:
+    env = environment(project.root, project.root, project.root)
+    for name in agents:
+        chain = roster.agent(name).chain[: 1 if roster.settings.defaults.relay == "off" else None]
+        if not any(locate(target, env, project.root) for target in chain):
+            raise ImpError(f"The {name} has no engine to run on. {not_found(chain[0], env)}")
+
+
+def read_request(project: Project, prompt: str) -> tuple[str, Path | None]:
+    word = prompt.strip()
+    if "\n" not in word and len(word) < 1024:
+        places = (Path.cwd() / os.path.expanduser(word), project.root / word)
+        if file := next((place for place in places if os.path.isfile(place)), None):
+            return read_brief(file), file.resolve()
+        if _ONE_WORD_PATH.fullmatch(word) or _SPACED_PATH.fullmatch(word):
+            raise ImpError(
+                f"`{word}` looks like a brief's path, but names no file. "
+                "Fix the path, or describe the task in words."
+            )
+    if len(prompt) > LARGEST_BRIEF:
+        raise ImpError(
+            "The request is longer than 1 MB, the limit. Shorten it, and point to files for the rest."
+        )
+    return os.fsencode(prompt).decode(errors="replace"), None
+
+
+def read_brief(file: Path) -> str:
+    if file.stat().st_size > LARGEST_BRIEF:
+        raise ImpError(
+            f"{file} is larger than 1 MB, the limit for a brief. Shorten it, and point to other files."
+        )
+    try:
+        brief = file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise ImpError(f"{file} is not UTF-8 text. Save it as UTF-8.") from error
+    if "\0" in brief:
+        raise ImpError(f"{file} is not UTF-8 text. Save it as UTF-8.")
+    if not brief.strip():
+        raise ImpError(f"{file} is empty. Write the request into it.")
+    return brief

@@ -1,0 +1,107 @@
+"""Preparing the runs that serve the plan: mapping a PRD, and building a task."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from runtime.base import text
+from runtime.base.errors import ImpError
+from runtime.config.roster.load import load_roster
+from runtime.git.repo import Repo
+from runtime.plan import proofs
+from runtime.plan.plan import Plan
+from runtime.plan.read import read_plan
+from runtime.plan.records import checkpoints
+from runtime.plan.records.mode import PRDS, find_prd
+from runtime.plan.values import TASKS, Task, numbers
+from runtime.project import Project
+from runtime.run.attempt import Attempt, is_being_built
+from runtime.run.options import is_prototype
+from runtime.run.state import Assignment
+from runtime.workflows.catalog import WORKFLOWS, find_workflow
+from runtime.workflows.launch.start import first_attempt, read_brief, read_request
+
+
+def prepare_map(project: Project, prd: str = "", *, approved: bool, llm: Sequence[str] = ()) -> Attempt:
+    """Unless it is `approved` beforehand, the plan waits on a branch, and landing it approves it."""
+    if not (prd := prd.strip()) and (found := find_prd(project.root)):
+        prd = str(project.root / found)
+    if not prd:
+        raise ImpError(f"There is no PRD. Write {PRDS[0]}, or name one, as in `imp map docs/idea.md`.")
+    request, file = read_request(project, prd)
+    repo = Repo(project)
+    if repo.ignores(repo.path_of(project.root / TASKS / "1.md")):
+        raise ImpError(f"git ignores {TASKS}/, so no commit could hold the plan. Take it out of .gitignore.")
+    return first_attempt(project, "map", request, file, llm=list(llm), land=approved)
+
+
+def pick_task(project: Project, number: int | None) -> Task:
+    """That task if it can be built now; without a number, the next on the frontier that has no run."""
+    plan, repo = read_plan(project.root), Repo(project)
+    if not plan.tasks:
+        raise ImpError(no_tasks(plan))
+    for each in plan.frontier if number is None else ():
+        if not is_being_built(repo, each):
+            return plan.tasks[each]
+    if number is None:
+        is_over = plan.counts["done"] == len(plan.tasks)
+        raise ImpError("Every task is done." if is_over else "No task is ready. `imp status` shows why.")
+    if number not in plan.tasks:
+        raise ImpError(f"There is no task {number:02}. `imp status` lists them.")
+    task = plan.tasks[number]
+    if reason := obstacle(plan, task._replace(status="pending") if task.status == "in-progress" else task):
+        raise ImpError(f"Task {number:02} {reason}.")
+    return task
+
+
+def no_tasks(plan: Plan) -> str:
+    cause = f" {plan.problems[0]}" if plan.problems else ""
+    return f"The plan has no tasks.{cause} `imp map` makes them from a PRD, and `imp import` from a list."
+
+
+def obstacle(plan: Plan, task: Task) -> str | None:
+    """Why it cannot start, to follow the words "Task 07"."""
+    if task.fault:
+        return f"cannot be read: {task.fault.rstrip('.')}"
+    if task.status == "deferred":
+        return f"is deferred; `imp defer resume {task.number}` brings it back"
+    if task.status != "pending":
+        return f"is marked {task.status}"
+    return f"waits for {numbers(waits)}" if (waits := plan.waits_for(task)) else None
+
+
+def prepare_task(
+    project: Project,
+    task: Task,
+    *,
+    workflow: str = "",
+    usual: str = "plan_build_test",
+    llm: Sequence[str] = (),
+    job: Assignment | None = None,
+) -> Attempt:
+    """`workflow` beats the task's own, which beats the `usual` one."""
+    if proofs.cannot_fail(task.proof):
+        raise ImpError(f"The proof of task {task.number:02}, `{task.proof}`, cannot fail. Mend {task.file}.")
+    if not (job and job.in_goal):  # a goal has looked once, for all its tasks
+        checkpoints.check(project, read_plan(project.root), [task.number])
+    request, file = brief_of(project, task)
+    chosen = find_workflow(
+        project, workflow or task.workflow or ("prototype" if is_prototype(request) else usual)
+    )
+    own = {"task": task.number, "file": task.file, "proof": task.proof, "milestone": task.milestone}
+    job = (job or Assignment()).model_copy(update={**own, "minutes": task.budget})
+    specs = [*filter(None, [task.model]), *llm]
+    return first_attempt(project, chosen.name, request, file, job=job, llm=specs)
+
+
+def brief_of(project: Project, task: Task) -> tuple[str, Path | None]:
+    if not (path := task.brief or task.file):
+        return f"# Task {task.number:02} — {text.headline(task.title, 2000)}", None
+    return read_brief(project.root / path), Path(os.path.normpath(project.root / path))
+
+
+def fullest_workflow(project: Project, light: bool) -> str:
+    """The most thorough of the usual workflows that the roster has the agents for."""
+    agents = load_roster(project).agents.keys()
+    choices = ("plan_build_test",) if light else ("sdlc", "plan_build_test")
+    return next((name for name in choices if agents >= set(WORKFLOWS[name].agents)), "build_test")
