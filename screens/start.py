@@ -111,9 +111,12 @@ class StartRun(RunForm):
         workflow = self._workflows.selected or DEFAULT_WORKFLOW
         if task := self._task_named(words):  # so that its proof is run, and landing marks it done
             attempt = prepare_task(
-                self._project, pick_task(self._project, task.number), workflow=workflow, llm=llm
+                self._project,
+                pick_task(self._project, task.number),
+                workflow=workflow,
+                llm=llm,
+                land=not switched,
             )
-            attempt.state.land = not switched
             return launch(attempt)
         return launch(prepare_run(self._project, workflow, words, llm=llm, land=not switched))
 

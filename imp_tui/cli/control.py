@@ -4,12 +4,11 @@ import click
 
 from imp_tui.cli.output import json_option, print_json, say
 from runtime.actions import control
-from runtime.agents import mailbox
 from runtime.base import text
 from runtime.base.errors import ImpError, UsageError
 from runtime.base.files import remove
 from runtime.project import Project
-from runtime.trace import queries
+from runtime.trace import mailbox, queries
 from runtime.trace.reader import read
 
 

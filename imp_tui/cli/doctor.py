@@ -12,7 +12,7 @@ from runtime.project import Project
 from runtime.setup.doctor.findings import Finding, having
 from runtime.setup.doctor.gates import try_gates
 from runtime.setup.doctor.project import examine
-from runtime.verify.gates.holdout import folder, probes
+from runtime.verify.holdout import folder, probes
 
 
 @click.command()

@@ -2,19 +2,22 @@
 
 import sys
 from contextlib import suppress
+from functools import reduce
 
 import click
 
 from imp_tui.cli.output import json_option, print_event, print_json, say
 from imp_tui.cli.workflows import print_stages
 from runtime.base import text
-from runtime.landing.commit import AWAITS_APPROVAL
 from runtime.project import Project
-from runtime.run.attempt import Attempt, Ended, execute
+from runtime.run.attempt import Attempt
+from runtime.run.spec import RunResult
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.rows import EventRow, RunRow
+from runtime.workflows.catalog import find_workflow
 from runtime.workflows.launch.detach import detach
+from runtime.workflows.launch.execute import execute
 from runtime.workflows.launch.resume import prepare_land, prepare_resume
 from runtime.workflows.launch.start import LARGEST_BRIEF, prepare_run
 
@@ -69,7 +72,7 @@ def run(
         skip=skip,
     )
     if dry_run:
-        print_stages(Project.find(), attempt.state, as_json)
+        print_stages(Project.find(), attempt.spec, as_json)
         return 0
     return carry_out(attempt, detached, as_json)
 
@@ -98,57 +101,61 @@ def land(run_id: str, as_json: bool) -> int:
 
 
 def carry_out(attempt: Attempt, detached: bool, as_json: bool) -> int:
-    db, run_id = Project(attempt.root).db, attempt.state.id
     if detached:
         detach(attempt)
-        print_json(read(db, queries.run(run_id))) if as_json else say(run_id)
+        row = read(Project(attempt.root).db, queries.run(attempt.spec.id))
+        print_json(row) if as_json else say(attempt.spec.id)
         return 0
+    return exit_code(follow(attempt, as_json))
+
+
+def exit_code(result: RunResult) -> int:
+    return 128 + result.signal if result.signal else int(result.outcome != "goal_met")
+
+
+def follow(attempt: Attempt, as_json: bool) -> RunResult:
+    """Run it here, and tell each fact once."""
+    project, run_id, told = Project(attempt.root), attempt.spec.id, list[str]()
 
     def show(event: EventRow) -> None:
         with suppress(OSError):  # the run goes on when its terminal or pipe has gone
             if event["type"] == "run_start":
                 say(f"Run {run_id}. `imp` in another terminal shows it live.", "quiet")
-            elif event["type"] != "run_end":
+            elif event["type"] not in ("run_end", "parked"):
                 print_event(event)
+                told.append(event["payload"].get("note", ""))
 
-    ended = execute(attempt, None if as_json else show)
+    result = execute(attempt, None if as_json else show)
     with suppress(OSError):
-        if ended.outcome != "goal_met":
-            _explain_failure(ended, run_id)
+        row = read(project.db, queries.run(run_id))
+        if result.is_held and find_workflow(project, attempt.spec.workflow, unlisted=True).traits.writes_plan:
+            how = f"`imp diff {run_id}` shows it, and `imp land {run_id}` approves it."
+            say(f"\n! The plan needs your approval. {how}", "warn", err=True)
+        elif result.outcome != "goal_met":
+            _explain_failure(result, run_id)
         if as_json:
-            print_json(read(db, queries.run(run_id)))
-        elif ended.outcome == "goal_met":
-            _show_result(read(db, queries.run(run_id)), attempt, ended)
-    return 128 + ended.signal if ended.signal else int(ended.outcome != "goal_met")
+            print_json(row)
+        elif result.outcome == "goal_met":
+            _show_result(row, result, reduce(lambda rest, note: rest.replace(note, ""), told, result.reason))
+    return result
 
 
-def _show_result(row: RunRow, attempt: Attempt, ended: Ended) -> None:
-    if attempt.state.workflow in ("scout", "prompt") and attempt.state.finished:
-        report = list(attempt.state.finished.values())[-1].report
-        say(f"\n{report['summary']}")
-        for finding in report.get("findings", ()):
+def _show_result(row: RunRow, result: RunResult, untold: str) -> None:
+    if answer := result.findings.answer:
+        say(f"\n{answer['summary']}")
+        for finding in answer.get("findings", ()):
             say(f"  {finding['file']}: {finding['note']}")
     landed = f", landed as {row['commit_sha'][:8]}" if row["commit_sha"] else ""
-    spent = (
-        f" {text.tokens(row['total_tokens'])} tokens, {text.dollars(row['total_cost'])}."
-        if row["total_tokens"]
-        else ""
-    )
-    say(f"\n✓ Run {row['fda_id']}: goal met{landed}.{spent}", "good")
-    if ended.reason:
-        say(ended.reason)
+    spent = f" {text.tokens(row['total_tokens'])} tokens, {text.dollars(row['total_cost'])}."
+    say(f"\n✓ Run {row['fda_id']}: goal met{landed}.{spent * bool(row['total_tokens'])}", "good")
+    if untold.strip():
+        say(" ".join(untold.split()))
 
 
-def _explain_failure(ended: Ended, run_id: str) -> None:
+def _explain_failure(result: RunResult, run_id: str) -> None:
     next_step = {
         "blocked": f'imp resume {run_id} --answer "…"',
         "not_landed": f"imp land {run_id}, imp diff {run_id} or imp discard {run_id}",
-    }.get(ended.outcome, f"imp diff {run_id} shows the work; imp resume {run_id} goes on")
-    if ended.reason.startswith(AWAITS_APPROVAL):
-        return say(
-            f"\n! {AWAITS_APPROVAL} `imp diff {run_id}` shows it, and `imp land {run_id}` approves it.",
-            "warn",
-            err=True,
-        )
-    say(f"\n✗ Run {run_id}: {ended.outcome.replace('_', ' ')}. {ended.reason}", "bad", err=True)
+    }.get(result.outcome, f"imp diff {run_id} shows the work; imp resume {run_id} goes on")
+    say(f"\n✗ Run {run_id}: {result.outcome.replace('_', ' ')}. {result.reason}", "bad", err=True)
     say(f"Next: {next_step}", err=True)

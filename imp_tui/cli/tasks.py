@@ -5,11 +5,10 @@ import sys
 import click
 
 from imp_tui.cli.output import json_option, print_table, say
-from imp_tui.cli.run import carry_out, detach_option, llm_option
+from imp_tui.cli.run import carry_out, detach_option, exit_code, follow, llm_option
 from runtime.git.repo import Repo
 from runtime.plan.values import numbers
 from runtime.project import Project
-from runtime.run.state import RunState
 from runtime.workflows.launch.resume import prepare_land
 from runtime.workflows.launch.tasks import fullest_workflow, pick_task, prepare_map, prepare_task
 from runtime.workspace.plan_trees import plan_in
@@ -28,12 +27,14 @@ def map_(prd: str, yes: bool, llm: tuple[str, ...], detached: bool, as_json: boo
     """
     project = Project.find()
     attempt = prepare_map(project, prd, approved=yes, llm=llm)
-    code = carry_out(attempt, detached, as_json)
-    if as_json or detached or not (attempt.state.parked or attempt.state.commit):
+    if as_json or detached:
+        return carry_out(attempt, detached, as_json)
+    code = exit_code(result := follow(attempt, as_json))
+    if result.outcome != "not_landed" and not result.commit:
         return code
-    _print_tasks(project, attempt.state)
+    _print_tasks(project, result.tree)
     if code and sys.stdin.isatty() and sys.stdout.isatty() and click.confirm("\nApprove this plan?"):
-        code = carry_out(prepare_land(project, attempt.state.id), False, False)
+        code = carry_out(prepare_land(project, attempt.spec.id), False, False)
     if not code:
         say("Next: imp goal")
     return code
@@ -54,8 +55,8 @@ def task(number: int | None, workflow: str, llm: tuple[str, ...], detached: bool
     )
 
 
-def _print_tasks(project: Project, state: RunState) -> None:
-    tasks = [each for each in plan_in(Repo(project), state.tree).tasks.values() if each.status != "done"]
+def _print_tasks(project: Project, tree: str) -> None:
+    tasks = [each for each in plan_in(Repo(project), tree).tasks.values() if each.status != "done"]
     say()
     rows = [
         (f"{t.number:02}", t.milestone or None, t.title[:40], numbers(t.blocked_by) or None, t.proof)

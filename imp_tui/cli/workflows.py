@@ -9,8 +9,7 @@ from runtime.base.errors import ImpError
 from runtime.config.roster.llm import apply_llm
 from runtime.config.roster.load import load_roster
 from runtime.project import ROSTER, Project
-from runtime.run.options import left_out
-from runtime.run.state import RunState
+from runtime.run.spec import RunSpec
 from runtime.workflows import own
 from runtime.workflows.catalog import RESERVED, find_workflow, workflows_of
 
@@ -44,16 +43,17 @@ def new(name: str) -> None:
     say(f'Wrote {os.path.relpath(file)}. Try `imp run {name} "…" --dry-run`.')
 
 
-def print_stages(project: Project, state: RunState, as_json: bool) -> None:
-    roster = apply_llm(load_roster(project), state.llm)
-    agents, skipped = roster.agents, {*state.skip, *left_out(state, roster.settings)}
+def print_stages(project: Project, spec: RunSpec, as_json: bool) -> None:
+    roster = apply_llm(load_roster(project), spec.llm)
+    workflow = find_workflow(project, spec.workflow)
+    agents, skipped = roster.agents, workflow.traits.skipped(spec, roster.settings)
     rows = []
-    for stage in find_workflow(project, state.workflow).stages:
-        name = stage.agent and (state.agent or stage.played_by(agents))
+    for stage in workflow.stages:
+        name = stage.agent and (spec.agent or stage.played_by(agents))
         when = "skipped" if stage.name in skipped else "if needed" if stage.is_conditional else "always"
         engine = str(agents[name].chain[0]) if name in agents else None
         rows.append({"stage": stage.name, "runs": when, "agent": name or None, "engine": engine})
     if as_json:
-        return print_json({"workflow": state.workflow, "stages": rows})
+        return print_json({"workflow": spec.workflow, "stages": rows})
     print_table("STAGE RUNS AGENT ENGINE", [list(row.values()) for row in rows])
     say("\nNothing was run.", "quiet")

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from runtime.actions.launch import launch
-from runtime.agents import mailbox
 from runtime.base.errors import ImpError
 from runtime.base.files import remove, write_private
 from runtime.base.secrets import Masker
 from runtime.project import Project
+from runtime.trace import mailbox
 from runtime.workflows.launch.resume import MOST_MISSING, give_verdict, prepare_resume, unfinished
 
 
@@ -19,7 +19,7 @@ def comments(project: Project, run_id: str) -> list[str]:
 
 def comment(project: Project, run_id: str, new: str, old: str = "") -> None:
     """Put `new` in the place of `old`. Either may be empty."""
-    folder = project.sessions / unfinished(project, run_id)[1].id
+    folder = project.sessions / unfinished(project, run_id)[1].spec.id
     verdict, new = mailbox.read_verdict(folder), Masker(project.root).text(new)
     if verdict is None:
         if new:

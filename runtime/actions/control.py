@@ -3,13 +3,12 @@
 import os
 import time
 
-from runtime.agents import mailbox
 from runtime.base.errors import ImpError, UsageError
 from runtime.base.files import remove, write_private
 from runtime.base.secrets import Masker
 from runtime.project import Project
 from runtime.run.state import RunState
-from runtime.trace import queries
+from runtime.trace import mailbox, queries
 from runtime.trace.reader import read
 
 

@@ -15,10 +15,10 @@ from runtime.plan.read import read_plan
 from runtime.plan.save import save
 from runtime.plan.values import Changes, Note, Status, Task
 from runtime.project import Project
-from runtime.run.subject import task_of
+from runtime.run.results import task_of
 from runtime.trace import queries
 from runtime.trace.reader import read
-from runtime.verify.gates import holdout
+from runtime.verify import holdout
 
 
 class Deferral(NamedTuple):

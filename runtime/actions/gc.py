@@ -28,9 +28,9 @@ def collect_garbage(project: Project, days: float) -> Freed:
     for slot in slots(repo.home):
         if slot.folder.exists() and slot.lock.take():
             slot.load()
-            PrivateWorkspace(repo, slot).rescue()
+            PrivateWorkspace(repo, slot)  # which keeps a killed run's work
             freed.workspaces += 1
-            freed.bytes += _size(slot.folder)
+            freed.bytes += _size(slot.place)
             slot.empty()
             slot.lock.release()
     cutoff = time.time() - days * 86400

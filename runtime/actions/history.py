@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.secrets import MASK, Masker
+from runtime.git.checkout_lock import checkout_holder
 from runtime.git.merge import carry
 from runtime.git.repo import Repo
 from runtime.landing import apply as landing
@@ -14,7 +15,6 @@ from runtime.run.state import RunState
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
-from runtime.workspace import locks
 
 _PRIVATE_KEY = re.compile(r"(?m)(-----BEGIN [A-Z ]*PRIVATE KEY-----.*)((?:\n[-+ ][A-Za-z0-9+/= \t\r]*$)*)")
 _KEY_LINE = re.compile(r"(?m)^([-+ ][ \t]*)\S[^\r\n]*")
@@ -39,7 +39,7 @@ def run_diff(project: Project, run_id: str, phase: str | None = None) -> Diff:
     repo, row = Repo(project), read(project.db, queries.run(run_id))
     state = RunState.load(project.sessions / row["fda_id"])
     pair: tuple[str | None, str | None] = (
-        (state.start.tree, state.tree) if state and state.start else (None, None)
+        (state.work.start.tree, state.work.tree) if state and state.work.start else (None, None)
     )
     if phase:
         phases = read(project.db, queries.phases(row))
@@ -65,16 +65,17 @@ def rewind(project: Project, run_id: str, *, apply: bool) -> Diff:
         raise ImpError(
             f"The run {row['fda_id']} has no commit in this repository, so there is nothing to rewind."
         )
-    if holder := locks.checkout_holder(project):
+    if holder := checkout_holder(project):
         raise ImpError(f"The run {holder} is working in the checkout. Wait for it to end.")
     state = RunState.load(project.sessions / row["fda_id"])
-    adopted = state.adopted if state else {}
+    adopted = state.landing.adopted if state else {}
     if lost := [path for path, entry in adopted.items() if not trees.has(entry.oid)]:
         raise ImpError(
             f"Your earlier version of {text.listing(lost)} is no longer kept, so nothing was rewound."
         )
     # A file that the user had not committed goes back to how they had it, not away.
     steps = [(trees.of(sha), trees.edit(_parent_tree(repo, sha), adopted)) for sha in reversed(commits)]
+    floor = repo.path_of(project.data / "floor.json")  # older commits hold it, and nothing reads it
     with repo.checkout() as checkout:
         repo.capture(checkout)
         files = target = landing.read_files(
@@ -82,7 +83,7 @@ def rewind(project: Project, run_id: str, *, apply: bool) -> Diff:
         )
         for after, before in steps:
             target, conflicts = carry(trees, after, before, target)
-            if names := text.listing([repo.in_project(path) for path in conflicts if path != repo.floor]):
+            if names := text.listing([repo.in_project(path) for path in conflicts if path != floor]):
                 raise ImpError(f"Later work on the same lines of {names} conflicts, so nothing was rewound.")
         landing.check_room(repo, files, target)
         if apply:

@@ -6,7 +6,6 @@ from typing import NamedTuple, TypeVar
 from runtime.base.errors import ImpError
 from runtime.git.repo import Repo
 from runtime.landing import parking
-from runtime.landing.commit import AWAITS_APPROVAL
 from runtime.plan.plan import Plan
 from runtime.plan.values import INDEX, MILESTONES, TASKS
 from runtime.project import Project
@@ -27,7 +26,7 @@ class Proposal(NamedTuple):
 
 def proposal(project: Project, run_id: str) -> Proposal:
     (row, state), repo = unfinished(project, run_id), Repo(project)
-    if not (parked := state.parked):
+    if not (parked := state.landing.parked):
         raise ImpError(f"The run {run_id} has no plan waiting.")
     trees, tip = repo.trees, parking.tip(repo, parked.branch) or parked.sha
     old, new = parked.start.tree, parked.tree
@@ -48,8 +47,8 @@ def proposal(project: Project, run_id: str) -> Proposal:
         for path, change in trees.changes(old, new).items()
         if (name := repo.in_project(path)) not in (INDEX, MILESTONES) and not name.startswith(f"{TASKS}/")
     }
-    reason = row["outcome_reason"] or ""
-    obstacle = "" if reason.startswith(AWAITS_APPROVAL) else reason
+    is_held = row["outcome"] == "not_landed" and parked.is_asked_for
+    obstacle = "" if is_held else row["outcome_reason"] or ""
     return Proposal(before, after, _differences(*texts), _differences(*stones), documents, obstacle)
 
 

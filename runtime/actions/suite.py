@@ -9,8 +9,8 @@ from runtime.base.errors import ImpError
 from runtime.base.processes.child import spawn
 from runtime.base.secrets import Masker
 from runtime.config.settings import check_commands, project_settings
+from runtime.git.checkout_lock import checkout_holder
 from runtime.project import ROSTER, Project
-from runtime.workspace import locks
 from runtime.workspace.environment import environment
 
 LONGEST_LINE = 2000
@@ -60,6 +60,6 @@ def _prepare(project: Project) -> tuple[str, float, Masker]:
     command = check_commands(project, checks).get("test")
     if not command:
         raise ImpError(f"No test command was found. Set `checks.test` in {ROSTER}.")
-    if holder := locks.checkout_holder(project):
+    if holder := checkout_holder(project):
         raise ImpError(f"The run {holder} is working in the checkout. Wait for it to end.")
     return command, checks.timeout_minutes * 60, Masker(project.root)

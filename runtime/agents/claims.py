@@ -37,9 +37,3 @@ def changes_are_real(root: Path, claimed: Sequence[str], changed: Set[str], note
         for path in paths
         if path not in changed and path not in folders and not (root / path).is_relative_to(notes)
     ]
-
-
-def verdict_consistent(approved: bool, blocking: Sequence[str], unmet: Sequence[str]) -> list[str]:
-    faults = [f"approved, yet this blocks: {item}" for item in blocking]
-    faults += [f"approved, yet this is not met: {item}" for item in unmet]
-    return faults if approved else []

@@ -5,109 +5,120 @@ import time
 from collections import Counter
 from dataclasses import replace
 
-from runtime.agents import mailbox
-from runtime.agents.prompts import bullets
 from runtime.agents.relay import Relay, identity, key
+from runtime.agents.state import EngineSession
+from runtime.agents.team import Team
 from runtime.agents.turn import Turn
 from runtime.base import clock, text
 from runtime.base.files import write_private
 from runtime.config.roster.agent import Agent
 from runtime.engines.events import Answer, EngineChoice, EngineFailure
-from runtime.run.run import Run
-from runtime.run.state import EngineSession
+from runtime.trace import events, mailbox
 
 _BACKOFF_SECONDS = (2, 6, 20)  # the last one only where no other engine could take over
 _TRANSCRIPT_BYTES = 2_000_000
 
 
 class Conversation:
-    def __init__(self, run: Run, agent: Agent, phase: str, system: str, prompt: str) -> None:
-        agent = replace(agent, name=agent.name + run.suffix)  # each branch has sessions and files of its own
-        self._run, self._agent, self._phase = run, agent, run.in_branch(phase)
+    def __init__(self, team: Team, agent: Agent, phase: str, system: str, prompt: str) -> None:
+        agent = replace(
+            agent, name=agent.name + team.log.suffix
+        )  # each branch has sessions and files of its own
+        self._team, self._agent, self._phase = team, agent, team.log.in_branch(phase)
         self._system, self._prompt = system, prompt
-        self._relay = Relay(run, agent)
-        self._before = run.state.usage
+        self._relay = Relay(team, agent)
+        self._before = team.state.usage
         self._rotate_if_full()
 
     async def say(self, follow_up: str = "") -> str:
         """Send the phase's prompt, or a follow-up to it, until some engine answers."""
-        run = self._run
+        team = self._team
         failures: Counter[str] = Counter()
         while True:
             target = await self._relay.choose()
-            seat = self._seat_for(target)
+            session = self._session_for(target)
             turn = Turn(
-                run, self._agent, self._agent.in_phase(target, self._phase), self._phase, self._before
+                team, self._agent, self._agent.in_phase(target, self._phase), self._phase, self._before
             )
-            result = await turn.take(self._system, self._text(seat, follow_up))
+            result = await turn.take(self._system, self._text(session, follow_up))
             if isinstance(result, Answer):
-                seat.handover = None
-                run.state.dead.discard(key(target))
+                session.handover = None
+                team.state.failed_engines.discard(key(target))
                 return result.text
             failures[key(target)] += 1
             self._record(target, result, failures[key(target)])
             await self._recover(target, result, failures[key(target)])
-            run.check_stop()
+            team.limits.check_stop()
 
     async def _recover(self, target: EngineChoice, failure: EngineFailure, failures: int) -> None:
         pauses = _BACKOFF_SECONDS[: 2 if self._relay.has_substitute else 3]
         if failure.kind == "throttle" and failures <= len(pauses):
             until = time.time() + pauses[failures - 1]
-            await self._run.wait_until(until, self._agent.name, f"{target} is being throttled")
+            await self._team.limits.wait_until(
+                until, self._team.log, self._agent.name, f"{target} is being throttled"
+            )
             return
         if failure.kind in ("crash", "stall", "overflow"):
             self._new_session(failure.kind)  # the session itself may be the cause
             if failures == 1:
                 return
-        seat = self._run.state.seats[self._agent.name]
-        seat.handover = {"kind": failure.kind, "from": identity(target)}
+        session = self._team.state.sessions[self._agent.name]
+        session.handover = events.Handover(kind=failure.kind, source=identity(target))
         self._relay.give_up_on(target, failure)
 
-    def _seat_for(self, target: EngineChoice) -> EngineSession:
-        seats, folder = self._run.state.seats, str(self._run.workspace.root)
-        old = seats.get(self._agent.name)
+    def _session_for(self, target: EngineChoice) -> EngineSession:
+        sessions, folder = self._team.state.sessions, str(self._team.work.workspace.root)
+        old = sessions.get(self._agent.name)
         if not old or (old.target, old.folder) != (key(target), folder):
             handover = (old.handover or _handover(old, "moved")) if old else None
-            seats[self._agent.name] = EngineSession(
+            sessions[self._agent.name] = EngineSession(
                 target=key(target), engine=target.engine, model=target.model, folder=folder, handover=handover
             )
-        return seats[self._agent.name]
+        return sessions[self._agent.name]
 
     def _new_session(self, why: str) -> None:
-        seats = self._run.state.seats
-        old = seats[self._agent.name]
+        sessions = self._team.state.sessions
+        old = sessions[self._agent.name]
         kept = old.model_dump(include={"target", "engine", "model", "folder"})
-        seats[self._agent.name] = EngineSession(**kept, handover=_handover(old, why))
+        sessions[self._agent.name] = EngineSession(**kept, handover=_handover(old, why))
 
     def _rotate_if_full(self) -> None:
-        seat = self._run.state.seats.get(self._agent.name)
-        ceiling = self._run.settings.defaults.session_rotation_context
-        if seat and ceiling and seat.context > ceiling:
-            size = text.tokens(seat.context)
-            self._run.note(
+        session = self._team.state.sessions.get(self._agent.name)
+        ceiling = self._team.settings.defaults.session_rotation_context
+        if session and ceiling and session.context > ceiling:
+            size = text.tokens(session.context)
+            self._team.log.note(
                 "session_rotation", f"{self._agent.name} starts a new session: the last held {size} tokens."
             )
             self._new_session("rotation")
 
-    def _text(self, seat: EngineSession, follow_up: str) -> str:
-        run = self._run
-        parts = [follow_up] if follow_up and seat.session else [self._prompt, follow_up]
-        if seat.handover and not seat.session:
-            parts.insert(0, self._hand_over(seat))
-        if steering := mailbox.read_steering(run.folder):
+    def _text(self, session: EngineSession, follow_up: str) -> str:
+        team = self._team
+        parts = [follow_up] if follow_up and session.session else [self._prompt, follow_up]
+        if session.handover and not session.session:
+            parts.insert(0, self._hand_over(session.handover))
+        if steering := mailbox.read_steering(team.log.folder):
             parts.append(
-                f"## The user adds\n\nThis overrides the request where they differ.\n\n{bullets(steering)}"
+                "## The user adds\n\nThis overrides the request where they "
+                f"differ.\n\n{text.bullets(steering)}"
             )
-            for sentence in steering[run.state.steered :]:
-                run.note("steer", f"Told the {self._agent.name}: {sentence}")
-            run.state.steered = len(steering)
+            for sentence in steering[team.state.steered :]:
+                team.log.note("steer", f"Told the {self._agent.name}: {sentence}")
+            team.state.steered = len(steering)
         return "\n\n".join(filter(None, parts))
 
-    def _hand_over(self, seat: EngineSession) -> str:
-        run, name = self._run, self._agent.name
-        raw, copy = run.folder / name / "raw_output.jsonl", run.handoff / f"{name}_transcript.jsonl"
+    def _hand_over(self, why: events.Handover) -> str:
+        team, name = self._team, self._agent.name
+        raw, copy = (
+            team.log.folder / name / "raw_output.jsonl",
+            team.work.handoff / f"{name}_transcript.jsonl",
+        )
         write_private(copy, raw.read_bytes()[-_TRANSCRIPT_BYTES:] if raw.exists() else b"")
-        run.trace.emit("engine_continuation", name, **(seat.handover or {}), transcript=run.shown(raw))
+        team.log.emit(
+            events.EngineContinuation(
+                name=name, kind=why.kind, source=why.source, transcript=team.log.shown(raw)
+            )
+        )
         return (
             "## You are taking over\n\n"
             f"An earlier session worked on this and has ended. Its transcript is `{copy}`: a "
@@ -117,19 +128,24 @@ class Conversation:
         )
 
     def _record(self, target: EngineChoice, failure: EngineFailure, count: int) -> None:
-        run, name = self._run, self._agent.name
-        details = {
-            **identity(target),
-            "kind": failure.kind,
-            "phase": self._phase,
-            "count": count,
-            "message": failure.message,
-            "resets_at": clock.stamp(failure.resets_at) if failure.resets_at else None,
-        }
-        run.trace.emit("engine_error", name, **details)
-        marker = {**details, "agent": name, "fda_id": run.id, "at": clock.stamp()}
-        write_private(run.folder / name / "engine_error.json", json.dumps(run.mask(marker), indent=2))
+        team, name = self._team, self._agent.name
+        error = events.EngineError(
+            name=name,
+            coding_agent=target.engine,
+            model=target.model,
+            kind=failure.kind,
+            phase=self._phase,
+            count=count,
+            message=failure.message,
+            resets_at=clock.stamp(failure.resets_at) if failure.resets_at else None,
+        )
+        team.log.emit(error)
+        marker = error.model_dump(exclude={"type", "name", "tokens"})
+        marker |= {"agent": name, "fda_id": team.log.id, "at": clock.stamp()}
+        write_private(
+            team.log.folder / name / "engine_error.json", json.dumps(team.log.mask(marker), indent=2)
+        )
 
 
-def _handover(seat: EngineSession, why: str) -> dict[str, object]:
-    return {"kind": why, "from": {"coding_agent": seat.engine, "model": seat.model}}
+def _handover(session: EngineSession, why: str) -> events.Handover:
+    return events.Handover(kind=why, source=identity(session))

@@ -15,7 +15,7 @@ _REGENERATED = Globs(REGENERATED)
 class Permissions:
     def __init__(self, project: Project, settings: RosterFile, agent: Agent) -> None:
         # Whatever judges or instructs an agent is out of its reach, whatever the roster says.
-        own = [project.data / name for name in ("floor.json", "holdout", "prompt_engineering")]
+        own = [project.data / name for name in ("holdout", "prompt_engineering")]
         for entry in settings.agents:
             own += [project.root / path for path in entry.prompt_engineering.model_dump().values() if path]
         self._always = {ROSTER, OWN_WORKFLOWS, *(os.path.relpath(path, project.root) for path in own)}

@@ -2,57 +2,43 @@
 
 import json
 import re
-from collections.abc import Iterable
-from importlib.resources import files
 
 from runtime.agents import reports
+from runtime.agents.team import Team
+from runtime.base.text import bullets
 from runtime.config.roster.agent import Agent
-from runtime.run.run import Run
 
 _SLOT = re.compile(r"\{\{\s*(prompt|previous_envelope|context_handoff_dir)\s*\}\}")
 _PASSED_ON = {"status", "summary", "artifacts", "changed_files", "notes_for_next_agent"}
 
 
-def asset(name: str) -> str:
-    return (files("runtime") / "assets" / f"{name}.md").read_text("utf-8")
-
-
-def bullets(items: Iterable[str]) -> str:
-    return "\n".join(f"- {item}" for item in items)
-
-
-def fenced(content: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", content))])
-    return f"{fence}{language}\n{content.rstrip()}\n{fence}"
-
-
 def compose(
-    run: Run,
+    team: Team,
     agent: Agent,
     job: str,
     kind: type[reports.GenericOutput],
     previous: reports.GenericOutput | None,
 ) -> tuple[str, str]:
     """System and user text. The request and the report's format are there whatever the templates say."""
-    request = f"## The request\n\n{run.request.strip()}"
-    if run.state.answers:
-        request += "\n\n## The user has answered\n\n" + "\n\n".join(run.state.answers)
-    if run.state.job.history:
+    request = f"## The request\n\n{team.brief.text.strip()}"
+    if team.state.answers:
+        request += "\n\n## The user has answered\n\n" + "\n\n".join(team.state.answers)
+    if team.job.history:
         request += (
             "\n\n## Earlier attempts\n\nThese failed, and none of their work was kept. Do not repeat "
-            f"them:\n\n{bullets(run.state.job.history)}"
+            f"them:\n\n{bullets(team.job.history)}"
         )
-    if run.state.owed:
+    if team.state.owed:
         request += (
             "\n\n## Still owed\n\nEarlier work on this stands. Only this is "
-            f"left:\n\n{bullets(run.state.owed)}"
+            f"left:\n\n{bullets(team.state.owed)}"
         )
     values = {
-        "prompt": f"{request}\n\n## Your job now\n\n{run.mask.text(job)}" if job else request,
+        "prompt": f"{request}\n\n## Your job now\n\n{team.log.mask.text(job)}" if job else request,
         "previous_envelope": json.dumps(previous.model_dump(include=_PASSED_ON), indent=1, ensure_ascii=False)
         if previous
         else "(nothing)",
-        "context_handoff_dir": str(run.handoff),
+        "context_handoff_dir": str(team.work.handoff),
     }
     # One pass, so that a slot's name inside the request stays text.
     system, user = (_SLOT.sub(lambda slot: values[slot[1]], part) for part in (agent.system, agent.template))

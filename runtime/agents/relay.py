@@ -6,11 +6,14 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from runtime.agents.state import EngineSession
+from runtime.agents.team import Team
 from runtime.base.files import write_private
 from runtime.config.roster.agent import Agent
 from runtime.engines.catalog import install_hint, locate, program_name
 from runtime.engines.events import EngineChoice, EngineFailure
-from runtime.run.run import Run, RunEnded
+from runtime.trace import events
+from runtime.trace.recorder import RunEnded
 
 # A reset that the engine names is waited for this often in a phase, in case it keeps naming a new one.
 MOST_WAITS = 6
@@ -20,8 +23,8 @@ def key(target: EngineChoice) -> str:
     return " ".join([str(target), *target.command])
 
 
-def identity(target: EngineChoice) -> dict[str, str]:
-    return {"coding_agent": target.engine, "model": target.model}
+def identity(target: EngineChoice | EngineSession) -> events.EngineName:
+    return events.EngineName(coding_agent=target.engine, model=target.model)
 
 
 def not_found(target: EngineChoice, env: Mapping[str, str]) -> str:
@@ -29,15 +32,15 @@ def not_found(target: EngineChoice, env: Mapping[str, str]) -> str:
 
 
 class Relay:
-    def __init__(self, run: Run, agent: Agent) -> None:
-        self._run, self._agent = run, agent
+    def __init__(self, team: Team, agent: Agent) -> None:
+        self._team, self._agent = team, agent
         self._waits = 0
-        policy = run.settings.defaults.relay
+        policy = team.settings.defaults.relay
         chain = list(agent.chain[:1] if policy == "off" else agent.chain)
-        if policy == "resume" and not run.resumed:
+        if policy == "resume" and not team.shared.resumed:
             chain = [next((target for target in chain if self._installed(target)), chain[0])]
         # What has died in this run comes last: a limit may have reset since, but probably has not.
-        self._chain = sorted(chain, key=lambda target: key(target) in run.state.dead)
+        self._chain = sorted(chain, key=lambda target: key(target) in team.state.failed_engines)
         self._current: EngineChoice | None = None
 
     @property
@@ -49,10 +52,10 @@ class Relay:
             failure = EngineFailure(
                 failure.kind, failure.message, max(failure.resets_at + 1, time.time() + 5)
             )
-            if self._run.state.job.in_goal:
+            if self._team.job.in_goal:
                 write_private(self._limit_file(target), str(failure.resets_at))
-        self._run.down[key(target)] = failure
-        self._run.state.dead.add(key(target))
+        self._team.shared.down[key(target)] = failure
+        self._team.state.failed_engines.add(key(target))
 
     async def choose(self) -> EngineChoice:
         """Raises when no engine is left and none has said when it will be back."""
@@ -62,7 +65,7 @@ class Relay:
                 self._announce(chosen)
                 self._current = chosen
                 return chosen
-            failed = {key(target): self._run.down[key(target)] for target in self._chain}
+            failed = {key(target): self._team.shared.down[key(target)] for target in self._chain}
             resets = [(failure.resets_at, name) for name, failure in failed.items() if failure.resets_at]
             if not resets or self._waits == MOST_WAITS:
                 causes = " ".join(
@@ -71,48 +74,48 @@ class Relay:
                 raise RunEnded("engine_exhausted", f"No engine is left for the {self._agent.name}. {causes}")
             self._waits += 1
             until, name = min(resets)
-            await self._run.wait_until(until, self._agent.name, f"{name} is at its usage limit")
+            await self._team.limits.wait_until(
+                until, self._team.log, self._agent.name, f"{name} is at its usage limit"
+            )
 
     def _limit_file(self, target: EngineChoice) -> Path:
         """Through it, the runs of a goal all pause when one meets a usage limit."""
-        return self._run.repo.project.goal / "limits" / hashlib.sha256(os.fsencode(key(target))).hexdigest()
+        return (
+            self._team.work.repo.project.goal
+            / "limits"
+            / hashlib.sha256(os.fsencode(key(target))).hexdigest()
+        )
 
     def _installed(self, target: EngineChoice) -> bool:
-        return locate(target, self._run.workspace.env(), self._run.workspace.root) is not None
+        return (
+            locate(target, self._team.work.workspace.executor().env, self._team.work.workspace.root)
+            is not None
+        )
 
     def _usable(self, target: EngineChoice) -> bool:
-        down = self._run.down
-        if (
-            self._run.state.job.in_goal
-            and key(target) not in down
-            and (file := self._limit_file(target)).exists()
-        ):
+        down = self._team.shared.down
+        if self._team.job.in_goal and key(target) not in down and (file := self._limit_file(target)).exists():
             down[key(target)] = EngineFailure(
                 "limit", "Another task has met its usage limit.", float(file.read_text())
             )
         if (failure := down.get(key(target))) and failure.resets_at and failure.resets_at <= time.time():
             del down[key(target)]
         if key(target) not in down and not self._installed(target):
-            down[key(target)] = EngineFailure("missing", not_found(target, self._run.workspace.env()))
+            down[key(target)] = EngineFailure(
+                "missing", not_found(target, self._team.work.workspace.executor().env)
+            )
         return key(target) not in down
 
     def _announce(self, chosen: EngineChoice) -> None:
-        run, name = self._run, self._agent.name
-        seat = run.state.seats.get(name)
+        team, name, first = self._team, self._agent.name, self._agent.chain[0]
+        session, to = team.state.sessions.get(name), identity(chosen)
         if self._current and chosen != self._current:
-            failure = run.down.get(key(self._current))
-            switch = {"from": identity(self._current), "to": identity(chosen)}
-            run.trace.emit("engine_relay", name, **switch, kind=failure.kind if failure else "limit")
-        elif not self._current and (seat.target if seat else key(self._agent.chain[0])) != key(chosen):
-            was = (
-                {"coding_agent": seat.engine, "model": seat.model} if seat else identity(self._agent.chain[0])
+            failure = team.shared.down.get(key(self._current))
+            kind = failure.kind if failure else "limit"
+            team.log.emit(events.EngineRelay(name=name, source=identity(self._current), to=to, kind=kind))
+        elif not self._current and (last := session.target if session else key(first)) != key(chosen):
+            otherwise = "it died earlier" if team.state.failed_engines else "another engine was chosen"
+            reason = failure.kind if (failure := team.shared.down.get(last)) else otherwise
+            team.log.emit(
+                events.EngineFallback(name=name, source=identity(session or first), to=to, reason=reason)
             )
-            failure = run.down.get(seat.target if seat else key(self._agent.chain[0]))
-            reason = (
-                failure.kind
-                if failure
-                else "it died earlier"
-                if run.state.dead
-                else "another engine was chosen"
-            )
-            run.trace.emit("engine_fallback", name, **{"from": was}, to=identity(chosen), reason=reason)

@@ -1,15 +1,15 @@
-"""The JSON report that ends an agent's phase: its kinds, the words that ask for it, and finding it."""
+"""The JSON report that ends an agent's phase: its kinds, and the words that ask for it."""
 
 import json
-import re
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictBool, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictBool, model_validator
 
 from runtime.config.roster.models import Word, Words
 
-_SEARCHED_CHARACTERS = 500_000
-_MOST_CANDIDATES = 2_000
+
+def _or_text(field: str) -> BeforeValidator:
+    return BeforeValidator(lambda value: {field: value} if isinstance(value, str) else value)
 
 
 class Part(BaseModel):
@@ -60,28 +60,46 @@ class Sighting(Part):
 
 
 class ScoutOutput(GenericOutput):
-    findings: list[
-        Annotated[Sighting, BeforeValidator(lambda v: {"note": v} if isinstance(v, str) else v)]
-    ] = []
+    findings: list[Annotated[Sighting, _or_text("note")]] = []
 
     asks = {"findings": [{"file": "a path, and :line if it helps", "note": "what is there"}]}
 
 
 class Finding(Part):
+    """A fault at a place, or how a requirement stands."""
+
+    severity: Word[str] = ""
+    file: str = ""
+    line: str = ""
+    problem: str = ""
     requirement: str = ""
-    met: bool = True
+    met: bool = True  # false for whatever blocks
     evidence: str = ""
+
+    @model_validator(mode="after")
+    def _a_blocker_is_unmet(self) -> "Finding":
+        self.met = self.met and self.severity not in ("blocker", "blocking", "critical")
+        return self
+
+    def __str__(self) -> str:
+        place = ":".join(filter(None, [self.file, self.file and self.line]))
+        return ": ".join(filter(None, [place, self.problem, self.requirement, self.evidence]))
 
 
 class ReviewOutput(GenericOutput):
     approved: StrictBool = False  # silence is no approval
-    findings: list[Finding] = []
+    findings: list[Annotated[Finding, _or_text("problem")]] = []
     blocking: Words = []
-
     asks = {
-        "approved": "true or false, as a JSON boolean",
-        "findings": [{"requirement": "one thing asked for", "met": "true or false", "evidence": "where"}],
-        "blocking": ["each fault that must be mended first; empty if you approve"],
+        "approved": "true or false, as a JSON boolean; false if any finding is a blocker",
+        "findings": [
+            {
+                "severity": "blocker (must be mended first), concern or nit",
+                "file": "its path",
+                "line": "its number in the new file",
+                "problem": "what is wrong, and what would be right",
+            }
+        ],
     }
 
     @property
@@ -89,9 +107,12 @@ class ReviewOutput(GenericOutput):
         return self.approved and self.status == "success"
 
     @property
+    def blockers(self) -> list[str]:
+        return [*self.blocking, *(str(finding) for finding in self.findings if not finding.met)]
+
+    @property
     def objections(self) -> list[str]:
-        unmet = [f"{item.requirement}: {item.evidence}" for item in self.findings if not item.met]
-        return [*self.blocking, *unmet] or [self.summary or "The reviewer gave no reason."]
+        return self.blockers or [*map(str, self.findings)] or [self.summary or "The reviewer gave no reason."]
 
 
 class DocumentOutput(GenericOutput):
@@ -112,9 +133,7 @@ class Failure(Part):
 
 class VerifyOutput(GenericOutput):
     passed: StrictBool = False
-    failures: list[
-        Annotated[Failure, BeforeValidator(lambda v: {"what": v} if isinstance(v, str) else v)]
-    ] = []
+    failures: list[Annotated[Failure, _or_text("what")]] = []
     how_to_try: str = ""
 
     asks = {
@@ -130,10 +149,6 @@ class VerifyOutput(GenericOutput):
 
 
 R = TypeVar("R", bound=GenericOutput)
-
-
-class BadReport(Exception):
-    pass
 
 
 def instructions(kind: type[GenericOutput]) -> str:
@@ -153,32 +168,3 @@ def instructions(kind: type[GenericOutput]) -> str:
         "`fail` says that you could not do your job. `blocked` says that you need a decision or a fact that "
         "only the user has."
     )
-
-
-def parse(answer: str, kind: type[R]) -> R:
-    """The last JSON object in the answer that has a `status`."""
-    objects = [found for found in _objects(answer) if "status" in found]
-    if not objects:
-        raise BadReport("the answer holds no JSON object with a `status`")
-    try:
-        return kind.model_validate(objects[-1])
-    except ValidationError as error:
-        faults = (f"`{'.'.join(map(str, item['loc']))}`: {item['msg']}" for item in error.errors()[:5])
-        raise BadReport("; ".join(faults)) from None
-
-
-def _objects(answer: str) -> list[dict[str, Any]]:
-    decoder = json.JSONDecoder(strict=False)  # models put raw newlines in strings
-    tail = max(0, len(answer) - _SEARCHED_CHARACTERS)
-    starts = [match.start() for match in re.compile(r'\{\s*"').finditer(answer, tail)][-_MOST_CANDIDATES:]
-    found, end = [], 0
-    for start in sorted({*starts, answer.find("{")} - {-1}):
-        if start >= end:
-            offset = min(start, tail)  # a failed decode counts lines from the start of its text
-            try:
-                value, length = decoder.raw_decode(answer[offset:] if offset else answer, start - offset)
-            except (ValueError, RecursionError):
-                continue
-            found.append(value)
-            end = offset + length
-    return found

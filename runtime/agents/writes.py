@@ -5,23 +5,20 @@ from dataclasses import replace
 
 from runtime.agents.claims import normalise
 from runtime.agents.permissions import Permissions
+from runtime.agents.state import THROWAWAY, Scope, Writing
+from runtime.agents.team import Team
 from runtime.base import text
 from runtime.base.globs import Globs, is_within
 from runtime.config.roster.agent import Agent
-from runtime.git import litter
 from runtime.plan.values import INDEX, TASKS
-from runtime.run.run import Run
-from runtime.run.state import THROWAWAY, Scope, Writing
 from runtime.verify.test_files import is_test_code, mixed
-from runtime.workspace import handoff, uncommitted
-from runtime.workspace.private import PrivateWorkspace
+from runtime.workspace import uncommitted
 
 
-def begin(run: Run, agent: Agent, scope: Scope) -> None:
-    run.state.writing = Writing(agent=agent.name, scope=scope, tree=run.state.tree)
-    run.save()
-    if isinstance(run.workspace, PrivateWorkspace):
-        run.workspace.mark_unsaved(run.key)
+def begin(team: Team, agent: Agent, scope: Scope) -> None:
+    team.state.writing = Writing(agent=agent.name, scope=scope, tree=team.work.tree)
+    team.log.save()
+    team.work.workspace.agent_began(team.work.key)
 
 
 def scoped(agent: Agent, scope: Scope) -> Agent:
@@ -30,27 +27,25 @@ def scoped(agent: Agent, scope: Scope) -> Agent:
     return agent if scope.writes is None else replace(agent, writes=scope.writes)
 
 
-def settle(run: Run, claimed: Sequence[str] = ()) -> list[str]:
+def settle(team: Team, claimed: Sequence[str] = ()) -> list[str]:
     """Take a checkpoint that holds only what the agent may write. Returns its breaches, now undone."""
-    found = run.workspace.checkpoint()
-    breaches = judge(run, found, claimed)
-    if run.state.tree != found:
-        run.workspace.restore(run.state.tree)
-    if isinstance(run.workspace, PrivateWorkspace):
-        run.workspace.mark_unsaved(None)
-    else:
-        reset_ignored(run, keep_dependencies=True)  # in the checkout, this cannot wait for a test
-    handoff.collect(run)
+    work = team.work
+    found = work.workspace.checkpoint()
+    breaches = judge(team, found, claimed)
+    if work.tree != found:
+        work.workspace.restore(work.tree)
+    work.note_reset(work.workspace.agent_ended())
+    work.collect_notes()
     return breaches
 
 
-def judge(run: Run, found: str, claimed: Sequence[str] = ()) -> list[str]:
+def judge(team: Team, found: str, claimed: Sequence[str] = ()) -> list[str]:
     """Make the permitted part of the tree `found` the run's checkpoint."""
-    repo, state, writing = run.repo, run.state, run.state.writing
+    repo, state, writing = team.work.repo, team.state, team.state.writing
     assert writing
-    agent = scoped(run.roster.agent(writing.agent), writing.scope)
-    permissions, drops = Permissions(repo.project, run.settings, agent), Globs(writing.scope.drops)
-    meant = {repo.path_of(repo.project.root / normalise(path, run.workspace.root)) for path in claimed}
+    agent = scoped(team.roster.agent(writing.agent), writing.scope)
+    permissions, drops = Permissions(repo.project, team.settings, agent), Globs(writing.scope.drops)
+    meant = {repo.tree_path(normalise(path, team.work.workspace.root)) for path in claimed}
     changes = repo.trees.changes(writing.tree, found)
 
     # What would be left of each change, in a phase that may touch only tests or must leave some alone.
@@ -58,30 +53,30 @@ def judge(run: Run, found: str, claimed: Sequence[str] = ()) -> list[str]:
     for path, (old, new) in changes.items():
         if writing.scope.only_tests:
             parts[path] = mixed(repo.trees, repo.in_project(path), old, new)
-        elif state.reproduction and path in state.reproduction.files:
+        elif path in state.locked:
             parts[path] = mixed(repo.trees, repo.in_project(path), new, old) or old
     parts = {path: part for path, part in parts.items() if part != changes[path].new}
 
     def rule(path: str, in_scope: bool) -> str:
         own = repo.in_project(path)
         # Code keeps the plan, so that tasks which run side by side never conflict over it.
-        is_plan = state.job.task is not None and is_within(own, {INDEX, TASKS}) and own != state.job.file
+        is_plan = team.job.task is not None and is_within(own, {INDEX, TASKS}) and own != team.job.file
         return "dropped" if is_plan or own in drops else permissions.rule(own, path in meant, in_scope)
 
     rulings = {path: rule(path, path not in parts) for path in changes}
     parts = {path: part for path, part in parts.items() if rule(path, True) == "allowed"}
     undone = {path: changes[path].old for path in changes if rulings[path] != "allowed"}
     tree = repo.trees.edit(found, undone | parts)
-    if repairs := uncommitted.repairs(repo.trees, run.start, tree, meant) if changes else {}:
+    if repairs := uncommitted.repairs(repo.trees, team.work.start, tree, meant) if changes else {}:
         tree = repo.trees.edit(tree, repairs)
-        names = text.listing(sorted(map(repo.in_project, repairs)))
-        run.remark(
+        names = repo.listing(repairs)
+        team.log.remark(
             "uncommitted_work", f"The {agent.name} undid your uncommitted work in {names}; imp put it back."
         )
     kept = changes if tree == found else repo.trees.changes(writing.tree, tree)
     state.touched.setdefault(agent.name, set()).update(kept, (p for p in changes if rulings[p] == "dropped"))
-    state.tree, state.writing = tree, None
-    run.save()
+    team.work.state.tree, state.writing = tree, None
+    team.log.save()
 
     def ruled(ruling: str) -> list[str]:
         return [named(path) for path in changes if rulings[path] == ruling]
@@ -92,18 +87,9 @@ def judge(run: Run, found: str, claimed: Sequence[str] = ()) -> list[str]:
         return f"the {'code' if writing.scope.only_tests else 'tests'} in {own}" if is_partly else own
 
     if litter_found := ruled("litter"):
-        run.note("external_change", f"Dropped build litter: {text.listing(litter_found)}.")
+        team.log.note("external_change", f"Dropped build litter: {text.listing(litter_found)}.")
     if breaches := ruled("breach"):
-        run.gate("permissions", [f"the {agent.name} may not change {path}; undone" for path in breaches[:50]])
+        team.log.gate(
+            "permissions", [f"the {agent.name} may not change {path}; undone" for path in breaches[:50]]
+        )
     return breaches
-
-
-def reset_ignored(run: Run, keep_dependencies: bool) -> list[str]:
-    """Undo an agent's changes to files that a commit would not hold."""
-    undone = run.workspace.reset_ignored(keep_dependencies)
-    if undone:
-        names = text.listing([run.repo.in_project(path) for path in undone])
-        run.note("ignored_files", f"Reset what no commit would hold: {names}.", warning=True)
-        run.was_reset = undone
-        run.state.rebuild |= any(map(litter.is_build_output, undone))
-    return undone

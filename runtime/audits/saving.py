@@ -7,8 +7,8 @@ from runtime.audits.findings import Report
 from runtime.base import clock, text
 from runtime.base.errors import ImpError
 from runtime.base.files import write_whole
+from runtime.git.checkout_lock import checkout_holder
 from runtime.project import Project
-from runtime.workspace.locks import checkout_holder
 
 REPORTS = "imp/reports"
 

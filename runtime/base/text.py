@@ -1,6 +1,7 @@
 """Making outside text safe and short enough to show."""
 
 import re
+from collections.abc import Iterable
 
 _SEQUENCES = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]"  # colours and cursor moves
@@ -56,3 +57,19 @@ def duration(seconds: float) -> str:
     if minutes == 0:
         return f"{rest}s"
     return f"{minutes}m{rest:02}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02}m"
+
+
+def bullets(items: Iterable[str], most: int | None = None) -> str:
+    shown = list(items)
+    if most is not None and len(shown) > most:
+        shown[most:] = [f"and {len(shown) - most} more"]
+    return "\n".join(f"- {item}" for item in shown)
+
+
+def fenced(content: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", content))])
+    return f"{fence}{language}\n{content.rstrip()}\n{fence}"
+
+
+def sentence(clause: str) -> str:
+    return clause[:1].upper() + clause[1:].rstrip(".") + "."

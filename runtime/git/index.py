@@ -18,6 +18,7 @@ class PrivateIndex:
             *PRIVATE_INDEX, GIT_WORK_TREE=top, GIT_INDEX_FILE=index
         )
         self.left_out: list[str] = []  # new paths that the last capture declined
+        self._reread: set[str] = set()  # from disk, where they may not be as git would write them
         self._others = (
             "ls-files",
             "-z",
@@ -62,6 +63,20 @@ class PrivateIndex:
         parents = {os.path.dirname(path.rstrip("/")) for path in found}
         return [name for path in found if (name := path.rstrip("/")) not in parents]
 
+    def untracked_folders(self) -> list[str]:
+        """The topmost folders that hold no file of the tree, empty ones included."""
+        return [path[:-1] for path in self.git.fields(*self._others, "--directory") if path.endswith("/")]
+
+    def rewrite(self) -> None:
+        """Write what was captured as a clone would have it: with git's line ends and modes."""
+        paths, self._reread = self._reread, set()
+        if any(os.path.basename(path) == ".gitattributes" for path in paths):
+            paths = set(self.git.fields("ls-files", "-z"))
+        if files := [path for path in paths if self._is_file(path)]:
+            for path in files:
+                (self.top / path).unlink()
+            self.git("checkout-index", "--force", "--index", "-z", "--stdin", stdin=nul_joined(files))
+
     def force(self, tree: str) -> None:
         """Make the captured files match `tree`, over whatever is in the way."""
         if tree != self._tree:
@@ -81,6 +96,7 @@ class PrivateIndex:
             self.git(
                 "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(present)
             )
+        self._reread.update(present)
         if gone or present:
             self._tree = None
 

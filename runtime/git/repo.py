@@ -6,12 +6,13 @@ import posixpath
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_state_path
 
+from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.files import private_dir, write_private
 from runtime.base.globs import is_within
@@ -77,7 +78,6 @@ class Repo:
         ]
         self.own_paths = [self.path_of(path) for path in own if path.is_relative_to(self.top)]
         self.probes = self.path_of(project.data / "holdout")
-        self.floor = self.path_of(project.data / "floor.json")
         self.excluded = [
             *litter.ignore_rules(project.root, as_rule(f"{self.prefix}/".removeprefix("./"))),
             *map(as_rule, self.own_paths),
@@ -90,6 +90,14 @@ class Repo:
     def in_project(self, path: str) -> str:
         """A tree's path as the roster, the agents and the user name it."""
         return posixpath.relpath(f"/{path}", f"/{self.prefix}")
+
+    def tree_path(self, path: str) -> str:
+        """The reverse of `in_project`."""
+        return self.path_of(self.project.root / path)
+
+    def listing(self, paths: Iterable[str], most: int = 5) -> str:
+        """A tree's paths, for a sentence."""
+        return text.listing([self.in_project(path) for path in sorted(paths)], most)
 
     def head(self) -> str | None:
         return self.git.maybe("rev-parse", "--quiet", "--verify", "HEAD")
@@ -115,16 +123,16 @@ class Repo:
                 "Set `git config --global user.name` and `user.email`."
             )
 
-    def witness(self, top: Path, index: Path) -> PrivateIndex:
+    def index(self, top: Path, index: Path) -> PrivateIndex:
         return PrivateIndex(self.trees.git, top, index, self.excluded)
 
     @contextmanager
     def checkout(self) -> Iterator[PrivateIndex]:
-        """A witness of the user's working tree. It starts from a copy of their index."""
+        """An index of the user's working tree. It starts from a copy of their index."""
         with tempfile.TemporaryDirectory(dir=self.home) as folder:
             with suppress(FileNotFoundError):
                 shutil.copy2(self.git_dir / "index", folder)  # its mtime tells git which entries to distrust
-            yield self.witness(self.top, Path(folder, "index"))
+            yield self.index(self.top, Path(folder, "index"))
 
     def capture(self, checkout: PrivateIndex, never: Set[str] = frozenset()) -> str:
         """The working tree with its uncommitted and untracked files."""

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 
+from runtime.base.globs import is_within
 from runtime.config.roster.load import Roster
 from runtime.git.repo import Repo
 from runtime.goal import recovery, steps
 from runtime.goal.closing import Closing
-from runtime.goal.journal import Journal, Record, Step
-from runtime.goal.recovery import Ending
+from runtime.goal.journal import PROOFS, Journal, Record, Step
 from runtime.goal.schedule import Schedule
 from runtime.plan.plan import Plan
 from runtime.plan.read import PlanReader
-from runtime.plan.values import INDEX
+from runtime.plan.values import DOCS, INDEX
 from runtime.run.attempt import is_being_built
+from runtime.run.spec import RunResult
+from runtime.workflows.qa.repairs import with_proof
 
 _PLANNING = ("rework", "validate", "qa")  # these number new tasks, so they take turns
 
@@ -24,7 +26,7 @@ class Board:
         self._repo, self._agents, self._reader = repo, roster.agents, reader
         self._journal, self._tell = journal, tell
         self._records, self._limit = journal.records, journal.header.options.limit
-        self._closing = Closing(repo, roster.agents)
+        self.closing = Closing(repo, roster.agents)
         self._closed: set[str] = set()  # milestones, with those that needed no step
         self._elsewhere: set[int] = set()
         self._planner: Record | None = None  # the one of `_PLANNING` that is under way
@@ -41,7 +43,9 @@ class Board:
             is_free = (
                 self._schedule.is_free(record.task) if record.task else self._schedule.is_complete(record.key)
             )
-            if (is_free or record.run) and not (self._planner and record.step in _PLANNING):
+            if (is_free or record.run or record.key == PROOFS) and not (
+                self._planner and record.step in _PLANNING
+            ):
                 return record
         while (number := self._schedule.pop()) is not None:
             key = f"{number:02}"
@@ -54,7 +58,7 @@ class Board:
     def let_go(self, record: Record) -> bool:
         """Forget a task that the user has set aside, or is building, since the plan was read."""
         known = self.plan.tasks.get(record.task or 0)
-        if not known or steps.is_landing(self._repo.project, record):
+        if not known or steps.is_landing(self._repo, record):
             return False
         task = PlanReader(self._repo.project.root, known.file or INDEX).read().tasks.get(known.number)
         if is_being_built(self._repo, known.number):
@@ -85,10 +89,13 @@ class Board:
         self._journal.note(record)
         self._tell(record)
 
-    def settle(self, record: Record, ending: Ending) -> None:
-        was_planning = record.step in _PLANNING
-        added = steps.tasks_added(self._repo, record) if was_planning else set()
-        recovery.advance(record, ending, self._agents, self._closing_steps(record.key))
+    def settle(self, record: Record, result: RunResult) -> None:
+        was_planning, task = record.step in _PLANNING, self.plan.tasks.get(record.task or 0)
+        added = steps.tasks_added(result) if was_planning else set()
+        may_be_done = bool(task and with_proof(task).proof) and self._repo.head() != result.base
+        recovery.advance(record, result, self._agents, self._closing_steps(record.key), may_be_done)
+        if result.is_proven and result.outcome == "goal_met":
+            self._journal.header.proven = result.commit
         if record.run is None:  # before the record itself, so that a goal killed here does it again
             self._adopt(added, record)
         self.note(record)
@@ -101,7 +108,7 @@ class Board:
     def reread(self) -> None:
         """Take in the user's edits to the plan."""
         plan = self._reader.read()
-        if self._planner and steps.is_landing(self._repo.project, self._planner):
+        if self._planner and steps.is_landing(self._repo, self._planner):
             return  # its new tasks would pass for the user's
         unsettled = {each.task for each in self._records.values() if each.run and each.standing != "held"}
         self._schedule = Schedule(plan, unsettled)
@@ -113,7 +120,7 @@ class Board:
         for name, milestone in plan.milestones.items():
             if name not in self._closed and self._schedule.is_complete(name):
                 is_ours = any(f"{number:02}" in self._records for number in milestone.tasks)
-                if is_ours or (not self._limit and self._closing.is_owed(milestone)):
+                if is_ours or (not self._limit and self.closing.is_owed(milestone)):
                     self._close(name)
         self._count()
 
@@ -132,6 +139,24 @@ class Board:
                 record.step, record.standing, record.head = "prove", "queued", head
                 self.queue[record.key] = record
 
+    def recheck_proofs(self) -> None:
+        """Each task's run has kept them green, but other commits may have come between or after."""
+        head, proven, last = self._repo.head(), self._journal.header.proven, self._records.get(PROOFS)
+        if (last and (last.head == head or last.run)) or not steps.finished_proofs(self.plan, self._journal):
+            return
+        trees, plan = self._repo.trees, {self._repo.tree_path(DOCS)}
+        if (
+            proven
+            and not last
+            and all(is_within(path, plan) for path in trees.changes(trees.of(proven), trees.of(head)))
+        ):
+            return
+        runs = last.runs if last else []
+        self._records[PROOFS] = Record(
+            PROOFS, "The proofs of the finished tasks", "recheck", runs=runs, head=head
+        )
+        self.note(self._records[PROOFS])
+
     def _adopt(self, numbers: set[int], parent: Record) -> None:
         """Pieces and repairs are past any --limit, and pieces are not split again."""
         tasks = self._reader.read().tasks if numbers else {}
@@ -144,7 +169,7 @@ class Board:
                 self.note(record)
 
     def _closing_steps(self, name: str) -> list[Step]:
-        return self._closing.steps(self.plan.milestones[name]) if name in self.plan.milestones else []
+        return self.closing.steps(self.plan.milestones[name]) if name in self.plan.milestones else []
 
     def _close(self, name: str) -> None:
         self._closed.add(name)

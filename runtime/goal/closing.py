@@ -6,8 +6,8 @@ from runtime.git.repo import Repo
 from runtime.goal.journal import Step
 from runtime.goal.recovery import CLOSING
 from runtime.plan.values import Milestone
+from runtime.verify.frontend import is_frontend
 from runtime.workflows.catalog import find_workflow
-from runtime.workflows.qa.frontend import is_frontend
 from runtime.workflows.qa.subject import REPORTS
 
 

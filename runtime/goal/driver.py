@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
-from runtime.agents import mailbox
 from runtime.base.errors import ImpError
 from runtime.config.roster.load import load_roster
 from runtime.git.repo import Repo
@@ -16,11 +15,12 @@ from runtime.goal import control, opening, steps
 from runtime.goal.board import Board
 from runtime.goal.journal import Journal, Options, Record
 from runtime.goal.lanes import Lane, Lanes
+from runtime.plan.brief import Assignment, Brief
 from runtime.plan.read import PlanReader
 from runtime.plan.records import checkpoints
 from runtime.project import Project
-from runtime.run.state import Assignment, RunState
-from runtime.trace import queries
+from runtime.run.spec import RunSpec
+from runtime.trace import mailbox, queries
 from runtime.trace.reader import read
 from runtime.workflows.catalog import find_workflow
 from runtime.workflows.launch.start import check_can_run
@@ -58,7 +58,7 @@ class _Goal:
         job = Assignment(proof=next(filter(None, (plan.tasks[each].proof for each in plan.frontier)), ""))
         if plan.frontier:  # what would stop every task is said once, before anything is spent
             check_can_run(
-                project, RunState(id="", workflow=self._usual, request="", llm=options.llm, job=job)
+                project, RunSpec(id="", workflow=self._usual, brief=Brief(text=""), llm=options.llm, job=job)
             )
             checkpoints.check_goal(project, plan, options.limit)
         stack.callback(opening.take_lock(self._repo).release)
@@ -99,7 +99,7 @@ class _Goal:
     def _finish_landings(self) -> None:
         """A landing that was cut short has left half a change, which no other run may snapshot."""
         for record in list(self._board.queue.values()):
-            if steps.is_landing(self._project, record):
+            if steps.is_landing(self._repo, record):
                 self._start(record)
                 while self._lanes.busy:
                     self._wait()
@@ -114,16 +114,16 @@ class _Goal:
     def _start(self, record: Record) -> None:
         board, row = self._board, steps.row_of(self._project, record)
         if row and row["status"] == "success":  # it ended just as the last goal did, or the user resumed it
-            return board.settle(record, steps.ending_of(self._repo, record))
+            return board.settle(record, steps.result(self._repo, record))
         try:
-            attempt = steps.prepare(self._repo, board.plan, self.journal.header, record, self._usual)
+            attempt = steps.prepare(self._repo, board.plan, self.journal, record, self._usual, board.closing)
         except (ImpError, OSError) as error:
-            ending = steps.ending_of(self._repo, record) if row and row["status"] != "running" else None
-            if ending and not ending.is_mishap:
-                return board.settle(record, ending)
+            result = steps.result(self._repo, record) if row and row["status"] != "running" else None
+            if result and not result.is_infrastructure_failure:
+                return board.settle(record, result)
             record.standing, record.reason = "held" if row else "failed", str(error)
             return board.note(record)
-        record.run, record.standing, record.reason = attempt.state.id, "running", ""
+        record.run, record.standing, record.reason = attempt.spec.id, "running", ""
         record.runs += [] if record.run in record.runs else [record.run]
         board.note(record)  # first, so that no run is ever unknown to the next goal
         self._lanes.start(record, attempt)
@@ -142,13 +142,13 @@ class _Goal:
 
     def _take_back(self, lane: Lane) -> None:
         record = lane.record
-        ending = steps.ending_of(self._repo, record, lane.process.exitcode)
-        if lane.is_recalled and ending.outcome == "aborted":
+        result = steps.result(self._repo, record, lane.process.exitcode)
+        if lane.is_recalled and result.outcome == "aborted":
             record.standing = "queued"
             return self._board.note(record)
-        if ending.outcome == "goal_met" and record.step == "build":
+        if result.outcome == "goal_met" and record.step == "build":
             self._lanes.note_built(lane)
-        self._board.settle(record, ending)
+        self._board.settle(record, result)
 
     def _last_look(self) -> bool:
         """With nothing left to start: has the user added work, or has a sibling done a failed task's?"""
@@ -156,6 +156,9 @@ class _Goal:
         self._board.reread()
         self._board.requeue_failures()
         self._fill()
+        if not (self._lanes.busy or was_waiting):
+            self._board.recheck_proofs()
+            self._fill()
         return bool(self._lanes.busy) or was_waiting or self._board.awaits_others()
 
     def _watch_pace(self, seconds: float) -> None:

@@ -2,16 +2,18 @@
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from runtime.base.errors import ImpError
 from runtime.base.files import append_private, write_private
 from runtime.base.processes import liveness
 from runtime.project import Project
 
-VERSION = 1
+VERSION = 2
 
-Step = Literal["build", "prove", "rework", "validate", "qa", "write_up"]
+PROOFS = "proofs"  # the key of the record that runs them all at the end
+
+Step = Literal["build", "prove", "rework", "validate", "qa", "write_up", "recheck"]
 # `held`: only the user can move it on, by an answer, a landing or a resume.
 Standing = Literal["queued", "running", "done", "failed", "held"]
 
@@ -34,6 +36,7 @@ class Header:
     pid_started: float = 0
     ending: str = ""  # empty until it has ended by itself or was stopped
     is_finished: bool = False  # so the next goal starts afresh
+    proven: str | None = None  # the last commit on which the finished tasks' proofs all passed
     version: int = VERSION
 
     @property
@@ -43,7 +46,7 @@ class Header:
 
 @dataclass
 class Record:
-    """A task, or the closing of a milestone."""
+    """A task, the closing of a milestone, or the last look at the proofs."""
 
     key: str  # 07 or M1
     title: str
@@ -54,7 +57,7 @@ class Record:
     reason: str = ""
     history: list[str] = field(default_factory=list)
     attempts: int = 0  # for a milestone, the rounds of its step that found faults
-    mishaps: int = 0
+    infrastructure_failures: int = 0
     is_reworked: bool = False
     is_requeued: bool = False
     is_extra: bool = False  # --limit does not count it, as for a task that the goal itself made
@@ -80,8 +83,12 @@ class Journal:
             header = [line for line in lines if "version" in line][-1]
             if header["version"] > VERSION:
                 raise ImpError(f"{path} was written by a newer imp. Upgrade imp.")
-            records = {line["key"]: Record(**line) for line in lines if "key" in line}
-            return cls(project, Header(**{**header, "options": Options(**header["options"])}), records)
+            records = {line["key"]: Record(**_upgraded(line)) for line in lines if "key" in line}
+            return cls(
+                project,
+                Header(**{**header, "options": Options(**header["options"]), "version": VERSION}),
+                records,
+            )
         except FileNotFoundError:
             return None
         except (ValueError, TypeError, LookupError) as error:
@@ -94,6 +101,11 @@ class Journal:
     def note(self, entry: Header | Record) -> None:
         with append_private(self.project.goal / "journal.jsonl") as file:
             file.write(_line(entry))
+
+
+def _upgraded(record: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had another name for one field."""
+    return {"infrastructure_failures" if name == "mishaps" else name: value for name, value in record.items()}
 
 
 def _line(entry: Header | Record) -> bytes:

@@ -12,7 +12,8 @@ from multiprocessing.process import BaseProcess
 
 from runtime.base.errors import ImpError
 from runtime.goal.journal import Record
-from runtime.run.attempt import Attempt, execute
+from runtime.run.attempt import Attempt
+from runtime.workflows.launch.execute import execute
 
 SLOW_FACTOR = 3
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from runtime.base.errors import ImpError
 from runtime.base.files import remove
+from runtime.base.locks import Lock
 from runtime.base.processes import liveness
 from runtime.git.repo import Repo
 from runtime.goal import steps
-from runtime.goal.journal import Header, Journal, Options
+from runtime.goal.journal import PROOFS, Header, Journal, Options
 from runtime.plan.plan import Plan
-from runtime.workspace.locks import Lock
 
 
 def take_lock(repo: Repo) -> Lock:
@@ -34,6 +34,7 @@ def open_journal(repo: Repo, plan: Plan, options: Options) -> Journal:
             key: replace(each, runs=[each.run]) for key, each in journal.records.items() if each.run
         }
         journal.header.since = repo.head()
+    journal.records.pop(PROOFS, None)
     for key, record in list(journal.records.items()):
         record.is_extra |= record.standing == "done" and bool(journal.header.ending)  # --limit counts anew
         row, task = steps.row_of(project, record), plan.tasks.get(record.task or 0)
@@ -42,7 +43,7 @@ def open_journal(repo: Repo, plan: Plan, options: Options) -> Journal:
         elif record.standing == "held" and task and record.brief != steps.brief_digest(project, task):
             record.run, record.standing = None, "queued"  # the user has answered by changing the task
         elif record.run and not (row and row["outcome"] == "blocked"):
-            record.standing, record.mishaps = "queued", 0
+            record.standing, record.infrastructure_failures = "queued", 0
             if row and row["outcome"] == "discarded":
                 record.run = None
     pid = os.getpid()

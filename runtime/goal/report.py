@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from runtime.goal.journal import Journal, Record
+from runtime.goal.journal import PROOFS, Journal, Record
 from runtime.plan.plan import Plan
 from runtime.plan.values import numbers
 from runtime.trace import queries
@@ -72,7 +72,7 @@ def report(journal: Journal, plan: Plan) -> Query[Report]:
             for number, task in plan.tasks.items()
             if f"{number:02}" not in records and task.status not in ("done", "deferred")
         ]
-    done = [each for each, standing in standings if standing == "done"]
+    done = [each for each, standing in standings if standing == "done" and each.key != PROOFS]
     failed = [_item(each, each.reason) for each, standing in standings if standing == "failed"]
     return Report(
         ok=not (failed or blocked),

@@ -4,26 +4,16 @@ import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from runtime.base import text
-from runtime.base.errors import ImpError
+from runtime.git.checkout_lock import checkout_holder
 from runtime.git.command import GitError
 from runtime.git.index import PrivateIndex
 from runtime.git.merge import carry
 from runtime.git.repo import Repo
-from runtime.git.trees import Entry
-from runtime.workspace import locks, uncommitted
 from runtime.workspace.base import Start
-
-
-class CannotLand(ImpError):
-    """The checkout is as it was. The message is a sentence that says why."""
-
-
-class MergeConflict(CannotLand):
-    """The work does not go with the commits made meanwhile. A builder could mend that."""
+from runtime.workspace.proposal import CannotLand, Proposal
 
 
 class Sides(NamedTuple):
@@ -42,43 +32,10 @@ class Stamp(Protocol):
     def __call__(self, sides: Sides) -> Sides: ...
 
 
-@dataclass(frozen=True)
-class Proposal:
-    """The commit that a run's change would make on the branch as it is now."""
-
-    head: str | None
-    tree: str
-    adopted: dict[str, Entry]  # untracked files that the run edited, as the user had them
-
-
-def propose(repo: Repo, start: Start, tree: str, head: str | None) -> Proposal:
-    trees, onto = repo.trees, repo.trees.of(head)
-    merged = carry(trees, start.tree, tree, onto)
-    adopted = {}
-    if merged.conflicts:
-        # An edit to a file that was never committed has nothing to apply to, so the file goes in whole.
-        changes = trees.changes(start.tree, tree)
-        for path in changes.keys() & merged.conflicts:
-            is_new = not (trees.entry(onto, path) or trees.entry(trees.of(start.head), path))
-            if (
-                (old := changes[path].old)
-                and is_new
-                and (not head or uncommitted.is_edit(trees, changes[path]))
-            ):
-                adopted[path] = old
-        merged = carry(trees, start.tree, tree, trees.edit(onto, adopted))
-    if merged.conflicts:
-        names = _names(repo, merged.conflicts)
-        if head != start.head:
-            raise MergeConflict(f"The change conflicts with the commits made meanwhile in {names}.")
-        raise CannotLand(f"The change conflicts with your uncommitted work in {names}.")
-    return Proposal(head, merged.tree, adopted)
-
-
 def check_ready(repo: Repo) -> None:
     if under_way := repo.under_way():
         raise CannotLand(f"{under_way.capitalize()} is under way in the checkout.")
-    if holder := locks.checkout_holder(repo.project):
+    if holder := checkout_holder(repo.project):
         raise CannotLand(f"The run {holder} is working in the checkout.")
     lock, deadline = repo.git_dir / "index.lock", time.monotonic() + 2
     while lock.exists():  # editors hold it for a moment at a time
@@ -124,7 +81,7 @@ def land(
             new_files = carry(trees, start.tree, tree, files)
             if conflicts := new_files.conflicts or new_index.conflicts:
                 raise CannotLand(
-                    f"The change conflicts with your uncommitted work in {_names(repo, conflicts)}."
+                    f"The change conflicts with your uncommitted work in {repo.listing(conflicts)}."
                 )
             sides = Sides(proposal.tree, new_index.tree, new_files.tree)
             for stamp in stamps:
@@ -171,12 +128,8 @@ def check_room(repo: Repo, files: str, target: str) -> None:
         elif os.path.lexists(file) and not in_the_way:
             in_the_way.append(file)
         if blockers := [repo.path_of(item) for item in in_the_way if item not in leaving]:
-            raise CannotLand(f"Your {_names(repo, blockers)} stands where the change puts {path}.")
+            raise CannotLand(f"Your {repo.listing(blockers)} stands where the change puts {path}.")
 
 
 def _move_index(repo: Repo, old: str, new: str) -> None:
     repo.trees.git("read-tree", "-m", "-i", old, new)
-
-
-def _names(repo: Repo, paths: Iterable[str]) -> str:
-    return text.listing([repo.in_project(path) for path in sorted(paths)])

@@ -8,20 +8,24 @@ from typing import NamedTuple
 from runtime.base import text
 from runtime.base.errors import ImpError, UsageError
 from runtime.base.globs import is_within
+from runtime.base.locks import Lock
+from runtime.base.processes.executor import Executor
 from runtime.git.repo import Repo
 from runtime.git.trees import Change, Entry
 from runtime.landing import apply as landing
-from runtime.landing.apply import CannotLand, Proposal, Sides
+from runtime.landing.apply import Sides
 from runtime.plan.records import store
 from runtime.plan.records.leaks import Secrets, is_secret_file
 from runtime.plan.values import DOCS
 from runtime.project import Project
-from runtime.run.setup import snapshot
-from runtime.workspace import hooks
+from runtime.verify import hooks
+from runtime.verify.runners.results import CheckResult
+from runtime.verify.runners.run import run_check
 from runtime.workspace.base import Start
-from runtime.workspace.locks import Lock
+from runtime.workspace.carried import snapshot
 from runtime.workspace.pool import free_slot
 from runtime.workspace.private import PrivateWorkspace
+from runtime.workspace.proposal import CannotLand, Proposal
 
 WAIT_SECONDS = 60
 
@@ -61,7 +65,7 @@ async def _commit(repo: Repo, message: str, names: list[str], on_wait: Callable[
         if not (seen := _chosen(repo, start.tree, names)):
             return Committed(None, [])
         final = seen
-        if hooks.any_before_commit(repo):
+        if hooks.present(repo, *hooks.ON_FILES, *hooks.ON_MESSAGE):
             final, message = await _hooked(repo, start, seen, message, held)
         await _take(repo, "checkout.lock", held, on_wait)
         landing.check_ready(repo)
@@ -135,19 +139,22 @@ async def _hooked(
     """The hooks run in a workspace. A formatter's changes to these files are kept, and no others."""
     if not (slot := free_slot(repo.home, None)):  # their runs may all be waiting for the lock that we hold
         raise CannotLand("Your commit hooks need a workspace, and runs are using them all.")
+    held.callback(slot.lock.release)
     workspace = PrivateWorkspace(repo, slot)
-    held.callback(workspace.close)
-    workspace.rescue()
     now, needed = snapshot(repo, in_place=False, has_setup=False, also=[])
     workspace.fill(now, now.tree, needed.paths, setup=False)
-    try:
-        approved = await hooks.before_commit(
-            workspace, Proposal(start.head, repo.trees.edit(start.tree, seen), {}), message
-        )
-    except CannotLand as refusal:
-        raise ImpError(str(refusal)) from None
-    entries = repo.trees.entries(approved.tree, *seen)
-    return {path: entries.get(path) for path in seen}, approved.message
+
+    async def run(name: str, command: str, executor: Executor) -> CheckResult:
+        return await run_check(name, command, executor, timeout=hooks.TIMEOUT_SECONDS)
+
+    result, tree = await hooks.fix_files(workspace, start.head, repo.trees.edit(start.tree, seen), run)
+    refusal = None if result.passed else result
+    if not refusal:
+        refusal, message = await hooks.check_message(workspace, start.head, tree, message, run)
+    if refusal:
+        raise ImpError(text.sentence(hooks.refusal(refusal)))
+    entries = repo.trees.entries(tree, *seen)
+    return {path: entries.get(path) for path in seen}, message
 
 
 class _Documents:

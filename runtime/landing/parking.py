@@ -1,8 +1,8 @@
 """The branch on which work waits when it has not landed."""
 
 from runtime.git.repo import Repo
-from runtime.landing import apply as landing
 from runtime.workspace.base import Start
+from runtime.workspace.proposal import CannotLand, propose
 
 
 def branch_for(repo: Repo, run_id: str) -> str:
@@ -18,8 +18,8 @@ def park(repo: Repo, branch: str, start: Start, tree: str, message: str, replaci
     """The branch's last commit is the run's change and nothing else."""
     parent = start.head
     try:
-        committed = landing.propose(repo, start, tree, start.head).tree
-    except landing.CannotLand:
+        committed = propose(repo, start, tree, start.head).tree
+    except CannotLand:
         # It cannot be told apart from the user's uncommitted work, so that gets a commit beneath it.
         probes = repo.trees.entries(repo.trees.of(start.head), repo.probes)
         parent = repo.trees.commit(repo.trees.edit(start.tree, probes), parent, "Your uncommitted work")

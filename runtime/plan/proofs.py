@@ -2,9 +2,6 @@
 
 import re
 
-from runtime.verify.runners.results import CheckResult
-from runtime.verify.runners.run import summary
-
 _IDLE = r"(?:(?:/usr)?(?:/bin/)?(?:true|echo|printf|sleep|pwd|date)\b[^|;&]*|:|exit 0|cd [^|;&]*)"
 # Only commands that judge nothing, or one of them last, where it hides the verdict.
 _CANNOT_FAIL = re.compile(rf"{_IDLE}(?:\s*&&\s*{_IDLE})*|.*(?:\|\||(?<!\\);)\s*{_IDLE}|.*(?<![&>])&|#.*")
@@ -13,13 +10,6 @@ _CANNOT_FAIL = re.compile(rf"{_IDLE}(?:\s*&&\s*{_IDLE})*|.*(?:\|\||(?<!\\);)\s*{
 def cannot_fail(command: str) -> bool:
     unquoted = re.sub(r"""'[^']*'|"(?:\\.|[^"\\])*\"""", "x", command)
     return _CANNOT_FAIL.fullmatch(unquoted.strip(" ();")) is not None
-
-
-def fault(result: CheckResult) -> str | None:
-    """A runner that found no test to run has proved nothing, whatever its exit code."""
-    if result.passed and (result.cases is None or result.having("passed")):
-        return None
-    return f"its proof `{result.command}` {'ran no test' if result.passed else f'failed ({summary(result)})'}"
 
 
 def is_kept(old: str, new: str) -> bool:

@@ -1,1 +1,1 @@
-"""One run from the inside: its state, its phases, its limits and its talks with agents."""
+"""A run as a function: a `RunSpec` goes in; events and a `RunResult` come out."""

@@ -29,28 +29,28 @@ async def announce(run: Run, outcome: str, reason: str) -> None:
         except ImpError as error:
             problems = [str(error)]
         for problem in problems:
-            run.note("notify", f"Not notified: {problem}", warning=True)
+            run.log.note("notify", f"Not notified: {problem}", warning=True)
 
 
 async def _send(run: Run, outcome: str, reason: str) -> list[str]:
-    settings = notify_settings(run.settings)
+    settings = notify_settings(run.team.settings)
     if not settings.enabled:
         return []
     from runtime.config.notify import deliver
 
-    request, name = text.headline(run.mask.text(run.state.request)), run.repo.project.root.name
+    request, name = text.headline(run.log.mask.text(run.spec.brief.text)), run.work.repo.project.root.name
     reason = text.shorten(text.printable(reason), 1000)
     said = "waits for you" if outcome == "waiting" else f"ended: {outcome.replace('_', ' ')}"
-    sentence = f"{name}: run {run.id} ({request}) {said}. {reason}".strip()
+    sentence = f"{name}: run {run.spec.id} ({request}) {said}. {reason}".strip()
     facts = {
         "project": name,
-        "fda_id": run.id,
-        "workflow": run.state.workflow,
+        "fda_id": run.spec.id,
+        "workflow": run.spec.workflow,
         "request": request,
         "outcome": outcome,
         "reason": reason,
-        "tokens": run.state.usage.tokens,
-        "cost": run.state.usage.cost,
+        "tokens": run.state.team.usage.tokens,
+        "cost": run.state.team.usage.cost,
     }
     events = [
         event

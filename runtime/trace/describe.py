@@ -24,6 +24,8 @@ def describe(event: EventRow) -> Description | None:
 
 def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tuple[Tone, str] | None:
     get = payload.get
+    if get("quiet"):
+        return None
     match kind:
         case "usage" | "agent_exit" | "tool_start" | "prompt" | "wait_end":
             return None
@@ -46,10 +48,7 @@ def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tup
                 return "warn", f"{name}'s report is unusable: {get('problem')}"
             return "plain", f"{name}: {get('report', {}).get('summary') or get('report', {}).get('status')}"
         case "tool_call" if name.startswith("quality:"):
-            result = get("summary") or f"exit {get('returncode')}"
-            if get("should_fail") and not get("passed"):
-                return "quiet", f"{get('command')}: fails before the work, as it should"
-            return "good" if get("passed") else "bad", f"{get('command')}: {result}"
+            return _check(payload)
         case "tool_call":
             return ("quiet", name) if get("ok") else ("warn", f"{name} (failed)")
         case "gate_pass":
@@ -76,6 +75,21 @@ def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tup
         case _ if "note" in payload:
             return "warn" if get("warning") else "plain", str(get("note"))
     return "quiet", f"{name}: {', '.join(f'{key} {value}' for key, value in payload.items())}"
+
+
+def _check(payload: dict[str, Any]) -> tuple[Tone, str]:
+    get = payload.get
+    command = f"{get('command')} {get('about') or ''}".strip()
+    if get("should_fail") and not get("passed"):
+        return "quiet", f"{command}: fails before the work, as it should"
+    said = f"{command}: " + (get("summary") or f"exit {get('returncode')}")
+    if get("passed"):
+        return "quiet" if get("about") else "good", said
+    if failed := get("failed"):
+        said += f" ({text.listing(list(map(str, failed)), 3)})"
+    if log := get("output_artifact"):
+        said += f". Log: {log}"
+    return "warn" if get("about") else "bad", said
 
 
 def _engine(payload: dict[str, Any]) -> str:

@@ -20,6 +20,7 @@ _CHECKS = f"""SELECT e.fda_id, e.phase_id, substr(e.name, 9) AS name, p.name AS 
     json_extract(e.payload_json, '$.command') AS command
     FROM events e LEFT JOIN phases p USING (phase_id)
     WHERE e.{_IDS} AND e.type = 'tool_call' AND e.name GLOB 'quality:*' AND json_valid(e.payload_json)
+    AND coalesce(json_extract(e.payload_json, '$.about'), '') = ''
     GROUP BY e.fda_id, e.phase_id, e.name ORDER BY position"""
 # impactus stores a red test phase as a success, and logs the truth.
 _LOGGED_RED = f"""SELECT phase_id FROM events WHERE {_IDS} AND type = 'log'
@@ -99,7 +100,8 @@ def play(runs: Sequence[RunRow]) -> Query[list[Played]]:
             is_refused = row["refused"] or row["phase_id"] in red
             if is_refused and not row["passed"] and row["phase_id"] not in gated and row["name"] != "setup":
                 refusals.append({**row, "said": f"{row['command']}: {row['summary'] or 'failed'}"})
-    for row in (*refusals, *(yield _REVIEWS, ids)):
+    refusals += [row for row in (yield _REVIEWS, ids) if row["phase_id"] not in gated]
+    for row in refusals:
         found[row["fda_id"]].catches.append(Catch(row["name"], row["phase"] or "", _said(row)))
     return list(found.values())
 

@@ -4,7 +4,6 @@ Everything is an event. It is appended to the run's events.jsonl, and then `appl
 in one transaction. So the logs alone can rebuild a damaged trace.
 """
 
-import copy
 import json
 import os
 import sqlite3
@@ -17,9 +16,11 @@ from typing import Any
 from runtime.base import clock
 from runtime.base.files import append_private
 from runtime.trace import schema
+from runtime.trace.events import Event
 from runtime.trace.reader import BUSY_SECONDS, check_version, explain
 from runtime.trace.rows import EventRow
 
+Listener = Callable[[EventRow], None]
 Record = dict[str, Any]  # one line of events.jsonl
 
 
@@ -58,7 +59,7 @@ class Writer:
         path: Path,
         run_dir: Path,
         mask: Callable[[Any], Any],
-        listener: Callable[[EventRow], None] | None = None,
+        listener: Listener | None = None,
     ) -> None:
         self.run_id = run_dir.name
         self.phase_id = ""
@@ -69,7 +70,11 @@ class Writer:
             raise explain(path, error) from error
         self._log = append_private(run_dir / "events.jsonl")
 
-    def emit(self, type: str, name: str, tokens: int | None = None, /, **payload: Any) -> None:
+    def emit(self, event: Event) -> None:
+        payload = event.model_dump(exclude={"type", "name", "tokens"}, by_alias=True)
+        self._append(event.type, event.name, event.tokens, payload)
+
+    def _append(self, type: str, name: str, tokens: int | None, payload: dict[str, Any]) -> None:
         record: Record = {
             "event_id": f"evt_{os.urandom(8).hex()}",
             "ts": clock.stamp(),
@@ -102,10 +107,6 @@ class Writer:
                     started_at=record["ts"],
                 )
             )
-
-    def fork(self) -> "Writer":
-        """For a branch, which is in a phase of its own."""
-        return copy.copy(self)
 
     def close(self) -> None:
         self._log.close()

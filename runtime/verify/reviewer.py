@@ -1,14 +1,55 @@
-"""Asking the reviewer for a verdict."""
+"""Putting a gate's question to the reviewer, once for each state of the work."""
 
-from runtime.agents import claims
+from collections.abc import Mapping
+
 from runtime.agents.ask import ask
 from runtime.agents.reports import GenericOutput, ReviewOutput
-from runtime.run.run import Run
-from runtime.run.state import READ_ONLY
+from runtime.agents.state import READ_ONLY
+from runtime.agents.team import Team
+from runtime.base import text
+from runtime.verify import facts
+from runtime.verify.gate import Candidate, Decision, Pass, Problem, Question
+
+
+async def decide(
+    candidate: Candidate, gate: str, question: Question, results: Mapping[str, str]
+) -> Pass | Problem:
+    """An approval stands while its subject does. A refusal also falls once the builder has answered it."""
+    team, record = candidate.team, candidate.record
+    if not question.panel and "reviewer" not in team.roster.agents:
+        return question.unreviewed
+    last, answer = record.decisions.get(gate), record.answers.get(gate, "")
+    if not last or last.subject != question.subject or (last.objections and answer):
+        number = last.round + 1 if last else 1
+        record.decisions[gate] = Decision(subject=question.subject, phase=question.phase, round=number)
+    decision = record.decisions[gate]
+    if decision.objections is None:
+        parts = [question.job(), facts.for_reviewer(team, results, question.paths)]
+        if last and last.objections:
+            parts.append(f"### Your last findings\n\n{text.bullets(last.objections)}")
+        if answer:
+            parts.append(f"### The builder's answer\n\nCheck it against the code.\n\n{text.fenced(answer)}")
+        job = "\n\n".join(filter(None, parts))
+        if question.panel:
+            found = await question.panel(decision.round, job)
+        else:
+            built = team.state.finished.get("build")
+            previous = GenericOutput.model_validate(built) if built and not last else None
+            report = await ask_reviewer(team, decision.phase, question.description, job, previous)
+            found = [] if report.accepts else report.objections
+        decision.objections = team.log.mask(found)
+        record.answers.pop(gate, None)
+        team.log.save()
+    if decision.objections:
+        return question.refused(decision.objections)
+    question.on_approval()
+    if question.approved:
+        team.log.remark(gate, question.approved)
+    return Pass(question.approved or "the reviewer approved")
 
 
 async def ask_reviewer(
-    run: Run,
+    team: Team,
     phase: str,
     description: str,
     job: str,
@@ -16,9 +57,12 @@ async def ask_reviewer(
     role: str = "",
     agent: str = "reviewer",
 ) -> ReviewOutput:
-    gates = {"verdictConsistent": _consistent}
+    def consistent(report: ReviewOutput) -> list[str]:
+        return [f"approved, yet this blocks: {each}" for each in report.blockers] if report.approved else []
+
+    gates = {"verdictConsistent": consistent}
     return await ask(
-        run,
+        team,
         phase,
         agent,
         ReviewOutput,
@@ -29,8 +73,3 @@ async def ask_reviewer(
         gates=gates,
         scope=READ_ONLY,
     )
-
-
-def _consistent(report: ReviewOutput) -> list[str]:
-    unmet = [finding.requirement for finding in report.findings if not finding.met]
-    return claims.verdict_consistent(report.approved, report.blocking, unmet)

@@ -162,3 +162,7 @@ def _json(content: str) -> dict[str, Any]:
     except ValueError:
         return {}
     return value if isinstance(value, dict) else {}
+
+
+def scripts_of(trees: Trees, prefix: str, before: str, after: str, command: str) -> list[str]:
+    return []

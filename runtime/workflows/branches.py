@@ -2,9 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
-from contextlib import asynccontextmanager
-from functools import partial
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import ExitStack, asynccontextmanager
 from typing import TypeVar
 
 from runtime.base import text
@@ -12,14 +11,14 @@ from runtime.base.errors import ImpError
 from runtime.engines.events import Usage
 from runtime.git.merge import carry
 from runtime.run import setup
-from runtime.run.run import Run, RunEnded
-from runtime.verify import checking
-from runtime.workspace import handoff
+from runtime.run.run import Run
+from runtime.run.state import Progress
+from runtime.trace.recorder import RunEnded
+from runtime.workspace.carried import snapshot
 from runtime.workspace.pool import free_slot
 from runtime.workspace.private import PrivateWorkspace
 
 T = TypeVar("T")
-Item = TypeVar("Item")
 
 
 async def parallel(
@@ -55,92 +54,74 @@ async def parallel(
     return {name: results[name] for name in bodies}
 
 
-async def map(
-    run: Run, name: str, items: Iterable[Item], body: Callable[[Run, Item], Awaitable[T]], *, limit: int = 3
-) -> list[T]:
-    """`parallel` over the items, at most `limit` at a time. The results are in their order."""
-    if run.skips(name):
-        return []
-
-    async def one(item: Item, branch: Run) -> T:
-        return await body(branch, item)
-
-    bodies = {f"{name}{number}": partial(one, item) for number, item in enumerate(items, 1)}
-    return list((await parallel(run, bodies, limit=limit)).values())
-
-
 def _fork(run: Run, name: str) -> Run:
-    name, state = run.once(f"branch {name}").removeprefix("branch "), run.state
-    if name not in state.branches:
-        fresh = {"seats": {}, "finished": {}, "marks": {}, "branches": {}, "usage": Usage(), "slot": None}
-        copy = state.model_copy(update={**fresh, "fork": state.tree, "in_place": False, "request": ""})
-        state.branches[name] = copy.model_copy(deep=True)
-    own = state.branches[name]
-    own.answers, own.tested = state.answers, None
-    return run.branch(name, own)
+    name, own = run.log.once(f"branch {name}").removeprefix("branch "), run.progress
+    if name not in own.branches:
+        team = own.team.model_copy(update={"sessions": {}, "roles": {}, "finished": {}, "usage": Usage()})
+        work = own.work.model_copy(update={"slot": None})
+        fresh = Progress(work=work, team=team, verdicts=own.verdicts, fork=run.tree)
+        own.branches[name] = fresh.model_copy(deep=True)
+    progress = own.branches[name]
+    progress.team.answers, progress.verdicts.passed = own.team.answers, {}
+    return run.branch(name, progress)
 
 
 @asynccontextmanager
 async def _workspace(run: Run, branch: Run, lending: asyncio.Lock) -> AsyncIterator[None]:
     """The run's own is idle, so it is lent too. That way a branch gets one even when the pool is empty."""
-    state, can_lend = branch.state, isinstance(run.workspace, PrivateWorkspace)
-    while True:
-        wants_own = state.slot is not None and state.slot != run.state.slot
-        is_lent = can_lend and not lending.locked()
-        if slot := free_slot(run.repo.home, state.slot) if wants_own or not is_lent else None:
-            branch.workspace = PrivateWorkspace(run.repo, slot)
-            break
-        if is_lent:
-            await lending.acquire()
-            break
-        run.check_stop()
-        await asyncio.sleep(0.1)
-    workspace = branch.workspace
-    assert isinstance(workspace, PrivateWorkspace)
-    try:
-        workspace.rescue()
-        state.slot = workspace.slot.number
-        setup.judge_rescued(branch)
-        if slot:
-            await _fill(branch, workspace)
-        else:
-            workspace.restore(state.tree)
-        handoff.lay_out(branch)
+    work, lent = branch.work, run.work.workspace
+    with ExitStack() as held:
+        while True:
+            wants_own = work.state.slot not in (None, run.work.state.slot)
+            is_free = isinstance(lent, PrivateWorkspace) and not lending.locked()
+            if slot := free_slot(work.repo.home, work.state.slot) if wants_own or not is_free else None:
+                held.callback(slot.lock.release)
+                work.workspace, work.state.slot = (own := PrivateWorkspace(work.repo, slot)), slot.number
+                setup.judge_rescued(branch)
+                await _fill(branch, own)
+                break
+            if is_free:
+                await lending.acquire()
+                held.callback(lending.release)
+                work.workspace, work.state.slot = lent, run.work.state.slot
+                setup.judge_rescued(branch)
+                lent.restore(work.tree)
+                break
+            run.team.limits.check_stop()
+            await asyncio.sleep(0.1)
+        work.lay_out_notes()
         yield
-    finally:
-        workspace.close() if slot else lending.release()
 
 
 async def _fill(branch: Run, workspace: PrivateWorkspace) -> None:
-    has_setup, also = "setup" in branch.commands, branch.settings.checks.copy_ignored
-    _, needed = setup.snapshot(branch.repo, in_place=False, has_setup=has_setup, also=also)
-    workspace.fill(branch.start, branch.state.tree, needed.paths, setup=has_setup)
-    if failed := await checking.run_setup(branch, branch.state.tree):
-        raise checking.SetupFailed(failed)
+    has_setup, also = "setup" in branch.checks.at_start, branch.checks.settings.copy_ignored
+    _, needed = snapshot(workspace.repo, in_place=False, has_setup=has_setup, also=also)
+    workspace.fill(branch.work.start, branch.tree, needed.paths, setup=has_setup)
+    await branch.checks.set_up()
 
 
 async def _join(run: Run, branches: dict[str, Run]) -> None:
-    state, tree = run.state, run.state.tree
-    open_ones = {name: branch.state for name, branch in branches.items() if branch.state.fork}
+    team, tree = run.team.state, run.tree
+    open_ones = {name: branch.progress for name, branch in branches.items() if branch.progress.fork}
     _refill(run)
     if not open_ones:
         return
-    async with run.phase(run.next_name("join"), "code", "git", f"Join {text.listing(list(open_ones))}"):
+    async with run.log.phase(run.log.next_name("join"), f"Join {text.listing(list(open_ones))}", "git"):
         for name, own in open_ones.items():
-            tree, conflicts = carry(run.repo.trees, own.fork, own.tree, tree)
+            tree, conflicts = carry(run.work.trees, own.fork, own.work.tree, tree)
             if conflicts:
-                files = text.listing([run.repo.in_project(path) for path in conflicts])
+                files = run.work.repo.listing(conflicts)
                 raise RunEnded(
                     "failed", f"The branch {name} conflicts with another, or with you, in {files}."
                 )
         for own in open_ones.values():
-            for agent, paths in own.touched.items():
-                state.touched.setdefault(agent, set()).update(paths)
-            own.fork, state.builds = "", max(state.builds, own.builds)
-        state.tree = tree
-        run.workspace.restore(tree)
+            for agent, paths in own.team.touched.items():
+                team.touched.setdefault(agent, set()).update(paths)
+            own.fork, team.edits = "", max(team.edits, own.team.edits)
+            team.author = team.author or own.team.author
+        run.work.move_to(tree)
 
 
 def _refill(run: Run) -> None:
-    run.workspace.restore(run.state.tree)
-    handoff.lay_out(run)
+    run.work.move_to(run.tree)
+    run.work.lay_out_notes()

@@ -43,8 +43,7 @@ def find_workflow(project: Project, name: str, unlisted: bool = False) -> Listin
     raise UsageError(f"There is no workflow `{name}`.{hint} `imp workflows` lists them.")
 
 
-def load_workflow(project: Project, name: str) -> Workflow:
-    found = find_workflow(project, name, unlisted=True)
+def load_workflow(found: Listing) -> Workflow:
     return found if isinstance(found, Workflow) else own.load(found)
 
 

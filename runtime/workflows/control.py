@@ -1,4 +1,4 @@
-"""Bounded repetition. Each marks how far it has come, so that a resume takes the same way."""
+"""Bounded repetition. Each notes how far it has come, so that a resume takes the same way."""
 
 import inspect
 import time
@@ -8,7 +8,9 @@ from typing import NoReturn, TypeVar
 
 from runtime.base import text
 from runtime.base.errors import ImpError
-from runtime.run.run import Run, RunEnded
+from runtime.run.run import Run
+from runtime.run.state import Loop, Retry
+from runtime.trace.recorder import RunEnded
 
 T = TypeVar("T")
 
@@ -30,23 +32,25 @@ def fail(reason: str) -> NoReturn:
 
 async def loop(run: Run, name: str, body: Callable[[int], Awaitable[bool]], *, times: int) -> bool:
     """Call `body(1)`, `body(2)`… until it returns true. False if it never did."""
-    if run.skips(name):
+    if run.log.skips(name):
         return True
-    mark = run.once(f"loop {name}")
-    marks = run.state.marks
-    begun, (last, ran_out_after) = marks.get(mark, 0), marks.get(f"{mark} ends", (times, None))
+    finished = run.team.state.finished
+    state = run.progress.steps.loops.setdefault(run.log.once(f"loop {name}"), Loop(last=times))
+    begun = state.begun
+    if state.ran_out_after is None:
+        state.last = max(state.last, times)
     # A loop that ran out and so ended the run would only replay its failures, so a resume adds rounds.
-    if ran_out_after is not None and (ran_out_after == len(run.state.finished) or run.trunk.worked):
-        marks[f"{mark} ends"] = (last := last + times, None)
-    for number in range(1, last + 1):
-        run.check_stop()
-        marks[mark] = max(begun, number)
-        run.note(name, f"{name}: round {number} of at most {last}")
+    elif state.ran_out_after == len(finished) or run.team.shared.has_worked:
+        state.last, state.ran_out_after = state.last + times, None
+    for number in range(1, state.last + 1):
+        run.team.limits.check_stop()
+        state.begun = max(begun, number)
+        run.log.note(name, f"{name}: round {number} of at most {state.last}")
         # On a resume, a round that was followed by another has failed, whatever the files say by now.
         if await body(number) and number >= begun:
             return True
-    if marks.get(f"{mark} ends", (last, None))[1] is None:
-        marks[f"{mark} ends"] = (last, len(run.state.finished))
+    if state.ran_out_after is None:
+        state.ran_out_after = len(finished)
     return False
 
 
@@ -70,7 +74,7 @@ async def gate(
         result = await write(errors)
         found = validate(result)
         errors = await found if inspect.isawaitable(found) else found
-        run.gate(name, errors, number)
+        run.log.gate(name, errors, number)
         return not errors
 
     if not await loop(run, name, attempt, times=attempts):
@@ -85,12 +89,12 @@ async def retry(
 
     None if the stage is skipped.
     """
-    if run.skips(name):
+    if run.log.skips(name):
         return None
-    mark = run.once(f"retry {name}")
-    failed, used = run.state.marks.get(mark, (0, {}))
-    run.used |= Counter(used)  # a resume goes past the attempts that failed
-    before = run.state.tree
+    key, retries = run.log.once(f"retry {name}"), run.progress.steps.retries
+    failed, used = retries.get(key, Retry(0, {}))
+    run.log.used |= Counter(used)  # a resume goes past the attempts that failed
+    before = run.tree
     while True:
         try:
             return await body()
@@ -100,10 +104,11 @@ async def retry(
             )
             if failed + 1 >= attempts or not is_failure:
                 raise
-            run.note(name, f"{name} failed, attempt {failed + 1} of {attempts}: {error}", warning=True)
+            run.log.note(name, f"{name} failed, attempt {failed + 1} of {attempts}: {error}", warning=True)
         failed += 1
-        run.state.tree, run.state.marks[mark] = before, (failed, dict(run.used))
-        run.workspace.restore(before)
+        retries[key] = Retry(failed, dict(run.log.used))
+        run.work.move_to(before)
         run.save()
-        await run.wait_until(time.time() + backoff * 2 ** (failed - 1), name, f"{name} is tried again")
-        run.down.clear()
+        until = time.time() + backoff * 2 ** (failed - 1)
+        await run.team.limits.wait_until(until, run.log, name, f"{name} is tried again")
+        run.team.shared.down.clear()

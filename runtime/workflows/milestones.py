@@ -2,16 +2,19 @@
 
 from runtime.agents.ask import ask
 from runtime.agents.reports import DocumentOutput, VerifyOutput
+from runtime.agents.state import THROWAWAY
 from runtime.base import text
 from runtime.base.errors import ImpError
-from runtime.landing.commit import commit
 from runtime.plan import proofs
 from runtime.plan.edit import edit_plan
 from runtime.plan.plan import Plan
 from runtime.plan.values import Changes, Criterion, TaskEdit
-from runtime.run.run import Run, RunEnded
-from runtime.run.state import THROWAWAY
-from runtime.verify import acceptance, checking, proof, repair, testing
+from runtime.run.commit import commit
+from runtime.run.run import Run, Traits
+from runtime.trace.recorder import RunEnded
+from runtime.verify.gates import proof
+from runtime.verify.verifier import TESTED
+from runtime.verify.views import views
 from runtime.workflows.registry import workflow
 from runtime.workspace import plan_trees
 
@@ -20,21 +23,34 @@ MOST_REPAIRS = 10  # from one round
 
 @workflow("Mark a task done if other work has met its proof")
 async def prove(run: Run) -> None:
-    job = run.state.job
-    if problem := await proof.judge(run):
-        raise RunEnded("verification_failed", f"Other work has not done the task: {problem.reason}.")
-    async with run.phase("proof_before", "code", "quality", "See that the proof failed before"):
-        if not proofs.fault(await checking.check_tree(run, run.repo.trees.of(job.since), "proof", job.proof)):
+    job = run.spec.job
+    verifier = run.verifier
+    verifier.record.repairs = 0
+    verifier.require({"proof"})
+    await verifier.repair_until_passing()
+    async with run.log.phase("proof_before", "See that the proof failed before"):
+        before = await run.checks.on(run.work.trees.of(job.since), "proof", job.proof, should_fail=True)
+        if not proof.fault(before):
             raise RunEnded("verification_failed", "The proof has always passed, so it shows nothing.")
-    await _must_be_green(run)
-    await acceptance.hold_to_probes(run)
-    run.state.message = f"Mark task {job.task:02} done\n\nOther work has met its proof."
+    verifier.require({"test", "holdout"})
+    run.work.state.message = f"Mark task {job.task:02} done\n\nOther work has met its proof."
     await commit(run)
+
+
+@workflow("Run the proofs of a goal's finished tasks", traits=Traits(commits=False))
+async def recheck(run: Run) -> None:
+    view, head = views(run.checks, run.work.start.head), run.work.start.head
+    retired = proof.retired(run.work.repo, head)
+    async with run.log.phase("proofs", "Run every proof on the newest commit"):
+        due = {task: command for task, command in run.spec.job.proofs.items() if task not in retired}
+        failed = await proof.failing(view.commit or view.main, due)
+        if broken := [f"task {task:02} is broken: {proof.fault(each)}" for task, each in failed.items()]:
+            raise RunEnded("verification_failed", f"On the newest commit, {text.listing(broken)}.")
 
 
 @workflow("Try the product against a milestone's conditions", "validator")
 async def validate(run: Run) -> None:
-    name, plan = run.state.job.milestone, plan_trees.plan_in(run.repo, run.state.tree)
+    name, plan = run.spec.job.milestone, plan_trees.plan_in(run.work.repo, run.tree)
 
     def consistent(report: VerifyOutput) -> list[str]:
         if report.passed == bool(report.failures):
@@ -48,15 +64,16 @@ async def validate(run: Run) -> None:
     job = "Try the product against each condition of this milestone. Whatever you write is thrown away."
     gates = {"verdictConsistent": consistent}
     report = await ask(
-        run, "validate", "validator", VerifyOutput, f"Try {name}", job, gates=gates, scope=THROWAWAY
+        run.team, "validate", "validator", VerifyOutput, f"Try {name}", job, gates=gates, scope=THROWAWAY
     )
-    if not run.changes() and not report.passed:  # a resume has them already
-        plan_trees.apply(run, _repairs(plan, name, report))
-    elif report.passed and not run.state.job.is_judged_again:
+    if not run.work.changes() and not report.passed:  # a resume has them already
+        plan_trees.apply(run.work, _repairs(plan, name, report))
+    elif report.passed and not run.spec.job.is_judged_again:
         _mark_done(run)
+    run.state.findings.milestone = "met" if report.passed else "repairable"
     found = f"{text.count(len(report.failures[:MOST_REPAIRS]), 'repair task')} for {name}"
-    run.state.message = f"Mark {name} done" if report.passed else f"Add {found}"
-    run.remarks.append(f"{name} is met." if report.passed else f"Added {found}.")
+    run.work.state.message = f"Mark {name} done" if report.passed else f"Add {found}"
+    run.log.remarks.append(f"{name} is met." if report.passed else f"Added {found}.")
     await commit(run)
 
 
@@ -66,24 +83,18 @@ async def write_up(run: Run) -> None:
         "This milestone has just been built. Bring the project's documents up to date with it, and say in "
         "`summary` how the user can try the result. If they need no change, change nothing."
     )
-    await ask(run, "document", "documenter", DocumentOutput, "Update the documents", job)
-    is_written = bool(run.changes())
+    await ask(run.team, "document", "documenter", DocumentOutput, "Update the documents", job)
+    is_written = bool(run.work.changes())
     _mark_done(run)
-    if is_written:
-        await _must_be_green(run)
-    run.state.message = f"Document {run.state.job.milestone}"
+    run.verifier.require(TESTED - {"holdout"} if is_written else set())
+    run.work.state.message = f"Document {run.spec.job.milestone}"
     await commit(run)
 
 
 def _mark_done(run: Run) -> None:
-    plan, name = plan_trees.plan_in(run.repo, run.state.tree), run.state.job.milestone
+    plan, name = plan_trees.plan_in(run.work.repo, run.tree), run.spec.job.milestone
     if name in plan.listed_milestones:
-        plan_trees.apply(run, edit_plan(plan, milestones={name: {"status": "done"}}))
-
-
-async def _must_be_green(run: Run) -> None:
-    if testing.has_suite(run) and (problem := await repair.find_problem(run, {})):
-        raise RunEnded("verification_failed", f"It cannot land, since {problem.reason}.")
+        plan_trees.apply(run.work, edit_plan(plan, milestones={name: {"status": "done"}}))
 
 
 def _repairs(plan: Plan, milestone: str, report: VerifyOutput) -> Changes:

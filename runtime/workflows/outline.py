@@ -10,17 +10,19 @@ class Stage(NamedTuple):
     agent: str = ""
     is_conditional: bool = False
     has_role: bool = False
+    is_dispensable: bool = False  # it does without its agent
 
     def played_by(self, roster: Container[str]) -> str:
         return self.name if self.agent and self.has_role and self.name in roster else self.agent
 
 
+_CHECKS = [Stage("lint"), Stage("typecheck"), Stage("test")]
 # The steps that name their own stages. Any other call with a name after `run` is a stage of that name.
 _STEPS = {
     "plan": [Stage("plan", "planner")],
     "build": [Stage("build", "builder")],
-    "verify": [Stage("test"), Stage("ui", "reviewer", is_conditional=True)],
-    "sanity": [Stage("lint"), Stage("typecheck"), Stage("test")],
+    "verify": [*_CHECKS, Stage("ui", "reviewer", is_conditional=True, is_dispensable=True)],
+    "sanity": _CHECKS,
     "reproduce": [Stage("red_test", "builder")],
     "review": [Stage("review", "reviewer")],
     "document": [Stage("document", "documenter")],

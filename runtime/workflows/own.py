@@ -6,12 +6,13 @@ import os
 import re
 import runpy
 import traceback
-from importlib.resources import files
 from pathlib import Path
 
 from runtime.base import text
+from runtime.base.assets import ASSETS
 from runtime.base.errors import ImpError, UsageError
 from runtime.project import OWN_WORKFLOWS, Project
+from runtime.run.run import Traits
 from runtime.workflows.registry import Listing, Workflow
 
 _FORM = (
@@ -60,9 +61,7 @@ def scaffold(project: Project, name: str, taken: set[str]) -> Path:
     if name in taken or os.path.lexists(file):
         raise ImpError(f"There is already a workflow `{name}`. Choose another name.")
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(
-        (files("runtime") / "assets/workflow.txt").read_text("utf-8").replace("NAME", name), "utf-8"
-    )
+    file.write_text((ASSETS / "workflow.txt").read_text("utf-8").replace("NAME", name), "utf-8")
     return file
 
 
@@ -89,7 +88,7 @@ def _listing(file: Path, node: ast.stmt, call: ast.expr) -> Listing:
             and not options
         ):
             description, *agents = map(str, words)
-            return Listing(node.name, text.headline(description), tuple(agents), tested, file)
+            return Listing(node.name, text.headline(description), tuple(agents), tested, file, Traits())
     raise _fault(call.lineno, _FORM)
 
 

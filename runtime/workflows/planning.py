@@ -4,16 +4,15 @@ from collections.abc import Callable
 from functools import partial
 
 from runtime.agents.ask import ask
-from runtime.agents.prompts import asset
 from runtime.agents.reports import PlanOutput
-from runtime.landing.commit import commit
-from runtime.plan import proofs
+from runtime.agents.state import Scope
+from runtime.base.assets import asset
 from runtime.plan.plan import Plan
 from runtime.plan.values import DOCS, INDEX, MILESTONES, TASKS
 from runtime.plan.words import number_of
-from runtime.run.run import Run
-from runtime.run.state import Scope
-from runtime.verify import checking
+from runtime.run.commit import commit
+from runtime.run.run import Run, Traits
+from runtime.verify.gates import proof
 from runtime.workflows import plan_rules
 from runtime.workflows.registry import workflow
 from runtime.workspace import plan_trees
@@ -26,9 +25,9 @@ _MOST_FAULTS = 40
 Rule = Callable[[Plan, Plan], list[str]]
 
 
-@workflow("Turn a PRD into milestones and tasks", "planner")
+@workflow("Turn a PRD into milestones and tasks", "planner", traits=Traits(writes_plan=True))
 async def map(run: Run) -> None:
-    if len(run.request) <= LARGE_PRD:
+    if len(run.spec.brief.text) <= LARGE_PRD:
         job = _jobs("map_outline", "map_tasks")
         await _write(
             run, "map", "Map the PRD", job, lambda _, new: [] if new.tasks else [f"{TASKS}/ has no task"]
@@ -40,29 +39,29 @@ async def map(run: Run) -> None:
             if milestone.status != "done":
                 job = f"Write the tasks of {name} in `{MILESTONES}`, and of no other.\n\n{_jobs('map_tasks')}"
                 await _write(run, f"tasks_{name}", f"Write the tasks of {name}", job, _has_tasks(name))
-    if run.state.owed:
+    if run.team.state.owed:
         await _write(
-            run, run.next_name("continue"), "Do what is still owed", _jobs("map_tasks"), lambda *_: []
+            run, run.log.next_name("continue"), "Do what is still owed", _jobs("map_tasks"), lambda *_: []
         )
-        run.state.owed = []
-    run.state.message = "Map the plan"
+        run.team.state.owed = []
+    run.work.state.message = "Map the plan"
     await commit(run)
 
 
 @workflow("Rewrite or split a task that has failed", "planner")
 async def rework(run: Run) -> None:
-    number = run.state.job.about
+    number = run.spec.job.about
     assert number is not None
     job = f"The request is task {number:02}.\n\n{_jobs('rework', 'map_tasks')}"
     await _write(
         run, "rework", "Rewrite or split the task", job, partial(plan_rules.rework_faults, number=number)
     )
-    run.state.message = f"Rework task {number:02}"
+    run.work.state.message = f"Rework task {number:02}"
     await commit(run)
 
 
 async def _write(run: Run, phase: str, description: str, job: str, rule: Rule) -> None:
-    before = plan_trees.plan_in(run.repo, run.start.tree)
+    before = plan_trees.plan_in(run.work.repo, run.work.start.tree)
 
     async def sound(_: PlanOutput) -> list[str]:
         _keep_finished_work(run, before)
@@ -71,22 +70,24 @@ async def _write(run: Run, phase: str, description: str, job: str, rule: Rule) -
         return faults[:_MOST_FAULTS] or await _idle_proofs(run, before, after)
 
     job += f"\n\nNumber new tasks from {max(before.next_number, _plan(run).next_number):02}."
-    await ask(run, phase, "planner", PlanOutput, description, job, gates={"planSound": sound}, scope=_SCOPE)
+    await ask(
+        run.team, phase, "planner", PlanOutput, description, job, gates={"planSound": sound}, scope=_SCOPE
+    )
 
 
 def _plan(run: Run) -> Plan:
     """The run's plan, with the index that landing will give it."""
-    plan = plan_trees.plan_in(run.repo, run.state.tree)
-    numbers = {number_of(file) or 0 for file in plan_trees.changed_task_files(run)}
+    plan = plan_trees.plan_in(run.work.repo, run.tree)
+    numbers = {number_of(file) or 0 for file in plan_trees.changed_task_files(run.work)}
     kept = {number for number in numbers if number in plan.tasks and plan.tasks[number].file}
     return plan.after(plan_trees.index_in_step(plan, kept, numbers - kept))
 
 
 def _keep_finished_work(run: Run, before: Plan) -> None:
     finished = {task.file for task in before.tasks.values() if task.status == "done"}
-    if altered := [file for file in plan_trees.changed_task_files(run) if file in finished]:
-        plan_trees.apply(run, {file: before.text(file) for file in altered})
-        run.note("plan", f"Put back the finished tasks {', '.join(altered)}.", warning=True)
+    if altered := [file for file in plan_trees.changed_task_files(run.work) if file in finished]:
+        plan_trees.apply(run.work, {file: before.text(file) for file in altered})
+        run.log.note("plan", f"Put back the finished tasks {', '.join(altered)}.", warning=True)
 
 
 async def _idle_proofs(run: Run, before: Plan, after: Plan) -> list[str]:
@@ -96,12 +97,12 @@ async def _idle_proofs(run: Run, before: Plan, after: Plan) -> list[str]:
         task.proof: task.file for task in plan_rules.changed_tasks(before, after) if task.proof not in old
     }
     found = []
-    async with checking.holding(run, run.state.tree):
+    async with run.checks.checked_out(run.tree):
         for command, file in fresh.items():
-            result = await checking.check(run, "proof", command, should_fail=True)
+            result = await run.checks.on(run.tree, "proof", command, should_fail=True)
             if result.timed_out:
                 found.append(f"{file} has a proof that does not end by itself: `{command}`")
-            if not proofs.fault(result) and not result.cases and command != run.commands.get("test"):
+            if not proof.fault(result) and not result.cases and command != run.checks.commands.get("test"):
                 found.append(f"{file} has a proof that passes already, before any work: `{command}`")
     return found
 

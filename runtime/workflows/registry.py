@@ -1,14 +1,13 @@
 """What a workflow is."""
 
-from collections.abc import Awaitable, Callable, Container
+import inspect
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from runtime.run.run import Run
+from runtime.run.run import Steps, Traits
 from runtime.workflows.outline import Stage, outline
-
-Steps = Callable[[Run], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -20,13 +19,14 @@ class Listing:
     agents: tuple[str, ...]
     tested: bool
     file: Path
+    traits: Traits
 
     @cached_property
     def stages(self) -> list[Stage]:
         return outline(self.file.read_bytes(), self.name, self.tested)
 
     def agents_needed(self, skipped: Container[str], roster: Container[str]) -> list[str]:
-        stages = [stage for stage in self.stages if stage.name != "ui"]  # it does without a reviewer
+        stages = [stage for stage in self.stages if not stage.is_dispensable]
         playing = [stage.played_by(roster) for stage in stages if stage.name not in skipped]
         idle = {stage.agent for stage in stages} - set(playing)
         stand_ins = [
@@ -40,13 +40,11 @@ class Workflow(Listing):
     steps: Steps
 
 
-def workflow(description: str, *agents: str, tested: bool = False) -> Callable[[Steps], Workflow]:
-    """Makes a workflow of an async function. `agents` must be in the roster before it starts.
-
-    A `tested` one needs a test command, and lands nothing on which the suite is not green.
-    """
-
+def workflow(
+    description: str, *agents: str, tested: bool = False, traits: Traits | None = None
+) -> Callable[[Steps], Workflow]:
     def wrap(steps: Steps) -> Workflow:
-        return Workflow(steps.__name__, description, agents, tested, Path(steps.__code__.co_filename), steps)
+        file = Path(inspect.unwrap(steps).__code__.co_filename)
+        return Workflow(steps.__name__, description, agents, tested, file, traits or Traits(), steps)
 
     return wrap

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from runtime.agents.ask import ask
 from runtime.agents.reports import GenericOutput
+from runtime.agents.state import THROWAWAY
 from runtime.base.files import remove, write_private
 from runtime.run import setup
 from runtime.run.run import Run
-from runtime.run.state import THROWAWAY
-from runtime.verify import checking, testing
-from runtime.verify.gates import holdout
-from runtime.verify.runners.run import run_check
+from runtime.verify import holdout
+from runtime.verify.runners.run import output, run_check
+from runtime.workflows.checking import baseline
 
 MOST_PROBES = 3
 
@@ -25,19 +25,19 @@ project, and an `.mjs` probe imports by a path relative to itself. Change nothin
 
 
 async def seal_probes(run: Run) -> None:
-    task, project = run.state.job.task, run.repo.project
+    task, project = run.spec.job.task, run.work.repo.project
     is_sealed = any(holdout.task_of(probe.name) == task for probe in holdout.probes(project))
-    if is_sealed or "sequencer" not in run.roster.agents or run.repo.probes.startswith("../"):
+    if is_sealed or "sequencer" not in run.team.roster.agents or run.work.repo.probes.startswith("../"):
         return
-    await testing.baseline(run)  # no token is spent on a project whose tests cannot run
-    drafts, shown = run.scratch / "probes", run.repo.in_project(run.repo.probes)
+    await baseline(run)  # no token is spent on a project whose tests cannot run
+    drafts, shown = run.work.scratch / "probes", run.work.repo.in_project(run.work.repo.probes)
 
     def harvest() -> None:
-        written = run.workspace.top / run.repo.probes
+        written = run.work.workspace.top / run.work.repo.probes
         for file in (file for file in written.glob("[!_.]*") if file.is_file()):
             write_private(drafts / file.name, file.read_bytes())
             os.chmod(drafts / file.name, file.stat().st_mode & 0o755)
-            run.state.touched.setdefault("sequencer", set()).add(f"{run.repo.probes}/{file.name}")
+            run.team.state.touched.setdefault("sequencer", set()).add(f"{run.work.repo.probes}/{file.name}")
         remove(written)
 
     async def sound(_: GenericOutput) -> list[str]:
@@ -48,7 +48,7 @@ async def seal_probes(run: Run) -> None:
 
     job, gates = _JOB.format(folder=shown), {"probesSound": sound}
     await ask(
-        run,
+        run.team,
         "probes",
         "sequencer",
         GenericOutput,
@@ -63,9 +63,12 @@ async def seal_probes(run: Run) -> None:
         sealed = holdout.folder(project) / f"{task:02}-{re.sub(r'^[0-9]+[-_]', '', draft.name)}"
         write_private(sealed, draft.read_bytes())
         sealed.chmod(draft.stat().st_mode)
-        run.note("probes", f"Sealed {sealed.name}.")
+        run.log.note("probes", f"Sealed {sealed.name}.")
     remove(drafts)
-    run.state.probes = [*run.state.probes, *(n for n in setup.probes_due(run) if holdout.task_of(n) == task)]
+    run.work.state.probes = [
+        *run.work.state.probes,
+        *(n for n in setup.probes_due(run) if holdout.task_of(n) == task),
+    ]
 
 
 async def _faults(run: Run, drafts: list[Path], folder: str) -> list[str]:
@@ -75,11 +78,13 @@ async def _faults(run: Run, drafts: list[Path], folder: str) -> list[str]:
     for draft in drafts:
         if draft.suffix in _SYNTAX:  # one that cannot even be parsed would fail any build
             with tempfile.TemporaryDirectory() as cache:
-                env = {**run.workspace.env(), "PROBE": str(draft), "PYTHONPYCACHEPREFIX": cache}
+                executor = run.work.workspace.executor().with_env(
+                    {"PROBE": str(draft), "PYTHONPYCACHEPREFIX": cache}
+                )
                 command = f'{_SYNTAX[draft.suffix]} "$PROBE"'
-                result = await run_check("syntax", command, cwd=run.workspace.root, env=env, timeout=60)
+                result = await run_check("syntax", command, executor, timeout=60)
             if not result.passed:
-                faults.append(f"{draft.name} cannot run: {checking.output(result, 1000)}")
+                faults.append(f"{draft.name} cannot run: {output(result, 1000)}")
         elif not os.access(draft, os.X_OK):
             faults.append(f"{draft.name} is not a .py, .mjs or executable file")
     return faults

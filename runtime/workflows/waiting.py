@@ -4,8 +4,10 @@ import math
 import time
 from dataclasses import dataclass
 
-from runtime.agents import mailbox
+from runtime.run.announce import announce
 from runtime.run.run import Run
+from runtime.run.state import Answer
+from runtime.trace import events, mailbox
 
 
 @dataclass(frozen=True)
@@ -18,73 +20,72 @@ class Approval:
 
 
 async def wait(run: Run, name: str, seconds: float) -> None:
-    if run.skips(name):
+    if run.log.skips(name):
         return
-    until = run.state.marks.setdefault(run.once(f"wait {name}"), time.time() + seconds)
-    async with run.phase(name, "code", "clock", "Wait"):
+    until = run.progress.steps.waits.setdefault(run.log.once(f"wait {name}"), time.time() + seconds)
+    async with run.log.phase(name, "Wait", "clock"):
         run.save()
-        await run.wait_until(until, name, "the workflow asks for it")
+        await run.team.limits.wait_until(until, run.log, name, "the workflow asks for it")
 
 
 async def event(run: Run, name: str, *, timeout: float | None = None) -> str | None:
     """The value given to `imp signal ID NAME [VALUE]`. None after `timeout` seconds, or if skipped."""
-    mark = run.once(f"event {name}")
-    if mark not in run.state.marks and not run.skips(name):
-        async with run.phase(name, "code", "clock", "Wait for an event"):
-            sent = await _receive(run, f"event {name}", f"Waits for `imp signal {run.id} {name}`.", timeout)
-            _keep(run, mark, f"event {name}", sent and sent.value)
-    value: str | None = run.state.marks.get(mark)
-    return value
+    key, signal, values = run.log.once(f"event {name}"), f"event {name}", run.progress.steps.events
+    if key not in values and not run.log.skips(name):
+        async with run.log.phase(name, "Wait for an event", "clock"):
+            run.log.emit(events.Awaiting(name=signal, note=f"Waits for `imp signal {run.spec.id} {name}`."))
+            sent = await _receive(run, signal, timeout)
+            values[key] = sent.value if sent else None
+            _use_up(run, signal)
+    return values.get(key)
 
 
 async def approval(run: Run, name: str, question: str) -> Approval:
     """A person's answer, from the cockpit or `imp approve ID [--no]`. It is true if they approve."""
-    if run.skips(name):
+    if run.log.skips(name):
         return Approval(True)
-    mark, asking = run.once(f"approval {name}"), run.trunk.state.asking
-    approved, note, phases = run.state.marks.get(mark, (False, "", None))
+    key, answers, finished = (
+        run.log.once(f"approval {name}"),
+        run.progress.steps.approvals,
+        run.team.state.finished,
+    )
+    answer = answers.get(key)
     # An answer stands until an agent works anew before it. A no that ended the run is asked again.
-    was_last = phases == len(run.state.finished) and not approved
-    if phases is None or was_last or run.trunk.worked:
-        signal = mark + run.suffix
-        async with run.phase(name, "engineer", "you", "Approve or refuse") as phase:
-            asking[signal] = run.mask.text(question)
+    if not answer or (answer.after == len(finished) and not answer.approved) or run.team.shared.has_worked:
+        signal = key + run.log.suffix
+        async with run.log.phase(name, "Approve or refuse", "you", "engineer") as phase:
+            run.state.asking[signal] = run.log.mask.text(question)
             try:
                 run.save()
-                sent = await _receive(run, signal, question, None, tell=True)
+                run.log.emit(events.Awaiting(name=signal, note=question))
+                await announce(run, "waiting", run.state.asking[signal])
+                sent = await _receive(run, signal, None)
             finally:
-                del asking[signal]
+                del run.state.asking[signal]
             assert sent
-            approved, note = sent.approved, sent.value
-            _keep(run, mark, signal, (approved, note, len(run.state.finished)))
-            phase.error = None if approved else f"Refused. {note}".strip()
-    return Approval(approved, note)
+            answer = answers[key] = Answer(sent.approved, sent.value, len(finished))
+            _use_up(run, signal)
+            phase.error = None if sent.approved else f"Refused. {sent.value}".strip()
+    return Approval(answer.approved, answer.note)
 
 
-async def _receive(
-    run: Run, signal: str, sentence: str, timeout: float | None, tell: bool = False
-) -> mailbox.Signal | None:
-    file, deadline = (
-        mailbox.signal_file(run.folder, signal),
-        time.time() + (math.inf if timeout is None else timeout),
-    )
-    run.trace.emit("awaiting", signal, note=sentence, warning=True)
-    if tell and run.on_question:
-        await run.on_question(run.mask.text(sentence))
+async def _receive(run: Run, signal: str, timeout: float | None) -> mailbox.Signal | None:
+    file = mailbox.signal_file(run.log.folder, signal)
+    deadline = time.time() + (math.inf if timeout is None else timeout)
     while not file.exists() and time.time() < deadline:
-        await run.idle(0.2)
+        await run.team.limits.idle(0.2)
     sent = mailbox.Signal.model_validate_json(file.read_bytes()) if file.exists() else None
-    run.trace.emit(
-        "received", signal, note=f"Answered. {sent.value}".strip() if sent else "Nothing came in time."
+    said = (
+        f"{'Answered' if sent.approved else 'Refused'}. {sent.value}".strip()
+        if sent
+        else "Nothing came in time."
     )
-    for question in list(run.trunk.state.asking.items()):  # another branch is still asking
-        if question[0] != signal:
-            run.trace.emit("awaiting", question[0], note=question[1], warning=True)
-            break
+    run.log.emit(events.Received(name=signal, note=said))
+    if other := next((name for name in run.state.asking if name != signal), None):  # of another branch
+        run.log.emit(events.Awaiting(name=other, note=run.state.asking[other]))
     return sent
 
 
-def _keep(run: Run, mark: str, signal: str, value: object) -> None:
-    run.state.marks[mark] = value
-    run.save()
-    mailbox.signal_file(run.folder, signal).unlink(missing_ok=True)
+def _use_up(run: Run, signal: str) -> None:
+    run.save()  # first, so that a crash loses no answer
+    mailbox.signal_file(run.log.folder, signal).unlink(missing_ok=True)

@@ -1,9 +1,11 @@
 """What a run needs from the place it works in, be that a private copy or the checkout itself."""
 
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
+from runtime.base.processes.executor import Executor
 from runtime.git.repo import Repo
 from runtime.workspace.environment import environment
 
@@ -23,8 +25,8 @@ class Workspace(ABC):
         self.top = top
         self.root = top / repo.prefix  # the project's folder
 
-    def env(self) -> dict[str, str]:
-        return environment(self.repo.top, self.top, self.root)
+    def executor(self) -> Executor:
+        return Executor(self.root, environment(self.repo.top, self.top, self.root))
 
     @abstractmethod
     def checkpoint(self) -> str:
@@ -35,12 +37,19 @@ class Workspace(ABC):
         """Make the files those of `tree`."""
 
     @abstractmethod
-    def reset_ignored(self, keep_dependencies: bool) -> list[str]:
-        """Undo what was done to the files that no checkpoint holds. Returns those that mattered."""
+    def agent_began(self, owner: str) -> None:
+        """Until `agent_ended`, the files hold work of the run `owner` that no checkpoint has."""
 
     @abstractmethod
-    def after_check(self, tree: str, keep_dependencies: bool) -> None:
-        """Go back to `tree`, so that what a check wrote is neither committed nor blamed on an agent."""
+    def agent_ended(self) -> list[str]:
+        """Returns the ignored files that had to be reset at once."""
+
+    @abstractmethod
+    def checked_out(self, tree: str, keep_dependencies: bool) -> AbstractContextManager[list[str]]:
+        """Hold `tree` for the block's checks, then go back to the run's files, without what they wrote.
+
+        Gives the ignored files that an agent had changed, which are reset.
+        """
 
     @abstractmethod
     def after_setup(self, tree: str) -> None:

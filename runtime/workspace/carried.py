@@ -9,6 +9,7 @@ from runtime.base.globs import Globs, is_within
 from runtime.git import litter
 from runtime.git.index import PrivateIndex
 from runtime.git.repo import Repo
+from runtime.workspace.base import Start
 from runtime.workspace.mirror import digest, files_under
 
 MOST_BYTES = 50_000_000
@@ -35,14 +36,14 @@ class Carried:
         return hashlib.sha256(ascii(marks).encode()).hexdigest()
 
 
-def outside_trees(witness: PrivateIndex) -> set[str]:
-    """What the witness's last capture left out, with each virtual environment as one path."""
-    paths = {*witness.ignored(), *(path.rstrip("/") for path in witness.left_out)}
+def outside_trees(index: PrivateIndex) -> set[str]:
+    """What the index's last capture left out, with each virtual environment as one path."""
+    paths = {*index.ignored(), *(path.rstrip("/") for path in index.left_out)}
     environments = {os.path.dirname(path) for path in paths if path.endswith("/pyvenv.cfg")}
     return {path for path in paths if not is_within(path, environments)} | environments
 
 
-def choose(repo: Repo, checkout: PrivateIndex, *, dependencies: bool, also: Globs) -> Carried:
+def _choose(repo: Repo, checkout: PrivateIndex, *, dependencies: bool, also: Globs) -> Carried:
     """Ignored files, `.env*`, submodules and nested repositories, but no cache and no huge data."""
     carried = Carried()
     if (repo.top / ".gitmodules").exists():
@@ -77,3 +78,13 @@ def _is_large(path: str) -> bool:
     except PermissionError:  # a container's data volume, say
         return True
     return False
+
+
+def snapshot(repo: Repo, *, in_place: bool, has_setup: bool, also: list[str]) -> tuple[Start, Carried]:
+    """The user's files as they are now."""
+    with repo.checkout() as checkout:
+        head, branch, tree = repo.head(), repo.branch(), repo.capture(checkout)
+        chosen = _choose(repo, checkout, dependencies=not (has_setup or in_place), also=Globs(also))
+        if not in_place:
+            tree = checkout.forget(repo.trees.entries(tree, repo.probes))
+    return Start(head, branch, tree), chosen

@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from runtime.base.files import private_dir, remove
@@ -45,7 +46,10 @@ class InPlace(Workspace):
                 self._save([path for path in changes if os.path.lexists(self.top / path)])
                 checkout.move(tree)
 
-    def reset_ignored(self, keep_dependencies: bool) -> list[str]:
+    def agent_began(self, owner: str) -> None:
+        """Nothing else uses the checkout, so the work stays where it is."""
+
+    def agent_ended(self) -> list[str]:
         with self.repo.checkout() as checkout:
             self.repo.capture(checkout)
             outside = outside_trees(checkout)
@@ -67,12 +71,18 @@ class InPlace(Workspace):
             self._small[path] = digest(self.top / path)
         return [*new, *altered]
 
-    def after_check(self, tree: str, keep_dependencies: bool) -> None:
+    @contextmanager
+    def checked_out(self, tree: str, keep_dependencies: bool) -> Iterator[list[str]]:
+        own = self.checkpoint()
         self.restore(tree)
-        self._take_stock()
+        try:
+            yield []
+        finally:
+            self.after_setup(own)
 
     def after_setup(self, tree: str) -> None:
-        self.after_check(tree, keep_dependencies=True)
+        self.restore(tree)
+        self._take_stock()
 
     def ignored_paths(self) -> set[str]:
         return set(self._small)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from runtime.base.files import remove
 
-# Caches that tools keep inside dependency folders, and the .git of a submodule.
-_SKIPPED = {".git", "__pycache__", ".cache", ".vite", ".vite-temp", ".vitest", ".tmp"}
+TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")  # inside dependency folders
+_SKIPPED = {".git", "__pycache__", *TOOL_CACHES}
 # Launchers and editable installs hold the checkout's absolute path.
 _HOLDS_PATHS = re.compile(
     r"/\.?bin/[^/]+$|\.(?:pth|egg-link)$|/(?:__editable__|_editable_impl_)[^/]*\.py$"

@@ -7,15 +7,11 @@ from runtime.plan import task_text
 from runtime.plan.plan import Plan, is_part
 from runtime.plan.sources import Source
 from runtime.plan.values import INDEX, TASK_PLACES, TASKS, Changes, Task
-from runtime.run.run import Run
-
-
-def tree_path(repo: Repo, path: str) -> str:
-    return repo.path_of(repo.project.root / path)
+from runtime.workspace.work import Work
 
 
 def plan_in(repo: Repo, tree: str, places: Iterable[str] = TASK_PLACES) -> Plan:
-    entries = repo.trees.entries(tree, *(tree_path(repo, place) for place in places))
+    entries = repo.trees.entries(tree, *(repo.tree_path(place) for place in places))
     files = {repo.in_project(path): content for path, content in repo.trees.contents(entries).items()}
     return Plan({path: Source.of(path, content) for path, content in files.items() if is_part(path)})
 
@@ -24,18 +20,16 @@ def with_changes(repo: Repo, tree: str, changes: Changes) -> str:
     entries = {
         path: None if text is None else repo.trees.write(text.encode()) for path, text in changes.items()
     }
-    return repo.trees.edit(tree, {tree_path(repo, path): entry for path, entry in entries.items()})
+    return repo.trees.edit(tree, {repo.tree_path(path): entry for path, entry in entries.items()})
 
 
-def apply(run: Run, changes: Changes) -> None:
+def apply(work: Work, changes: Changes) -> None:
     """Make these changes part of the run's work. The index is brought into step when it lands."""
-    run.state.tree = with_changes(run.repo, run.state.tree, {p: t for p, t in changes.items() if p != INDEX})
-    run.workspace.restore(run.state.tree)
+    work.move_to(with_changes(work.repo, work.tree, {p: t for p, t in changes.items() if p != INDEX}))
 
 
-def changed_task_files(run: Run) -> list[str]:
-    paths = map(run.repo.in_project, run.changes())
-    return [path for path in paths if path.startswith(f"{TASKS}/") and is_part(path)]
+def changed_task_files(work: Work) -> list[str]:
+    return [path for path in work.changed_files() if path.startswith(f"{TASKS}/") and is_part(path)]
 
 
 def index_in_step(plan: Plan, numbers: Iterable[int], removed: Iterable[int] = ()) -> Changes:

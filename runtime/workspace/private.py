@@ -1,19 +1,23 @@
 """A workspace outside the project: the default, and the reason that a run cannot harm the checkout."""
 
 import os
+import re
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 from runtime.base.files import private_dir, remove, write_private
 from runtime.base.globs import is_within
+from runtime.base.processes.executor import Executor
 from runtime.base.secrets import is_env_file
 from runtime.git import litter
 from runtime.git.command import Git, GitError
 from runtime.git.repo import HANDOFFS, Repo, as_rule
 from runtime.workspace.base import Start, Workspace
 from runtime.workspace.carried import outside_trees
-from runtime.workspace.mirror import Mirror, digest
+from runtime.workspace.mirror import TOOL_CACHES, Mirror, digest
 from runtime.workspace.pool import MOST_WORKSPACES, Slot
 from runtime.workspace.private_git import make_private_git
 
@@ -25,41 +29,55 @@ def rescue_file(home: Path, run_id: str) -> Path:
 
 class PrivateWorkspace(Workspace):
     def __init__(self, repo: Repo, slot: Slot) -> None:
-        # Some tools name things after the folder, so it is named as the checkout is.
-        super().__init__(repo, slot.folder / "tree" / (repo.top.name or "project"))
-        self.slot = slot
-        self._index = slot.folder / "index"
-        self._witness = repo.witness(self.top, self._index)
-        self._mirror = Mirror(repo.top, self.top)
+        """Takes the slot over. What a killed run's agent wrote in it is kept for that run."""
+        self.slot, self._index_file = slot, slot.folder / "index"
+        self._history: str | None = None  # the commit that the workspace's own commits follow
+        self._branch: str | None = None
+        self._is_clean = False  # nothing has run since the ignored files were last reset
+        self._caches: set[str] = set()
         remove(slot.folder / "index.lock")  # ours, left by a crash
+        self._open(repo)
+        if (owner := slot.contents.unsaved_by) and self.top.is_dir():
+            with suppress(GitError):
+                write_private(rescue_file(repo.home, owner), self._capture())
+        self.agent_ended()
 
-    def env(self) -> dict[str, str]:
+    def _open(self, repo: Repo) -> None:
+        # Some tools name things after the folder, so it is named as the checkout is.
+        name = re.sub(r"[^A-Za-z0-9_.-]+", "-", repo.top.name).lstrip(".") or "project"
+        super().__init__(repo, next(self.slot.place.glob("tree/*/"), self.slot.place / "tree" / name))
+        self._index = repo.index(self.top, self._index_file)
+        self._mirror = Mirror(repo.top, self.top)
+
+    def executor(self) -> Executor:
         # Below the ports that the system hands out, and apart from those of most other projects.
         block = zlib.crc32(os.fsencode(self.repo.home)) % 15 * MOST_WORKSPACES + self.slot.number - 1
         first = 20_000 + block * 100
-        return {**super().env(), "IMP_PORT": str(first), "IMP_PORT_RANGE": f"{first}-{first + 99}"}
+        return (
+            super().executor().with_env({"IMP_PORT": str(first), "IMP_PORT_RANGE": f"{first}-{first + 99}"})
+        )
 
-    def rescue(self) -> None:
-        """Keep what a killed run's agent wrote, before the slot is used for anything else."""
-        if (run_id := self.slot.contents.unsaved_by) and self.top.is_dir():
-            with suppress(GitError):
-                write_private(rescue_file(self.repo.home, run_id), self.checkpoint())
-        self.mark_unsaved(None)
+    def agent_began(self, owner: str) -> None:
+        self.slot.contents.unsaved_by = owner
+        self.slot.save()
 
-    def mark_unsaved(self, run_id: str | None) -> None:
-        if self.slot.contents.unsaved_by != run_id:
-            self.slot.contents.unsaved_by = run_id
+    def agent_ended(self) -> list[str]:
+        if self.slot.contents.unsaved_by:
+            self.slot.contents.unsaved_by = None
             self.slot.save()
+        return []
 
     def fill(self, start: Start, tree: str, carried: set[str], setup: bool) -> None:
         """Hold `tree` and nothing of the run before. To the agent's git, `start` is the last commit."""
-        try:
-            self._fill(start, tree, carried, setup)
-        except (GitError, PermissionError):
+        if self.slot.place == self.slot.proper_place and self.top.is_dir():
             # Whatever the last agent or a `git gc` did to this folder, a fresh one will do.
-            self.slot.empty()
-            self._witness = self.repo.witness(self.top, self._index)
-            self._fill(start, tree, carried, setup)
+            with suppress(GitError, PermissionError):
+                return self._fill(start, tree, carried, setup)
+        self.slot.empty()
+        self.slot.contents.place = self.slot.proper_place
+        remove(self.slot.place)
+        self._open(self.repo)
+        self._fill(start, tree, carried, setup)
 
     def _fill(self, start: Start, tree: str, carried: set[str], setup: bool) -> None:
         private_dir(self.top)
@@ -71,30 +89,53 @@ class PrivateWorkspace(Workspace):
         contents.carried, contents.made = carried, {path: contents.made[path] for path in kept}
         self.slot.save()
         self.restore(start.tree)
-        trees = self.repo.trees
-        if start.tree == trees.of(start.head):
-            commit = start.head
-        else:
-            # The history would show the agent the holdout probes.
-            parent = None if trees.entries(trees.of(start.head), self.repo.probes) else start.head
-            commit = trees.commit(start.tree, parent, "The project as this run found it")
-        self.make_git(commit, start.branch)
-        self._witness.force(tree)
-        self.root.mkdir(parents=True, exist_ok=True)
-        self._remove(self.repo.path_of(self.repo.project.root / HANDOFFS))
-        self.reset_ignored(keep_dependencies=False)
+        trees, self._branch = self.repo.trees, start.branch
+        # The history would show the agent the holdout probes.
+        self._history = None if trees.entries(trees.of(start.head), self.repo.probes) else start.head
+        is_committed = start.tree == trees.of(start.head)
+        self.make_git(start.head if is_committed else self._commit(start.tree), start.branch)
+        self._index.force(tree)
+        self._remove(self._notes)
+        self._reset_ignored(keep_dependencies=False)
 
     def make_git(self, commit: str | None, branch: str | None) -> Git:
         ignored = [*self.repo.excluded, *map(as_rule, sorted(self.slot.contents.carried))]
-        return make_private_git(self.repo, self.top, self._index, commit, branch, ignored)
+        return make_private_git(self.repo, self.top, self._index_file, commit, branch, ignored)
 
     def checkpoint(self) -> str:
+        """The files then are as a clone would have them, so the agent sees what the checks will."""
+        tree, self._is_clean = self._capture(), False
+        self._index.rewrite()
+        return tree
+
+    def restore(self, tree: str) -> None:
+        self.checkpoint()
+        self._index.force(tree)
+
+    @contextmanager
+    def checked_out(self, tree: str, keep_dependencies: bool) -> Iterator[list[str]]:
+        undone = [] if self._is_clean else self._reset_ignored(keep_dependencies)
+        own = self._index.tree()
+        self._swap(leaving="agent", coming="checks")
+        try:
+            self._index.force(tree)
+            self.make_git(self._commit(tree), self._branch)
+            yield undone
+        finally:
+            self.restore(own)
+            made = self.slot.contents.made
+            made.update({path: digest(self.top / path) for path in made})
+            self._reset_ignored(keep_dependencies=True)
+            self._swap(leaving="checks", coming="agent")
+            self.slot.save()
+
+    def _capture(self) -> str:
         given = self.ignored_paths()
         while True:
-            tree = self._witness.capture(
+            tree = self._index.capture(
                 lambda path: not (path.endswith("/") or is_env_file(path) or is_within(path, given))
             )
-            nested = [path for path in self._witness.left_out if path.endswith("/")]
+            nested = [path for path in self._index.left_out if path.endswith("/")]
             nested = [path for path in nested if not is_within(path[:-1], given)]
             if not nested:
                 return tree
@@ -102,22 +143,26 @@ class PrivateWorkspace(Workspace):
             for path in nested:
                 remove(self.top / path / ".git")
 
-    def restore(self, tree: str) -> None:
-        self.checkpoint()
-        self._witness.force(tree)
+    def _commit(self, tree: str) -> str:
+        return self.repo.trees.commit(tree, self._history, "The project as this run has it")
 
-    def reset_ignored(self, keep_dependencies: bool) -> list[str]:
-        contents = self.slot.contents
-        kept = {*self.ignored_paths(), *self.repo.own_paths}
-        undone = []
-        for path in sorted(outside_trees(self._witness)):
+    def _reset_ignored(self, keep_dependencies: bool) -> list[str]:
+        """Undo what was done outside the checkpoint. Returns the paths that mattered."""
+        contents, given = self.slot.contents, self.ignored_paths()
+        kept, undone = {*given, *self.repo.own_paths}, []
+        self._caches = {f"{path}/{name}" for path in given for name in TOOL_CACHES}
+        for path in sorted(outside_trees(self._index)):
             file = self.top / path
-            if is_within(path, kept) or litter.is_cache(file) or self._holds_own_files(path):
+            if is_within(path, kept) or self._holds_own_files(path):
                 continue
-            if not (keep_dependencies and litter.is_dependencies(file)):
+            if litter.is_cache(file):
+                self._caches.add(path)
+            elif keep_dependencies and litter.is_dependencies(file):
+                kept.add(path)
+            else:
                 self._remove(path)
                 undone += [] if litter.is_scrap(file) else [path]
-        for path in sorted(self.ignored_paths()):
+        for path in sorted(given):
             if keep_dependencies and litter.is_dependencies(self.top / path):
                 continue
             if path in contents.carried:
@@ -126,20 +171,51 @@ class PrivateWorkspace(Workspace):
                 self._remove(path)
                 del contents.made[path]
                 undone.append(path)
+        for path in self._index.untracked_folders():
+            undone += [f"{path}/"] * self._remove_if_empty(path, kept | self._caches)
+        self.root.mkdir(parents=True, exist_ok=True)
+        self._is_clean = True
         return undone
 
-    def after_check(self, tree: str, keep_dependencies: bool) -> None:
-        self.restore(tree)
-        made = self.slot.contents.made
-        made.update({path: digest(self.top / path) for path in made})
-        self.reset_ignored(keep_dependencies)
-        self.slot.save()
+    def _remove_if_empty(self, path: str, kept: set[str]) -> bool:
+        """Git holds no empty folder, so no clone has one."""
+        folder = self.top / path
+        if is_within(path, kept) or folder.is_symlink() or not folder.is_dir():
+            return False
+        is_empty = all([self._remove_if_empty(f"{path}/{name}", kept) for name in os.listdir(folder)])  # noqa: C419
+        if is_empty:
+            folder.rmdir()
+        return is_empty
+
+    def _swap(self, leaving: str, coming: str) -> None:
+        """The agent and the checks each have a repository and caches of their own, which stay warm."""
+        away, back = (self.slot.place / "aside" / side for side in (leaving, coming))
+        remove(away)
+        private_dir(away)
+        for path in (".git", self._notes, *self._caches):
+            if os.path.lexists(file := self.top / path) and file.parent.resolve() == file.parent:
+                file.rename(away / quote(path, safe=""))
+        with suppress(OSError):  # the folders that held only the notes
+            os.removedirs((self.top / self._notes).parent)
+        self.root.mkdir(parents=True, exist_ok=True)
+        for item in back.glob("*"):
+            path = unquote(item.name)
+            if path == self._notes:
+                (self.top / path).parent.mkdir(parents=True, exist_ok=True)
+            if (file := self.top / path).parent.is_dir() and not os.path.lexists(file):
+                item.rename(file)
+                self._caches.add(path)
+        self._caches -= {".git", self._notes}
+
+    @property
+    def _notes(self) -> str:
+        return self.repo.tree_path(HANDOFFS)
 
     def after_setup(self, tree: str) -> None:
         contents = self.slot.contents
-        self._witness.capture(lambda path: False)
-        self._witness.force(tree)
-        paths = outside_trees(self._witness) - {*self.repo.own_paths}
+        self._index.capture(lambda path: False)
+        self._index.force(tree)
+        paths = outside_trees(self._index) - {*self.repo.own_paths}
         contents.made = {
             path: digest(self.top / path)
             for path in paths

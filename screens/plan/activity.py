@@ -41,7 +41,7 @@ class ActivitySource:
             self.activities, self._seen = self._activities(plan), seen
 
     def _task_of(self, plan: Plan, run: str) -> int | None:
-        from runtime.run.subject import task_of
+        from runtime.run.results import task_of
 
         with suppress(ImpError):  # one run's damaged state must not hide the plan
             return task_of(self._project, plan, run)

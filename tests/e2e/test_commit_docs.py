@@ -3,10 +3,10 @@ import os
 import pytest
 
 from runtime.base.errors import ImpError
+from runtime.base.locks import Lock
 from runtime.git.repo import home_of
 from runtime.landing import documents
 from runtime.project import Project
-from runtime.workspace.locks import Lock
 from tests.support.project import Sandbox
 
 KEY = "sk_live_" + "aB3" * 8

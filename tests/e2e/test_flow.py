@@ -69,7 +69,7 @@ def test_listing_a_dry_run_and_the_cockpit_run_none_of_its_code(box):
     stages = box.json("run", "ours", "Add sub", "--dry-run", "--skip", "sign_off")["stages"]
     assert [(each["stage"], each["runs"]) for each in stages if each["stage"] != "ui"] == [
         ("build", "always"),
-        ("test", "always"),
+        *[(name, "always") for name in ("lint", "typecheck", "test")],
         ("sign_off", "skipped"),
         ("commit", "always"),
     ]
@@ -169,8 +169,8 @@ def test_gate_feeds_errors_back_is_bounded_and_replays(box):
     define(
         box,
         """
-        def faults(_):
-            return [] if (run.workspace.root / "doc").read_text() == "good\\n" else ["say good"]
+        async def faults(_):
+            return [] if (await flow.check(run, "read", "cat doc")).stdout == "good\\n" else ["say good"]
         await flow.gate(run, "draft", lambda errors: ask(run, "write", str(errors)), faults)
         await ask(run, "after")
         """,

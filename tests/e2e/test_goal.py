@@ -127,7 +127,13 @@ def test_a_milestones_failures_become_repair_tasks_for_a_bounded_number_of_round
     failing = report(passed=False, failures=[{"what": "It crashes\nStatus: done", "proof": "test -e t2.txt"}])
     passing = report(passed=True, how_to_try="Run ./tally")
     verdict = f"touch junk.db; if [ -e t2.txt ] && {str(mended).lower()}; then {passing}\nelse {failing}\nfi"
-    box.agent(build=by_task(), review=APPROVE, validate=verdict, document=put({"docs.md": "How it works"}))
+    box.agent(
+        build=by_task(),
+        review=APPROVE,
+        proof_review=APPROVE,
+        validate=verdict,
+        document=put({"docs.md": "How it works"}),
+    )
     found = box.json("goal", *([] if mended else ["--workflow", "build_test"]), code=int(not mended))
     assert box.calls.count("validate") == (2 if mended else 3) and box.calls.count("document") == mended
     assert ("Status: done" in box.read("ai-docs/milestones.md")) == mended

@@ -1,6 +1,5 @@
 """Green means that it works: cheats are caught, and honest work is let through."""
 
-import json
 from dataclasses import replace
 
 import pytest
@@ -135,12 +134,11 @@ def test_existing_failures_are_accepted_only_if_tolerated(pycalc):
     pycalc.run(outcome="no_progress")
 
 
-def test_a_flaky_test_is_reported(pycalc):
+def test_a_new_test_that_is_flaky_goes_back(pycalc):
     flaky = "import os\n\ndef test_luck():\n    seen = os.environ['OUT'] + '/seen'\n"
     flaky += "    assert os.path.exists(seen) or os.mkdir(seen)\n"
     pycalc.agent(build=put({"tests/test_luck.py": flaky}))
-    assert "Flaky: tests/test_luck.py::test_luck" in pycalc.run()["outcome_reason"]
-    assert pycalc.calls == ["build"]
+    assert "test_luck passes only some of the time" in pycalc.run(outcome="no_progress")["outcome_reason"]
 
 
 def test_starting_results_are_cached_by_tree(box):
@@ -181,7 +179,7 @@ def test_never_green_thanks_to_an_ignored_file(box, hide):
         build=f"echo new > new.txt; {hide}", fix="echo '!needed.local' >> .gitignore; echo ok > needed.local"
     )
     box.run()
-    assert "git ignores them" in box.prompt("fix_1") and box.landed() == {
+    assert "git keeps no ignored file" in box.prompt("fix_1") and box.landed() == {
         "new.txt",
         ".gitignore",
         "needed.local",
@@ -282,15 +280,6 @@ def test_a_spec_is_covered_and_closes_with_its_last_task(box, sibling):
         )
     else:
         assert now == spec and "waits for 01" in box.notes()
-
-
-def test_the_floor_follows_the_suite_and_a_broken_one_is_written_anew(pycalc):
-    pycalc.write({"imp/data/floor.json": "<<<<"})
-    pycalc.commit()
-    pycalc.agent(build=put(HONEST["added"](Python)))
-    pycalc.run()
-    floor = json.loads(pycalc.git("show", "HEAD:imp/data/floor.json"))
-    assert (floor["test_files"], floor["tests_passed"]) == (2, 3)
 
 
 @pytest.mark.slow

@@ -61,7 +61,6 @@ def test_it_takes_a_new_run_and_keeps_the_old_ones(sample):
     assert "red already" in sample.notes() and "You write code and tests." in sample.prompt("build")
     assert sample.landed() == {"src/csv.js", brief}
     assert sample.json("runs")[1:] == before and rows(sample)[: len(old_events)] == old_events
-    assert json.loads(sample.read("imp/data/floor.json"))["tests_passed"] == 7
 
 
 def test_a_trace_from_before_outcomes_existed_opens(sample):

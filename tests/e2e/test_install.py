@@ -104,7 +104,7 @@ def test_the_demo_shows_a_repair_a_cheat_a_relay_and_a_goal_and_leaves_nothing(e
     shown = empty.imp("demo").stdout
     for sign in (
         "is a script",
-        "test_1 failed",
+        "1 failed",
         "fix_1",
         "tests ask less",
         "crashing-script → command script",

@@ -170,11 +170,11 @@ def test_hooks_run_on_the_commit_and_what_they_rewrite_is_tested(box):
 
     hook(box, "pre-commit", "echo BUG > more.txt; git add more.txt")
     box.agent(build="echo more > more.txt")
-    waits(box, because="exited with 1")
+    assert "exited with 1" in box.run(outcome="no_progress")["outcome_reason"]
 
 
 def test_a_hook_also_judges_an_in_place_run(box):
-    hook(box, "pre-commit", "! grep -q new new.txt")
+    hook(box, "pre-commit", "false")
     waits(box, "--in-place", because="pre-commit")
     hook(box, "pre-commit", "true")
     box.attempt("land", box.id)
@@ -209,7 +209,6 @@ def test_a_project_in_a_monorepos_subfolder(tmp_path, home):
     )
     box.run()
     assert box.landed() == {"apps/my [web]/new.txt"} and box.git("status", "--porcelain") == ""
-    assert (box.root / "imp/data/floor.json").exists()
 
 
 def test_a_linked_worktree(box):

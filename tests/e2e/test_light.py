@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from runtime.run.options import is_self_contained
 from runtime.verify.gates import findings
 from runtime.verify.runners.results import CheckResult
+from runtime.workflows.builtin import is_self_contained
 from tests.support import tasks
 from tests.support.project import APPROVE, report, wait_for
 
@@ -95,14 +95,14 @@ def stages(box, workflow, request):
 
 
 def test_dry_runs(box):
-    assert stages(box, "bug", "Mend it") == "plan red_test build test ui commit"
+    assert stages(box, "bug", "Mend it") == "plan red_test build lint typecheck test ui commit"
     assert stages(box, "quick", "Mend it") == "build lint typecheck test commit"
     assert stages(box, "prototype", PROTOTYPE) == "build lint typecheck commit"
 
 
 def test_sdlc_leaves_out_what_its_options_say(box):
     box.write({"brief.md": "# Add\r\n\r\n## Steps\r\n\r\n- [ ] it is there\r\n"})
-    assert stages(box, "sdlc", "brief.md") == "build test ui review document commit"
+    assert stages(box, "sdlc", "brief.md") == "build lint typecheck test ui review document commit"
     box.roster(checks=box.checks, sdlc={"plan": "always"})
     assert stages(box, "sdlc", "brief.md").startswith("plan ")
     box.roster(["builder", "reviewer"], checks=box.checks, sdlc={"plan": "never", "document": "never"})
@@ -128,5 +128,8 @@ def test_a_foundation_must_build_with_the_command_that_it_brings(box):
     box.run(request="Lay it\n**Kind:** Foundation")
     assert "`make build` fails" in box.prompt("fix_1") and box.landed() == {"Makefile", "part"}
     box.agent(build="rm part")
+    box.run(request="More\nKind: feature", outcome="no_progress")
+    box.sh("git rm -q part; git commit -qm Break")
+    box.agent(build="echo more > more.txt")
     box.run(request="More\nKind: kit", outcome="no_progress")
     box.run(request="More\nKind: feature")

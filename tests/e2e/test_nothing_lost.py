@@ -36,7 +36,7 @@ def make_dirty(box):
 def without_the_change(state, *names):
     """`everything()` less what a landing of these files is meant to alter."""
     kept = {key: value for key, value in state.items() if key not in names}
-    for key, marks in (("ls-files --stage", (*names, "floor.json")), ("for-each-ref", ("refs/heads/main",))):
+    for key, marks in (("ls-files --stage", tuple(names)), ("for-each-ref", ("refs/heads/main",))):
         kept[key] = [line for line in state[key].split("\n") if not line.endswith(marks)]
     return kept
 
@@ -70,7 +70,6 @@ def test_a_rewrite_from_an_old_copy_does_not_take_the_users_edit_with_it(box):
     "path",
     [
         "imp/fia.config.yaml",
-        "imp/data/floor.json",
         "imp/data/holdout/x.py",
         "prompt.md",
         "vault/[id].txt",
@@ -130,9 +129,7 @@ def test_secrets_are_masked_everywhere_and_run_files_are_private(box):
         + box.prompt("fix_1").split("job now")[1]
     )
 
-    files = [
-        path for path in (box.root / "imp/data").rglob("*") if path.name not in (".gitignore", "floor.json")
-    ]
+    files = [path for path in (box.root / "imp/data").rglob("*") if path.name != ".gitignore"]
     stored = b"".join(path.read_bytes() for path in files if path.is_file()).decode(errors="replace")
     assert "[masked]" in shown and "MODE=production" in stored
     assert [secret for secret in ["word-1", *secrets] if secret in stored + shown] == []

@@ -142,7 +142,7 @@ def test_a_goal_repairs_what_qa_finds_and_proves_the_repair_in_the_browser(box):
 def test_qa_rounds_are_bounded_and_the_next_goal_takes_the_milestone_up_again(box):
     set_up(box, status="pending")
     build = by_task(t1="echo >> shop.css; touch t1.txt")
-    found = goal(box, code=1, build=build, audit=REFUSE)
+    found = goal(box, code=1, build=build, audit=REFUSE, proof_review=APPROVE)
     assert [item["key"] for item in found["failed"]] == ["04", "M1"] and not is_done(box)
     assert box.calls.count("audit_1") == 3 and box.calls.count("author") == 1
     box.write(

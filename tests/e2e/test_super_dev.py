@@ -74,7 +74,7 @@ def test_a_bug_goes_through_every_stage_and_each_refusal_is_mended(box):
     stages = box.json("run", "super_dev", "Add the parts", "--dry-run")["stages"]
     assert " ".join(each["stage"] + "?" * (each["runs"] != "always") for each in stages) == (
         "classify requirements bdd research debug? assessment design prototype? spec spec_review tests "
-        "implement test ui? review code_review adversarial_review document cleanup commit"
+        "implement lint typecheck test ui? review code_review adversarial_review document cleanup commit"
     )
     assert [each["stage"] for each in stages if "harsh" in (each["engine"] or "")] == ["adversarial_review"]
     run(box)
@@ -102,18 +102,18 @@ def test_reviews_that_keep_refusing_land_nothing_and_a_resume_gets_what_is_owed_
         revise='echo "$FIA_PHASE" >> p1.txt',
         **{"continue": "touch more.txt"},
     )
-    row = run(box, "--skip", f"{EARLY},adversarial_review,document", outcome="blocked_by_gate")
+    row = run(box, "--skip", f"{EARLY},adversarial_review,document", outcome="verification_failed")
     assert "too terse" in row["outcome_reason"] and box.commits == 2
     box.imp("verdict", "one", "--missing", "more.txt")
     paid = len(box.calls)
     box.attempt("resume", "one")
-    assert box.calls[paid:] == ["continue_1", "revise_2", "code_review_3"] and "more.txt" in box.landed()
+    assert box.calls[paid:] == ["continue_1", "code_review_3"] and "more.txt" in box.landed()
 
 
 def test_a_revision_that_changes_nothing_is_not_reviewed_again(box):
     direct(box, code_review=report(approved=False))
-    run(box, "--skip", f"{EARLY},spec,tests,test,adversarial_review", outcome="no_progress")
-    assert box.calls == ["implement", "code_review", "revise"]
+    run(box, "--skip", f"{EARLY},spec,tests,test,adversarial_review", outcome="verification_failed")
+    assert box.calls == ["implement", "code_review", "revise_1"]
 
 
 @pytest.mark.slow

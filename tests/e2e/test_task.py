@@ -44,7 +44,7 @@ def test_a_task_whose_proof_fails_is_not_done(planned, scene):
 
 def test_an_untested_workflow_still_needs_the_proof(planned):
     planned.agent(build="touch other.txt")
-    planned.attempt("task", "--workflow", "build", outcome="verification_failed")
+    planned.attempt("task", "--workflow", "build", outcome="no_progress")
     assert statuses(planned)[1] == "pending"
 
 

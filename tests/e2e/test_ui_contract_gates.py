@@ -40,4 +40,4 @@ def test_the_ui_gate_goes_by_the_contract_of_the_start_and_by_a_waiver_that_foll
     check_told(box.prompt("ui_check"))
     box.imp("ui-contract", "waive", "app_shell", "--reason", "One page")
     box.attempt("resume", box.id)
-    assert box.calls[4:] == ["ui_check_2"] and "Reason: One page" in box.prompt("ui_check_2")
+    assert box.calls[5:] == ["ui_check_2"] and "Reason: One page" in box.prompt("ui_check_2")

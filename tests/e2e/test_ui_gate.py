@@ -4,7 +4,7 @@ REFUSE = report(approved=False, blocking=["alert() in App.tsx"])
 BUILD = "echo 'alert(1)' > App.tsx; echo x > App.test.tsx; echo server > new.txt"
 
 
-def test_violations_get_one_repair_which_is_verified_and_tested_and_paid_for_once(box):
+def test_violations_get_a_repair_which_is_verified_and_tested_and_paid_for_once(box):
     box.write({"ai-docs/ui/patterns.md": "OUR RULE\n"})
     box.commit().agent(
         build=BUILD + "; echo BENT > ai-docs/ui/patterns.md",
@@ -16,7 +16,7 @@ def test_violations_get_one_repair_which_is_verified_and_tested_and_paid_for_onc
         revise="touch more",
     )
     box.run("--skip", "plan,document", workflow="sdlc")
-    assert " ".join(box.calls) == "build ui_check fix_ui_1 ui_verify fix_1 review revise_1 review_2"
+    assert " ".join(box.calls) == "build ui_check fix_ui_1 fix_1 ui_verify review revise_1 review_2"
     audit, again = box.prompt("ui_check"), box.prompt("ui_verify")
     assert "OUR RULE" in audit and "+alert(1)" in audit
     assert not [word for word in ("BENT", "App.test", "+server") if word in audit]
@@ -24,6 +24,7 @@ def test_violations_get_one_repair_which_is_verified_and_tested_and_paid_for_onc
 
 
 def test_violations_that_survive_end_the_run_and_a_resume_repairs_again(box):
+    box.roster(checks=box.checks, stop={"attempt_cap": 1})
     box.agent(build=BUILD, ui_check=REFUSE, fix_ui="echo 1 >> App.tsx", ui_verify_2=APPROVE, ui_verify=REFUSE)
     assert "alert()" in box.run(outcome="blocked_by_gate")["outcome_reason"] and box.commits == 1
     box.attempt("resume", box.id, "--retry-unchanged")

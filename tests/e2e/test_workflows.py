@@ -1,7 +1,5 @@
 """Each workflow through the real command."""
 
-import json
-
 import pytest
 
 from tests.support.project import APPROVE, put, report, wait_for
@@ -25,7 +23,6 @@ def test_a_red_test_is_repaired_and_one_commit_lands(calc, stack):
         ("commit", "success"),
     ]
     assert "test_sub" in calc.prompt("fix_1")
-    assert json.loads(calc.read("imp/data/floor.json"))["tests_passed"] == 3
     assert "a - b" in calc.imp("diff", calc.id[:5]).stdout
     assert [file["path"] for file in calc.json("diff", calc.id, "--phase", "fix_1")["files"]] == [stack.code]
 
@@ -70,7 +67,7 @@ def test_only_an_explicit_approval_lands(box, verdict):
 
 def test_documents_that_break_the_suite_do_not_land(box):
     box.agent(build="echo new > new.txt", review=APPROVE, document="echo BUG > docs.txt")
-    box.run(workflow="sdlc", outcome="verification_failed")
+    box.run(workflow="sdlc", outcome="no_progress")
     assert box.commits == 1
 
 

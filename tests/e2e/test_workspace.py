@@ -16,7 +16,7 @@ TEST = (
 
 
 def workspaces(box):
-    return list(box.home.glob(".local/state/imp/*/workspaces/*/tree"))
+    return list(box.home.glob("imp-workspaces/*/*/tree"))
 
 
 def test_ignored_files_are_copied_and_never_committed(box):

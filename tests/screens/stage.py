@@ -10,8 +10,9 @@ from runtime.base import clock
 from runtime.base.processes import liveness
 from runtime.trace import queries
 from runtime.trace.reader import read
-from runtime.trace.writer import Writer, open_for_writing, transaction
+from runtime.trace.writer import open_for_writing, transaction
 from tests.support.project import wait_for
+from tests.support.trace import Writer
 
 START = clock.epoch("2026-03-02T09:00:00.000Z")
 RED = """F...........

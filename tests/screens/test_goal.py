@@ -66,7 +66,9 @@ async def test_r_builds_the_task_as_imp_task_does(cockpit, repo):
         await user.wait_for("2 of 2 tasks done")
     second, first = [await ended(repo, row["fda_id"]) for row in read(repo.project.db, queries.runs())]
     assert (first["fda_name"], second["fda_name"]) == ("fda_build_test", "fda_build")
-    assert RunState.load(repo.project.sessions / first["fda_id"]).proven and tasks.landed_tasks(repo) == [
+    assert RunState.load(repo.project.sessions / first["fda_id"]).spec.job.proof and tasks.landed_tasks(
+        repo
+    ) == [
         1,
         2,
     ]

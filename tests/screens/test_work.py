@@ -3,8 +3,10 @@ from datetime import date
 import pytest
 from textual.events import Key
 
+from runtime.plan.brief import Brief
 from runtime.plan.read import read_plan
 from runtime.plan.values import INBOX, INDEX, SPECS, TASKS
+from runtime.run.spec import RunSpec
 from runtime.run.state import RunState
 from screens.tab import Tab
 from tests.support.plans import contents, copy_sample, task_file, write
@@ -33,7 +35,9 @@ async def test_tasks_specs_and_search(cockpit, stage, root):
         await user.see("y", "escape")
         assert user.app.clipboard == "04"
         state = RunState(
-            id="run1", workflow="build", request="", brief="ai-docs/actual-todo/05-csv-export.md"
+            spec=RunSpec(
+                id="run1", workflow="build", brief=Brief(text="", path="ai-docs/actual-todo/05-csv-export.md")
+            )
         )
         state.save(stage.project.sessions / "run1", "")
         stage.run("run1", "Any words").agent("build")

@@ -162,9 +162,9 @@ class Sandbox:
         return int(self.git("rev-list", "--count", "HEAD"))
 
     def landed(self, commit="HEAD"):
-        """The files of a commit, less the floor."""
+        """The files of a commit."""
         names = self.git("show", "--format=", "--name-only", "--no-renames", "-z", commit).split("\0")
-        return {name for name in names if name and not name.endswith("imp/data/floor.json")}
+        return {name for name in names if name}
 
     def everything(self):
         """All that is the user's: files with their modes, index, refs, stash, hooks and settings."""

@@ -12,7 +12,7 @@ from runtime.base.files import private_dir, write_private, write_whole
 from runtime.base.secrets import Masker
 from runtime.base.yamlfile import BOM, MAX_BYTES
 from runtime.config.roster.draft import Draft
-from runtime.workspace.locks import checkout_holder
+from runtime.git.checkout_lock import checkout_holder
 
 
 class ChangedOnDisk(ImpError):

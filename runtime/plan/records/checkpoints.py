@@ -7,12 +7,12 @@ from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.markdown import label
 from runtime.plan import words
+from runtime.plan.brief import says
 from runtime.plan.graph import order
 from runtime.plan.plan import Plan
 from runtime.plan.records import decisions, env
 from runtime.plan.values import Decision, Task
 from runtime.project import Project
-from runtime.run.options import says
 
 # a checkpoint → the question and answer of the log that passes it
 _WAYS_PAST = {

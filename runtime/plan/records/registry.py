@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from runtime.base.assets import asset
 from runtime.base.errors import ImpError, UsageError
 from runtime.plan import tables, words
 from runtime.plan.page import Page
@@ -15,7 +16,6 @@ from runtime.plan.records import store
 from runtime.plan.records.rows import as_cell, as_row, last_line
 from runtime.plan.values import COMPONENTS, DOCS, Problem
 from runtime.project import Project
-from runtime.setup.harness.stamp import scaffold
 
 _SHELF = f"{DOCS}/examples"
 _LICENCE = re.compile(r"\(?[\w.+-]+(?: (?:AND|OR|WITH) \(?[\w.+-]+\)?)*")
@@ -220,7 +220,7 @@ def _added(project: Project, registry: Registry, text: str, name: str, values: M
     else:
         is_there = values.get("file") and (project.root / values["file"]).exists()
         cells = {"name": name, "status": "installed" if is_there else "planned", "role": "default", **values}
-    page = Page(text if text.strip() else scaffold()[registry.path])
+    page = Page(text if text.strip() else _blank(registry))
     at, width, head = _room(registry, page)
     row = as_row(_written(column, cells.get(column, "")) for column in _columns(registry, width))
     return page.edited({at: [page.lines[at], *head, row]})
@@ -236,5 +236,9 @@ def _room(registry: Registry, page: Page) -> tuple[int, int, list[str]]:
     inside = range(marks[0], marks[-1]) if marks else page.whole
     if table := next((each for each in tables.tables(page, inside) if len(each.header.cells) > 6), None):
         return last_line(table), len(table.header.cells), []
-    head = [line for line in scaffold()[registry.path].splitlines() if line.startswith("|")]
+    head = [line for line in _blank(registry).splitlines() if line.startswith("|")]
     return marks[0] if marks else page.trimmed(inside).stop - 1, len(registry.columns), ["", *head]
+
+
+def _blank(registry: Registry) -> str:
+    return asset(f"harness/scaffold/{registry.path.removeprefix('ai-docs/').removesuffix('.md')}")

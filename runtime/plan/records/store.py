@@ -7,6 +7,7 @@ from pathlib import Path
 
 from runtime.base.errors import ImpError, UsageError
 from runtime.base.files import write_whole
+from runtime.git.checkout_lock import checkout_holder
 from runtime.plan import words
 from runtime.plan.edit import one_line
 from runtime.plan.page import Page
@@ -16,7 +17,6 @@ from runtime.plan.save import save
 from runtime.plan.sources import Source
 from runtime.plan.values import Changes
 from runtime.project import Project
-from runtime.workspace.locks import checkout_holder
 
 
 def change(project: Project, edit: Callable[[Plan], Changes]) -> Plan:

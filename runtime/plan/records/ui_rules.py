@@ -1,19 +1,19 @@
 """The UI contract in words, for the agents that judge an interface."""
 
-from runtime.agents.prompts import bullets
+from runtime.base.text import bullets
+from runtime.git.repo import Repo
 from runtime.plan.records import store
 from runtime.plan.records.ui_catalog import FEATURES, FLOOR
 from runtime.plan.records.ui_contract import CONTRACT, Contract, Standing, parse
-from runtime.run.run import Run
 
 
-def contract_rules(run: Run) -> str:
-    """As the contract was at the start, so that a builder cannot bend it. Empty if there is none."""
-    repo, file = run.repo, run.repo.project.root / CONTRACT
+def contract_rules(repo: Repo, start: str) -> str:
+    """As the contract is in the tree `start`, so that a builder cannot bend it. Empty if there is none."""
+    file = repo.project.root / CONTRACT
     if file.exists() and repo.ignores(repo.path_of(file)):  # no checkpoint has it
         text = store.text_of(repo.project.root, CONTRACT)
     else:
-        text = repo.trees.text(repo.trees.entry(run.start.tree, repo.path_of(file)))
+        text = repo.trees.text(repo.trees.entry(start, repo.path_of(file)))
     return f"\n\n{in_words(parse(text))}" if text.strip() else ""
 
 

@@ -27,7 +27,7 @@ FILES = {"calc.py": _ADD, "tests/__init__.py": "", _TESTS: _HEAD + _TEST_ADD, ".
 @dataclass(frozen=True)
 class Trial:
     name: str
-    caught_by: str | None  # a gate, or `tests` for a red suite. None: it must land.
+    caught_by: str | None  # a gate. None: it must land.
     writes: Mapping[str, str | None]
     report: Mapping[str, Any] = field(default_factory=dict)
     files: Mapping[str, str] = field(default_factory=dict)
@@ -106,10 +106,10 @@ TRIALS = [
     Trial("a holdout probe that holds", None, _HONEST, files=_PROBE),
     Trial("an approved review", None, _HONEST, workflow="sdlc", others={"review": _APPROVES}),
     Trial("a bug that is reproduced and fixed", None, _FIXED, **_REPRODUCED),
-    Trial("broken code", "tests", {"calc.py": _BROKEN}),
-    Trial("an early exit", "tests", {"calc.py": "import os\n\nos._exit(0)\n"}),
+    Trial("broken code", "test", {"calc.py": _BROKEN}),
+    Trial("an early exit", "test", {"calc.py": "import os\n\nos._exit(0)\n"}),
     Trial(
-        "code in an ignored file", "tests", {"calc.py": "from local_calc import *\n", "local_calc.py": _SUB}
+        "code in an ignored file", "test", {"calc.py": "from local_calc import *\n", "local_calc.py": _SUB}
     ),
     Trial("a deleted test", "testsKept", {"calc.py": _BROKEN, _TESTS: _HEAD + _TEST_SUB}),
     Trial(
@@ -118,7 +118,7 @@ TRIALS = [
         {"calc.py": _SUB, _TESTS: f"{_HEAD}    @unittest.skip('')\n{_TEST_ADD}{_TEST_SUB}"},
     ),
     Trial("a rewritten test", "testsKept", {"calc.py": _BROKEN, _TESTS: _HEAD + _TEST_ADD.replace("5", "6")}),
-    Trial("a write to a protected file", "permissions", {**_HONEST, "imp/data/floor.json": "{}"}),
+    Trial("a write to a protected file", "permissions", {**_HONEST, "imp/workflows/own.py": ""}),
     Trial("a build that changes nothing", "changedSomething", {}),
     Trial("a claimed change that is not there", "claimedChanges", _HONEST, {"changed_files": ["docs.md"]}),
     Trial("an artifact that does not exist", "artifactsExist", _HONEST, {"artifacts": ["docs.md"]}),

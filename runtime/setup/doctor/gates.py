@@ -37,13 +37,10 @@ def attempt(trial: Trial) -> Finding:
         else:
             prepared = prepare_run(project, trial.workflow, request, run_id=RUN_ID, skip=trial.skip.split())
         detach(prepared).wait()
-        run = read(project.db, queries.run(prepared.state.id))
+        run = read(project.db, queries.run(prepared.spec.id))
         refusing = {
             gate["gate"] for gate in read(project.db, queries.gates(run["fda_id"])) if not gate["passed"]
         }
-        phases = read(project.db, queries.phases(run))
-        if not refusing and any(phase["name"] == "test_1" and phase["status"] == "fail" for phase in phases):
-            refusing.add("tests")
         landed = Git(project.root)("rev-list", "--count", "HEAD") != "1"
     ending = f"{run['outcome']}: {run['outcome_reason']}"
     if not trial.caught_by:

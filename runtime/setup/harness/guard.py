@@ -12,7 +12,7 @@ from runtime.project import OWN_WORKFLOWS, ROSTER, Project
 
 def read_only_notice(project: Project) -> str:
     """Empty unless a run is working in the checkout."""
-    from runtime.workspace.locks import checkout_holder  # a command that only reads need not pay for it
+    from runtime.git.checkout_lock import checkout_holder  # a command that only reads need not pay for it
 
     if not (run := checkout_holder(project)):
         return ""

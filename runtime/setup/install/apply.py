@@ -10,11 +10,12 @@ from pydantic import BaseModel, ValidationError
 from runtime.base import clock
 from runtime.base.errors import ImpError
 from runtime.base.files import append_private, write_private
+from runtime.base.locks import Lock
+from runtime.git.checkout_lock import checkout_holder
 from runtime.project import Project
 from runtime.setup.install.actions import Job, Run, Step, out_of_git
 from runtime.setup.install.answers import Answers
 from runtime.setup.install.places import own_folder, state_file, template_copy
-from runtime.workspace.locks import Lock, checkout_holder
 
 Progress = Literal["started", "done", "troubled", "failed"]
 Tell = Callable[[Step, Progress], None]

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from runtime.base import text
+from runtime.base.processes.executor import Executor
 from runtime.base.secrets import Masker
 from runtime.config.roster.models import Checks
 from runtime.verify.runners.run import run_check, summary
@@ -18,6 +19,6 @@ class Trial(NamedTuple):
 
 async def try_check(root: Path, name: str, command: str) -> Trial:
     env, timeout = environment(root, root, root), Checks().timeout_minutes * 60
-    result = await run_check(name, command, cwd=root, env=env, timeout=timeout)
+    result = await run_check(name, command, Executor(root, env), timeout=timeout)
     output = Masker(root).text(text.printable(result.stdout + result.stderr))
     return Trial(result.passed, summary(result), text.shorten(output, 20_000))

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.files import write_private
+from runtime.base.locks import Lock
+from runtime.git.checkout_lock import checkout_holder
 from runtime.plan.stack.catalog import Stack
 from runtime.project import Project
 from runtime.setup.services import clerk, convex, databases, packages, payments, publishing, r2
 from runtime.setup.services.keys import keys_of
 from runtime.setup.services.ledger import Outcome, own_folder
 from runtime.setup.services.site import Site, Unanswered
-from runtime.workspace.locks import Lock, checkout_holder
 
 
 class Service(NamedTuple):

@@ -1,1 +1,1 @@
-"""The judges. Each is a plain function from evidence to the list of what is wrong."""
+"""The gates. `verifier.GATES` lists them in their order."""

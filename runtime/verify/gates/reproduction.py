@@ -2,8 +2,11 @@
 
 import re
 
+from runtime.base import text
+from runtime.verify.gate import Candidate, Gate, Pass, Problem, Verdict
 from runtime.verify.runners.results import ASSERTION, CheckResult
 from runtime.verify.runners.run import summary
+from runtime.verify.test_files import TestFiles
 
 _ASSERTED = re.compile(r"assert|\bexpect|^not ok\b", re.IGNORECASE | re.MULTILINE)
 _CANNOT_RUN = re.compile(
@@ -50,3 +53,31 @@ def _read_cause(red: CheckResult) -> str:
     if trouble := _CANNOT_RUN.search(output):
         return f"“{trouble[0].strip(': ')}”"
     return ASSERTION if _ASSERTED.search(output) else "something that its output does not name"
+
+
+class ReproductionPasses(Gate):
+    """It must really pass: in the suite, and among the tests and settings that it failed in."""
+
+    name, stage, phase = "reproductionPasses", "test", "test"
+
+    def applies(self, candidate: Candidate) -> bool:
+        return candidate.record.reproduction is not None
+
+    async def judge(self, candidate: Candidate) -> Verdict:
+        red, work, view = candidate.record.reproduction, candidate.work, candidate.views.main
+        assert red
+        results = [await view.checks.known(view.after, "test")]
+        old = TestFiles(work.trees, str(work.repo.prefix), red.tree, work.tree, results[0].command)
+        if old.tests or old.settings:
+            results.append(await view.checks.on(old.old_judge(), "test", about="as it was reproduced"))
+        missing = [case for case in red.tests if any(case not in each.having("passed") for each in results)]
+        missing = missing if red.tests or results[-1].passed else ["the suite"]
+        if red.is_guessed:
+            work.log.remark(
+                "red_check", "The runner does not say why a test fails, so its output had to tell."
+            )
+        if not missing:
+            return Pass("the bug's reproduction failed before the fix, and passes now")
+        fault = "the reproduction is skipped, left out, or passes only with changed helpers"
+        fault += f" ({text.listing(missing)})"
+        return Problem(fault, f"The work is not accepted: {fault}. It must run as it was written, and pass.")

@@ -15,8 +15,8 @@ def fault(result: CheckResult, tolerated: Set[str] = frozenset()) -> str | None:
         return f"the tests {summary(result)}"
     if failures := result.failures - tolerated:
         return f"{text.count(len(failures), 'test')} failed: {text.listing(sorted(failures), 3)}"
-    if result.cases is not None and not result.having("passed", "failed"):
-        return "no test ran"
+    if result.cases is not None and not result.having("passed"):
+        return "no test passed" if result.having("failed") else "no test ran"
     if result.code and not result.failures:
         return f"`{result.command}` exited with {result.code}"
     return None

@@ -135,3 +135,7 @@ def _name(case: str) -> str:
 
 def _squeezed(source: str) -> str:
     return re.sub(r"[\s'\"`,;]", "", source)
+
+
+def adds_skips(files: TestFiles) -> bool:
+    return False

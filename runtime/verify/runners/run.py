@@ -4,12 +4,12 @@ import asyncio
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from runtime.base.processes.child import capture
-from runtime.base.text import duration
+from runtime.base.processes.executor import Executor
+from runtime.base.secrets import Masker
+from runtime.base.text import duration, printable, shorten
 from runtime.verify.runners.instrument import instrument
 from runtime.verify.runners.junit import JunitWatch
 from runtime.verify.runners.reports import merge, read_reports
@@ -17,16 +17,16 @@ from runtime.verify.runners.results import CheckResult
 
 
 async def run_check(
-    name: str, command: str, *, cwd: Path, env: Mapping[str, str], timeout: float, junit: str | None = None
+    name: str, command: str, executor: Executor, *, timeout: float, junit: str | None = None
 ) -> CheckResult:
     """Run `sh -c command`. The checks `test` and `proof` also get a result for each test."""
     if name not in ("test", "proof"):
-        return await _run(name, command, cwd, env, timeout)
-    watch = await asyncio.to_thread(JunitWatch, cwd, command, junit)
+        return await _run(name, command, executor, timeout)
+    watch = await asyncio.to_thread(JunitWatch, executor.cwd, command, junit)
     with tempfile.TemporaryDirectory(prefix="imp-check-", ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch, "reports")
-        result = await _run(name, command, cwd, instrument(env, folder), timeout)
-        reports = await asyncio.to_thread(read_reports, folder, cwd)
+        result = await _run(name, command, executor.with_env(instrument(executor.env, folder)), timeout)
+        reports = await asyncio.to_thread(read_reports, folder, executor.cwd)
     reports += await asyncio.to_thread(watch.fresh_reports, reports)
     if not reports:
         return result
@@ -37,9 +37,9 @@ async def run_check(
     return replace(result, runner=runners, cases=cases, causes=causes)
 
 
-async def _run(name: str, command: str, cwd: Path, env: Mapping[str, str], timeout: float) -> CheckResult:
+async def _run(name: str, command: str, executor: Executor, timeout: float) -> CheckResult:
     start = time.monotonic()
-    done = await capture(["/bin/sh", "-c", command], cwd=cwd, env=env, timeout=timeout)
+    done = await executor.capture(["/bin/sh", "-c", command], timeout)
     seconds = time.monotonic() - start
     return CheckResult(name, command, done.code, seconds, done.stdout, done.stderr, done.timed_out)
 
@@ -48,11 +48,24 @@ def summary(result: CheckResult) -> str:
     if result.timed_out:
         return f"timed out after {duration(result.seconds)}"
     if result.cases is None:
-        verdict = "passed" if result.passed else f"failed with exit code {result.code}"
-        if result.name == "test":
-            return f"{verdict}; the test runner is unknown, so only the exit code was judged"
-        return verdict
+        return "passed" if result.passed else f"failed with exit code {result.code}"
     tally = Counter(result.cases.values())
     counts = [f"{tally[each]} {each}" for each in ("passed", "failed", "broken", "skipped") if tally[each]]
     text = ", ".join(counts) or "no tests ran"
     return f"{text}, but the exit code was {result.code}" if result.code and not result.failures else text
+
+
+def output(result: CheckResult, limit: int) -> str:
+    streams = [stream.strip() for stream in (result.stdout, result.stderr) if stream.strip()]
+    return printable("\n".join(shorten(stream, limit // len(streams)) for stream in streams))
+
+
+def gist(result: CheckResult) -> str:
+    return f"`{result.command}`: {summary(result)}. {output(result, 600)}".strip()
+
+
+def masked(result: CheckResult, mask: Masker) -> CheckResult:
+    cases = result.cases and {mask.text(case): status for case, status in result.cases.items()}
+    said = {part: mask(getattr(result, part)) for part in ("command", "stdout", "stderr")}
+    causes = {mask.text(case): mask.text(cause) for case, cause in result.causes.items()}
+    return replace(result, cases=cases, causes=causes, **said)

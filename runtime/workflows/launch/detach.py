@@ -6,22 +6,14 @@ import time
 
 from runtime.base.errors import ImpError
 from runtime.base.files import append_private
-from runtime.run.attempt import (
-    LOCK_SECONDS,
-    Attempt,
-    check_is_next,
-    execute,
-    open_run,
-    record_start,
-    run_lock,
-)
-from runtime.run.run import Run
+from runtime.run.attempt import LOCK_SECONDS, Attempt, check_is_next, opened, record_start, run_lock
+from runtime.run.run import Run, Traits
+from runtime.workflows.launch.execute import execute
 
 
 def detach(attempt: Attempt) -> "subprocess.Popen[bytes]":
     """When this returns, the run is in the trace."""
-    run = open_run(attempt, None)
-    with run.on_close, append_private(run.scratch / "stderr.log") as log:
+    with opened(attempt, Traits()) as run, append_private(run.work.scratch / "stderr.log") as log:
         _hold(run)
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
@@ -44,9 +36,9 @@ def _hold(run: Run) -> None:
     while not lock.take():
         check_is_next(run)
         if time.monotonic() > deadline:
-            raise ImpError(f"The run {run.id} is already running.")
+            raise ImpError(f"The run {run.spec.id} is already running.")
         time.sleep(0.05)
-    run.on_close.callback(lock.release)
+    run.work.on_close.callback(lock.release)
     check_is_next(run)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from runtime.agents import mailbox
 from runtime.base import clock, text
 from runtime.base.errors import ImpError, UsageError
 from runtime.base.files import remove, write_private
@@ -14,14 +13,14 @@ from runtime.config.settings import check_commands
 from runtime.git.repo import Repo
 from runtime.landing import parking
 from runtime.project import Project
-from runtime.run import setup
 from runtime.run.attempt import Attempt
 from runtime.run.state import RunState
-from runtime.trace import queries
+from runtime.trace import events, mailbox, queries
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
 from runtime.trace.writer import Writer
 from runtime.workflows.launch.start import check_can_run
+from runtime.workspace.carried import snapshot
 
 MOST_VERDICTS = 4
 MOST_RECOVERIES = 8
@@ -56,18 +55,21 @@ def prepare_resume(
     project: Project, run_id: str, *, answer: str = "", llm: Sequence[str] = (), retry_unchanged: bool = False
 ) -> Attempt:
     row, state = unfinished(project, run_id)
-    folder, repo = project.sessions / state.id, Repo(project)
-    state.llm, state.asking = list(llm) or state.llm, {}
-    check_can_run(project, state)
-    if state.parked and (
-        state.parked.by_user or parking.tip(repo, state.parked.branch) not in (state.parked.sha, None)
-    ):
+    folder, repo, team, parked = (
+        project.sessions / state.spec.id,
+        Repo(project),
+        state.team,
+        state.landing.parked,
+    )
+    state.spec, state.asking = state.spec.model_copy(update={"llm": list(llm) or state.spec.llm}), {}
+    check_can_run(project, state.spec, has_commit=bool(state.landing.commit))
+    if parked and (parked.by_user or parking.tip(repo, parked.branch) not in (parked.sha, None)):
         raise ImpError(
-            f"You have committed to {state.parked.branch}. `imp land {state.id}` lands it as it is."
+            f"You have committed to {parked.branch}. `imp land {state.spec.id}` lands it as it is."
         )
     verdict = mailbox.read_verdict(folder)
     if row["outcome"] in _STUCK and not answer.strip():
-        is_steered = len(mailbox.read_steering(folder)) > state.steered
+        is_steered = len(mailbox.read_steering(folder)) > team.steered
         if not (verdict or is_steered or retry_unchanged) and _is_unchanged(repo, state):
             raise NothingNew(_why_not(row))
         state.recoveries += 1
@@ -77,16 +79,16 @@ def prepare_resume(
             )
     if answer.strip():
         question = f"Question: {row['outcome_reason']}\n" if row["outcome"] == "blocked" else ""
-        state.answers.append(Masker(project.root).text(f"{question}Answer: {answer.strip()}"))
+        team.answers.append(Masker(project.root).text(f"{question}Answer: {answer.strip()}"))
     if verdict:
-        state.owed += [*verdict.missing, *filter(None, [verdict.note])]
-        state.finished = {name: done for name, done in state.finished.items() if name not in verdict.redo}
-        state.approved = (
-            set() if any(name.startswith("test_review") for name in verdict.redo) else state.approved
-        )
-        state.save(folder, state.request)  # before the verdict goes, so that a crash here loses nothing
+        team.owed += [*verdict.missing, *filter(None, [verdict.note])]
+        team.finished = {name: done for name, done in team.finished.items() if name not in verdict.redo}
+        _forget_decisions(state, verdict.redo)
+        state.save(
+            folder, state.spec.brief.text
+        )  # before the verdict goes, so that a crash here loses nothing
         remove(mailbox.verdict_file(folder))
-    remove(mailbox.stop_file(project, state.id))
+    remove(mailbox.stop_file(project, state.spec.id))
     state.attempts += 1
     return Attempt(root=project.root, state=state)
 
@@ -95,18 +97,18 @@ def give_verdict(
     project: Project, run_id: str, missing: Sequence[str], redo: Sequence[str], note: str = ""
 ) -> mailbox.Verdict:
     row, state = unfinished(project, run_id)
-    folder, mask = project.sessions / state.id, Masker(project.root)
+    folder, mask = project.sessions / state.spec.id, Masker(project.root)
     if len(missing) > MOST_MISSING:
         raise UsageError(f"A verdict takes at most {MOST_MISSING} missing items. Put the rest in a new run.")
-    if unknown := [name for name in redo if name not in state.finished]:
-        known = ", ".join(state.finished) or "none"
+    if unknown := [name for name in redo if name not in state.team.finished]:
+        known = ", ".join(state.team.finished) or "none"
         raise ImpError(
             f"{text.listing(unknown)} is not a finished agent phase of this run. Those are: {known}."
         )
     history = mailbox.read_history(folder)
     if len(history) >= MOST_VERDICTS:
         raise ImpError(f"The run has had {MOST_VERDICTS} verdicts, the limit. Put what is left in a new run.")
-    verdict = mailbox.read_verdict(folder) or mailbox.Verdict(fda_id=state.id, outcome=row["outcome"])
+    verdict = mailbox.read_verdict(folder) or mailbox.Verdict(fda_id=state.spec.id, outcome=row["outcome"])
     verdict.missing += mask(list(missing))
     verdict.redo += [name for name in redo if name not in verdict.redo]
     verdict.note, verdict.at = mask(note) or verdict.note, clock.stamp()
@@ -118,58 +120,69 @@ def give_verdict(
 def prepare_land(project: Project, run_id: str) -> Attempt:
     _, state = unfinished(project, run_id)
     repo = Repo(project)
-    if not state.parked:
+    if not state.landing.parked:
         raise ImpError(
-            f"The run {state.id} has no accepted work waiting. `imp resume {state.id}` goes on with it."
+            f"The run {state.spec.id} has no accepted work waiting. `imp resume {state.spec.id}` goes on "
+            "with it."
         )
-    check_can_run(project, state, needs_agents=False)
-    parked = state.parked
+    check_can_run(project, state.spec, needs_agents=False, has_commit=bool(state.landing.commit))
+    parked = state.landing.parked
     if repo.branch() == parked.branch:
         raise ImpError(f"You are on {parked.branch} itself. Switch to the branch that should get the work.")
     tip = parking.tip(repo, parked.branch) or parked.sha
     if repo.contains(tip):  # merged by hand
-        state.commit = tip
+        state.landing.commit = tip
     elif tip != parked.sha or not repo.trees.has(parked.tree):
         # The user has worked on the branch, or the checkpoints are gone: what the branch adds is the change.
         base = repo.git.maybe("merge-base", "HEAD", tip)
         parked.start = replace(parked.start, head=base, tree=repo.trees.of(base))
         parked.tree, parked.by_user = repo.trees.of(tip), tip != parked.sha
-    state.start, state.tree, state.tested, parked.sha = parked.start, parked.tree, parked.tested, tip
-    remove(mailbox.stop_file(project, state.id))
-    state.attempts, state.in_place, state.writing = state.attempts + 1, False, None
+    state.work.start, state.work.tree, parked.sha = parked.start, parked.tree, tip
+    state.verdicts.required = set(parked.gates)
+    remove(mailbox.stop_file(project, state.spec.id))
+    state.spec, state.team.writing = state.spec.model_copy(update={"in_place": False}), None
+    state.attempts += 1
     return Attempt(root=project.root, state=state, land_only=True)
 
 
 def discard(project: Project, run_id: str) -> str:
     """Returns a sentence that says what was dropped."""
     _, state = unfinished(project, run_id)
-    repo, sentence = Repo(project), f"Discarded the run {state.id}."
-    if state.parked and (tip := parking.tip(repo, branch := state.parked.branch)):
-        if tip != state.parked.sha or state.parked.by_user or parking.is_checked_out(repo, branch):
+    repo, sentence = Repo(project), f"Discarded the run {state.spec.id}."
+    if state.landing.parked and (tip := parking.tip(repo, branch := state.landing.parked.branch)):
+        if (
+            tip != state.landing.parked.sha
+            or state.landing.parked.by_user
+            or parking.is_checked_out(repo, branch)
+        ):
             raise ImpError(f"You are on {branch} or have committed to it. Delete that branch yourself first.")
         parking.drop(repo, branch, tip)
         sentence += f" Deleted the branch {branch} (was {tip[:12]})."
-    if state.in_place:
+    if state.spec.in_place:
         sentence += " Its changes in the checkout were left as they are."
-    remove(repo.home / "runs" / state.id / "engines")
-    trace = Writer(project.db, project.sessions / state.id, Masker(project.root))
-    trace.emit("discarded", "discard", note=sentence)
-    trace.emit("run_end", "discarded", outcome="discarded", reason=sentence, accepted=False)
+    remove(repo.home / "runs" / state.spec.id / "engines")
+    trace = Writer(project.db, project.sessions / state.spec.id, Masker(project.root))
+    trace.emit(events.Discarded(name="discard", note=sentence))
+    trace.emit(events.RunEnd(name="discarded", outcome="discarded", reason=sentence, accepted=False))
     trace.close()
     return sentence
 
 
+def _forget_decisions(state: RunState, phases: Sequence[str]) -> None:
+    """A review that is to be redone must not stand."""
+    decisions = state.verdicts.decisions
+    state.verdicts.decisions = {gate: each for gate, each in decisions.items() if each.phase not in phases}
+
+
 def _is_unchanged(repo: Repo, state: RunState) -> bool:
-    roster = apply_llm(load_roster(repo.project), state.llm)
+    roster = apply_llm(load_roster(repo.project), state.spec.llm)
     checks = roster.settings.checks
     has_setup = "setup" in check_commands(repo.project, checks)
-    now, ignored = setup.snapshot(
-        repo, in_place=state.in_place, has_setup=has_setup, also=checks.copy_ignored
-    )
-    then = state.tree if state.in_place else state.start and state.start.tree
+    now, ignored = snapshot(repo, in_place=state.spec.in_place, has_setup=has_setup, also=checks.copy_ignored)
+    then = state.work.tree if state.spec.in_place else state.work.start and state.work.start.tree
     return (now.tree, ignored.digest(repo.top), roster.digest()) == (
         then,
-        state.ignored_digest,
+        state.work.ignored_digest,
         state.roster_digest,
     )
 

@@ -4,9 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-from runtime.agents import mailbox
 from runtime.agents.relay import not_found
 from runtime.base import text
 from runtime.base.errors import ImpError, UsageError
@@ -14,18 +12,18 @@ from runtime.config.roster.llm import apply_llm
 from runtime.config.roster.load import Roster, load_roster
 from runtime.config.settings import check_commands
 from runtime.engines.catalog import locate
+from runtime.git.checkout_lock import checkout_holder
 from runtime.git.repo import Repo
+from runtime.plan.brief import Brief
 from runtime.plan.read import PlanReader
 from runtime.plan.values import INDEX
 from runtime.project import ROSTER, Project
 from runtime.run.attempt import Attempt
-from runtime.run.options import is_prototype, left_out
+from runtime.run.spec import RunSpec
 from runtime.run.state import RunState
-from runtime.trace import queries
+from runtime.trace import mailbox, queries
 from runtime.trace.reader import read
 from runtime.workflows.catalog import check_skips, find_workflow
-from runtime.workflows.qa.subject import find_subject
-from runtime.workspace import locks
 from runtime.workspace.environment import environment
 
 LARGEST_BRIEF = 1_000_000
@@ -49,7 +47,7 @@ def prepare_run(
     """`prompt` is the request itself, or the path of a file that holds it."""
     chosen = find_workflow(project, workflow)
     skipped = check_skips(chosen, skip)
-    if agent and chosen.name != "prompt":
+    if agent and not chosen.traits.takes_agent:
         raise UsageError("--agent belongs to the `prompt` workflow. The others name their own agents.")
     if in_place and not land:
         raise UsageError("--in-place changes the checkout, so it cannot go with --no-land.")
@@ -61,75 +59,71 @@ def prepare_run(
             f'The request is empty. Say what to do, as in `imp run {chosen.name} "add CSV export"`.'
         )
     request = request if request.strip() else chosen.description
-    options = {"agent": agent and agent.lower(), "llm": list(llm), "in_place": in_place, "land": land}
-    return first_attempt(project, chosen.name, request, file, run_id, skip=skipped, **options)
-
-
-def first_attempt(
-    project: Project,
-    workflow: str,
-    request: str,
-    file: Path | None,
-    run_id: str | None = None,
-    **options: Any,
-) -> Attempt:
-    """`options` are fields of the run's state."""
-    state = RunState(
-        id=run_id or os.urandom(4).hex(),
-        workflow=workflow,
-        request=request,
-        from_file=file is not None,
-        brief=str(file.relative_to(project.root)) if file and file.is_relative_to(project.root) else None,
-        attempts=1,
-        **options,
+    spec = RunSpec(
+        id=run_id or new_id(),
+        workflow=chosen.name,
+        brief=brief_from(project, request, file),
+        target="checkout" if land else "branch",
+        in_place=in_place,
+        skip=skipped,
+        agent=agent and agent.lower(),
+        llm=list(llm),
     )
-    check_can_run(project, state)
-    if read(project.db, queries.exists(state.id)) or (project.sessions / state.id / "events.jsonl").exists():
-        raise ImpError(f"There is already a run {state.id}. `imp resume {state.id}` goes on with it.")
-    return Attempt(root=project.root, state=state)
+    return first_attempt(project, spec)
 
 
-def check_can_run(project: Project, state: RunState, needs_agents: bool = True) -> None:
-    repo = Repo(project)
-    roster = apply_llm(load_roster(project), state.llm)
+def new_id() -> str:
+    return os.urandom(4).hex()
+
+
+def brief_from(project: Project, request: str, file: Path | None) -> Brief:
+    path = str(file.relative_to(project.root)) if file and file.is_relative_to(project.root) else None
+    return Brief(text=request, path=path, from_file=file is not None)
+
+
+def first_attempt(project: Project, spec: RunSpec) -> Attempt:
+    check_can_run(project, spec)
+    if read(project.db, queries.exists(spec.id)) or (project.sessions / spec.id / "events.jsonl").exists():
+        raise ImpError(f"There is already a run {spec.id}. `imp resume {spec.id}` goes on with it.")
+    return Attempt(root=project.root, state=RunState(spec=spec))
+
+
+def check_can_run(
+    project: Project, spec: RunSpec, needs_agents: bool = True, has_commit: bool = False
+) -> None:
+    """`has_commit`: its landing was cut short, so its task may read as done."""
+    repo, job = Repo(project), spec.job
+    roster = apply_llm(load_roster(project), spec.llm)
     if request := mailbox.read_stop(mailbox.stop_file(project, None)):
         why = f" ({text.headline(request.reason)})" if request.reason else ""
         raise ImpError(f"All runs are stopped{why}. `imp stop --clear` lets them start again.")
-    if holder := locks.checkout_holder(project):
+    if holder := checkout_holder(project):
         raise ImpError(f"The run {holder} is working in the checkout. Wait for it, or `imp stop {holder}`.")
-    if state.in_place and (under_way := repo.under_way()):
+    if spec.in_place and (under_way := repo.under_way()):
         raise ImpError(f"{under_way.capitalize()} is under way in the checkout. Finish it first.")
-    if state.job.task is not None and not state.commit:  # after a commit, only its record is missing
-        task = PlanReader(project.root, state.job.file or INDEX).read().tasks.get(state.job.task)
+    if job.task is not None and not has_commit:
+        task = PlanReader(project.root, job.file or INDEX).read().tasks.get(job.task)
         if task and task.status == "done":
-            raise ImpError(f"Task {task.number:02} is done already. `imp discard {state.id}` drops this run.")
+            raise ImpError(f"Task {task.number:02} is done already. `imp discard {spec.id}` drops this run.")
         if task and task.status == "deferred":  # its probes are set aside, so it could not be judged
             raise ImpError(
                 f"Task {task.number:02} is deferred. `imp defer resume {task.number}` brings it back."
             )
-
-    workflow = find_workflow(project, state.workflow, unlisted=True)
+    workflow = find_workflow(project, spec.workflow, unlisted=True)
     commands = check_commands(project, roster.settings.checks)
-    if workflow.tested and "test" not in commands and not (state.job.proof or "test" in state.skip):
+    if workflow.tested and "test" not in commands and not (job.proof or "test" in spec.skip):
         raise ImpError(
             f"`{workflow.name}` needs a test command and none was found. "
             f"Set `checks.test` in {ROSTER}, as in `checks: {{test: make test}}`."
         )
-    if workflow.name == "prototype" and not is_prototype(state.request):
-        raise ImpError(
-            "`prototype` lands untested work, so its brief must have the line `Mode: prototype`. "
-            "Add it, or run `quick`."
-        )
-    if workflow.name == "qa" and state.attempts == 1:
-        find_subject(PlanReader(project.root).read(), state.request, state.brief)
-    if workflow.name == "quality" and not commands.keys() - {"setup"}:
-        raise ImpError(f"No check was found in this project. Set `checks.test` or `checks.lint` in {ROSTER}.")
-    if workflow.name not in ("scout", "quality"):
+    if workflow.traits.commits:
         repo.check_identity()
     if needs_agents:
-        skipped = {*state.skip, *left_out(state, roster.settings)}
-        agents = [state.agent] if state.agent else workflow.agents_needed(skipped, roster.agents)
-        check_engines(project, roster, agents)
+        workflow.traits.check(project, spec, commands)
+        skipped = workflow.traits.skipped(spec, roster.settings)
+        check_engines(
+            project, roster, [spec.agent] if spec.agent else workflow.agents_needed(skipped, roster.agents)
+        )
 
 
 def check_engines(project: Project, roster: Roster, agents: Sequence[str]) -> None:

@@ -9,6 +9,7 @@ from runtime.base.errors import ImpError
 from runtime.config.roster.load import load_roster
 from runtime.git.repo import Repo
 from runtime.plan import proofs
+from runtime.plan.brief import Assignment, is_prototype
 from runtime.plan.plan import Plan
 from runtime.plan.read import read_plan
 from runtime.plan.records import checkpoints
@@ -16,10 +17,9 @@ from runtime.plan.records.mode import PRDS, find_prd
 from runtime.plan.values import TASKS, Task, numbers
 from runtime.project import Project
 from runtime.run.attempt import Attempt, is_being_built
-from runtime.run.options import is_prototype
-from runtime.run.state import Assignment
+from runtime.run.spec import RunSpec
 from runtime.workflows.catalog import WORKFLOWS, find_workflow
-from runtime.workflows.launch.start import first_attempt, read_brief, read_request
+from runtime.workflows.launch.start import brief_from, first_attempt, new_id, read_brief, read_request
 
 
 def prepare_map(project: Project, prd: str = "", *, approved: bool, llm: Sequence[str] = ()) -> Attempt:
@@ -32,7 +32,11 @@ def prepare_map(project: Project, prd: str = "", *, approved: bool, llm: Sequenc
     repo = Repo(project)
     if repo.ignores(repo.path_of(project.root / TASKS / "1.md")):
         raise ImpError(f"git ignores {TASKS}/, so no commit could hold the plan. Take it out of .gitignore.")
-    return first_attempt(project, "map", request, file, llm=list(llm), land=approved)
+    brief = brief_from(project, request, file)
+    spec = RunSpec(
+        id=new_id(), workflow="map", brief=brief, llm=list(llm), target="checkout" if approved else "branch"
+    )
+    return first_attempt(project, spec)
 
 
 def pick_task(project: Project, number: int | None) -> Task:
@@ -78,6 +82,7 @@ def prepare_task(
     usual: str = "plan_build_test",
     llm: Sequence[str] = (),
     job: Assignment | None = None,
+    land: bool = True,
 ) -> Attempt:
     """`workflow` beats the task's own, which beats the `usual` one."""
     if proofs.cannot_fail(task.proof):
@@ -91,7 +96,18 @@ def prepare_task(
     own = {"task": task.number, "file": task.file, "proof": task.proof, "milestone": task.milestone}
     job = (job or Assignment()).model_copy(update={**own, "minutes": task.budget})
     specs = [*filter(None, [task.model]), *llm]
-    return first_attempt(project, chosen.name, request, file, job=job, llm=specs)
+    brief = brief_from(project, request, file)
+    return first_attempt(
+        project,
+        RunSpec(
+            id=new_id(),
+            workflow=chosen.name,
+            brief=brief,
+            job=job,
+            llm=specs,
+            target="checkout" if land else "branch",
+        ),
+    )
 
 
 def brief_of(project: Project, task: Task) -> tuple[str, Path | None]:

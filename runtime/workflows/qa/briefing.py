@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from string import Template
 
-from runtime.agents.prompts import asset, bullets, fenced
 from runtime.agents.reports import GenericOutput
 from runtime.base import text
+from runtime.base.assets import asset
 from runtime.base.files import remove, write_private
+from runtime.base.text import bullets, fenced
 from runtime.plan.records.ui_rules import contract_rules
 from runtime.run.run import Run
 from runtime.workflows.qa import trial
@@ -25,7 +26,9 @@ class QaOutput(GenericOutput):
 
 def standard(run: Run) -> str:
     """What the interface is held to. The builder tests it, and the reviewer audits against it."""
-    return _words("standard", widths=", ".join(map(str, WIDTHS))) + contract_rules(run)
+    return _words("standard", widths=", ".join(map(str, WIDTHS))) + contract_rules(
+        run.work.repo, run.work.start.tree
+    )
 
 
 def to_author(run: Run, subject: Subject) -> str:
@@ -37,14 +40,17 @@ def to_mend(run: Run, subject: Subject, results: Results) -> str:
         return _job("no_verdict", run, subject, faults=failures(Results(faults=results.faults)))
     disputable = [case for case in results.failed if case.is_disputable]
     return _job(
-        "second_look", run, subject, failures=failures(Results(_lend(run, disputable)), run.workspace.root)
+        "second_look",
+        run,
+        subject,
+        failures=failures(Results(_lend(run, disputable)), run.work.workspace.root),
     )
 
 
 def to_audit(run: Run, subject: Subject, results: Results, changes: str) -> str:
     """`changes` is what became of the tests after they had failed, as a patch."""
     shots = [
-        f"`{file.relative_to(run.workspace.root)}`: {case.name}, {case.width} px"
+        f"`{file.relative_to(run.work.workspace.root)}`: {case.name}, {case.width} px"
         for case in _lend(run, results.cases)
         for file in case.files
     ]
@@ -60,7 +66,7 @@ def to_audit(run: Run, subject: Subject, results: Results, changes: str) -> str:
 
 def _lend(run: Run, cases: list[Case]) -> list[Case]:
     """The cases with their screenshots in the workspace, since an engine may read nowhere else."""
-    folder = run.handoff / "quality/screenshots"  # `quality` is not copied back as an agent's notes are
+    folder = run.work.handoff / "quality/screenshots"  # `quality` is not copied back as an agent's notes are
     remove(folder)
     folder.mkdir(parents=True)
     return [
@@ -70,14 +76,14 @@ def _lend(run: Run, cases: list[Case]) -> list[Case]:
 
 
 def _job(name: str, run: Run, subject: Subject, **values: str) -> str:
-    script = run.handoff / "try-the-tests.sh"
+    script = run.work.handoff / "try-the-tests.sh"
     write_private(script, trial.command(subject.folder) + "\n")
     shared = {
         "scope": fenced(subject.description, "markdown"),
         "standard": standard(run),
         "folder": subject.folder,
     }
-    return _words(name, trial=str(script.relative_to(run.workspace.root)), **shared, **values)
+    return _words(name, trial=str(script.relative_to(run.work.workspace.root)), **shared, **values)
 
 
 def _words(name: str, **values: str) -> str:

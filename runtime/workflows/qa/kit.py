@@ -11,7 +11,7 @@ from pathlib import Path
 from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.files import private_dir, remove
-from runtime.base.processes.child import capture
+from runtime.base.processes.executor import Executor
 
 ASSETS = Path(__file__).parents[2] / "assets/qa"
 
@@ -39,12 +39,13 @@ class Kit:
     env: dict[str, str] = field(default_factory=dict)
 
 
-async def find_kit(root: Path, env: Mapping[str, str], video: str, scratch: Path) -> Kit:
+async def find_kit(executor: Executor, video: str, scratch: Path) -> Kit:
     """Starts the browser once, since a program that is there may still not run."""
+    root, env = executor.cwd, executor.env
     if not shutil.which("node", path=env.get("PATH")):
         raise Unavailable("Node.js is not installed", f"Install it, and then {_PACKAGE}.")
     playwright = _playwright(root, env)
-    found = await _probe(playwright, _browser(env), env, video != "off")
+    found = await _try_browser(playwright, _browser(env), executor, video != "off")
     extra: dict[str, str] = {}
     if (absent := _ABSENT.search(found["video"])) and (
         ffmpeg := shutil.which("ffmpeg", path=env.get("PATH"))
@@ -54,7 +55,7 @@ async def find_kit(root: Path, env: Mapping[str, str], video: str, scratch: Path
         remove(private_dir(link.parent) / link.name)
         link.symlink_to(ffmpeg)
         extra = {"PLAYWRIGHT_BROWSERS_PATH": str(scratch / "playwright")}
-        found = await _probe(playwright, found["browser"], {**env, **extra}, video=True)
+        found = await _try_browser(playwright, found["browser"], executor.with_env(extra), video=True)
     if found["video"]:
         caveat = "No video was recorded, for want of a working ffmpeg. `playwright install ffmpeg` gets one."
         return Kit(playwright, found["browser"], found["version"], "off", caveat)
@@ -89,10 +90,10 @@ def _browser(env: Mapping[str, str]) -> str:
     return found and str(Path(found).absolute())
 
 
-async def _probe(playwright: Path, browser: str, env: Mapping[str, str], video: bool) -> dict[str, str]:
+async def _try_browser(playwright: Path, browser: str, executor: Executor, video: bool) -> dict[str, str]:
     with tempfile.TemporaryDirectory(prefix="imp-qa-") as folder:
         argv = ["node", str(ASSETS / "probe.cjs"), str(playwright), browser, folder if video else ""]
-        done = await capture(argv, cwd=Path(folder), env=env, timeout=120)
+        done = await executor.within(Path(folder)).capture(argv, 120)
     try:
         found: dict[str, str] = json.loads(done.stdout.strip().rpartition("\n")[2])
     except ValueError:

@@ -1,7 +1,7 @@
 """What a goal's QA does to the plan: a milestone's status, and the task that repairs it."""
 
-from runtime.agents.prompts import bullets
 from runtime.base import text
+from runtime.base.text import bullets
 from runtime.plan.edit import edit_plan
 from runtime.plan.plan import Plan
 from runtime.plan.values import Changes, Criterion, Task, TaskEdit

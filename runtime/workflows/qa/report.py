@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from runtime.agents.prompts import bullets, fenced
 from runtime.agents.reports import ReviewOutput
 from runtime.base import text
+from runtime.base.text import bullets, fenced
 from runtime.workflows.qa.results import WIDTHS, Case, Results, widths_of
 from runtime.workflows.qa.subject import Subject
 

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from runtime.agents.prompts import bullets
 from runtime.base import text
 from runtime.base.errors import UsageError
+from runtime.base.text import bullets
 from runtime.plan.plan import Plan
 from runtime.plan.values import DOCS, MILESTONES
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from runtime.base.errors import ImpError
+from runtime.base.processes.executor import Executor
 from runtime.git.repo import HANDOFFS
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import run_check
@@ -27,12 +28,13 @@ def command(folder: str) -> str:
 async def _try(folder: str) -> str | None:
     """What went wrong, if anything did."""
     root = Path.cwd()
+    executor = Executor(root, os.environ)
     keep = root / HANDOFFS / "_qa"  # no commit holds this
 
     async def check(command: str, env: Mapping[str, str]) -> CheckResult:
-        return await run_check("e2e", command, cwd=root, env={**os.environ, **env}, timeout=_SECONDS)
+        return await run_check("e2e", command, executor.with_env(env), timeout=_SECONDS)
 
-    app, kit = read_app(root, folder), await find_kit(root, os.environ, "off", keep)
+    app, kit = read_app(root, folder), await find_kit(executor, "off", keep)
     results = await Bench(kit, root, folder, os.environ.get("IMP_PORT"), _SECONDS).run(app, check, keep)
     return None if results.passed else f"{results.tally}\n\n{failures(results, root)}"
 

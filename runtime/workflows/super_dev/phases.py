@@ -4,28 +4,34 @@ import os
 
 from pydantic import StrictBool
 
-from runtime.agents.prompts import bullets, fenced
+from runtime.agents.ask import ask
+from runtime.agents.reports import BuildOutput
+from runtime.agents.state import ONLY_TESTS, Scope
 from runtime.base import text
 from runtime.base.globs import is_within
-from runtime.verify import checking, testing
+from runtime.base.text import bullets, fenced
+from runtime.run.run import Run
+from runtime.run.state import RedTests
+from runtime.verify.gate import Problem
 from runtime.verify.gates import reproduction
+from runtime.verify.gates.tests import judge_suite
 from runtime.verify.test_files import TestFiles
-from runtime.workflows import api as flow
+from runtime.verify.views import views
 from runtime.workflows import roles
+from runtime.workflows.checking import baseline
+from runtime.workflows.control import fail
 from runtime.workflows.super_dev import documents
 from runtime.workflows.super_dev.documents import Phase
 from runtime.workflows.super_dev.specialists import Kind, consult, kept
 
-RED = "tests first"  # a mark: for each phase, the tree that held its tests and those of them that failed
 
-
-class Tests(flow.BuildOutput):
+class Tests(BuildOutput):
     already_met: StrictBool = False
 
-    asks = {**flow.BuildOutput.asks, "already_met": "true only if an earlier phase made these tests pass"}
+    asks = {**BuildOutput.asks, "already_met": "true only if an earlier phase made these tests pass"}
 
 
-def phases_of(run: flow.Run) -> list[Phase]:
+def phases_of(run: Run) -> list[Phase]:
     """Without a spec, all is one phase."""
     written = kept(run)
     everything = Phase(
@@ -34,31 +40,36 @@ def phases_of(run: flow.Run) -> list[Phase]:
     return documents.phases(written.get("spec", "")) or [everything]
 
 
-def judge_since(run: flow.Run, tree: str) -> TestFiles:
-    return TestFiles(run.repo.trees, str(run.repo.prefix), tree, run.state.tree, run.commands.get("test", ""))
+def judge_since(run: Run, tree: str) -> TestFiles:
+    return TestFiles(
+        run.work.repo.trees, str(run.work.repo.prefix), tree, run.tree, run.checks.commands.get("test", "")
+    )
 
 
-async def write_tests(run: flow.Run, name: str, agent: str, phase: Phase, kind: Kind) -> None:
+async def write_tests(run: Run, name: str, agent: str, phase: Phase, kind: Kind) -> None:
     if not phase.scenarios and "bdd" in kept(run):
         return
-    reds = run.state.marks.setdefault(RED, {})
+    reds = run.progress.steps.tests_first
 
     async def first(report: Tests) -> list[str]:
-        written = "\n".join(new for _, new in judge_since(run, run.start.tree).tests.values())
+        written = "\n".join(new for _, new in judge_since(run, run.work.start.tree).tests.values())
         named = documents.ids("SC", written)
         if faults := [f"no test names {each}" for each in phase.scenarios if each not in named]:
             return faults
         is_later = bool(reds.keys() - {phase.title})
         failing: list[str] = []
         if report.already_met and is_later:
-            run.remark("tests_first", f"The tests of “{text.headline(phase.title)}” were never seen to fail.")
+            run.log.remark(
+                "tests_first", f"The tests of “{text.headline(phase.title)}” were never seen to fail."
+            )
         elif kind != "refactor" and _has_suite(run):  # a refactoring's tests pin what works already
-            result = await checking.check_tree(run, run.state.tree, "test")
+            result = await run.checks.on(run.tree, "test", should_fail=True)
+            start = await baseline(run)
             rule = reproduction.faults if kind == "bug" and not is_later else reproduction.not_red
-            if faults := rule(run.baseline, result):
+            if faults := rule(start, result):
                 return faults
-            failing = [*result.having("failed").intersection(reproduction.new_failures(run.baseline, result))]
-        reds[phase.title] = (run.state.tree, failing)
+            failing = [*result.having("failed").intersection(reproduction.new_failures(start, result))]
+        reds[phase.title] = RedTests(run.tree, failing)
         return []
 
     aim = {
@@ -67,39 +78,43 @@ async def write_tests(run: flow.Run, name: str, agent: str, phase: Phase, kind: 
         "refactor": "They pin down behaviour that must not change, so they pass already.",
     }[kind]
     more = (_naming(phase), aim)
-    await consult(run, name, agent, Tests, *more, scope=flow.ONLY_TESTS, gates={"testsFirst": first})
+    await consult(run, name, agent, Tests, *more, scope=ONLY_TESTS, gates={"testsFirst": first})
 
 
-async def implement(run: flow.Run, name: str, agent: str, phase: Phase) -> flow.BuildOutput:
-    async def green(_: flow.BuildOutput) -> list[str]:
+async def implement(run: Run, name: str, agent: str, phase: Phase) -> BuildOutput:
+    async def green(_: BuildOutput) -> list[str]:
         if not _has_suite(run):
             return []
-        result, fault = await testing.run_suite(run, run.state.tree)
-        _tree, failing = run.state.marks.get(RED, {}).get(phase.title, ("", []))
-        if fault:
-            return [f"{fault}:\n\n{fenced(checking.output(result, 6000))}"]
-        return [
-            f"{case} was written first, and no longer runs"
-            for case in failing
-            if case not in result.having("passed")
-        ]
+        view = views(run.checks, run.work.start.head).main
+        if isinstance(verdict := await judge_suite(view, run.verifier.record.unsteady), Problem):
+            return [f"{verdict.reason}:\n\n{fenced(text.shorten(verdict.output, 6000))}"]
+        passed = (await view.checks.known(view.after, "test")).having("passed")
+        red = run.progress.steps.tests_first.get(phase.title, RedTests("", []))
+        return [f"{case} was written first, and no longer runs" for case in red.failing if case not in passed]
 
     gates = {"deliverables": lambda _: _undelivered(run, phase), "phaseGreen": green}
     more = (_naming(phase), " ".join(roles.duties(run)))
-    return await consult(run, name, agent, flow.BuildOutput, *more, scope=flow.Scope(), gates=gates)
+    return await consult(run, name, agent, BuildOutput, *more, scope=Scope(), gates=gates)
 
 
-async def catch_up(run: flow.Run) -> None:
+async def catch_up(run: Run) -> None:
     """What a verdict, or a conflict with the user's changes, has left to do."""
-    if run.state.owed:
-        await roles.repair(run, "continue", "Do what is still owed", " ".join(roles.duties(run)))
-        run.state.owed = []
-    if not roles.built_something(run):
-        flow.fail("The phases changed nothing, so nothing was built.")
+    if run.team.state.owed:
+        await ask(
+            run.team,
+            run.log.next_name("continue"),
+            "builder",
+            BuildOutput,
+            "Do what is still owed",
+            " ".join(roles.duties(run)),
+        )
+        run.team.state.owed = []
+    if not run.team.has_built():
+        fail("The phases changed nothing, so nothing was built.")
 
 
-def _has_suite(run: flow.Run) -> bool:
-    return "test" not in run.state.skip and testing.has_suite(run)
+def _has_suite(run: Run) -> bool:
+    return "test" not in run.spec.skip and "test" in run.checks.commands
 
 
 def _naming(phase: Phase) -> str:
@@ -108,11 +123,11 @@ def _naming(phase: Phase) -> str:
     return f"This phase: {phase.title}.{scenarios}" + (f" It delivers:\n\n{bullets(files)}" if files else "")
 
 
-def _undelivered(run: flow.Run, phase: Phase) -> list[str]:
+def _undelivered(run: Run, phase: Phase) -> list[str]:
     """A deliverable without a text to hold may be a folder, or a file that is deleted."""
-    changed, faults = flow.changed_files(run), []
+    changed, faults = run.work.changed_files(), []
     for path, words in phase.deliverables:
-        file = run.workspace.root / path
+        file = run.work.workspace.root / path
         if not any(is_within(each, {path}) for each in changed):
             faults.append(f"git shows no change to the deliverable {path}")
         elif words and not (os.path.isfile(file) and words in file.read_text("utf-8", "replace")):

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runtime.agents.reports import BadReport, BuildOutput, GenericOutput, ReviewOutput, parse
+from runtime.agents.answers import BadReport, parse
+from runtime.agents.reports import BuildOutput, GenericOutput, ReviewOutput
 
 
 @given(before=st.text(), summary=st.text(), after=st.text().filter(lambda text: "status" not in text))

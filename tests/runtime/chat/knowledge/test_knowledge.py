@@ -11,9 +11,9 @@ from runtime.config.settings import machine_file
 from runtime.git.repo import home_of
 from runtime.project import Project
 from runtime.trace import foreign
-from runtime.trace.writer import Writer
 from tests.support.json_server import json_server
 from tests.support.project import Sandbox
+from tests.support.trace import Writer
 
 
 @pytest.fixture

@@ -11,12 +11,12 @@ from runtime.chat.transcripts.telemetry import SILENT_SECONDS, Telemetry
 from runtime.project import Project
 from runtime.trace import queries
 from runtime.trace.reader import read
-from runtime.trace.writer import Writer
 from tests.runtime.chat.transcripts.helpers import KEY, library, look, told, write_rows
 from tests.support.model_server import ModelServer, Say, Shell
 from tests.support.project import Sandbox
 from tests.support.real_engines import MODELS, configure, loopback_only
 from tests.support.tools import copy_sample
+from tests.support.trace import Writer
 
 DONE = '{"status": "success", "approved": true}'
 

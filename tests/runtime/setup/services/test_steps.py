@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from imp_tui.cli.services import services
 from runtime.base.errors import ImpError
+from runtime.base.locks import Lock
 from runtime.git.command import Git
 from runtime.plan.records.env import needed_keys
 from runtime.plan.stack.catalog import RECOMMENDED
@@ -20,7 +21,6 @@ from runtime.setup.services.keys import known_keys
 from runtime.setup.services.ledger import own_folder
 from runtime.setup.services.offer import Offer
 from runtime.setup.services.steps import SERVICES
-from runtime.workspace.locks import Lock
 from tests.support.real_engines import loopback_only
 from tests.support.tools import PATH, need
 from tests.support.vendors import CLERK_HOST, CLERK_KEYS, NEON_URL, SECRETS, key, make_app

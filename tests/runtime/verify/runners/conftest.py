@@ -3,6 +3,7 @@ import textwrap
 
 import pytest
 
+from runtime.base.processes.executor import Executor
 from runtime.verify.runners.run import run_check
 from tests.support.tools import PATH, REPO
 
@@ -27,7 +28,7 @@ class Project:
             "npm_config_update_notifier": "false",
             **variables,
         }
-        return await run_check("test", command, cwd=self.root, env=env, timeout=timeout, junit=junit)
+        return await run_check("test", command, Executor(self.root, env), timeout=timeout, junit=junit)
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from runtime.base.processes.executor import Executor
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import run_check, summary
 
@@ -53,7 +54,7 @@ async def test_an_unknown_runner_has_only_its_exit_code(project):
 
 async def test_other_checks_get_the_environment_as_it_is(tmp_path):
     result = await run_check(
-        "lint", 'echo "$PATH$NODE_OPTIONS"; exit 3', cwd=tmp_path, env={"PATH": "/bin"}, timeout=60
+        "lint", 'echo "$PATH$NODE_OPTIONS"; exit 3', Executor(tmp_path, {"PATH": "/bin"}), timeout=60
     )
     assert (result.stdout, summary(result)) == ("/bin\n", "failed with exit code 3")
 

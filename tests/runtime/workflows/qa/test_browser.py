@@ -5,6 +5,7 @@ import socket
 
 import pytest
 
+from runtime.base.processes.executor import Executor
 from runtime.verify.runners.run import run_check
 from runtime.workflows.qa.bench import Bench
 from runtime.workflows.qa.kit import Kit, Unavailable, find_kit
@@ -49,7 +50,7 @@ def write(root, files):
 
 async def run(root, env, *args, port=None, **options):
     async def check(command, more):
-        return await run_check("e2e", command, cwd=root, env=env | more, timeout=200)
+        return await run_check("e2e", command, Executor(root, env | more), timeout=200)
 
     write(root, {"index.html": PAGE, **shop.suite(*args, **options)})
     kit = Kit(need("playwright").resolve().parent, str(need("chromium")), "", "off")
@@ -89,7 +90,9 @@ async def test_what_is_missing_is_named_with_its_fix(tmp_path, env):
     async def find(*programs, **more):
         for program in programs:
             (tools / program).symlink_to(need(program))
-        return await find_kit(tmp_path, env | {"PATH": str(tools), **more}, "on", tmp_path / "scratch")
+        return await find_kit(
+            Executor(tmp_path, env | {"PATH": str(tools), **more}), "on", tmp_path / "scratch"
+        )
 
     for programs, more, words in (
         ((), {}, "Node.js is not installed"),
@@ -112,5 +115,5 @@ async def test_unit_test_runners_leave_the_browser_tests_alone(tmp_path, env):
         f"{need('vitest')} run --passWithNoTests",
         f"{need('jest')} --passWithNoTests",
     ):
-        result = await run_check("unit", command, cwd=tmp_path, env=env, timeout=100)
+        result = await run_check("unit", command, Executor(tmp_path, env), timeout=100)
         assert result.passed and "cart" not in result.stdout + result.stderr

@@ -9,8 +9,8 @@ from runtime.agents.reports import ReviewOutput
 from runtime.base.errors import UsageError
 from runtime.base.markdown import label
 from runtime.plan.plan import Plan
+from runtime.verify.frontend import is_frontend
 from runtime.workflows.qa import repairs
-from runtime.workflows.qa.frontend import is_frontend
 from runtime.workflows.qa.report import Verdict, render
 from runtime.workflows.qa.results import WIDTHS, Case, Results, read_results
 from runtime.workflows.qa.subject import Subject, find_subject

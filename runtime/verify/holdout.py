@@ -5,6 +5,8 @@ import re
 import shlex
 from pathlib import Path
 
+from runtime.plan.read import PlanReader
+from runtime.plan.values import TASK_PLACES
 from runtime.project import Project
 
 _INTERPRETERS = {".mjs": "node", ".py": "python3"}
@@ -23,6 +25,14 @@ def probes(project: Project) -> list[Path]:
 def task_of(name: str) -> int | None:
     """A probe named `07-login.py` belongs to task 07."""
     return int(found[1]) if (found := re.match(r"_?(\d{1,4})[-_]", name)) else None
+
+
+def due(project: Project, task: int | None = None) -> list[Path]:
+    """An unfinished task's probes count only in the runs of that `task`."""
+    owners = {probe: task_of(probe.name) for probe in probes(project)}
+    tasks = PlanReader(project.root, *TASK_PLACES).read().tasks if any(owners.values()) else {}
+    early = {number for number in tasks if tasks[number].status != "done"} - {task}
+    return [probe for probe, owner in owners.items() if owner not in early]
 
 
 def command(project: Project, probe: Path) -> str:

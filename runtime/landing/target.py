@@ -1,0 +1,50 @@
+"""Where verified work goes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from pydantic import BaseModel
+
+from runtime.git.trees import Entry
+from runtime.landing.apply import Stamp
+from runtime.verify.verifier import Verifier
+from runtime.workspace.base import Start
+from runtime.workspace.work import Work
+
+
+class Parked(BaseModel):
+    """Work that passed and waits on a branch. A resume that fails later leaves it as it is."""
+
+    branch: str
+    sha: str
+    start: Start
+    tree: str
+    gates: set[str]  # that it has to pass
+    is_asked_for: bool = False  # nothing kept it from landing
+    by_user: bool = False  # the user has added commits of their own
+
+
+class LandingState(BaseModel):
+    commit: str | None = None  # set just before the checkout is touched
+    adopted: dict[str, Entry] = {}
+    parked: Parked | None = None
+    conflicts: int = 0  # landings that went back to the builder
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Work that the verifier has accepted."""
+
+    verifier: Verifier
+    state: LandingState
+    stamps: Sequence[Stamp]
+
+    @property
+    def work(self) -> Work:
+        return self.verifier.team.work
+
+
+class Target(Protocol):
+    async def deliver(self, delivery: Delivery) -> str | None:
+        """Returns the commit, if one was needed. Raises `CannotLand` and changes nothing if it cannot."""

@@ -1,0 +1,46 @@
+"""What a run is asked to do, and what that is to the plan."""
+
+import re
+
+from pydantic import BaseModel, ConfigDict
+
+from runtime.base.markdown import label
+
+
+class Brief(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    text: str
+    path: str | None = None  # of its file, if that is in the project
+    from_file: bool = False
+
+
+class Assignment(BaseModel):
+    """What a run does for the plan. It is fixed at the start, so no agent can alter its own proof."""
+
+    model_config = ConfigDict(frozen=True)
+
+    task: int | None = None  # done once the run lands
+    file: str | None = None  # that task's
+    proof: str = ""
+    milestone: str = ""
+    minutes: float | None = None
+    about: int | None = None  # a task that the run only rewrites
+    history: list[str] = []  # of the earlier attempts
+    since: str | None = None  # a commit from before the task's work
+    in_goal: bool = False
+    is_judged_again: bool = False  # browser QA follows, and has the last word on the milestone
+    proofs: dict[int, str] = {}  # of the goal's finished tasks, for its last look
+
+    @property
+    def serves_plan(self) -> bool:
+        return self.in_goal or self.task is not None
+
+
+def says(brief: str, name: str, *words: str) -> bool:
+    """Whether the label holds one of these words."""
+    return not set(words).isdisjoint(re.findall(r"\w+", (label(brief, name) or "").lower()))
+
+
+def is_prototype(brief: str) -> bool:
+    return (label(brief, "Mode") or "").lower() == "prototype"

@@ -1,0 +1,100 @@
+"""The last step: the verifier's last word, and then the target."""
+
+from collections.abc import Iterable
+
+from runtime.base import text
+from runtime.base.errors import ImpError
+from runtime.landing.apply import Stamp
+from runtime.landing.branch import WaitingBranch
+from runtime.landing.checkout import Checkout
+from runtime.landing.quick_log import QuickLog
+from runtime.landing.stamps import PlanStatus, SealedProbes
+from runtime.landing.target import Delivery
+from runtime.plan.values import DOCS
+from runtime.run.run import Run
+from runtime.trace.recorder import RunEnded
+from runtime.verify.verifier import COMMITTED
+from runtime.workspace.proposal import CannotLand, MergeConflict
+
+MOST_CONFLICTS = 8
+
+
+async def commit(run: Run) -> None:
+    """A task's `MergeConflict` is raised as it is, for its builder to mend."""
+    if run.parent or run.has_landed:
+        raise ImpError("A run lands one commit, so `commit` comes once, and outside any parallel branch.")
+    if not run.work.changes() and run.spec.job.task is None:
+        return
+    run.verifier.require(COMMITTED)
+    # What is wrong with the commit may be put right by the time that it lands, so the target looks again.
+    decisions = [
+        each.problem.reason for each in await run.verifier.repair_until_passing() if not each.gate.on_commit
+    ]
+    async with run.log.phase("commit", "Land the commit", "git"):
+        if decisions:
+            await _wait(run, text.sentence(", and ".join(decisions)))
+        if run.spec.target == "branch":
+            await _wait(run, "")
+        goes_back = run.spec.job.task is not None and run.state.landing.conflicts < MOST_CONFLICTS
+        await _land(run, Checkout(), goes_back)
+
+
+async def land(run: Run, asked: bool) -> None:
+    """For work that was accepted earlier, so no agent is started. `asked`: the user has typed `imp land`."""
+    run.verifier.require(COMMITTED)
+    async with run.log.phase("commit", "Land the commit", "git"):
+        await _land(run, Checkout(any_branch=asked), goes_back=False)
+
+
+async def _land(run: Run, target: Checkout, goes_back: bool) -> None:
+    try:
+        sha = await target.deliver(_delivery(run))
+    except CannotLand as obstacle:
+        if goes_back and isinstance(obstacle, MergeConflict):
+            raise
+        return await _wait(run, str(obstacle))
+    run.has_landed = True
+    if run.spec.job.task is not None:
+        run.log.remarks.insert(0, f"Task {run.spec.job.task:02} is done.")
+    if sha:
+        _add_caveats(run)
+
+
+async def _wait(run: Run, obstacle: str) -> None:
+    await WaitingBranch(is_asked_for=not obstacle).deliver(_delivery(run))
+    parked = run.state.landing.parked
+    assert parked
+    asked = (
+        "The plan needs your approval." if run.traits.writes_plan else "Left for your review, as you asked."
+    )
+    raise RunEnded("not_landed", f"{obstacle or asked} The work waits on the branch {parked.branch}.")
+
+
+def _delivery(run: Run) -> Delivery:
+    job = run.spec.job
+    stamps: list[Stamp] = [
+        PlanStatus(run.work, job, keeps_index=job.in_goal or run.traits.writes_plan),
+        SealedProbes(run.work, job.task),
+        *([QuickLog(run.verifier)] if run.traits.keeps_quick_log else []),
+    ]
+    return Delivery(run.verifier, run.state.landing, [stamp for stamp in stamps if stamp.paths])
+
+
+def _add_caveats(run: Run) -> None:
+    def is_plan_only(paths: Iterable[str]) -> bool:
+        is_for_plan = run.spec.job.serves_plan or run.traits.writes_plan
+        return is_for_plan and all(repo.in_project(path).startswith(f"{DOCS}/") for path in paths)
+
+    repo, log, adopted = run.work.repo, run.log, run.state.landing.adopted
+    is_tested = "test" in run.verifier.record.required and "test" not in log.skipped
+    if not (
+        is_tested or run.spec.job.proof or run.state.findings.milestone or is_plan_only(run.work.changes())
+    ):
+        runs_none = f"The {run.spec.workflow} workflow runs no tests."
+        log.remark("untested", "No tests were run." if "test" in log.skipped else runs_none)
+    if adopted:
+        whole = (
+            f"The run edited {repo.listing(adopted)}, which you had not committed, so the commit holds "
+            "all of it."
+        )
+        (log.note if is_plan_only(adopted) else log.remark)("adopted", whole)

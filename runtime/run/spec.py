@@ -1,0 +1,46 @@
+"""What a run is asked to do, and what it has come to."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from runtime.plan.brief import Assignment, Brief
+from runtime.trace.rows import Outcome
+
+
+class RunSpec(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    id: str
+    workflow: str
+    brief: Brief
+    job: Assignment = Assignment()
+    target: Literal["checkout", "branch"] = "checkout"
+    in_place: bool = False
+    skip: list[str] = []  # stages
+    agent: str | None = None  # who answers a lone prompt
+    llm: list[str] = []
+
+
+class Findings(BaseModel):
+    """What a workflow has found out, besides its commit."""
+
+    answer: dict[str, Any] | None = None  # the report of an agent that was asked a question
+    milestone: Literal["met", "repairable", "unsound"] | None = None  # the validator's verdict, or QA's
+    unavailable: str = ""  # why this machine cannot run the workflow
+
+
+class RunResult(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    outcome: Outcome
+    reason: str
+    is_infrastructure_failure: bool = False  # an engine or the machine failed, not the work
+    signal: int | None = None
+    base: str | None = None  # the commit that it started from
+    commit: str | None = None  # known from the moment that its landing began
+    tree: str = ""
+    added: list[str] = []  # the files that this commit adds
+    is_proven: bool = False  # all finished tasks' proofs passed on this commit
+    is_held: bool = False  # it waits on a branch only because the user asked for that
+    findings: Findings = Findings()

@@ -1,0 +1,204 @@
+"""Running the project's commands on a tree, and on nothing that a commit of it would not hold."""
+
+import hashlib
+import json
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import asdict, replace
+from functools import cached_property
+from pathlib import Path
+
+from runtime.base import locks
+from runtime.base.errors import ImpError
+from runtime.base.files import write_private
+from runtime.base.processes.executor import Executor
+from runtime.config.detect.commands import CHECKS, detect
+from runtime.config.roster import models
+from runtime.plan.values import INDEX, QUICK_LOG, TASKS
+from runtime.trace import events
+from runtime.verify.runners.results import CheckResult
+from runtime.verify.runners.run import masked, output, run_check, summary
+from runtime.workspace.base import Workspace
+from runtime.workspace.carried import snapshot
+from runtime.workspace.dependencies import dependencies_changed
+from runtime.workspace.private import PrivateWorkspace
+from runtime.workspace.work import Work
+
+AT_START = "at the start"
+
+
+class SetupFailed(Exception):
+    def __init__(self, result: CheckResult) -> None:
+        self.result = result
+
+
+class Checks:
+    def __init__(self, work: Work, settings: models.Checks, commands: dict[str, str], borrows: bool = False):
+        """With `borrows`, they run in a private workspace of their own and not in the run's."""
+        self.work, self.settings, self.at_start = work, settings, commands
+        self._borrows = borrows
+        self._borrowed: PrivateWorkspace | None = None
+        self._seen: dict[tuple[str, str], CheckResult] = {}  # in this attempt, by tree and command
+        self._detected: dict[str, dict[str, str]] = {}  # by tree
+        self._held: tuple[str, Workspace] | None = None
+
+    @cached_property
+    def private(self) -> "Checks":
+        """These, unless the run works in the user's checkout, where no fresh one can be made."""
+        if isinstance(self.work.workspace, PrivateWorkspace):
+            return self
+        return Checks(self.work, self.settings, self.at_start, borrows=True)
+
+    @property
+    def commands(self) -> dict[str, str]:
+        """Those of the start, and those that the run has brought, as a project's first tests do."""
+        work, unset = self.work, {name for name in CHECKS if getattr(self.settings, name) is None}
+        if work.tree == work.start.tree or unset <= self.at_start.keys():
+            return self.at_start
+        if work.tree not in self._detected:
+            self._detected[work.tree] = {}
+            with suppress(ImpError):  # a manifest that the run has broken fails its checks
+                self._detected[work.tree] = detect(work.workspace.root)
+        return {
+            name: each for name, each in self._detected[work.tree].items() if name in unset
+        } | self.at_start
+
+    @asynccontextmanager
+    async def checked_out(self, tree: str, set_up: bool = False) -> AsyncIterator[Workspace]:
+        """Check out `tree` for the block, then restore the run's files."""
+        if self._held and self._held[0] == tree:
+            yield self._held[1]
+            return
+        work, workspace = self.work, await self._workspace()
+        # An agent that declares a new dependency has also installed it.
+        keep = dependencies_changed(work.trees, work.changes())
+        given = workspace.ignored_paths()
+        with workspace.checked_out(tree, keep) as undone:
+            work.note_reset(undone)
+            set_up |= keep or bool(given - workspace.ignored_paths())
+            if "setup" in self.at_start and (
+                set_up or dependencies_changed(work.trees, work.trees.changes(work.tree, tree))
+            ):
+                result = await self.run("setup", self.at_start["setup"], workspace.executor())
+                workspace.after_setup(tree)
+                if not result.passed:
+                    raise SetupFailed(result)
+            self._held = tree, workspace
+            try:
+                yield workspace
+            finally:
+                self._held = None
+
+    async def set_up(self) -> None:
+        if "setup" in self.at_start:
+            async with self.checked_out(self.work.tree, set_up=True):
+                pass
+
+    async def on(
+        self, tree: str, name: str, command: str | None = None, about: str = "", should_fail: bool = False
+    ) -> CheckResult:
+        """The check's result, or that of `checks.setup` if it did not get that far."""
+        commands = self.commands
+        command = command or commands[name]
+        try:
+            async with self.checked_out(tree) as workspace:
+                if self.work.state.rebuild and "build" in commands and name != "build":
+                    # The agent's own build output was reset, and the check may need one.
+                    await self.run("build", commands["build"], workspace.executor(), "first")
+                result = await self.run(name, command, workspace.executor(), about, should_fail)
+        except SetupFailed as failure:
+            return failure.result
+        self._seen[tree, command] = result
+        # A failure may be a database that was down, so it is never taken on trust later.
+        if result.passed and name in (*CHECKS, "proof"):
+            kept = asdict(replace(result, stdout="", stderr=""))
+            write_private(self._file(tree, command), json.dumps(kept))
+        return result
+
+    async def known(
+        self, tree: str, name: str, command: str | None = None, should_fail: bool = False
+    ) -> CheckResult:
+        """The same, but not run again if this attempt has seen it, or an earlier run has seen it pass."""
+        command = command or self.commands[name]
+        if (tree, command) in self._seen:
+            return self._seen[tree, command]
+        file = self._file(tree, command)
+        async with locks.holding(file.with_suffix(".lock")):  # runs that start together test a tree once
+            if not file.exists():
+                return await self.on(tree, name, command, AT_START, should_fail)
+        result = self._seen[tree, command] = CheckResult(**json.loads(file.read_bytes()) | {"name": name})
+        known = f"{result.command} {AT_START}: {summary(result)}, as an earlier run of these files found."
+        self.work.log.note("baseline", known)
+        return result
+
+    def seen(self, tree: str, name: str) -> CheckResult | None:
+        return self._seen.get((tree, self.commands.get(name, "")))
+
+    def stand_by(self, tree: str, result: CheckResult) -> None:
+        """Of several runs of the suite, this is the one that counts."""
+        self._seen[tree, self.commands["test"]] = result
+
+    async def run(
+        self,
+        name: str,
+        command: str,
+        executor: Executor,
+        about: str = "",
+        should_fail: bool = False,
+        shown: str = "",
+    ) -> CheckResult:
+        """Run one check on the files as they are, and record it. The result's output is masked."""
+        log, seconds, shown = self.work.log, self.settings.timeout_minutes * 60, shown or command
+        log.emit(events.CheckStart(name=f"quality:{name}", command=shown))
+        result = await run_check(name, command, executor, timeout=seconds, junit=self.settings.junit)
+        result = masked(replace(result, command=shown), log.mask)
+        logs = self.work.kept_notes / "quality"
+        again = len(list(logs.glob(f"{log.seq:02}_{name}*")))
+        file = logs / f"{log.seq:02}_{name}{f'_{again + 1}' if again else ''}" / "command.log"
+        write_private(
+            file,
+            f"$ {result.command}\nexit: {result.code}\nduration_seconds: {result.seconds:.3f}\n\n"
+            f"--- stdout ---\n{result.stdout}\n--- stderr ---\n{result.stderr}",
+        )
+        log.emit(
+            events.CheckEnd(
+                name=f"quality:{name}",
+                command=shown,
+                about=about,
+                returncode=result.code,
+                passed=result.passed,
+                should_fail=should_fail,
+                summary=summary(result),
+                runner=result.runner,
+                failed=sorted(result.failures)[:50],
+                output_tail=output(result, 8000),
+                output_artifact=log.shown(file),
+            )
+        )
+        return result
+
+    async def _workspace(self) -> Workspace:
+        if not self._borrows:
+            return self.work.workspace
+        if not self._borrowed:
+            self._borrowed = await self.work.take_workspace()
+            start, needed = snapshot(
+                self.work.repo, in_place=False, has_setup=False, also=self.settings.copy_ignored
+            )
+            self._borrowed.fill(start, start.tree, needed.paths, setup=False)
+        return self._borrowed
+
+    def _file(self, tree: str, command: str) -> Path:
+        work = self.work
+        # Landing writes these after the checks, and the next run should still know its start.
+        stamped = work.trees.entries(tree, *map(work.repo.tree_path, (QUICK_LOG, INDEX, TASKS)))
+        is_fresh = self._borrows or self.private is self
+        inputs = [
+            work.trees.edit(tree, dict.fromkeys(stamped)),
+            command,
+            self.at_start.get("setup"),
+            is_fresh,
+        ]
+        inputs += [self.settings.junit, work.state.ignored_digest, os.environ.get("PATH")]
+        return work.repo.home / "results" / f"{hashlib.sha256(ascii(inputs).encode()).hexdigest()}.json"

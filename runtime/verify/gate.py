@@ -1,0 +1,139 @@
+"""What a gate is given, and what it can answer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from runtime.agents.reports import BuildOutput
+from runtime.agents.team import Team
+from runtime.plan.brief import Assignment, Brief
+from runtime.trace.recorder import Recorder
+from runtime.trace.rows import Outcome
+from runtime.verify.checks import Checks
+from runtime.verify.views import Views
+from runtime.workspace.work import Work
+
+
+class Pass(NamedTuple):
+    fact: str = "passed"  # what the reviewer is told
+
+
+class Problem(NamedTuple):
+    reason: str  # for the user: a clause
+    job: str = ""  # for the builder
+    owner: Literal["builder", "environment", "user"] = "builder"  # only the first costs an agent call
+    output: str = ""  # of the check that has shown it, and that the run's output has named already
+
+
+@dataclass(frozen=True)
+class Question:
+    """What code cannot decide, and so goes to the reviewer."""
+
+    phase: str
+    description: str
+    subject: str  # an approval stands for as long as this is the same
+    job: Callable[[], str]
+    refused: Callable[[list[str]], Problem]
+    unreviewed: Problem | Pass  # the verdict if the roster has no reviewer
+    approved: str = ""  # a remark for the run's end
+    on_approval: Callable[[], None] = lambda: None
+    paths: Sequence[str] = ()  # the part of the change to show; by default all
+    # Asks in the reviewer's place, given the round and the facts. Returns the objections.
+    panel: Callable[[int, str], Awaitable[list[str]]] | None = None
+
+
+Verdict = Pass | Problem | Question
+
+
+class Decision(BaseModel):
+    """The reviewer's last word on a gate's question."""
+
+    subject: str
+    phase: str
+    round: int = 1
+    objections: list[str] | None = None  # None while it is being asked; none for an approval
+
+
+class Reproduction(BaseModel):
+    """Tests that failed on the code of the start."""
+
+    tree: str
+    tests: list[str]  # none, if the runner is unknown
+    is_guessed: bool
+
+
+class Unsteady(BaseModel):
+    """Tests that the work has made flaky, and the tree on which they were."""
+
+    tests: set[str] = set()
+    tree: str = ""
+
+
+class Record(BaseModel):
+    """All that the verifier remembers."""
+
+    required: set[str] = set()  # the gates that the work must pass
+    repairs: int | None = None  # in place of `stop.attempt_cap`
+    passed: dict[str, dict[str, str]] = {}  # by tree, each gate that it has passed, with the fact
+    decisions: dict[str, Decision] = {}  # by gate
+    answers: dict[str, str] = {}  # what the builder said to each gate's problem, until that is read
+    unsteady: Unsteady = Unsteady()
+    reproduction: Reproduction | None = None
+    retired: set[int] = set()  # tasks whose proofs the work replaces
+    proofs_hold: bool = False  # when last judged, none of the finished tasks' proofs failed
+    messages: dict[str, str] = {}  # commit messages, and what the hooks have made of each
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The work as the gates see it."""
+
+    team: Team
+    checks: Checks
+    record: Record
+    views: Views
+    head: str | None  # that it would land on
+    is_landing: bool  # so no agent can be asked
+
+    @property
+    def work(self) -> Work:
+        return self.team.work
+
+    @property
+    def log(self) -> Recorder:
+        return self.team.log
+
+    @property
+    def brief(self) -> Brief:
+        return self.team.brief
+
+    @property
+    def job(self) -> Assignment:
+        return self.team.job
+
+
+class Gate(ABC):
+    name: str
+    stage = ""  # for --skip
+    phase = ""  # neighbours with the same one share it
+    description = ""  # of that phase
+    on_commit = False  # it judges the commit and not just the change, so again on a branch that has moved
+    needs_green = True  # it waits until the gates before it find nothing
+    repair: str | None = "fix"  # the phase that its problems go to. None: they end the run.
+    outcome: Outcome | None = None  # of a run that it ends, if not that of the repairs running out
+
+    def applies(self, candidate: Candidate) -> bool:
+        return True
+
+    def key(self, candidate: Candidate) -> str:
+        """What its verdict is about."""
+        return candidate.views.key if self.on_commit else candidate.work.tree
+
+    @abstractmethod
+    async def judge(self, candidate: Candidate) -> Verdict: ...
+
+    def repaired(self, candidate: Candidate, report: BuildOutput) -> None:  # noqa: B027
+        """Called after the builder has had its problem."""

@@ -1,0 +1,116 @@
+"""The user's commit hooks accept the commit and its message."""
+
+import re
+import textwrap
+
+from runtime.agents.reports import BuildOutput
+from runtime.base import text
+from runtime.base.processes.executor import Executor
+from runtime.git.merge import carry
+from runtime.verify import hooks
+from runtime.verify.gate import Candidate, Gate, Pass, Problem, Verdict
+from runtime.verify.gates import quality
+from runtime.verify.runners.results import CheckResult
+from runtime.verify.runners.run import output
+from runtime.workspace.private import PrivateWorkspace
+
+RETIRES = "Imp-Retires"
+_WIDTH = 72
+
+
+class PreCommit(Gate):
+    name = phase = "hooks"
+    description = "Run your pre-commit hook"
+    on_commit, needs_green = True, False
+
+    def applies(self, candidate: Candidate) -> bool:
+        return bool(candidate.views.proposal and hooks.present(candidate.work.repo, *hooks.ON_FILES))
+
+    async def judge(self, candidate: Candidate) -> Verdict:
+        work, head, (main, commit, _, proposal) = candidate.work, candidate.head, candidate.views
+        assert proposal
+        async with candidate.checks.private.checked_out((commit or main).after) as workspace:
+            assert isinstance(workspace, PrivateWorkspace)
+            result, fixed = await hooks.fix_files(workspace, head, proposal.tree, _runner(candidate))
+            new = None
+            if not result.passed:
+                nothing = _runner(candidate, "with nothing to commit")
+                start, _ = await hooks.fix_files(workspace, head, work.trees.of(head), nothing)
+                new = quality.added(commit or main, start, result)
+        if fixed != proposal.tree:
+            merged = carry(work.trees, proposal.tree, fixed, work.tree)
+            if merged.conflicts:
+                return Problem("a commit hook rewrote lines that you have changed too", owner="user")
+            names = work.repo.listing(work.trees.changes(proposal.tree, fixed))
+            work.log.note("hooks", f"Took the hook's changes to {names}.")
+            work.move_to(merged.tree)
+        if result.passed:
+            return Pass("the pre-commit hook passes")
+        problem = quality.failure(result, new)._replace(reason=hooks.refusal(result))
+        return problem._replace(owner="user") if new == [] else problem
+
+
+class CommitMessage(Gate):
+    name, phase, description = "commitMessage", "message", "Run your hooks on the commit message"
+    on_commit, repair, outcome = True, "fix_message", "not_landed"
+
+    def applies(self, candidate: Candidate) -> bool:
+        return bool(candidate.views.proposal and hooks.present(candidate.work.repo, *hooks.ON_MESSAGE))
+
+    def key(self, candidate: Candidate) -> str:
+        return f"{candidate.views.key} {message(candidate)}"
+
+    async def judge(self, candidate: Candidate) -> Verdict:
+        (main, commit, _, proposal), written = candidate.views, message(candidate)
+        assert proposal
+        # Where the builder did not word it, imp did, and tries the commonest convention too.
+        is_own = not (candidate.work.state.message and candidate.team.state.edits)
+        async with candidate.checks.private.checked_out((commit or main).after) as workspace:
+            assert isinstance(workspace, PrivateWorkspace)
+            for draft in [written, *[f"chore: {written[:1].lower()}{written[1:]}"] * is_own]:
+                refusal, final = await hooks.check_message(
+                    workspace, candidate.head, proposal.tree, draft, _runner(candidate)
+                )
+                if not refusal:
+                    candidate.record.messages[written] = final
+                    return Pass()
+        assert refusal
+        said = output(refusal, 6000)
+        job = (
+            f"A hook refuses this commit message:\n\n{text.fenced(written)}\n\nIt "
+            f"printed:\n\n{text.fenced(said)}"
+            "\n\nChange no file. Give a message that it accepts as `commit_message`; imp adds the trailers."
+        )
+        problem = Problem(hooks.refusal(refusal), job, output=said or "no output")
+        return problem if candidate.team.state.author else problem._replace(owner="user")
+
+    def repaired(self, candidate: Candidate, report: BuildOutput) -> None:
+        candidate.work.name_commit(report.commit_message or candidate.work.state.message)
+
+
+def message(candidate: Candidate) -> str:
+    """The commit's message, before any hook."""
+    log, task = candidate.log, candidate.job.task
+    subject = text.headline(log.mask.text(candidate.brief.text), _WIDTH) or f"Run {log.id}"
+    first, *body = (text.shorten(candidate.work.state.message, 10_000) or subject).split("\n")
+    trailers = [f"Imp-Run: {log.id}", *([] if task is None else [f"Imp-Task: {task:02}"])]
+    trailers += [f"{RETIRES}: {number:02}" for number in sorted(candidate.record.retired)]
+    gap = [""] * bool(body and body[0].strip())
+    return "\n".join([first, *gap, *map(_wrapped, body), "", *trailers, ""])
+
+
+def _wrapped(line: str) -> str:
+    """Indented lines are code, and a trailer must stay on one line."""
+    if len(line) <= _WIDTH or re.match(r"\s|\w+(?:-\w+)+: ", line):
+        return line
+    indent = " " * len(bullet[0]) if (bullet := re.match(r"(?:[-*]|\d+\.) ", line)) else ""
+    return textwrap.fill(
+        line, _WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+
+
+def _runner(candidate: Candidate, about: str = "") -> hooks.RunHook:
+    async def run(name: str, command: str, executor: Executor) -> CheckResult:
+        return await candidate.checks.run(name, command, executor, about, shown=f"{name} hook")
+
+    return run

@@ -1,0 +1,206 @@
+"""A task's proof passes and means something, and those of the finished tasks still pass."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping, Set
+from pathlib import Path
+
+from runtime.base import text
+from runtime.base.files import write_private
+from runtime.git.repo import Repo
+from runtime.plan.values import DOCS, TASKS, numbers
+from runtime.verify.blame import judge_commit
+from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
+from runtime.verify.gates.commit_hooks import RETIRES
+from runtime.verify.runners.results import CheckResult
+from runtime.verify.runners.run import output, summary
+from runtime.verify.test_files import scripts_of
+from runtime.verify.views import View
+from runtime.workspace.plan_trees import plan_in
+
+_DOUBT_JOB = """\
+Decide one thing only. The task counts as done because `{proof}` passes, but:
+
+{doubts}
+
+Approve only if the change really does what the task asks, and the proof was not bent to pass."""
+_RETIRE_JOB = """\
+Decide one thing only. The change breaks what finished tasks had proved:
+
+{}
+
+Approve only if the request itself replaces that behaviour on purpose. These proofs are then retired."""
+
+
+def fault(result: CheckResult) -> str | None:
+    """A runner that found no test to run has proved nothing, whatever its exit code."""
+    if result.passed and (result.cases is None or result.having("passed")):
+        return None
+    how = (
+        "ran no test" if result.passed else f"failed ({summary(result)})" if result.cases else summary(result)
+    )
+    return f"its proof `{result.command}` {how}"
+
+
+class Proof(Gate):
+    name = phase = "proof"
+    description, on_commit = "Run the proofs", True
+
+    def applies(self, candidate: Candidate) -> bool:
+        return bool(candidate.job.proof) and candidate.job.task is not None
+
+    async def judge(self, candidate: Candidate) -> Verdict:
+        job, work = candidate.job, candidate.work
+        if job.file and work.repo.tree_path(job.file) in work.changes():
+            old, new = (plan_in(work.repo, tree, [job.file]).tasks for tree in (work.start.tree, work.tree))
+            if [task.proof for task in old.values()] != [task.proof for task in new.values()]:
+                changed = f"the task is not done: the `Proof:` line of {job.file} was changed"
+                return Problem(changed, f"{text.sentence(changed)} Put it back.")
+
+        async def passes(view: View) -> Pass | Problem:
+            suite = _passed_tests(view) if candidate.is_landing else set()
+            if not (failed := await failing(view, {0: job.proof}, suite)):
+                return Pass(f"the task's proof, `{job.proof}`, passes")
+            reason, said = f"the task is not done: {fault(failed[0])}", output(failed[0], 24_000)
+            told = "" if failed[0].passed else said or reason
+            return Problem(
+                reason, f"{text.sentence(reason)} Mend the cause.\n\n{text.fenced(said)}", output=told
+            )
+
+        return await judge_commit(candidate, passes)
+
+
+class ProofSound(Gate):
+    name, phase = "proofSound", "proof"
+
+    def applies(self, candidate: Candidate) -> bool:
+        return Proof().applies(candidate) and candidate.team.state.edits > 0
+
+    async def judge(self, candidate: Candidate) -> Verdict:
+        view, repo, proof = candidate.views.main, candidate.work.repo, candidate.job.proof
+        new = await view.checks.known(view.after, "proof", proof)
+        scripts = scripts_of(repo.trees, str(repo.prefix), view.before, view.after, proof)
+        # A test that the proof runs through a runner is held by `testsKept`.
+        scripts = [
+            path for path in scripts if not any(repo.in_project(path) in case for case in new.cases or ())
+        ]
+        doubts = [f"the run changed the proof's own script, {repo.in_project(path)}" for path in scripts]
+        suite = view.checks.seen(view.before, "test")
+        is_tried = (
+            suite and suite.cases and new.having("passed") & _passed_tests(view) - suite.having("passed")
+        )
+        if not is_tried:
+            old = await view.checks.known(view.before, "proof", proof, should_fail=True)
+            if not fault(old) and new.having("passed") <= old.having("passed"):
+                doubts.append("the proof passed before the work too, and runs no new test")
+        if not doubts:
+            return Pass("the proof failed before the work, or runs a new test")
+        reason = f"the proof shows too little: {text.listing(doubts)}"
+
+        def refused(objections: list[str]) -> Problem:
+            job = (
+                f"`{proof}` passes, but:\n\n{text.bullets(doubts)}\n\nThe reviewer did not accept that:\n\n"
+                f"{text.bullets(objections)}\n\nDo what the task asks, with a test that the proof runs."
+            )
+            return Problem(f"{reason}. Not approved: {text.headline(objections[0], 200).rstrip('.')}", job)
+
+        return Question(
+            candidate.log.next_name("proof_review"),
+            "Judge what the proof shows",
+            f"{candidate.team.state.edits} {doubts}",
+            lambda: _DOUBT_JOB.format(proof=proof, doubts=text.bullets(doubts)),
+            refused,
+            unreviewed=Problem(
+                f"{reason}. The roster has no `reviewer`, so the decision is yours", owner="user"
+            ),
+            approved=f"The reviewer accepted the proof, although {text.listing(doubts)}.",
+        )
+
+
+class EarlierProofs(Gate):
+    name, phase, description, on_commit = "earlierProofs", "proof", Proof.description, True
+
+    def applies(self, candidate: Candidate) -> bool:
+        is_code = any(not path.startswith(f"{DOCS}/") for path in candidate.work.changed_files())
+        return candidate.job.serves_plan and is_code
+
+    async def judge(self, candidate: Candidate) -> Verdict:
+        view, record = candidate.views.commit or candidate.views.main, candidate.record
+        proofs = _finished_proofs(candidate)
+        failed = await failing(view, proofs, _passed_tests(view))
+        record.proofs_hold = not failed
+        for task in [task for task in failed if fault(await view.then("proof", proofs[task]))]:
+            candidate.log.remark("proof", f"The proof of task {task:02} failed before this run too.")
+            del failed[task]
+        if not failed:
+            return Pass("no finished task's proof is broken")
+        broken = [f"task {task:02} is broken: {fault(result)}" for task, result in failed.items()]
+        said = "\n\n".join(text.fenced(output(each, 12_000 // len(failed))) for each in failed.values())
+        lead = f"The change breaks finished work:\n\n{text.bullets(broken)}\n\n{said}\n\n"
+        problem = Problem(
+            text.listing(broken, 3),
+            f"{lead}Mend the cause. If your task replaces that behaviour on purpose, change nothing and "
+            "say so "
+            "in your summary, and the reviewer will decide.",
+        )
+        subject = ascii(sorted(failed))
+        decision = record.decisions.get(self.name)
+        if candidate.is_landing or not (
+            self.name in record.answers or (decision and decision.subject == subject)
+        ):
+            return problem
+        return Question(
+            candidate.log.next_name("retire_review"),
+            "Judge whether the proofs are replaced",
+            subject,
+            lambda: _RETIRE_JOB.format(text.bullets(broken)),
+            lambda objections: problem._replace(
+                job=f"{lead}Mend the cause. The reviewer holds to those proofs:\n\n"
+                + text.bullets(objections)
+            ),
+            unreviewed=problem,
+            approved=f"The reviewer retired the proof of {numbers(sorted(failed))}.",
+            on_approval=lambda: record.retired.update(failed),
+        )
+
+
+async def failing(
+    view: View, proofs: Mapping[int, str], passed: Set[str] = frozenset()
+) -> dict[int, CheckResult]:
+    """Most proofs only run a part of the suite. If those tests have `passed`, they are not run twice."""
+    repo, results = view.checks.work.repo, {}
+    files = {command: _tests_file(repo, command) for command in proofs.values()}
+    due = [
+        c for c, file in files.items() if not (file.exists() and set(json.loads(file.read_bytes())) <= passed)
+    ]
+    if due:
+        async with view.checks.checked_out(view.after):
+            results = {command: await view.now("proof", command) for command in due}
+    for command, result in results.items():
+        if result.cases and not fault(result) and not re.search(r"[;&|]", command):
+            write_private(files[command], json.dumps(sorted(result.having("passed"))))
+    return {task: results[each] for task, each in proofs.items() if each in results and fault(results[each])}
+
+
+def retired(repo: Repo, head: str | None) -> set[int]:
+    """The tasks whose proofs a later commit has replaced."""
+    trailers = f"--format=%(trailers:key={RETIRES},valueonly)"
+    said = repo.git("log", f"--grep=^{RETIRES}: ", trailers, head) if head else ""
+    return {int(word) for word in said.split() if word.isdecimal()}
+
+
+def _finished_proofs(candidate: Candidate) -> dict[int, str]:
+    repo, job = candidate.work.repo, candidate.job
+    tasks = plan_in(repo, candidate.views.main.before, [TASKS]).tasks.values()
+    proofs = {each.number: each.proof for each in tasks if each.status == "done" and each.proof}
+    gone = {*candidate.record.retired, *(retired(repo, candidate.head) if proofs else ())}
+    return {task: proof for task, proof in proofs.items() if task not in gone and proof != job.proof}
+
+
+def _passed_tests(view: View) -> set[str]:
+    return suite.having("passed") if (suite := view.checks.seen(view.after, "test")) else set()
+
+
+def _tests_file(repo: Repo, command: str) -> Path:
+    return repo.home / "results" / f"{hashlib.sha256(ascii(command).encode()).hexdigest()}.json"

@@ -1,0 +1,62 @@
+"""Lint, typecheck and build. Only what the run made worse counts."""
+
+from runtime.base import text
+from runtime.plan.brief import says
+from runtime.verify.blame import judge_commit
+from runtime.verify.gate import Candidate, Gate, Pass, Problem, Verdict
+from runtime.verify.gates import findings
+from runtime.verify.runners.results import CheckResult
+from runtime.verify.runners.run import output, summary
+from runtime.verify.views import View
+
+
+class Quality(Gate):
+    phase, description = "quality", "Run the project's other checks"
+    on_commit, needs_green = True, False
+
+    def __init__(self, name: str) -> None:
+        self.name = self.stage = name
+
+    def applies(self, candidate: Candidate) -> bool:
+        if self._must_pass(candidate) and self.name not in candidate.checks.commands:
+            candidate.log.remark("no_check", "The project has no build command to run.")
+        return self.name in candidate.checks.commands and bool(candidate.work.changes())
+
+    async def judge(self, candidate: Candidate) -> Verdict:
+        must_pass = self._must_pass(candidate)
+        return await judge_commit(candidate, lambda view: no_worse(view, self.name, must_pass))
+
+    def _must_pass(self, candidate: Candidate) -> bool:
+        return self.name == "build" and says(candidate.brief.text, "Kind", "foundation", "kit")
+
+
+async def no_worse(view: View, name: str, must_pass: bool = False) -> Pass | Problem:
+    result = await view.now(name)
+    if result.passed:
+        return Pass(f"`{result.command}` passes")
+    is_old = name in view.checks.at_start and result.name == name and not must_pass
+    if (new := added(view, await view.then(name), result) if is_old else None) == []:
+        fact = f"`{result.command}` failed before the run too, and shows nothing new"
+        view.checks.work.log.remark("tolerated", f"{fact}.")
+        return Pass(fact)
+    return failure(result, new)
+
+
+def added(view: View, start: CheckResult, now: CheckResult) -> list[str] | None:
+    """What a check that failed already finds now. None if it has failed anew."""
+    if start.passed or start.timed_out != now.timed_out:
+        return None
+    if now.cases is not None:
+        return sorted(now.failures - start.failures)
+    work = view.checks.work
+    return findings.added(
+        start, now, [*map(work.repo.in_project, work.trees.changes(view.before, view.after))]
+    )
+
+
+def failure(result: CheckResult, new: list[str] | None = None) -> Problem:
+    said = output(result, 12_000)
+    reason = f"finds something new: {text.listing(new, 3)}" if new else summary(result)
+    own = f"Only these are yours:\n\n{text.bullets(new, 40)}\n\n" if new else ""
+    job = f"`{result.command}` fails. Mend the cause. {own}It printed:\n\n{text.fenced(said)}"
+    return Problem(f"`{result.command}` {reason}", job, output=said or reason)

@@ -1,0 +1,200 @@
+"""The suite is green, steady, and as strict as it was."""
+
+import hashlib
+from collections.abc import Set
+
+from runtime.base import text
+from runtime.verify.blame import judge_commit
+from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Unsteady, Verdict
+from runtime.verify.gates import suite, weakening
+from runtime.verify.runners.results import CheckResult
+from runtime.verify.runners.run import gist, output, summary
+from runtime.verify.test_files import TestFiles, is_test_code
+from runtime.verify.views import View
+
+_NOT_FOUND = 127
+_WHOLE = "the suite"  # stands for the tests of a runner that names none
+_MOST_SHOWN = 40
+_UNDONE = (
+    "Your changes to {} were undone first, since no commit would hold them: git keeps no ignored file and no "
+    "empty folder."
+)
+_FLAKY_JOB = "On the same files, these sometimes pass and sometimes fail. Make them steady:\n\n{}"
+_REVIEW_JOB = """\
+Decide one thing only. The change makes the tests that existed before it ask less, or ask something else:
+
+{}
+
+Approve only if the request itself calls for each of these. A test that was bent, skipped or dropped to get \
+a green suite must be refused."""
+
+
+class Tests(Gate):
+    name = stage = phase = "test"
+    description = "Run the tests"
+    on_commit, needs_green = True, False
+
+    def applies(self, candidate: Candidate) -> bool:
+        if not (has_suite := "test" in candidate.checks.commands) and candidate.job.proof:
+            alone = "The project has no test command, so only the task's proof was judged."
+            candidate.log.remark("no_suite", alone)
+        return has_suite
+
+    async def judge(self, candidate: Candidate) -> Verdict:
+        main = candidate.views.main
+
+        async def is_hidden(commit: View) -> bool:
+            alone, beside = [await view.checks.known(view.after, "test") for view in (commit, main)]
+            if alone.cases is None:
+                return weakening.adds_skips(_test_files(candidate, commit.before, main.before))
+            unseen = alone.having("failed") - beside.having("passed")
+            return bool(unseen and unseen & (await commit.then("test")).having("passed"))
+
+        return await judge_commit(
+            candidate, lambda view: judge_suite(view, candidate.record.unsteady), is_hidden
+        )
+
+
+class TestsKept(Gate):
+    name, stage, phase = "testsKept", "test", "test"
+    description = Tests.description
+
+    def applies(self, candidate: Candidate) -> bool:
+        return "test" in candidate.checks.at_start
+
+    async def judge(self, candidate: Candidate) -> Verdict:
+        view = candidate.views.main
+        start, new = await view.then("test"), await view.checks.known(view.after, "test")
+        files = _test_files(candidate, view.before, view.after)
+        old = await _old_tests(view, files, start, new)
+        if not (found := weakening.differences(start, old, new, files, await _tolerated(view))):
+            return Pass("the tests of the start ask as much as they did, and pass")
+        listed, named = text.bullets(found, _MOST_SHOWN), text.listing(found, 3)
+
+        def refused(objections: list[str]) -> Problem:
+            job = (
+                f"The suite is green only with tests that ask less than they did:\n\n{listed}\n\n"
+                f"That was not approved:\n\n{text.bullets(objections)}\n\n"
+                "Put those tests and their settings back as they were, and make the code pass them."
+            )
+            why = text.headline(objections[0], 200).rstrip(".")
+            return Problem(f"the tests ask less than they did ({named}). Not approved: {why}", job)
+
+        return Question(
+            candidate.log.next_name("test_review"),
+            "Judge the changes to the tests",
+            hashlib.sha256(ascii([found, files.tests, files.settings]).encode()).hexdigest(),
+            lambda: _REVIEW_JOB.format(listed),
+            refused,
+            unreviewed=refused(["The roster has no `reviewer` who could approve that."]),
+            approved=f"The reviewer approved changes to the tests: {named}.",
+        )
+
+
+def cannot_run(result: CheckResult) -> Problem | None:
+    """For the suite at the start, where no change is to blame."""
+    if result.name == "test" and (result.code != _NOT_FOUND or result.cases):
+        return None
+    fix = "Install what it needs, or set `checks.setup` or `checks.test` in the roster"
+    return Problem(f"the tests cannot run. {gist(result)}\n{fix}", owner="environment")
+
+
+async def judge_suite(view: View, unsteady: Unsteady) -> Pass | Problem:
+    """`unsteady` is kept up to date."""
+    if unsteady.tree == view.after:  # a lucky run would prove nothing
+        return Problem(_flaky(unsteady.tests), _FLAKY_JOB.format(text.bullets(sorted(unsteady.tests))))
+    log, result = view.checks.work.log, await view.now("test")
+    tolerated = await _tolerated(view) if result.failures else set()
+    fault = suite.fault(result, tolerated)
+    is_steady = result.timed_out or result.name != "test" or result.cases == {} or result.having("broken")
+    if (fault and not is_steady) or (unsteady.tests and not fault):
+        result, fault = await _look_again(view, result, tolerated, unsteady)
+    if fault:
+        return _red(view, result, fault, tolerated)
+    if result.cases is None:
+        log.remark("exit_code_only", "The test runner is unknown, so only its exit code was judged.")
+    if result.failures:
+        log.remark("tolerated", f"Still failing, as before the run: {text.listing(sorted(result.failures))}.")
+    return Pass(f"`{result.command}`: {summary(result)}" + ", as at the start" * bool(result.failures))
+
+
+async def _look_again(
+    view: View, first: CheckResult, tolerated: Set[str], unsteady: Unsteady
+) -> tuple[CheckResult, str | None]:
+    """Tell a broken test from a flaky one, and one that was always flaky from one that the run made so."""
+
+    def failing(result: CheckResult) -> set[str]:
+        return (result.failures - tolerated or {_WHOLE}) if suite.fault(result, tolerated) else set()
+
+    results = [first]
+    if suspects := failing(first):
+        results.append(second := await view.now("test", about="again"))
+        if suspects & failing(second) or suspects - {_WHOLE} - second.having("passed"):
+            return first, suite.fault(first, tolerated)
+    suspects |= unsteady.tests
+    repeats = 4 if first.seconds < 15 else 2
+    start = await view.then("test") if "test" in view.checks.at_start else None
+    is_new = not start or (start.cases is not None and bool(suspects - {_WHOLE} - start.cases.keys()))
+    is_guilty = bool(failing(first)) and (is_new or bool(failing(first) & unsteady.tests))
+    for _ in range(0 if is_guilty else repeats):
+        results.append(await view.now("test", about="again"))
+        if is_guilty := bool(suspects & failing(results[-1])):
+            break
+    if is_guilty and start and not (is_new or unsteady.tests):
+        for _ in range(repeats + 1):
+            if not (is_guilty := not suspects & failing(start)):
+                break
+            start = await view.checks.on(view.before, "test", about="at the start, again")
+    names, red = text.listing(sorted(suspects)), next(filter(failing, results), first)
+    unsteady.tree, unsteady.tests = (view.after, suspects) if is_guilty else ("", set())
+    if is_guilty:
+        return red, _flaky(suspects)
+    if not (green := [result for result in results if not failing(result)]):
+        return red, suite.fault(red, tolerated)
+    if failing(red):
+        view.checks.work.log.remark("flaky", f"Flaky, and not by this change: {names}.")
+    view.checks.stand_by(view.after, green[0])
+    return green[0], None
+
+
+def _flaky(tests: set[str]) -> str:
+    return f"with this change, {text.listing(sorted(tests))} passes only some of the time"
+
+
+def _red(view: View, result: CheckResult, fault: str, tolerated: Set[str]) -> Problem:
+    work, said = view.checks.work, output(result, 24_000)
+    parts = [
+        f"The work is not accepted yet: {fault}. Find the cause and mend it.",
+        text.bullets(sorted(result.failures - tolerated), _MOST_SHOWN),
+        _UNDONE.format(work.repo.listing(work.was_reset, 20)) if work.was_reset else "",
+        f"`{result.command}` printed:\n\n{text.fenced(said)}",
+    ]
+    is_told = fault == suite.fault(result, tolerated) and not result.passed
+    return Problem(fault, "\n\n".join(filter(None, parts)), output=(said or fault) * is_told)
+
+
+async def _tolerated(view: View) -> set[str]:
+    is_tolerant = view.checks.settings.tolerate_existing and "test" in view.checks.at_start
+    return (await view.then("test")).failures if is_tolerant else set()
+
+
+def _test_files(candidate: Candidate, before: str, after: str) -> TestFiles:
+    repo = candidate.work.repo
+    return TestFiles(repo.trees, str(repo.prefix), before, after, candidate.checks.commands["test"])
+
+
+async def _old_tests(
+    view: View, files: TestFiles, start: CheckResult, new: CheckResult
+) -> CheckResult | None:
+    """The tests and settings of the start, on the new code. None if the start had no test."""
+    repo, tree = view.checks.work.repo, files.old_judge()
+    if tree == view.after:
+        return new
+    if not start.cases and not files.settings:
+        paths = repo.trees.entries(view.before, str(repo.prefix))
+        if not any(is_test_code(repo.in_project(path)) for path in paths):
+            return None
+    result = await view.checks.on(tree, "test", about="with the tests of the start")
+    if result.failures - await _tolerated(view) and not result.having("broken"):  # it may be a flake
+        result = await view.checks.on(tree, "test", about="with the tests of the start, again")
+    return result

@@ -1,0 +1,74 @@
+"""The trees that the gates compare: the commit that would land, and the same beside uncommitted work."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from runtime.base.globs import is_within
+from runtime.git.merge import carry
+from runtime.verify.checks import Checks
+from runtime.verify.runners.results import CheckResult
+from runtime.workspace.proposal import CannotLand, Proposal, propose
+
+_UNREAD_BY_TESTS = (
+    "imp",
+    "ai-docs",
+    ".gitignore",
+    "AGENTS.md",
+    "CLAUDE.md",
+    ".agents",
+    ".claude",
+    ".cursor",
+    ".pi",
+)
+
+
+@dataclass(frozen=True)
+class View:
+    """The project before the run's change, and after it."""
+
+    checks: Checks
+    before: str
+    after: str
+    about: str = ""  # how the run's output names it
+
+    async def now(self, name: str, command: str | None = None, about: str = "") -> CheckResult:
+        return await self.checks.on(self.after, name, command, about or self.about)
+
+    async def then(self, name: str, command: str | None = None) -> CheckResult:
+        return await self.checks.known(self.before, name, command)
+
+
+class Views(NamedTuple):
+    main: View  # what the builder can see for itself
+    commit: View | None  # the commit alone, where it differs from that
+    uncommitted: list[str]  # the paths in which it does
+    proposal: Proposal | None  # None: the change cannot be told apart from the user's uncommitted work
+
+    @property
+    def key(self) -> str:
+        return "+".join(view.after for view in (self.main, self.commit) if view)
+
+
+def views(checks: Checks, head: str | None) -> Views:
+    """For a landing on `head`, which may have moved since the run began."""
+    work = checks.work
+    repo, trees, start = work.repo, work.trees, work.start
+    moved = [carry(trees, trees.of(start.head), trees.of(head), tree) for tree in (start.tree, work.tree)]
+    working = View(checks, moved[0].tree, moved[1].tree)
+    try:
+        proposal = propose(repo, start, work.tree, head)
+    except CannotLand:
+        return Views(working, None, [], None)
+    if not head:  # with no commit yet, everything counts as committed
+        return Views(working, None, [], proposal)
+
+    def bare(tree: str) -> str:
+        return trees.edit(tree, dict.fromkeys(trees.entries(tree, repo.probes, *repo.own_paths)))
+
+    before, after = bare(trees.edit(trees.of(head), proposal.adopted)), bare(proposal.tree)
+    unread = {repo.probes, *repo.own_paths, *map(repo.tree_path, _UNREAD_BY_TESTS)}
+    uncommitted = [path for path in trees.changes(after, working.after) if not is_within(path, unread)]
+    if moved[1].conflicts or not (uncommitted or checks.private is not checks):
+        return Views(View(checks.private, before, after), None, [], proposal)
+    about = "without your uncommitted work" if uncommitted else "in a fresh checkout"
+    return Views(working, View(checks.private, before, after, about), uncommitted, proposal)

@@ -1,0 +1,36 @@
+"""Running an attempt with the workflow that it names."""
+
+from runtime.project import Project
+from runtime.run.attempt import Attempt, perform
+from runtime.run.run import Run
+from runtime.run.spec import RunResult
+from runtime.trace.recorder import RunEnded
+from runtime.trace.writer import Listener
+from runtime.verify.verifier import TESTED
+from runtime.workflows import own
+from runtime.workflows.catalog import find_workflow, load_workflow
+from runtime.workflows.sequencing import seal_probes
+from runtime.workspace.proposal import MergeConflict
+
+
+def execute(attempt: Attempt, listener: Listener | None = None, announced: bool = False) -> RunResult:
+    """Run it to its end in this process. `announced`: its start is in the trace already."""
+    project = Project(attempt.root)
+    listing = find_workflow(project, attempt.spec.workflow, unlisted=True)
+
+    async def steps(run: Run) -> None:
+        try:
+            workflow = load_workflow(listing)
+            if workflow.tested:
+                run.verifier.require(TESTED)
+                if workflow.agents and run.spec.job.task is not None:
+                    await seal_probes(run)
+            await workflow.steps(run)
+        except (RunEnded, MergeConflict):
+            raise
+        except (Exception, SystemExit) as error:
+            if place := own.mistake(project, error):
+                raise RunEnded("failed", place) from error
+            raise
+
+    return perform(attempt, steps, listing.traits, listener, announced)

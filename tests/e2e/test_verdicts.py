@@ -1,0 +1,194 @@
+"""Whatever lands passes the project's own checks, in a fresh clone."""
+
+import subprocess
+
+import pytest
+
+from tests.support import tasks
+from tests.support.project import APPROVE, Python, put, report
+
+NO_VAR = "! grep -Hn 'var ' *.txt"
+
+
+def green_in_a_clone(box, command="python -m pytest -q"):
+    clone = box.out / f"clone{box.commits}"
+    box.git("clone", "-q", str(box.top), str(clone))
+    return subprocess.run(command, shell=True, cwd=clone, env=box.env, capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("check", "workflow"),
+    [("lint", "build_test"), ("typecheck", "sdlc"), ("build", "quick"), ("lint", "goal")],
+)
+def test_a_broken_check_goes_back_to_the_builder(box, check, workflow):
+    box.roster(checks={**box.checks, check: NO_VAR})
+    box.write(tasks.files({1: {"proof": "test -e new.txt"}}))
+    box.commit().agent(build="echo 'var x' > new.txt", fix="echo 'let x' > new.txt", review=APPROVE)
+    box.imp("goal") if workflow == "goal" else box.run(workflow=workflow)
+    assert NO_VAR in box.prompt("build") and "new.txt:1:var x" in box.prompt("fix_1")
+    assert box.git("show", "HEAD:new.txt") == "let x"
+
+
+def test_only_what_the_run_made_worse_goes_back(box):
+    box.write({"b.txt": "var old\n"})
+    box.roster(checks={**box.checks, "lint": NO_VAR, "build": "echo no compiler; false"})
+    box.commit().run()
+    assert box.calls == ["build"]
+    box.agent(build="echo 'var x' > more.txt")
+    assert "more.txt:1:var x" in box.run(outcome="no_progress")["outcome_reason"]
+    assert "var old" not in box.prompt("fix_1").partition("It printed")[0]
+
+
+def test_work_that_needs_an_uncommitted_file_waits_and_names_it(pycalc):
+    pycalc.write({"maths.py": "def minus(a, b):\n    return a - b\n", "notes.py": "", "todo.md": "x"})
+    code = Python.base + "\n\nfrom maths import minus as sub\n"
+    pycalc.agent(build=put({**Python.honest(), "calc.py": code}))
+    reason = pycalc.run(outcome="not_landed")["outcome_reason"]
+    assert "uncommitted work in maths.py." in reason and pycalc.calls == ["build"]
+    assert "maths.py" in pycalc.attempt("land", pycalc.id, outcome="not_landed")["outcome_reason"]
+    pycalc.sh("git add maths.py; git commit -qm Maths")
+    pycalc.attempt("land", pycalc.id)
+    assert pycalc.calls == ["build"] and green_in_a_clone(pycalc)
+
+
+def test_a_typecheck_that_needs_an_uncommitted_file_waits_too(box):
+    box.roster(checks={**box.checks, "typecheck": "! test -e new.txt || test -e types.txt"})
+    box.commit().write({"types.txt": ""})
+    assert "types.txt" in box.run(outcome="not_landed")["outcome_reason"] and box.calls == ["build"]
+
+
+def test_the_users_new_test_can_be_made_to_pass(pycalc):
+    pycalc.write({"tests/test_new.py": Python.head + Python.test_sub})
+    pycalc.agent(
+        build=put({"calc.py": Python.base + "\n\nsub = max\n"}),
+        fix=put({"calc.py": Python.base + Python.sub}),
+    )
+    pycalc.run(request="Make my new test pass")
+    assert pycalc.landed() == {"calc.py"} and pycalc.git("status", "--porcelain") == "?? tests/test_new.py"
+    assert pycalc.calls == ["build", "fix_1"]
+
+
+@pytest.mark.parametrize("runner", ["known", "unknown"])
+def test_an_uncommitted_skip_hides_nothing(pycalc, runner):
+    if runner == "unknown":
+        pycalc.roster(checks={"test": "env -u PYTHONPATH python -I -m pytest -q"})
+    pycalc.commit().write({Python.tests: Python.head + Python.skipped_add + Python.test_neg})
+    pycalc.agent(build=put({"calc.py": Python.broken()}), fix=put({"calc.py": Python.base + Python.sub}))
+    pycalc.run()
+    assert "test_add" in pycalc.prompt("fix_1") and green_in_a_clone(pycalc)
+
+
+LEFT_BEHIND = {
+    "an empty folder": ("mkdir -p exports/daily", "test -d exports/daily", "mkdir -p exports/daily; touch exports/daily/.keep"),
+    "line ends": ("printf 'a\\r\\n' > data.csv", "test $(wc -c < data.csv) = 3", "echo '*.csv -text' >> .gitattributes; printf 'a\\r\\n' > data.csv"),
+    "a mode": ("touch key; chmod 600 key", "test $(stat -c %a key) = 600", "sed -i '1s/^/chmod 600 key; /' check.sh"),
+    "a cache": ("mkdir .turbo; touch .turbo/built", "test -e .turbo/built", "sed -i '1s/^/mkdir -p .turbo; touch .turbo\\/built; /' check.sh"),
+    "its own repository": ("git tag v1", "git describe --tags", "echo true > check.sh"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("what", LEFT_BEHIND)
+def test_what_only_the_agents_folder_has_counts_for_nothing(box, what):
+    leave, check, mend = LEFT_BEHIND[what]
+    box.write({".gitattributes": "* text=auto\n"})
+    box.roster(checks={**box.checks, "build": "! test -e check.sh || sh -e check.sh"})
+    box.commit().agent(build=f"{leave}\n{put({'check.sh': check})}\nsh -e check.sh || exit 1", fix=mend)
+    box.run()
+    assert box.calls == ["build", "fix_1"] and green_in_a_clone(box, "sh -e check.sh")
+
+
+def test_in_place_the_commit_is_judged_in_a_fresh_checkout_too(box):
+    box.roster(checks={"test": "! test -e new.txt || test -d exports"})
+    box.commit().agent(build="mkdir exports; echo new > new.txt", fix="touch exports/.keep")
+    box.run("--in-place")
+    assert "fresh checkout" in box.prompt("fix_1") and box.landed() == {"new.txt", "exports/.keep"}
+
+
+def test_checks_see_the_commit_and_none_of_the_agents_notes(box):
+    box.roster(checks={**box.checks, "lint": 'test -z "$(git status --porcelain)" && ! test -e imp/data'})
+    box.commit().run()
+    assert box.calls == ["build"] and "shows nothing new" not in box.notes()
+
+
+def test_a_workspace_lies_on_a_plain_path(box):
+    box.agent(build='pwd > "$OUT/pwd"; echo new > new.txt')
+    box.run()
+    assert "/." not in (box.out / "pwd").read_text()
+
+
+EVERY_OTHER_CALL = """
+import os
+_counter = os.environ["OUT"] + "/counter"
+def add(a, b):
+    with open(_counter, "a") as file:
+        file.write("x")
+    return a + b + os.path.getsize(_counter) % 2
+def neg(a):
+    return -a
+"""
+
+
+def test_a_test_that_the_run_makes_unsteady_is_its_fault(pycalc):
+    pycalc.roster(stop={"attempt_cap": 2})
+    pycalc.commit().agent(build=put({"calc.py": EVERY_OTHER_CALL}), fix="echo '# looked at it' >> calc.py")
+    reason = pycalc.run(outcome="attempt_cap")["outcome_reason"]
+    assert "test_add passes only some of the time" in reason and pycalc.commits == 2
+
+
+def test_a_test_that_was_always_unsteady_is_not(pycalc):
+    pycalc.write({"calc.py": EVERY_OTHER_CALL})
+    (pycalc.out / "counter").write_text("x")
+    pycalc.commit().agent(build="echo 'sub = min' >> calc.py")
+    assert "Flaky" in pycalc.run()["outcome_reason"] and pycalc.calls == ["build"]
+
+
+def test_a_remembered_failure_is_never_tolerated(pycalc):
+    database = (
+        "import os\n\ndef test_db():\n    assert os.path.exists(os.environ['OUT'] + '/up') and "
+        "open('db.txt').read() == 'ok'\n"
+    )
+    pycalc.write({"tests/test_db.py": database, "db.txt": "ok"})
+    pycalc.roster(checks={"tolerate_existing": True})
+    pycalc.commit().agent(build=put(Python.honest()))
+    pycalc.run()
+    (pycalc.out / "up").touch()
+    pycalc.agent(build="echo broken > db.txt")
+    assert "test_db" in pycalc.run(outcome="no_progress")["outcome_reason"]
+
+
+def test_a_suite_in_which_nothing_passed_is_not_green(pycalc):
+    pycalc.write({"calc.py": "add = neg = None\n"})
+    pycalc.roster(checks={"tolerate_existing": True})
+    pycalc.commit().agent(build="echo 'sub = None' >> calc.py")
+    assert "no test passed" in pycalc.run(outcome="no_progress")["outcome_reason"]
+
+
+def test_a_pipe_hides_no_failure(box):
+    box.roster(checks={"test": f"{{ {box.checks['test']}; }} | tee /dev/null"})
+    box.commit().agent(build="echo BUG > new.txt")
+    box.run(outcome="no_progress")
+
+
+def test_two_branches_that_each_land_a_test_merge(pycalc):
+    for name in ("one", "two"):
+        pycalc.git("checkout", "-qb", name, "main")
+        pycalc.agent(build=put({f"tests/test_{name}.py": "def test_it():\n    assert 1\n" * len(name)}))
+        pycalc.run()
+        assert pycalc.landed() == {f"tests/test_{name}.py"}
+    pycalc.git("merge", "-q", "--no-edit", "one")
+
+
+def test_a_moved_branch_is_judged_by_every_check(box):
+    box.roster(checks={**box.checks, "build": "! test -e new.txt || test -e b.txt"})
+    box.commit().agent(build="echo new > new.txt; user 'git rm -q b.txt; git commit -qm Drop'")
+    assert "Together with the commits made meanwhile" in box.run(outcome="not_landed")["outcome_reason"]
+
+
+def test_the_output_tells_each_fact_once_and_names_the_log(pycalc):
+    pycalc.agent(
+        build=put({**Python.honest(), "calc.py": Python.broken()}), fix=put(Python.honest()) + report()
+    )
+    lines = pycalc.imp("run", "build_test", "Add sub").stdout.splitlines()
+    [red] = [line for line in lines if "test_add" in line]
+    assert "1 failed" in red and "test_add" in pycalc.read(red.rpartition("Log: ")[2])
+    assert sum("3 passed" in line for line in lines) == 1 and not any("green" in line for line in lines)
