@@ -27,9 +27,9 @@ def prd_written(facts: Facts) -> Finding:
         return unknown("There is no PRD.", f"Say in {_PRD} what is to be built.", "/idea")
     faults = []
     for path, document in found.items():
-        prose = Page(document).prose
-        blanks = [number for number, line in enumerate(prose, 1) if re.search(r"(?<!`)\{\{[^{}]*\}\}", line)]
-        said = sum(len(line.split()) for line in prose if not line.startswith("#"))
+        page = Page(document)
+        blanks = [at for at, line in enumerate(page.prose, 1) if re.search(r"(?<!`)\{\{[^{}]*\}\}", line)]
+        said = sum(len(line.split()) for line in page.without_headings)
         if not blanks and said >= FEWEST_WORDS:
             return passed(f"{path} says what is to be built.")
         faults += [Evidence("A placeholder", path, number) for number in blanks]

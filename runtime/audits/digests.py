@@ -38,9 +38,7 @@ class FrontMatter:
 
     def __init__(self, text: str) -> None:
         self.page = Page(text)
-        used = [number for number, line in enumerate(self.page.lines) if line.strip()]
-        rules = [number for number in used if self.page.lines[number].strip() == "---"]
-        self.lines = range(rules[0] + 1, rules[1]) if len(rules) > 1 and rules[0] == used[0] else range(0)
+        self.lines = self.page.front
         self.keys: dict[str, tuple[int, str]] = {}
         for number in self.lines:
             if found := _KEY.match(self.page.lines[number]):

@@ -90,9 +90,10 @@ def _clean(name: str, value: Any) -> Any:
     if name == "done_when":
         return tuple(filter(None, (one_line(text, "A condition") for text in value)))
     if name == "delivers":  # a heading of its own must not end the section
-        page = Page(printable(value).strip())
-        deeper = {each.line: [f"### {each.text}"] for each in page.headings if each.level < 3}
-        return page.edited(deeper)
+        page = Page(f"#\n{printable(value).strip()}")  # below a heading, as in the file
+        high = [each for each in page.headings if each.level < 3]
+        gone = dict.fromkeys([0, *(each.last for each in high)], ())
+        return page.edited({**gone, **{each.line: [f"### {each.text}"] for each in high}})
     if name == "proof":  # a command's spaces are its own
         if printable(value).strip() != value.strip() or "\n" in value.strip():
             raise ImpError("A proof is one line of plain text. Join its commands with &&, or call a script.")

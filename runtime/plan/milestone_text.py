@@ -33,17 +33,19 @@ def _with_field(page: Page, name: str, value: Any) -> str:
     if name == "name":
         return rewrite.with_title(page, block.name, "", value)
     if name == "tasks":
-        return rewrite.with_numbers(page, block.fields, name, value, 0)
+        return rewrite.with_numbers(page, block.fields, name, value, block.name.last)
     if name == "done_when":
         return _with_conditions(page, block, value)
-    return rewrite.with_label(page, block.fields, name, value, 0)
+    return rewrite.with_label(page, block.fields, name, value, block.name.last)
 
 
 def _with_conditions(page: Page, block: Block, conditions: Sequence[str]) -> str:
     field = block.fields.get("done_when")
     if field is None and conditions:
         return _with_field(
-            Page(rewrite.with_new_label(page, block.fields, "done_when", "", 0)), "done_when", conditions
+            Page(rewrite.with_new_label(page, block.fields, "done_when", "", block.name.last)),
+            "done_when",
+            conditions,
         )
     if field is None:
         return page.edited({})

@@ -3,9 +3,10 @@
 import re
 from typing import NamedTuple
 
+from runtime.base.markdown import Heading
 from runtime.base.text import headline
 from runtime.plan import words
-from runtime.plan.page import Field, Heading, Page
+from runtime.plan.page import Field, Page
 from runtime.plan.values import MILESTONES, Milestone, Problem
 
 _HEADING = re.compile(

@@ -3,8 +3,9 @@
 from datetime import date
 
 from runtime.base.errors import ImpError
+from runtime.base.markdown import Item
 from runtime.plan.edit import add_task, one_line
-from runtime.plan.page import Item, Page
+from runtime.plan.page import Page
 from runtime.plan.plan import Plan
 from runtime.plan.rewrite import comment_after, ticked_line
 from runtime.plan.values import INBOX, Changes, Note, TaskEdit
@@ -13,7 +14,7 @@ from runtime.plan.values import INBOX, Changes, Note, TaskEdit
 def add_note(plan: Plan, text: str) -> Changes:
     text, inbox = _cleaned(text), plan.editable(INBOX)
     page, line = Page(inbox), f"- [ ] {date.today().isoformat()} — {text}"
-    ends_in_list = any(item.lines.stop == page.trimmed(page.whole).stop for item in page.items(page.whole))
+    ends_in_list = page.trimmed(page.whole).stop in (item.lines.stop for item in page.items())
     new = page.appended([line] if inbox.strip() else ["# Inbox", "", line], gap=not ends_in_list)
     return _checked(plan, new, len(plan.inbox), text)
 

@@ -4,9 +4,10 @@ import re
 from bisect import bisect
 from typing import Literal
 
+from runtime.base.markdown import is_rule
 from runtime.plan import words
 from runtime.plan.page import Page
-from runtime.plan.tables import is_rule, row, tables
+from runtime.plan.tables import row, tables
 from runtime.plan.values import Component, Decision, Layer, Note, Route
 from runtime.plan.words import number_of
 
@@ -21,7 +22,7 @@ _STATES: dict[_State, re.Pattern[str]] = {
 
 def read_inbox(text: str) -> list[Note]:
     page, notes = Page(text), []
-    for item in page.items(page.whole):
+    for item in page.items():
         dated = re.match(r"(\d{4}-\d\d-\d\d)\s*[—–:-]+\s*", item.text)
         note = item.text[dated.end() :] if dated else item.text
         if item.ticked is not None and words.plain(note):
@@ -69,20 +70,25 @@ def read_stack(text: str) -> list[Layer]:
             is_open = not chosen or re.search(r"(?i)◌|decide later|decidir depois", chosen)
             name, file = words.plain(each.cell(layer)), words.filled(each.cell(docs))
             layers.append(Layer(name, chosen.lstrip("◌ "), file, not is_open, each.line + 1))
-    boxes = [item for item in page.items(page.whole) if item.ticked is False]
+    boxes = [item for item in page.items() if item.ticked is False]
     return layers + [Layer("Open", item.text, "", False, item.lines.start + 1) for item in boxes]
+
+
+def registry_lines(page: Page) -> range:
+    """From the start marker to the end marker. Where one is missing, the page's own start or end."""
+    marks = {
+        mark[1].lower(): number
+        for number, line in enumerate(page.lines)
+        if (mark := re.fullmatch(r"(?i)\s*<!--\s*registry:(start|end)\s*-->\s*", line))
+    }
+    return range(marks.get("start", 0), marks.get("end", len(page.lines)))
 
 
 def read_components(text: str) -> list[Component]:
     """By position, as the markers may enclose rows with no header."""
     page, found = Page(text), []
-    marks = {
-        mark[1]: number
-        for number, line in enumerate(page.lines)
-        if (mark := re.fullmatch(r"\s*<!--\s*registry:(start|end)\s*-->\s*", line, re.IGNORECASE))
-    }
-    headers = {table.header.line for table in tables(page)}
-    for number in range(marks.get("start", 0), marks.get("end", len(page.lines))):
+    headers = {lines[0] for lines in page.tables}
+    for number in registry_lines(page):
         cells = row(page, number).cells
         if len(cells) >= 7 and number not in headers and not is_rule(page.prose[number]):
             name, category, _, file, _, _, status, *rest = map(words.filled, cells)
@@ -94,9 +100,7 @@ def read_components(text: str) -> list[Component]:
 def read_decision(path: str, text: str) -> Decision | None:
     """None if its front matter names no command."""
     page = Page(text)
-    lines = [line.strip() for line in page.lines if line.strip()]
-    front = lines[1 : lines.index("---", 1)] if lines[:1] == ["---"] and "---" in lines[1:] else []
-    pairs = (line.partition(":") for line in front)
+    pairs = (page.lines[number].partition(":") for number in page.front)
     values = {words.key(name): value.strip().strip("\"'") for name, _, value in pairs}
     if not values.get("command"):
         return None

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
+from runtime.base.markdown import Heading, Item
 from runtime.plan import words
-from runtime.plan.page import Field, Heading, Item, Page
+from runtime.plan.page import Field, Page
 from runtime.plan.values import numbers
 
 Entry = tuple[str, bool | None]  # a list's text, and its tick if it has a box
@@ -19,6 +20,8 @@ def with_title(page: Page, heading: Heading, lead: str, title: str) -> str:
     line = page.lines[heading.line]
     before, after = line[: heading.start], line[heading.start + len(heading.text) :]
     before += lead if not before.strip("# \t") else " — " if before[-1].isdigit() else ""
+    if heading.last == heading.line and not title.split(" ")[-1].strip("#") and "#" not in after:
+        after = f" #{after}"  # or the title's own last `#` would close the heading
     return page.edited({heading.line: [before + title + after]})
 
 

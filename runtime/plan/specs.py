@@ -27,7 +27,7 @@ def read_spec(path: str, text: str) -> Spec:
         created,
         updated,
         words.task_numbers(values.get("tasks", "")) or (),
-        _has_diagram(page),
+        "mermaid" in page.code.values(),
         tuple(item.text for item in page.items(page.section("Gate log") or range(0))),
         _traces(page),
         path,
@@ -39,12 +39,6 @@ def _status(text: str) -> Literal["draft", "defined", "in-progress", "done"]:
     if status == "in-progress" or status == "done":
         return status
     return "defined" if words.key(text).startswith(("defined", "definid")) else "draft"
-
-
-def _has_diagram(page: Page) -> bool:
-    """A mermaid fence counts unless it is quoted in another. Marked, its line is prose only if not."""
-    marked = Page(re.sub(r"(?m)^(?=```+mermaid\b)", "\0\n", "\n".join(page.lines)))
-    return "\0" in marked.prose
 
 
 def _traces(page: Page) -> tuple[Trace, ...]:

@@ -1,14 +1,10 @@
-"""The tables of a Markdown page. Outer pipes are optional, and rows may be ragged."""
+"""The tables of a page: their cells by column, and their rows with some cells changed."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from runtime.base.markdown import Document, cell_spans, is_rule
 from runtime.plan import words
-from runtime.plan.page import Page
-
-_PIPE = re.compile(r"(?<!\\)\|")
-_RULE = re.compile(r"(?=.*\|)(?=.*[-–—])[\s|:–—-]+$")
 
 
 class Row(NamedTuple):
@@ -22,6 +18,7 @@ class Row(NamedTuple):
 class Table(NamedTuple):
     header: Row
     rows: list[Row]
+    last: int  # the line below which a new row goes
 
     def column(self, *names: str) -> int | None:
         """The column of the first of these names that the table has."""
@@ -29,38 +26,36 @@ class Table(NamedTuple):
         return next((headers.index(name) for name in map(words.key, names) if name in headers), None)
 
 
-def spans(line: str) -> list[tuple[int, int]]:
-    """Where each cell starts and ends, with its padding."""
-    pipes = [found.start() for found in _PIPE.finditer(line)]
-    found = list(zip([0, *(pipe + 1 for pipe in pipes)], [*pipes, len(line)], strict=True))
-    first, last = (line[start:end].strip() for start, end in (found[0], found[-1]))
-    return found[0 if first else 1 : None if last else -1]
-
-
-def row(page: Page, number: int) -> Row:
+def row(page: Document, number: int) -> Row:
     line = page.prose[number]
-    return Row(number, [line[start:end].strip().replace("\\|", "|") for start, end in spans(line)])
+    return Row(number, [line[start:end].strip().replace("\\|", "|") for start, end in cell_spans(line)])
 
 
-def is_rule(line: str) -> bool:
-    return _RULE.match(line) is not None
+def tables(page: Document, lines: range | None = None) -> Iterator[Table]:
+    for header, *below in page.tables:
+        if lines is None or header in lines:
+            filled = (at for at in below if page.prose[at].strip("| \t"))
+            rows = [row(page, at) for at in filled if not is_rule(page.prose[at])]
+            yield Table(row(page, header), rows, rows[-1].line if rows else min(below, default=header))
 
 
-def tables(page: Page, lines: range | None = None) -> Iterator[Table]:
-    """Blank lines between rows do not end a table."""
-    used = [number for number in (page.whole if lines is None else lines) if page.prose[number].strip()]
-    table = None
-    for place, number in enumerate(used):
-        line = page.prose[number]
-        has_pipe = "|" in line and not line.startswith("# ")
-        is_header = has_pipe and place + 1 < len(used) and is_rule(page.prose[used[place + 1]])
-        is_apart = place and used[place - 1] < number - 1 and not line.lstrip().startswith("|")
-        if table and (is_header or not has_pipe or is_apart):
-            yield table
-            table = None
-        if is_header:
-            table = Table(row(page, number), [])
-        elif table and line.strip("| \t") and not is_rule(line):
-            table.rows.append(row(page, number))
-    if table:
-        yield table
+def as_row(values: Iterable[str]) -> str:
+    return f"| {' | '.join(map(_as_cell, values))} |"
+
+
+def with_cells(page: Document, number: int, values: Mapping[int, str]) -> str:
+    """The row on this line with these columns set, and lengthened if need be. Padding stays."""
+    line, cells = page.lines[number], cell_spans(page.prose[number])
+    if extra := [values.get(column, "") for column in range(len(cells), max(values, default=-1) + 1)]:
+        end = cells[-1][1]
+        line = f"{line[:end].rstrip()} {as_row(extra)[:-1]}{line[end:]}".rstrip()
+    for column in sorted((column for column in values if column < len(cells)), reverse=True):
+        start, new = cells[column][0], _as_cell(values[column])
+        old = page.prose[number][slice(*cells[column])].rstrip()
+        line = line[: start + len(old) - len(old.lstrip())] + " " * (not old) + new + line[start + len(old) :]
+    return line
+
+
+def _as_cell(value: str) -> str:
+    # A last backslash must not escape the pipe after it.
+    return value.replace("|", "\\|") + " " * value.endswith("\\") or "—"

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from runtime.plan import rewrite, tasks, words
 from runtime.plan.page import Page
-from runtime.plan.tables import Table, spans
+from runtime.plan.tables import Row, Table, as_row, with_cells
 from runtime.plan.values import INDEX, TASKS, Criterion, Task, numbers
 
 _HEADER = "| # | Task | Status | Blocked by | Priority | Complexity | Milestone |"
@@ -35,11 +35,10 @@ def edited_file(text: str, number: int, values: Mapping[str, Any]) -> str:
 
 def _with_field(page: Page, number: int, name: str, value: Any) -> str:
     heading, lead = tasks.title_heading(page, number), f"Task {number:02} — "
-    front = page.lines[0] == "---" and "---" in page.lines[1:]
-    below = heading.line if heading else page.lines.index("---", 1) if front else -1
+    below = heading.last if heading else page.front.stop or -1
     if name == "title" and heading:
         return rewrite.with_title(page, heading, lead, value)
-    if name == "title" and front:
+    if name == "title" and page.front.stop:
         return page.edited({below: [page.lines[below], f"# {lead}{value}"]})
     if name == "title":
         return page.edited({0: [f"# {lead}{value}", "", page.lines[0]]})
@@ -62,7 +61,7 @@ def _written(name: str, value: Any) -> str:
 
 
 def _with_delivers(page: Page, text: str) -> str:
-    old, new = tasks.delivers(page), text.split("\n") if text else []
+    old, new = tasks.delivers(page, tasks.task_fields(page)), text.split("\n") if text else []
     if old:
         return page.edited({**dict.fromkeys(old, ()), old.start: new})
     if not new:
@@ -108,57 +107,36 @@ def edited_index(index: str, every: Mapping[int, Task], touched: Mapping[int, Ta
                 highest, last = number, (table, columns)
             if number is not None and number in touched:
                 task = touched[number]
-                changed[row.line] = [_edited_row(page, row.line, columns, task)] if task else []
+                changed[row.line] = [_edited_row(page, row, columns, task)] if task else []
                 missing.pop(number, None)
     table, columns = last
     if rows := [_new_row(table, columns, task) for _, task in sorted(missing.items()) if task]:
-        rule = next(
-            line for line in range(table.header.line + 1, len(page.lines)) if page.prose[line].strip()
-        )
-        end = table.rows[-1].line if table.rows else rule
-        changed[end] = [*changed.get(end, [page.lines[end]]), *rows]
+        changed[table.last] = [*changed.get(table.last, [page.lines[table.last]]), *rows]
     return page.edited(changed)
 
 
-def _edited_row(page: Page, number: int, columns: dict[str, int], task: Task) -> str:
-    line, cells = page.lines[number], spans(page.prose[number])
+def _edited_row(page: Page, row: Row, columns: dict[str, int], task: Task) -> str:
     due = {}
     for name, column in columns.items():
-        old = page.prose[number][slice(*cells[column])].strip() if column < len(cells) else ""
+        old = row.cell(column)
         if name == "title":
-            start, end = tasks.title_span(old, task.number)
-            if tasks.cell_title(old.replace("\\|", "|"), task.number) != task.title:
+            if tasks.cell_title(old, task.number) != task.title:
+                start, end = tasks.title_span(old, task.number)
                 due[column] = old[:start] + _escaped(task.title) + old[end:]
         elif (tasks.meaning(name, old) != getattr(task, name)) or (name == "status" and not old):
-            due[column] = _cell(task, name)
-    if extra := [due.get(column, "—") for column in range(len(cells), max(due, default=-1) + 1)]:
-        end = cells[-1][1]
-        line = f"{line[:end].rstrip()} | {' | '.join(extra)} {line[end:]}".rstrip()
-    for column in sorted((column for column in due if column < len(cells)), reverse=True):
-        start, end = cells[column]
-        old = page.prose[number][start:end]
-        start, end = (
-            (start + len(old) - len(old.lstrip()), start + len(old.rstrip()))
-            if old.strip()
-            else (start, start)
-        )
-        line = line[:start] + (due[column] if old.strip() else f" {due[column]}") + line[end:]
-    return line
+            due[column] = _written(name, getattr(task, name))
+    return with_cells(page, row.line, due)
 
 
 def _new_row(table: Table, columns: dict[str, int], task: Task) -> str:
-    cells = {column: _cell(task, name) for name, column in columns.items()}
+    cells = {column: _written(name, getattr(task, name)) for name, column in columns.items()}
     if (own := tasks.number_column(table, columns)) is not None:
         cells[own] = f"{task.number:02}"
     title = _escaped(task.title if own is not None else f"{task.number:02} — {task.title}")
     target = posixpath.relpath(task.file or "", posixpath.dirname(INDEX))
     cells[columns["title"]] = f"[{title}]({_NOT_IN_A_LINK.sub(lambda c: quote(os.fsencode(c[0])), target)})"
-    return f"| {' | '.join(cells.get(column, '—') for column in range(len(table.header.cells)))} |"
-
-
-def _cell(task: Task, name: str) -> str:
-    return _written(name, getattr(task, name)).replace("|", "\\|") or "—"
+    return as_row(cells.get(column, "") for column in range(len(table.header.cells)))
 
 
 def _escaped(title: str) -> str:
-    return re.sub(r"[][\\|]", r"\\\g<0>", title)
+    return re.sub(r"[][\\]", r"\\\g<0>", title)

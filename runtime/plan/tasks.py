@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from runtime.base.markdown import Heading, Item, links
 from runtime.base.text import headline, printable
 from runtime.plan import words
-from runtime.plan.page import Field, Heading, Item, Page
+from runtime.plan.page import Field, Page
 from runtime.plan.tables import Row, Table, tables
 from runtime.plan.values import INDEX, STATUSES, Criterion, Problem
 from runtime.plan.words import number_of
@@ -16,6 +17,7 @@ DELIVERS = ("What it delivers", "O que entrega", "O que ela entrega")
 CRITERIA = ("Acceptance criteria", "Critério de aceit", "Critérios de aceit")
 COLUMNS = ("status", "blocked_by", "priority", "complexity", "milestone")
 FIELDS = (*COLUMNS, "spec", "proof", "workflow", "model", "budget", "imported")
+_DECISIVE = ("status", "blocked_by", "proof")  # of whether and how a task runs
 _ON_TOP = ("workflow", "model", "budget", "imported")
 
 _NAMED = re.compile(
@@ -69,17 +71,14 @@ def task_fields(page: Page) -> dict[str, Field]:
 
 
 def criteria(page: Page) -> list[Item]:
-    section = page.section(*CRITERIA)
-    return [
-        item for item in page.items(page.whole if section is None else section) if item.ticked is not None
-    ]
+    return [item for item in page.items(page.section(*CRITERIA)) if item.ticked is not None]
 
 
-def delivers(page: Page) -> range | None:
+def delivers(page: Page, fields: dict[str, Field]) -> range | None:
     """Its lines, less a `Proof:` or other label that follows it."""
     if (section := page.section(*DELIVERS)) is None:
         return None
-    labels = [field.line for field in task_fields(page).values() if field.line in section]
+    labels = [field.line for field in fields.values() if field.line in section]
     return page.trimmed(range(section.start, min(labels, default=section.stop)))
 
 
@@ -88,7 +87,7 @@ def description(text: str, number: int) -> str:
     page = Page(text)
     heading, fields = title_heading(page, number), task_fields(page).values()
     lines = [field.line for field in fields if field.line in page.top and not field.items]
-    return page.edited(dict.fromkeys([*lines, *([heading.line] if heading else [])], ()))
+    return page.edited(dict.fromkeys([*lines, *([heading.line, heading.last] if heading else [])], ()))
 
 
 def read_task(path: str, text: str) -> Entry | None:
@@ -102,7 +101,7 @@ def read_task(path: str, text: str) -> Entry | None:
         entry.faults["file"] = Problem(path, 1, "The file is empty. Describe the task, or delete it.")
     if heading and heading.text:
         entry.values["title"] = words.plain(heading.text)
-    for name, field in task_fields(page).items():
+    for name, field in (fields := task_fields(page)).items():
         if name == "proof" and not field.value:  # such as a command in a fence below
             entry.faults[name] = Problem(path, field.line + 1, f"Proof is empty. {_FIXES[name]}")
         if _runs_on(page, name, field):
@@ -116,14 +115,17 @@ def read_task(path: str, text: str) -> Entry | None:
             label = words.LABELS[name][0]
             message = f"{label} is in a table, where it is not read. Write `{label}: …` on a line of its own."
             entry.faults[name] = Problem(path, line + 1, message)
+    for name, line in _in_code(page, fields) if None in page.code.values() else ():
+        message = f"{words.LABELS[name][0]} is indented as code, where it is not read. Take out the indent."
+        entry.faults[name] = Problem(path, line + 1, message)
     entry.values["criteria"] = tuple(Criterion(item.text, bool(item.ticked)) for item in criteria(page))
-    entry.values["delivers"] = "\n".join(page.lines[line] for line in delivers(page) or ()).strip()
+    entry.values["delivers"] = "\n".join(page.lines[line] for line in delivers(page, fields) or ()).strip()
     return entry
 
 
 def _runs_on(page: Page, name: str, field: Field) -> bool:
     below = "" if field.items else "".join(page.prose[field.line + 1 : field.line + 2]).strip()
-    if page.prose[field.line].lstrip().startswith(">"):
+    if field.line in page.quoted:
         below = below.lstrip(">-* ")
     if name == "blocked_by":
         return field.inline[-1:] in ("", ",") and re.fullmatch(r"#?\d[\d#, ]*", below) is not None
@@ -141,9 +143,23 @@ def _in_tables(page: Page) -> Iterator[tuple[str, int]]:
             pairs += [(label, only.cell(at), only.line) for at, label in enumerate(table.header.cells)]
         for label, value, line in pairs:
             name = words.FIELDS.get(words.key(label), "")
-            meant = meaning(name, value) if name in ("status", "blocked_by", "proof") else None
+            meant = meaning(name, value) if name in _DECISIVE else None
             if meant and meant != "pending":
                 yield name, line
+
+
+def _in_code(page: Page, fields: dict[str, Field]) -> Iterator[tuple[str, int]]:
+    """The fields that would read otherwise but for an indent. A label in a section's code is an example."""
+    flat = Page(page.edited({at: [page.lines[at].lstrip()] for at in page.code if page.code[at] is None}))
+    for name, field in task_fields(flat).items():
+        is_shown = field.line in page.code and flat.is_label(field.line)
+        is_example = is_shown and (name in fields or field.line not in page.top)
+        if (
+            name in _DECISIVE
+            and not is_example
+            and field.value != (fields[name].value if name in fields else "")
+        ):
+            yield name, field.line
 
 
 def index_tables(page: Page) -> list[tuple[Table, dict[str, int]]]:
@@ -168,14 +184,15 @@ def row_number(table: Table, row: Row, columns: dict[str, int]) -> int | None:
     first = "" if 0 in columns.values() else row.cell(0)
     if found := _NUMBERED.match(row.cell(number_column(table, columns)) or first):
         return int(found[1])
-    if (link := words.link(title)) and (number := number_of(link[2])) is not None:
+    if (link := next(links(title), None)) and (number := number_of(link.target)) is not None:
         return number
     return int(found[1]) if (found := _NUMBERED.match(title)) else None
 
 
 def title_span(cell: str, number: int) -> tuple[int, int]:
     """Where the title is in its cell: inside the link, and after the task's number."""
-    start, end = link.span(1) if (link := words.link(cell)) else (0, len(cell))
+    link = next(links(cell), None)
+    start, end = (link.start + 1, link.start + 1 + len(link.text)) if link else (0, len(cell))
     lead = _own_number(cell[start:end], number)
     return start + (lead.end() if lead else 0), end
 

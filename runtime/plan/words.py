@@ -5,6 +5,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from runtime.base.markdown import code_spans, links
 from runtime.plan.values import LAST_NUMBER, Status
 
 # a field → how imp writes its label, then the other spellings that it reads
@@ -48,7 +49,6 @@ _TITLED = re.compile(
     r"(?=[^\W\d])(?:(?![,;&+/·#]|\b(?:and|or|e|ou)\b|\b(?:task|tarefa|issue|t)\W?\d|\b0\d).)*",
     re.IGNORECASE,
 )
-_LINK = re.compile(r"\[((?:\\.|[^][\\]|\[[^][]*\])*)\]\(([^()]*)\)")
 _MILESTONE = re.compile(r"(?:milestone|marco|entrega)?\s*m?\s*-?(\d{1,4})(?![^\W_]|\.\d)", re.IGNORECASE)
 
 
@@ -79,11 +79,6 @@ def filled(text: str) -> str:
     return "" if key(text) in ("", "none", "na", "nenhum", "nenhuma") else text
 
 
-def link(text: str) -> re.Match[str] | None:
-    """Group 1 is the link's text, group 2 its target."""
-    return _LINK.search(text)
-
-
 def status(text: str) -> Status | None:
     """By its first words, so that `blocked until 03 is done` is not done. None for an unknown one."""
     if "|" in text or not plain(text).strip("-–— "):
@@ -96,7 +91,10 @@ def task_numbers(text: str) -> tuple[int, ...] | None:
     """`010`, `#10` and `10_name.md` are all 10, and `1-3` is a range. None for words with no number."""
     if _NOTHING.match(text.strip()):
         return ()
-    text = _LINK.sub(lambda found: found[1] if _NUMBER.search(found[1]) else found[2], text)
+    for link in reversed(list(links(text))):
+        text = (
+            text[: link.start] + (link.text if _NUMBER.search(link.text) else link.target) + text[link.end :]
+        )
     for part in (re.sub(r"\([^()]*\)", " ", text), text):  # a remark counts only if it holds the only number
         if found := _NUMBER.findall(_RANGE.sub(_spelt_out, _TITLED.sub(r"\1", part), count=100)):
             return tuple(dict.fromkeys(map(int, found)))
@@ -123,8 +121,7 @@ def milestone_id(text: str) -> str:
 
 def command(text: str) -> str | None:
     """The one command in backticks. None if there are several, or only words."""
-    spans = [span.strip() for _, span in re.findall(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)", text)]
-    if not spans:
+    if not (spans := code_spans(text)):
         return None if filled(text) else ""
     return spans[0] if len(spans) == 1 else None
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from rich.cells import cell_len, chop_cells
 
 from runtime.base import clock, text
+from runtime.base.markdown import Document
 from runtime.engines.session_files.model import Entry, Kind
 from widgets.spans import Row, Span, Tone, spread, width_of
 
@@ -19,7 +20,6 @@ _PLAIN: dict[Kind, tuple[Span, Tone]] = {
     "output": (("  ", "plain"), "plain"),
 }
 _LONGEST_KEPT = 2000  # characters of a line whose wrapping is remembered
-_HEADING = re.compile(r"#{1,6} ")
 
 
 def entry_rows(entry: Entry, is_open: bool, width: int) -> list[Row]:
@@ -83,10 +83,13 @@ def _prompt(entry: Entry, is_open: bool, width: int) -> list[Row]:
 def _block(body: str, lead: Row, tone: Tone, width: int, hang: Row = ()) -> list[Row]:
     room = max(width - width_of(lead), 8)
     rows: list[Row] = []
-    is_code = False
-    for line in text.printable(body).expandtabs(4).strip("\n").split("\n") if body else ():
-        is_code ^= line.startswith("```")
-        style = "strong" if hang and tone == "plain" and not is_code and _HEADING.match(line) else tone
+    shown = text.printable(body).expandtabs(4).strip("\n")
+    may_have_titles = (
+        hang and tone == "plain" and "# " in shown
+    )  # parsing is slow, and most answers have none
+    titles = {each.line for each in Document(shown).headings} if may_have_titles else ()
+    for number, line in enumerate(shown.split("\n") if body else ()):
+        style = "strong" if number in titles else tone
         for piece in (_wrapped if len(line) > _LONGEST_KEPT else _wrapped_before)(line, room):
             rows.append([*(hang if hang and rows else lead), (piece, style)])
     return rows

@@ -1,11 +1,10 @@
 """Which files are the project's knowledge, and their passages."""
 
 import os
-import re
 from typing import NamedTuple
 
 from runtime.base.errors import ImpError
-from runtime.base.markdown import prose_lines
+from runtime.base.markdown import Document
 from runtime.config.settings import project_settings
 from runtime.git.command import Git, nul_joined
 from runtime.plan.sources import Source, Stamp, stamps
@@ -45,9 +44,10 @@ def passages(document: str) -> list[Passage]:
     """Cut at each heading, and within a long section at a line's end."""
     found: list[Passage] = []
     heading = ""
-    for number, (line, prose) in enumerate(zip(document.split("\n"), prose_lines(document), strict=True), 1):
-        if title := re.match(r"#{1,6}\s+(.*)", prose):
-            heading = title[1][:200]
+    titles = {each.line + 1: each.text for each in Document(document.replace("\r", " ")).headings}
+    for number, line in enumerate(document.split("\n"), 1):
+        if title := titles.get(number):
+            heading = title[:200]
         line += "\n"
         for start in range(0, len(line), _PASSAGE):
             if not found or (title and not start) or len(found[-1].text) >= _PASSAGE:

@@ -6,11 +6,11 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import groupby
 
-from runtime.base import text
-from runtime.plan import page as pages
+from runtime.base import markdown, text
+from runtime.base.markdown import Heading
 from runtime.plan import words
 from runtime.plan.importing.items import Item, Listing, Phase, Unreadable
-from runtime.plan.page import Heading, Page
+from runtime.plan.page import Page
 from runtime.plan.values import Criterion, Status
 
 _MARKS: dict[str, Status] = {
@@ -37,24 +37,27 @@ _FACT = re.compile(r"(?i)\*\*(goal|purpose|independent test[a-z ]*|checkpoint)(?
 
 
 def read_checklist(document: str) -> Listing:
-    page, statuses = _with_plain_boxes(document)
-    boxes = [box for box in page.items(page.whole) if box.lines.start in statuses]
+    lines = textwrap.dedent(document).split("\n")
+    page, boxes, statuses = _with_plain_boxes(lines)
     tops = list(_outermost(page, boxes))
     named = [(box, body) for box, body in tops if _LEAD.match(box.text)]
     is_spec_kit = bool(named) and (2 * len(named) >= len(tops) or len(named) > 2)
     listing = Listing("spec-kit" if is_spec_kit else "checklist", [])
     if is_spec_kit and (others := [str(box.lines.start + 1) for box, _ in tops if not _LEAD.match(box.text)]):
         listing.notes.append(f"Boxes with no task id were left out: line {text.listing(others)}.")
+    nested = {line for _, body in tops for line in body}
+    if hidden := [str(at + 1) for at in statuses if page.code.get(at, "") is None and at not in nested]:
+        listing.notes.append(f"Boxes that are indented as code were left out: line {text.listing(hidden)}.")
     tops = named if is_spec_kit else tops
     ids = [_id(lead[2]) for box, _ in named if (lead := _LEAD.match(box.text))]
     places = _places(page, [box.lines.start for box, _ in tops])
     wave, last = 0, None
     for (box, body), (heading, phase) in zip(tops, places, strict=True):
-        item, is_parallel = _item(page, box, body, statuses, is_spec_kit)
+        item, is_parallel = _item(box, statuses[box.lines.start], lines[body.start : body.stop], is_spec_kit)
         wave += not (is_parallel and last == (heading, True))
         item.wave, item.phase, last = wave, phase, (heading, is_parallel)
         if is_spec_kit:
-            said = " ".join([box.text, *(page.prose[line] for line in body)])
+            said = " ".join([box.text, *page.prose[body.start : body.stop]])
             item.needs = [each for found in _NEEDS.findall(said) for each in _named(found, ids)]
         if heading and heading.level > 1:
             item.details.append(f"Listed under “{heading.text}”.")
@@ -68,17 +71,18 @@ def read_checklist(document: str) -> Listing:
     return listing
 
 
-def _with_plain_boxes(document: str) -> tuple[Page, dict[int, Status]]:
-    """Every box written as `- [ ]`, and the status that each stood for, by its line."""
-    page = Page(document)
-    found = {line: box for line, prose in enumerate(page.prose) if (box := _BOX.match(prose))}
-    plain = {
-        line: [f"{box[1].expandtabs(4)}- [ ] {page.lines[line][box.end() :]}"] for line, box in found.items()
-    }
-    return Page(page.edited(plain)), {line: _MARKS[box[2] or box[3] or ""] for line, box in found.items()}
+def _with_plain_boxes(lines: list[str]) -> tuple[Page, list[markdown.Item], dict[int, Status]]:
+    """With every box written as `- [ ]`; the boxes; and the status that each stood for, by its line."""
+    plain, statuses = lines[:], {}
+    for number, line in enumerate(lines):
+        if box := _BOX.match(line):
+            plain[number] = f"{box[1].expandtabs(4)}- [ ] {line[box.end() :]}"
+            statuses[number] = _MARKS[box[2] or box[3] or ""]
+    page = Page("\n".join(plain))
+    return page, [item for item in page.items() if item.lines.start in statuses], statuses
 
 
-def _outermost(page: Page, boxes: list[pages.Item]) -> Iterator[tuple[pages.Item, range]]:
+def _outermost(page: Page, boxes: list[markdown.Item]) -> Iterator[tuple[markdown.Item, range]]:
     """Each with the lines that are indented below it. A box with an id is a task at any depth."""
     own = {box.lines.start for box in boxes if _LEAD.match(box.text)}
     stop = 0
@@ -93,9 +97,7 @@ def _outermost(page: Page, boxes: list[pages.Item]) -> Iterator[tuple[pages.Item
             yield box, range(box.lines.stop, stop)
 
 
-def _item(
-    page: Page, box: pages.Item, body: range, statuses: dict[int, Status], has_id: bool
-) -> tuple[Item, bool]:
+def _item(box: markdown.Item, status: Status, below: list[str], has_id: bool) -> tuple[Item, bool]:
     title, name, tags = box.text, "", []
     if has_id and (lead := _LEAD.match(title)):
         name, title = _id(lead[2]), title[lead.end() :]
@@ -103,18 +105,19 @@ def _item(
     while tag := _TAG.match(title):
         tags.append(tag[1].upper())
         title = title[tag.end() :]
-    item = Item(name, f"line {box.lines.start + 1}", title, statuses[box.lines.start])
-    used: set[int] = set()
-    for each in page.items(body):
-        if each.lines.start in statuses:
-            item.criteria.append(Criterion(each.text, statuses[each.lines.start] == "done"))
-            used.update(each.lines)
-    if proof := page.fields(body).get("proof"):
+    item = Item(name, f"line {box.lines.start + 1}", title, status)
+    # Read apart, so that lines which stand below the box's text are not taken for code.
+    below = textwrap.dedent("\n".join(below)).split("\n")
+    page, boxes, statuses = _with_plain_boxes(below)
+    item.criteria = [Criterion(each.text, statuses[each.lines.start] == "done") for each in boxes]
+    used = {line for each in boxes for line in each.lines}
+    if proof := page.fields(page.whole).get("proof"):
         if not (command := words.command(proof.value)):
-            raise Unreadable(f"line {proof.line + 1}", "Write the proof as one command, in backticks.")
+            place = f"line {box.lines.stop + proof.line + 1}"
+            raise Unreadable(place, "Write the proof as one command, in backticks.")
         item.proof = command
         used.add(proof.line)
-    item.details = [textwrap.dedent("\n".join(page.lines[line] for line in body if line not in used))]
+    item.details = [textwrap.dedent("\n".join(line for at, line in enumerate(below) if at not in used))]
     item.details += [f"It belongs to the story {tag}." for tag in tags if tag != "P"]
     return item, "P" in tags
 

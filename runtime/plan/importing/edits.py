@@ -60,7 +60,7 @@ def _has_label(given: str) -> bool:
 
 def _quoted_if_need_be(given: str) -> str:
     given = text.printable(re.sub(r"\r\n?", "\n", given).replace("\ufeff", "")).strip()
-    page = Page(f"{given}\n## End")
+    page = Page(f"#\n{given}\n## End")
     is_open = not page.prose[-1].strip()  # a code fence or a comment
     has_labels = _has_label(given) or label(given, "Mode", "Issue") is not None
     has_sections = page.section(*tasks.CRITERIA) is not None or any(each.level == 1 for each in page.headings)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from runtime.plan.page import Page
 from runtime.plan.read import PlanReader
-from runtime.plan.records.store import front_lines, text_of
+from runtime.plan.records.store import text_of
 from runtime.plan.values import DOCS, MAP, TASK_PLACES
 
 PRDS = (f"{DOCS}/PRD.md", f"{DOCS}/prd.md", "PRD.md", "prd.md")
@@ -33,9 +33,10 @@ def project_mode(root: Path) -> Mode:
     if not prd:
         return Mode("greenfield", "There is no PRD.", prd)
     page = Page(text_of(root, prd))
-    body = page.prose[front_lines(page).get("", -1) + 1 :]
+    start = page.front.stop and page.front.stop + 1
+    body = page.prose[start:]
     if slot := re.search(r"\{\{[^{}\n]*\}\}", re.sub(r"`[^`\n]*`", "", "\n".join(body))):
         return Mode("greenfield", f"{prd} is still a template: it has {slot[0][:60]}.", prd)
-    if not any(line.strip() and not line.lstrip().startswith("#") for line in body):
+    if not any(map(str.strip, page.without_headings[start:])):
         return Mode("greenfield", f"{prd} has no text yet.", prd)
     return Mode("ideation", f"{prd} is written, and nothing is planned.", prd)

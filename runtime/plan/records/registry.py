@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from runtime.base.errors import ImpError, UsageError
+from runtime.base.markdown import links
 from runtime.plan import tables, words
 from runtime.plan.page import Page
-from runtime.plan.record_pages import read_components
+from runtime.plan.record_pages import read_components, registry_lines
 from runtime.plan.records import store
-from runtime.plan.records.rows import as_cell, as_row, last_line
 from runtime.plan.values import COMPONENTS, DOCS, Problem
 from runtime.project import Project
 from runtime.setup.harness.stamp import scaffold
@@ -184,12 +184,12 @@ def _rows(registry: Registry, text: str) -> list[Row]:
         cells = dict.fromkeys(registry.columns, "")
         cells |= zip(_columns(registry, len(written)), map(words.filled, written), strict=False)
         cells |= {column: cells[column].lower() for column in registry.choices}
-        link = words.link(cells["name"])
-        cells["name"] = words.plain(link[1]) if link else cells["name"]
+        link = next(links(cells["name"]), None)
+        cells["name"] = words.plain(link.text) if link else cells["name"]
         if registry is EXAMPLE:
-            is_local = link and link[2].endswith(".md") and "://" not in link[2]
+            is_local = link and link.target.endswith(".md") and "://" not in link.target
             cells["notes"] = (
-                f"{_SHELF}/{link[2].removeprefix('./') if link and is_local else _notes(cells['name'])}"
+                f"{_SHELF}/{link.target.removeprefix('./') if link and is_local else _notes(cells['name'])}"
             )
         if "0000-" not in written[0]:  # a sample of the format
             found.append(Row(line, cells))
@@ -207,11 +207,13 @@ def _written(column: str, value: str) -> str:
 
 def _changed(registry: Registry, text: str, row: Row, values: Mapping[str, str]) -> str:
     page = Page(text)
-    line, spans = page.lines[row.line - 1], tables.spans(page.prose[row.line - 1])
-    for column, (start, end) in reversed(list(zip(_columns(registry, len(spans)), spans, strict=False))):
-        if column in values and values[column] != row.cells[column]:
-            line = line[:start] + as_cell(_written(column, values[column])) + line[end:]
-    return page.edited({row.line - 1: [line]})
+    columns = enumerate(_columns(registry, len(tables.row(page, row.line - 1).cells)))
+    due = {
+        at: _written(name, values[name])
+        for at, name in columns
+        if values.get(name) not in (None, row.cells[name])
+    }
+    return page.edited({row.line - 1: [tables.with_cells(page, row.line - 1, due)]})
 
 
 def _added(project: Project, registry: Registry, text: str, name: str, values: Mapping[str, str]) -> str:
@@ -222,7 +224,7 @@ def _added(project: Project, registry: Registry, text: str, name: str, values: M
         cells = {"name": name, "status": "installed" if is_there else "planned", "role": "default", **values}
     page = Page(text if text.strip() else scaffold()[registry.path])
     at, width, head = _room(registry, page)
-    row = as_row(_written(column, cells.get(column, "")) for column in _columns(registry, width))
+    row = tables.as_row(_written(column, cells.get(column, "")) for column in _columns(registry, width))
     return page.edited({at: [page.lines[at], *head, row]})
 
 
@@ -230,11 +232,8 @@ def _room(registry: Registry, page: Page) -> tuple[int, int, list[str]]:
     """The line below which a row goes, its number of cells, and the header if the table has none yet."""
     if found := read_components(page.raw(page.whole)):
         return found[-1].line - 1, len(tables.row(page, found[-1].line - 1).cells), []
-    marks = [
-        n for n, line in enumerate(page.lines) if re.fullmatch(r"(?i)\s*<!--\s*registry:\w+\s*-->\s*", line)
-    ]
-    inside = range(marks[0], marks[-1]) if marks else page.whole
+    inside = registry_lines(page)
     if table := next((each for each in tables.tables(page, inside) if len(each.header.cells) > 6), None):
-        return last_line(table), len(table.header.cells), []
+        return table.last, len(table.header.cells), []
     head = [line for line in scaffold()[registry.path].splitlines() if line.startswith("|")]
-    return marks[0] if marks else page.trimmed(inside).stop - 1, len(registry.columns), ["", *head]
+    return page.trimmed(inside).stop - 1, len(registry.columns), ["", *head]

@@ -7,9 +7,8 @@ from runtime.base.errors import ImpError, UsageError
 from runtime.plan import words
 from runtime.plan.page import Page
 from runtime.plan.records import store
-from runtime.plan.records.rows import as_row, last_line
 from runtime.plan.sources import stamps
-from runtime.plan.tables import Table, tables
+from runtime.plan.tables import Table, as_row, tables
 from runtime.plan.values import DOCS
 from runtime.project import Project
 
@@ -67,8 +66,7 @@ def add_finding(project: Project, tech: str, dimension: str, found: str | None, 
     def edit(text: str) -> str:
         page, before = Page(text), _open(path, text)
         if table := _round(page):
-            at = last_line(table)
-            text = page.edited({at: [page.lines[at], as_row([dimension, found, source])]})
+            text = page.edited({table.last: [page.lines[table.last], as_row([dimension, found, source])]})
         if not [each for each in _ledger(path, text).findings[len(before.findings) :] if each.source]:
             raise ImpError(
                 f"{path} has no table that would hold this. `imp research open {before.tech}` adds one."

@@ -70,11 +70,8 @@ def now() -> str:
 
 
 def front_lines(page: Page) -> dict[str, int]:
-    """The line of each key of the front matter. That of its closing `---` has the empty key."""
-    marks = [number for number, line in enumerate(page.lines) if line.strip() == "---"]
-    if len(marks) < 2 or marks[0] != page.trimmed(page.whole).start:
-        return {}
-    return {words.key(page.lines[n].partition(":")[0]): n for n in range(marks[0] + 1, marks[1] + 1)}
+    """The line of each key of the front matter."""
+    return {words.key(page.lines[number].partition(":")[0]): number for number in page.front}
 
 
 def with_front(text: str, **values: str) -> str:
@@ -83,5 +80,5 @@ def with_front(text: str, **values: str) -> str:
     places = front_lines(page)
     lines = {key: [f"{key}: {value}"] * bool(value) for key, value in values.items()}
     new = [line for key in lines if key not in places for line in lines[key]]
-    end = places[""]
+    end = page.front.stop
     return page.edited({places[key]: lines[key] for key in lines if key in places} | {end: [*new, "---"]})

@@ -22,7 +22,7 @@ from runtime.plan.stack.catalog import (
     option_named,
     technologies_of,
 )
-from runtime.plan.tables import spans, tables
+from runtime.plan.tables import as_row, tables, with_cells
 from runtime.plan.values import STACK
 
 _HEAD = """\
@@ -89,17 +89,14 @@ def _with_row(page: Page, layer: str, choice: str) -> str:
         if name is None or cell is None:
             continue
         row = next((row for row in table.rows if _layer_of(row.cell(name)) == layer), None)
-        number = (row or [table.header, *table.rows][-1]).line + (not table.rows)
-        line = page.lines[number]
-        values = {cell: _cell(choice), table.column("Local docs", "Docs", "Docs locais"): "—"}
-        if row and cell < len(row.cells):
-            for column, (start, end) in reversed(list(enumerate(spans(page.prose[number])))):
-                line = f"{line[:start]} {values[column]} {line[end:]}" if column in values else line
-            changed = {number: [line]}
+        docs = table.column("Local docs", "Docs", "Docs locais")
+        values = {cell: _cell(choice)} | ({} if docs is None else {docs: ""})
+        if row:
+            changed = {row.line: [with_cells(page, row.line, values)]}
         else:
             values[name] = LAYERS[layer].label
-            new = f"| {' | '.join(values.get(column, '') for column in range(len(table.header.cells)))} |"
-            changed = {number: [new] if row else [line, new]}
+            new = as_row(values.get(column, "") for column in range(len(table.header.cells)))
+            changed = {table.last: [page.lines[table.last], new]}
         pending = page.section("Pending", "Pendente") if choice != LATER else None
         for item in page.items(pending or range(0)):
             if item.ticked is False and _layer_of(item.text) == layer:

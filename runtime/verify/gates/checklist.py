@@ -4,9 +4,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from runtime.base.markdown import prose_lines
+from runtime.base.markdown import Document
 
-_BOX = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+\[([ xX])\]\s+(.*\S)")
 _WAIVER = re.compile(r"\s*[—–-]+\s*N/A\b\s*(?:\((.*)\))?\.?$", re.IGNORECASE)
 
 
@@ -17,11 +16,13 @@ class Box(NamedTuple):
 
 
 def boxes(brief: str) -> list[Box]:
-    found = []
-    for match in filter(None, map(_BOX.match, prose_lines(brief))):
-        waiver = _WAIVER.search(match[2])
-        label = " ".join(_WAIVER.sub("", match[2]).split())
-        found.append(Box(label, match[1] != " ", (waiver[1] or "").strip() if waiver else None))
+    """Each by its first line, so that a remark below a box does not reword it."""
+    page, found = Document(brief), []
+    for item in page.items():
+        if item.ticked is not None:
+            waiver = _WAIVER.search(line := page.prose[item.lines.start][item.start :].rstrip())
+            label = " ".join(_WAIVER.sub("", line).split())
+            found.append(Box(label, item.ticked, (waiver[1] or "").strip() if waiver else None))
     return found
 
 

@@ -45,14 +45,11 @@ def still_open(spec: Spec, delivered: int | None, plan: Plan) -> str | None:
 
 
 def closed(spec: str, today: str, run_id: str) -> str:
-    newline = "\r\n" if "\r\n" in spec else "\n"
-    entry = f"- Delivery Gate: passed — {today} — FDA {run_id}: its last task is delivered{newline}"
-    page = Page(spec)
-    title = next((heading.line for heading in page.headings), -1)
-    spec = rewrite.with_label(page, page.fields(page.whole), "status", "done", title)
-    spec = re.sub(r"(\bUpdated:\s*)\d{4}-\d\d-\d\d", rf"\g<1>{today}", spec, count=1)
-    spec += "" if spec.endswith("\n") else newline
-    log = re.search(r"^## Gate log.*\n(?:\s*?^(?!#)[ \t]*\S.*\n)*", spec, re.IGNORECASE | re.MULTILINE)
-    if not log:
-        return f"{spec}{newline}## Gate log{newline}{newline}{entry}"
-    return spec[: log.end()] + entry + spec[log.end() :]
+    entry = f"- Delivery Gate: passed — {today} — FDA {run_id}: its last task is delivered"
+    page = Page(re.sub(r"(\bUpdated:\s*)\d{4}-\d\d-\d\d", rf"\g<1>{today}", spec, count=1))
+    title = next((heading.last for heading in page.headings), -1)
+    page = Page(rewrite.with_label(page, page.fields(page.whole), "status", "done", title))
+    if (log := page.section("Gate log")) is None:
+        return page.appended(["## Gate log", "", entry])
+    last = page.trimmed(log).stop - 1
+    return page.edited({last: [page.lines[last], entry]})

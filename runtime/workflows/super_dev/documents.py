@@ -4,9 +4,10 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
-from runtime.base.markdown import label, prose_lines
+from runtime.base.markdown import Document, code_spans, label
 from runtime.plan.words import key
 
 MOST_PHASES = 12
@@ -22,8 +23,8 @@ SECTIONS = {
     "spec": ("Summary",),
 }
 
-_HEADING = re.compile(r" {0,3}(#{1,6})\s+(?:\d+[.)]\s*)?(.*)")
-_BULLET = r"^\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?[*_]*"
+_DELIVERABLE = re.compile(r"`([^`]+)`(?:[ *]*:[ *]*`([^`]+)`)?")
+_SCENARIO = re.compile(r"\W*(?:scenario\W*)?SC\W?\d", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\W*(?:tbd|todo|\{\{.*\}\})?\W*", re.IGNORECASE)
 
 Exists = Callable[[str], bool]
@@ -46,15 +47,15 @@ def phases(spec: str) -> list[Phase]:
     for title, body in _sections(spec):
         if re.match(r"\W*phase \d", title, re.IGNORECASE):
             listed = re.split(r"deliverables\W*$", body, maxsplit=1, flags=re.IGNORECASE | re.MULTILINE)[1:]
-            items = re.findall(rf"{_BULLET}`([^`\n]+)`(?:[ *]*:[ *]*`([^`\n]+)`)?", "".join(listed), re.M)
-            files = [(posixpath.normpath(path.strip()), words) for path, words in items]
+            items = filter(None, map(_DELIVERABLE.match, _items("".join(listed))))
+            files = [(posixpath.normpath(item[1].strip()), item[2] or "") for item in items]
             found.append(Phase(title, ids("SC", label(body, "Scenarios") or ""), files))
     return found
 
 
 def faults(name: str, document: str, earlier: Mapping[str, str], exists: Exists) -> list[str]:
     """`earlier` lacks the documents whose stages were skipped."""
-    bodies = {key(title): body for title, body in reversed(_sections(document, fences="(code)"))}
+    bodies = {key(title): body for title, body in reversed(_sections(document, code="(code)"))}
     found = [
         f"it needs a section `## {title}` with content"
         for title in SECTIONS[name]
@@ -66,48 +67,50 @@ def faults(name: str, document: str, earlier: Mapping[str, str], exists: Exists)
         found += _scenario_faults(document, _criteria(earlier.get("requirements", "")))
     elif name == "spec":
         found += _phase_faults(phases(document), [each for each, _ in _scenarios(earlier.get("bdd", ""))])
-    elif name == "debug" and not any(map(exists, _paths(r"", bodies.get("rootcause", "")))):
+    elif name == "debug" and not any(map(exists, _paths(bodies.get("rootcause", "")))):
         found.append("the root cause names no file of the project, as `path:line` in backticks")
     elif name == "assessment":
-        named = _paths(_BULLET, bodies.get("relevantcode", ""))
+        named = [
+            path
+            for item in _items(bodies.get("relevantcode", ""))
+            if item[:1] == "`"
+            for path in _paths(item)[:1]
+        ]
         found += [
             f"`{path}` is listed as relevant code, but does not exist" for path in named if not exists(path)
         ]
     return [f"{name}.md: {fault}" for fault in found]
 
 
-def _sections(document: str, fences: str = "") -> list[tuple[str, str]]:
-    """Each heading with all that is under it. `fences` stands for each line of fenced code."""
-    raw = re.split(r"\r?\n", document)
-    lines = [
-        line or (fences if was.strip() else "") for line, was in zip(prose_lines(document), raw, strict=True)
+def _sections(document: str, code: str = "") -> list[tuple[str, str]]:
+    """Each heading, less its number, with all that is under it. `code` stands for each line of code."""
+    page = Document(document)
+    lines = [code if at in page.code else line for at, line in enumerate(page.prose)]
+    return [
+        (re.sub(r"^\d+[.)]\s*", "", each.text).strip("* "), "\n".join(lines[at] for at in page.body(each)))
+        for each in page.headings
     ]
-    heads = [
-        (at, len(match[1]), match[2]) for at, line in enumerate(lines) if (match := _HEADING.match(line))
-    ]
-    found = []
-    for index, (at, depth, title) in enumerate(heads):
-        end = next((later for later, level, _ in heads[index + 1 :] if level <= depth), None)
-        found.append((title.strip("*# "), "\n".join(lines[at + 1 : end])))
-    return found
 
 
-def _paths(before: str, body: str) -> list[str]:
-    return re.findall(rf"{before}`([^`\n:]+)(?::[^`\n]*)?`", body, re.MULTILINE)
+def _items(text: str) -> list[str]:
+    return [item.text.lstrip("*_") for item in Document(text).items()]
+
+
+def _paths(text: str) -> list[str]:
+    return [path for span in code_spans(text) if (path := span.partition(":")[0])]
 
 
 def _criteria(requirements: str) -> list[str]:
-    prose = "\n".join(prose_lines(requirements))
-    return ids("AC", " ".join(re.findall(rf"{_BULLET}(AC\S+)", prose, re.IGNORECASE | re.MULTILINE)))
+    firsts = (item.partition(" ")[0] for item in _items(requirements))
+    return ids("AC", " ".join(word for word in firsts if word.upper().startswith("AC")))
 
 
 def _scenarios(bdd: str) -> list[tuple[str, str]]:
-    """Steps are often in a fence, so here fences are read."""
-    heading = r"^#+\W*(?:scenario\W*)?(SC\W?\d+)"
-    parts = re.split(heading, bdd, flags=re.IGNORECASE | re.MULTILINE)
-    return [
-        (name, body) for head, body in zip(parts[1::2], parts[2::2], strict=True) for name in ids("SC", head)
-    ]
+    """Steps are often in a fence, so here code is read."""
+    page = Document(bdd)
+    names = {each.line: ids("SC", each.text) for each in page.headings if _SCENARIO.match(each.text)}
+    spans = pairwise([*names, len(page.lines)])
+    return [(name, page.raw(range(start, stop))) for start, stop in spans for name in names[start][:1]]
 
 
 def _numbered(found: list[str], what: str) -> list[str]:
