@@ -3,16 +3,11 @@
 import gc
 import os
 import sys
-import traceback
 
-import textual.screen
-from rich.text import Text
-from textual.app import App
 from textual.binding import Binding
-from textual.worker import WorkerFailed
 
-from runtime.base import text
 from screens.help import Help
+from widgets.textual_private import PlainCrashApp, set_frame_period
 
 KEYS = [
     Binding("T", "toggle_dark", "Light or dark", show=False, id="app.theme"),
@@ -21,7 +16,7 @@ KEYS = [
 ]
 
 
-class Shell(App[None]):
+class Shell(PlainCrashApp):
     TITLE = "imp"
 
     def __init__(self) -> None:
@@ -35,12 +30,7 @@ class Shell(App[None]):
         # While a thread parses, each step from key to paint waits this long for its turn (5 ms by default).
         sys.setswitchinterval(0.0005)
         # A frame that closely follows another waits for up to two of these (1/60 s by default).
-        textual.screen.UPDATE_PERIOD = 1 / 200  # type: ignore[misc]
+        set_frame_period(1 / 200)
 
     def action_help(self) -> None:
         self.push_screen(Help(self))
-
-    def _fatal_error(self) -> None:
-        # Textual's own crash screen prints local variables, and those may hold secrets.
-        error = self._exception.error if isinstance(self._exception, WorkerFailed) else self._exception
-        self.panic(Text(text.printable("".join(traceback.format_exception(error)))))

@@ -6,6 +6,7 @@ from textual.app import App
 from textual.pilot import Pilot
 
 from screens.store import Store
+from widgets.textual_private import frame_strips
 
 
 async def settle(pilot: Pilot[Any], store: Store) -> None:
@@ -20,5 +21,4 @@ async def settle(pilot: Pilot[Any], store: Store) -> None:
 
 
 def frame_text(app: App[Any]) -> str:
-    # Textual has no public way to get a frame without its styles.
-    return "\n".join(strip.text.rstrip() for strip in app.screen._compositor.render_strips())
+    return "\n".join(strip.text.rstrip() for strip in frame_strips(app))

@@ -45,7 +45,7 @@ class Store(DOMNode):
         self._run_id: str | None = None
         self._asked = asyncio.Event()
         self._reading = asyncio.Lock()
-        self._closed = False
+        self._is_over = False
         self._ticked = 0.0
         self._parts: dict[type[Part], Part] = {}
         self._in_sight: list[Part] = []
@@ -81,19 +81,19 @@ class Store(DOMNode):
             self._asked.set()
 
     async def poll(self) -> None:
-        while not self._closed:
+        while not self._is_over:
             await self.refresh_now()
             with suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS):
                     await self._asked.wait()
                     # The key's own frame goes first, and a key that is held down is not read after each time.
-                    while self._asked.is_set() and not self._closed:
+                    while self._asked.is_set() and not self._is_over:
                         self._asked.clear()
                         await asyncio.sleep(REST_SECONDS)
 
     async def refresh_now(self, tick: bool = False) -> None:
         async with self._reading:
-            if self._closed:
+            if self._is_over:
                 return
             self._asked.clear()
             try:
@@ -107,7 +107,7 @@ class Store(DOMNode):
                 await self._read_part(part, trace)
 
     async def close(self) -> None:
-        self._closed = True
+        self._is_over = True
         self._asked.set()
         async with self._reading:
             if self._feed:

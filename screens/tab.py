@@ -10,7 +10,6 @@ from textual.containers import Container, HorizontalGroup
 from textual.content import Content
 from textual.message import Message
 from textual.reactive import var
-from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Static
 
@@ -22,9 +21,10 @@ from widgets.choices import choices
 from widgets.keybar import KeyBar
 from widgets.pager import Pager
 from widgets.spans import paragraphs
+from widgets.textual_private import WatchedScreen
 
 
-class Tab(Screen[None]):
+class Tab(WatchedScreen):
     BINDINGS = [
         Binding("tab,right,l", "app.focus_next", "Next panel", show=False, id="tab.next_panel"),
         Binding("shift+tab,left,h", "app.focus_previous", "Previous panel", show=False, id="tab.last_panel"),
@@ -56,7 +56,6 @@ class Tab(Screen[None]):
     def __init__(self, name: str, store: Store, banner: str) -> None:
         super().__init__(name=name)
         self.store = store
-        self.is_watched = True  # if not, only a frame that is asked for is painted
         self._banner = banner
         self._draws: list[Callable[[], None]] = []
         self._parts: list[Part] = []
@@ -120,12 +119,6 @@ class Tab(Screen[None]):
         self.store.want_parts(self._parts)
         for draw in self._draws:
             self._schedule(draw)
-
-    def _compositor_refresh(self) -> None:
-        if self.is_watched:
-            super()._compositor_refresh()
-        else:
-            self._dirty_widgets.clear()
 
     def _schedule(self, draw: Callable[[], None]) -> None:
         if self.is_current:

@@ -15,6 +15,7 @@ from textual.dom import DOMNode
 from textual.events import Event
 
 from screens.tab import Tab
+from widgets.textual_private import has_messages
 
 PATIENCE = 2  # seconds; a screen that never comes to rest must not keep the user from quitting
 
@@ -57,5 +58,4 @@ class TypeAhead:
         if isinstance(screen := self._app.screen, Tab) and screen.is_behind:
             return False
         nodes = *self._focus_path(), *(node for node in self._path if node.is_running)
-        # Textual holds the next message apart from the queue while it handles one.
-        return not any(node.message_queue_size or node._pending_message for node in nodes)
+        return not any(map(has_messages, nodes))

@@ -25,7 +25,7 @@ class KeyBar(Widget):
     def on_click(self, event: events.Click) -> None:
         edge = 0
         for binding in self._fitting():
-            edge += self._width(binding)
+            edge += self._cells_of(binding)
             if event.x < edge:
                 return self.app.simulate_key(binding.key)
 
@@ -49,13 +49,13 @@ class KeyBar(Widget):
 
     def _fitting(self) -> list[Binding]:
         """The spare ones give way first and then the last ones, but never the help, which lists them all."""
-        kept, over = self._shown[:], sum(map(self._width, self._shown)) - self.size.width - 1
+        kept, over = self._shown[:], sum(map(self._cells_of, self._shown)) - self.size.width - 1
         spare = [binding for name in self._spare for binding in self._shown if binding.id == name]
         for binding in (*spare, *reversed(self._shown)):
             if over > 0 and binding.id != "app.help" and binding in kept:
                 kept.remove(binding)
-                over -= self._width(binding)
+                over -= self._cells_of(binding)
         return kept
 
-    def _width(self, binding: Binding) -> int:
+    def _cells_of(self, binding: Binding) -> int:
         return cell_len(self.app.get_key_display(binding) + binding.description) + 3

@@ -10,6 +10,7 @@ from textual.strip import Strip
 
 from runtime.base import text
 from widgets.spans import Row, cut
+from widgets.textual_private import rows_kept, set_virtual_size
 
 CACHED_ROWS = 500
 
@@ -95,8 +96,7 @@ class Panel(ScrollView, can_focus=True, inherit_bindings=False):
     def set_length(self, rows: int) -> None:
         size = Size(0, rows)
         if size != self.virtual_size:
-            self.set_reactive(Panel.virtual_size, size)  # setting it plainly lays out the whole screen
-            self._scroll_update(size)
+            set_virtual_size(self, size)
         self.repaint()
 
     def fit(self, rows: int, most: int) -> None:
@@ -117,17 +117,8 @@ class Panel(ScrollView, can_focus=True, inherit_bindings=False):
             self.refresh(*stale)
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        """Rows that only move keep their frames and colours. Textual would make each again, at every step."""
-        cache, shift = self._styles_cache, round(new_value) - round(old_value)
-        rows = range(self.gutter.top, self.gutter.top + self.size.height)
-        moved = {
-            y - shift: strip
-            for y, strip in cache._cache.items()
-            if y in rows and y - shift in rows and not cache.is_dirty(y)
-        }
-        super().watch_scroll_y(old_value, new_value)
-        cache._cache.update(moved)
-        cache._dirty_lines.difference_update(moved)
+        with rows_kept(self, round(new_value) - round(old_value)):
+            super().watch_scroll_y(old_value, new_value)
 
     def on_resize(self) -> None:
         self.columns = max(self.size.width - 1, 0)  # less the scrollbar's gutter

@@ -12,6 +12,7 @@ from screens.help import own_keys
 from screens.sources.pulse import Pulse
 from tests.screens.stage import busy_morning
 from tests.support.tools import REPO, copy_sample
+from widgets.textual_private import frame_strips
 
 MARKUP = "[/x][@click=app.quit]a/[id]"
 HOSTILE = f"{MARKUP}\x1b[2J\x1b]0;title\x07\x9b\r\\"
@@ -121,7 +122,7 @@ async def test_no_color_sends_no_colours(cockpit, stage, monkeypatch):
     busy_morning(stage)
     async with cockpit(stage.project) as user:
         assert "✓ build  ✗ test_1  ● fix_1" in await user.see()
-        styles = [part.style for strip in user.app.screen._compositor.render_strips() for part in strip]
+        styles = [part.style for strip in frame_strips(user.app) for part in strip]
     colours = {colour for style in styles if style for colour in (style.color, style.bgcolor) if colour}
     assert all(colour.is_default for colour in colours)
 
@@ -147,7 +148,7 @@ def test_a_crash_prints_no_locals(stage, monkeypatch, capsys, polls):
 
 async def test_a_tab_that_was_out_of_sight_takes_the_new_theme(cockpit, stage):
     def colours():
-        return [list(strip) for strip in user.app.screen._compositor.render_strips()][2:]
+        return [list(strip) for strip in frame_strips(user.app)][2:]
 
     busy_morning(stage)
     async with cockpit(stage.project) as user:
