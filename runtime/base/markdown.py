@@ -214,7 +214,7 @@ def is_rule(row: str) -> bool:
 
 def links(text: str) -> Iterator[Link]:
     """A target may hold spaces, as a file's name does."""
-    for start, end in _spans(text.replace(" ", "_"), "[") if "](" in text else ():
+    for start, end in _spans(re.sub("(?<!>) ", "_", text), "[") if "](" in text else ():
         words, _, target = text[start + 1 : end - 1].rpartition("](")
         yield Link(start, end, words, target.partition(' "')[0].strip("<> "))
 

@@ -127,7 +127,7 @@ def test_reading_the_trace_loads_no_heavy_library(box):
     )
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert box.id in done.stdout and "sqlite3" in loaded
-    assert not loaded & {"textual", "pydantic", "rich", "ruamel", "psutil", "asyncio"}
+    assert not loaded & {"textual", "pydantic", "rich", "ruamel", "psutil", "asyncio", "markdown_it"}
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

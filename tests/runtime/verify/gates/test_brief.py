@@ -25,6 +25,12 @@ def test_a_waiver_needs_a_reason():
     assert "without a reason" in checklist.violations("- [ ] dark mode", "- [x] dark mode — N/A")[0]
 
 
+def test_only_real_boxes_count_and_a_remark_may_follow_one():
+    samples = "```\n- [ ] a\n```\n<!--\n- [ ] b\n-->\n\n    - [ ] c\n\n> - [ ] d\n\n"
+    assert checklist.violations(f"{samples}- [ ] e", f"{samples}- [x] e\n  See the test.") == []
+    assert "removed" in checklist.violations("- [ ] e", "<!--\n- [x] e\n-->")[0]
+
+
 def test_a_marker_covers_only_its_own_spec_and_whole_ids():
     promised = specs.promise("# Task\r\n\r\n**spec:** 0003 (FR-1, s-2)\r\n")
     assert specs.uncovered(promised, ["// spec:0003 covers:FR-1", "# SPEC:3 covers: s-2"]) == []
