@@ -1,7 +1,7 @@
 """Markdown's structure as markdown-it reads it, by line and column, so that an edit can keep all else.
 
-It is CommonMark, but for slips that would lose a task or a blocker: a list or a fence may start at any depth
-below a line of text, tags other than comments hide nothing, and tables may be ragged or have gaps.
+It is CommonMark, but for slips that would lose a task or a blocker: a list, fence or table may start at any
+depth below a line of text, tags other than comments hide nothing, and tables may be ragged or have gaps.
 """
 
 import re
@@ -246,7 +246,10 @@ def _blocks(lines: list[str], first: int = 0, depth: int = 0) -> list[tuple["Tok
         if token.map:
             start, stop = token.map
             below = range(start + 1, stop if token.type == "inline" and depth < 10 else 0)
-            cut = next((number for number in below if _OPENING.match(lines[number])), stop)
+            opens = (
+                at for at in below if _OPENING.match(lines[at]) or (at + 1 < stop and is_rule(lines[at + 1]))
+            )
+            cut = next(opens, stop)
             found.append((token, range(first + start, first + cut)))
             if rest := [line.expandtabs(4) for line in lines[cut:stop]]:  # CommonMark takes it for more text
                 margin = re.compile(f"^ {{,{len(rest[0]) - len(rest[0].lstrip())}}}")

@@ -110,17 +110,20 @@ class Page(Document):
         """`## Status` with its value below it, or `## Status: done`."""
         name = words.FIELDS.get(words.key(heading.text), "")
         is_read = name in ("status", "blocked_by", "goal", "done_when")
-        found = self._titled(name, heading.last, stop) if is_read else {}
+        found = self._titled(name, heading, stop) if is_read else {}
         for name, field in self._labels(heading.line, heading.start) if heading.level > 1 else ():
             if name in ("status", "blocked_by") and field.inline:
                 found.setdefault(name, field)
         return found
 
-    def _titled(self, name: str, number: int, stop: int) -> dict[str, Field]:
-        if items := self._list_below(number, stop):
-            return {name: Field(number, 0, 0, "", items)}
-        first = next((each for each in range(number + 1, stop) if self.prose[each].strip()), None)
-        if first is None or first in self._heading_at or self.is_label(first):
+    def _titled(self, name: str, heading: Heading, stop: int) -> dict[str, Field]:
+        if items := self._list_below(heading.last, stop):
+            return {name: Field(heading.last, 0, 0, "", items)}
+        first = next((each for each in range(heading.last + 1, stop) if self.prose[each].strip()), None)
+        if first is None or self.is_label(first):
+            return {}
+        # Below `## Status`, a line with `---` under it is the value and a rule.
+        if (other := self._heading_at.get(first)) and (other.last == first or heading.last > heading.line):
             return {}
         line = self.prose[first].rstrip()
         return {name: Field(first, len(line) - len(line.lstrip()), len(line), line.strip())}

@@ -116,7 +116,7 @@ def read_task(path: str, text: str) -> Entry | None:
             message = f"{label} is in a table, where it is not read. Write `{label}: …` on a line of its own."
             entry.faults[name] = Problem(path, line + 1, message)
     for name, line in _in_code(page, fields) if None in page.code.values() else ():
-        message = f"{words.LABELS[name][0]} is indented as code, where it is not read. Take out the indent."
+        message = "This is indented as code, where it is not read. Take out the indent."
         entry.faults[name] = Problem(path, line + 1, message)
     entry.values["criteria"] = tuple(Criterion(item.text, bool(item.ticked)) for item in criteria(page))
     entry.values["delivers"] = "\n".join(page.lines[line] for line in delivers(page, fields) or ()).strip()
@@ -160,6 +160,8 @@ def _in_code(page: Page, fields: dict[str, Field]) -> Iterator[tuple[str, int]]:
             and field.value != (fields[name].value if name in fields else "")
         ):
             yield name, field.line
+    if page.section(*CRITERIA) and not criteria(page) and (boxes := criteria(flat)):
+        yield "criteria", boxes[0].lines.start
 
 
 def index_tables(page: Page) -> list[tuple[Table, dict[str, int]]]:

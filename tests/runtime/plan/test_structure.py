@@ -19,6 +19,7 @@ LABELS = [
     "Status: {status}\nBlocked by: {blocker}\n---",
     "Status: {status}\n---\nBlocked by:\n\t- {blocker}",
     "- Status: {status} <!-- or\n  Blocked by: 03 -->\n- Blocked by:\n  - {blocker}",
+    "## Status\n\n{status}\n---\n## Blocked by\n\n{blocker}\n---",
     "> Status: {status} · Blocked by: {blocker}",
     "Status\n------\n{status}\n\nBlocked by\n----------\n* {blocker}",
 ]
@@ -86,6 +87,7 @@ def test_a_title_may_end_in_a_hash():
         ("    Status: deferred\n", True),
         ("Blocked by:\n\n    - 01\n", True),
         ("## Blocked by\n\n\t- 01\n", True),
+        ("## Acceptance criteria\n    - [ ] it works\n", True),
         ("    Status: done\n\nStatus: pending\n", False),
         ("## Example\n\n    Status: 200\n    Proof: none\n", False),
     ],
