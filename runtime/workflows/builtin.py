@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from runtime.base.errors import ImpError
-from runtime.base.markdown import label, prose_lines
+from runtime.base.markdown import Document, label_pattern
 from runtime.config.roster.models import RosterFile
 from runtime.plan.brief import is_prototype
 from runtime.project import ROSTER, Project
@@ -17,16 +17,16 @@ from runtime.workflows.checking import baseline, review, sanity, verify
 from runtime.workflows.red import reproduce
 from runtime.workflows.registry import workflow
 
-_PLAN_HEADING = re.compile(r"#{2,}\W*(?:plan|steps|approach|implementation|files|seams)\b", re.IGNORECASE)
+_PLAN_HEADING = re.compile(r"\W*(?:plan|steps|approach|implementation|files|seams)\b", re.IGNORECASE)
 _SOURCE_FILE = re.compile(r"`[^`\s]+/[^`\s]+\.(?!md`)[a-z]{1,6}`", re.IGNORECASE)
 
 
 def is_self_contained(brief: str) -> bool:
     """It has boxes that say when the work is done, and says how or where to do it."""
-    lines = (line for line in prose_lines(brief) if label(line, "Proof") is None)
-    return bool(checklist.boxes(brief)) and any(
-        _PLAN_HEADING.match(line) or _SOURCE_FILE.search(line) for line in lines
-    )
+    document, proof = Document(brief), label_pattern("Proof")
+    has_plan = any(each.level > 1 and _PLAN_HEADING.match(each.text) for each in document.headings)
+    names_file = any(_SOURCE_FILE.search(line) for line in document.prose if not proof.match(line))
+    return bool(checklist.boxes(brief)) and (has_plan or names_file)
 
 
 def _left_out_of_sdlc(spec: RunSpec, settings: RosterFile) -> dict[str, str]:

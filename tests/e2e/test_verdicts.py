@@ -79,12 +79,28 @@ def test_an_uncommitted_skip_hides_nothing(pycalc, runner):
 
 
 LEFT_BEHIND = {
-    "an empty folder": ("mkdir -p exports/daily", "test -d exports/daily", "mkdir -p exports/daily; touch exports/daily/.keep"),
-    "line ends": ("printf 'a\\r\\n' > data.csv", "test $(wc -c < data.csv) = 3", "echo '*.csv -text' >> .gitattributes; printf 'a\\r\\n' > data.csv"),
-    "a mode": ("touch key; chmod 600 key", "test $(stat -c %a key) = 600", "sed -i '1s/^/chmod 600 key; /' check.sh"),
-    "a cache": ("mkdir .turbo; touch .turbo/built", "test -e .turbo/built", "sed -i '1s/^/mkdir -p .turbo; touch .turbo\\/built; /' check.sh"),
+    "an empty folder": (
+        "mkdir -p exports/daily",
+        "test -d exports/daily",
+        "mkdir -p exports/daily; touch exports/daily/.keep",
+    ),
+    "line ends": (
+        "printf 'a\\r\\n' > data.csv",
+        "test $(wc -c < data.csv) = 3",
+        "echo '*.csv -text' >> .gitattributes; printf 'a\\r\\n' > data.csv",
+    ),
+    "a mode": (
+        "touch key; chmod 600 key",
+        "test $(stat -c %a key) = 600",
+        "sed -i '1s/^/chmod 600 key; /' check.sh",
+    ),
+    "a cache": (
+        "mkdir .turbo; touch .turbo/built",
+        "test -e .turbo/built",
+        "sed -i '1s/^/mkdir -p .turbo; touch .turbo\\/built; /' check.sh",
+    ),
     "its own repository": ("git tag v1", "git describe --tags", "echo true > check.sh"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("what", LEFT_BEHIND)
