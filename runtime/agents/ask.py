@@ -9,7 +9,7 @@ from dataclasses import replace
 from runtime.agents import claims, prompts, writes
 from runtime.agents.answers import BadReport, parse
 from runtime.agents.conversation import Conversation
-from runtime.agents.reports import GenericOutput, R, ReviewOutput
+from runtime.agents.reports import GenericOutput, R, ReviewOutput, schema
 from runtime.agents.state import Author, Scope, TeamState
 from runtime.agents.team import Team
 from runtime.base import text
@@ -61,7 +61,7 @@ async def ask(
         if state.roles.get(who.name, "") != (playing := stage if role else ""):
             state.roles[who.name] = playing
             state.sessions.pop(who.name + log.suffix, None)
-        talk = Conversation(team, who, phase, *prompts.compose(team, who, job, kind, previous))
+        talk = Conversation(team, who, phase, *prompts.compose(team, who, job, kind, previous), schema(kind))
 
         async def say(follow_up: str) -> str:
             writes.begin(team, who, scope)

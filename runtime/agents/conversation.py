@@ -4,11 +4,12 @@ import json
 import time
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 from runtime.agents.relay import Relay, identity, key
 from runtime.agents.state import EngineSession
 from runtime.agents.team import Team
-from runtime.agents.turn import Turn
+from runtime.agents.turn import Turn, note_steered, steer_text
 from runtime.base import clock, text
 from runtime.base.files import write_private
 from runtime.config.roster.agent import Agent
@@ -20,12 +21,14 @@ _TRANSCRIPT_BYTES = 2_000_000
 
 
 class Conversation:
-    def __init__(self, team: Team, agent: Agent, phase: str, system: str, prompt: str) -> None:
+    def __init__(
+        self, team: Team, agent: Agent, phase: str, system: str, prompt: str, schema: dict[str, Any] | None
+    ) -> None:
         agent = replace(
             agent, name=agent.name + team.log.suffix
         )  # each branch has sessions and files of its own
         self._team, self._agent, self._phase = team, agent, team.log.in_branch(phase)
-        self._system, self._prompt = system, prompt
+        self._system, self._prompt, self._schema = system, prompt, schema
         self._relay = Relay(team, agent)
         self._before = team.state.usage
         self._rotate_if_full()
@@ -40,7 +43,7 @@ class Conversation:
             turn = Turn(
                 team, self._agent, self._agent.in_phase(target, self._phase), self._phase, self._before
             )
-            result = await turn.take(self._system, self._text(session, follow_up))
+            result = await turn.take(self._system, self._text(session, follow_up), self._schema)
             if isinstance(result, Answer):
                 session.handover = None
                 team.state.failed_engines.discard(key(target))
@@ -98,13 +101,8 @@ class Conversation:
         if session.handover and not session.session:
             parts.insert(0, self._hand_over(session.handover))
         if steering := mailbox.read_steering(team.log.folder):
-            parts.append(
-                "## The user adds\n\nThis overrides the request where they "
-                f"differ.\n\n{text.bullets(steering)}"
-            )
-            for sentence in steering[team.state.steered :]:
-                team.log.note("steer", f"Told the {self._agent.name}: {sentence}")
-            team.state.steered = len(steering)
+            parts.append(steer_text(steering))
+            note_steered(team, self._agent.name, steering)
         return "\n\n".join(filter(None, parts))
 
     def _hand_over(self, why: events.Handover) -> str:

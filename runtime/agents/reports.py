@@ -151,20 +151,42 @@ class VerifyOutput(GenericOutput):
 R = TypeVar("R", bound=GenericOutput)
 
 
-def instructions(kind: type[GenericOutput]) -> str:
-    shape = {
+def _shape(kind: type[GenericOutput]) -> dict[str, Any]:
+    return {
         "status": "success, fail or blocked",
         "summary": "what you did or found; if blocked, your question to the user",
         "artifacts": ["each file that you produced"],
         "notes_for_next_agent": "what the next agent should know",
         **kind.asks,
     }
+
+
+def schema(kind: type[GenericOutput]) -> dict[str, Any] | None:
+    """What is asked for, in the strict JSON Schema that engines take. None if that cannot express it."""
+    whole = kind.model_json_schema()
+
+    def strict(node: dict[str, Any], asked: Any) -> dict[str, Any]:
+        node = whole["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node
+        if node["type"] == "array":
+            return {"type": "array", "items": strict(node["items"], asked[0])}
+        if node["type"] != "object":
+            return {key: node[key] for key in ("type", "enum") if key in node}
+        fields = {name: strict(node["properties"][name], each) for name, each in dict(asked).items()}
+        return {"type": "object", "properties": fields, "required": [*fields], "additionalProperties": False}
+
+    try:
+        return strict(whole, _shape(kind))
+    except (LookupError, TypeError, ValueError):  # a workflow's own class, with a union or a free mapping
+        return None
+
+
+def instructions(kind: type[GenericOutput]) -> str:
     return (
         "## Your report\n\n"
         "Nobody is watching or can reply, so work until you are done. Stay in the current folder, and leave "
         "git's history alone: imp commits. End your last message with one JSON object of this shape, with "
-        "paths from the current folder:\n\n"
-        f"```json\n{json.dumps(shape, indent=2)}\n```\n\n"
+        "paths from the current folder. If you have a tool for structured output, give it there:\n\n"
+        f"```json\n{json.dumps(_shape(kind), indent=2)}\n```\n\n"
         "`fail` says that you could not do your job. `blocked` says that you need a decision or a fact that "
         "only the user has."
     )

@@ -5,6 +5,7 @@ import json
 from contextlib import aclosing
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from runtime.agents import budget
 from runtime.agents.state import EngineSession
@@ -15,8 +16,9 @@ from runtime.base.processes import liveness
 from runtime.config.roster.agent import Agent
 from runtime.engines import events
 from runtime.engines.events import Answer, EngineChoice, EngineFailure, Request, Timeouts, Usage
-from runtime.engines.send import send
+from runtime.engines.session import ENGINES, Session
 from runtime.trace import events as trace
+from runtime.trace import mailbox
 from runtime.trace.recorder import RunEnded
 
 # A phase that times out below this has hung, and is worth another try. Above it, it was at work.
@@ -41,6 +43,16 @@ def record_usage(team: Team, name: str, session: EngineSession, failed: bool) ->
         )
 
 
+def steer_text(steering: list[str]) -> str:
+    return f"## The user adds\n\nThis overrides the request where they differ.\n\n{text.bullets(steering)}"
+
+
+def note_steered(team: Team, agent: str, steering: list[str]) -> None:
+    for sentence in steering[team.state.steered :]:
+        team.log.note("steer", f"Told the {agent}: {sentence}")
+    team.state.steered = len(steering)
+
+
 class Turn:
     def __init__(
         self, team: Team, agent: Agent, target: EngineChoice, phase: str, before_phase: Usage
@@ -48,9 +60,10 @@ class Turn:
         self._team, self._agent, self._target, self._phase = team, agent, target, phase
         self._session = team.state.sessions[agent.name]
         self._before_phase = before_phase
+        self._steering = mailbox.read_steering(team.log.folder)  # what the prompt holds
         self._calls: dict[str, events.ToolStart] = {}
 
-    async def take(self, system: str, prompt: str) -> Answer | EngineFailure:
+    async def take(self, system: str, prompt: str, schema: dict[str, Any] | None) -> Answer | EngineFailure:
         team, name = self._team, self._agent.name
         budget.check(team, self._in_phase)
         self._keep_prompts(system, prompt)
@@ -61,7 +74,9 @@ class Turn:
         result: Answer | EngineFailure | None = None
         try:
             async with asyncio.timeout(min(limits, default=None)):
-                result = await self._listen(self._request(system, prompt))
+                result = await self._listen(
+                    ENGINES[self._target.engine].open(self._request(system)), prompt, schema
+                )
         except TimeoutError:
             team.limits.check_time()
             reason = f"{self._phase} reached `stop.phase_timeout_minutes` ({minutes:g})."
@@ -78,7 +93,7 @@ class Turn:
     def _in_phase(self) -> Usage:
         return self._team.state.usage - self._before_phase
 
-    def _request(self, system: str, prompt: str) -> Request:
+    def _request(self, system: str) -> Request:
         team, stop = self._team, self._team.settings.stop
         env = {
             "FIA_FDA_RUN": team.log.id,
@@ -88,9 +103,8 @@ class Turn:
         return Request(
             target=self._target,
             system=system,
-            prompt=prompt,
-            cwd=team.work.workspace.root,
-            env={**team.work.workspace.executor().env, **env},
+            prompt="",
+            executor=team.work.workspace.executor().with_env(env),
             folder=private_dir(team.work.scratch / "engines" / self._agent.name),
             session=self._session.session,
             spent=self._session.spent,
@@ -99,18 +113,34 @@ class Turn:
             timeouts=Timeouts(silent=stop.idle_minutes * 60, retrying=stop.retry_minutes * 60),
         )
 
-    async def _listen(self, request: Request) -> Answer | EngineFailure:
-        with append_private(self._team.log.folder / self._agent.name / "raw_output.jsonl") as raw:
-            async with aclosing(send(request)) as stream:
-                async for event in stream:
-                    if isinstance(event, Answer | EngineFailure):
-                        return event
-                    if isinstance(event, events.Raw) and not event.fragment:
-                        line = f"{'[stderr] ' * event.stderr}{self._team.log.mask.text(event.line)}\n"
-                        raw.write(line.encode(errors="replace"))
-                    else:
-                        self._record(event)
-        raise AssertionError("an engine's stream ends with an Answer or a EngineFailure")
+    async def _listen(
+        self, session: Session, prompt: str, schema: dict[str, Any] | None
+    ) -> Answer | EngineFailure:
+        log, watcher = self._team.log, asyncio.create_task(self._pass_on_steering(session))
+        with append_private(log.folder / self._agent.name / "raw_output.jsonl") as raw:
+            try:
+                async with aclosing(session.prompt(prompt, schema)) as stream:
+                    async for event in stream:
+                        if isinstance(event, Answer | EngineFailure):
+                            return event
+                        if isinstance(event, events.Raw) and not event.fragment:
+                            line = f"{'[stderr] ' * event.stderr}{log.mask.text(event.line)}\n"
+                            raw.write(line.encode(errors="replace"))
+                        else:
+                            self._record(event)
+            finally:
+                watcher.cancel()
+        raise AssertionError("an engine's stream ends with an Answer or an EngineFailure")
+
+    async def _pass_on_steering(self, session: Session) -> None:
+        """Only once the model has answered in this session, since until then there is nothing to resume."""
+        while True:
+            await asyncio.sleep(0.25)
+            if self._session.session and self._session.spent.tokens:
+                steering = mailbox.read_steering(self._team.log.folder)
+                if fresh := steering[len(self._steering) :]:
+                    self._steering = steering
+                    session.steer(steer_text(fresh))
 
     def _record(self, event: events.Event) -> None:
         team, session, name = self._team, self._session, self._agent.name
@@ -159,6 +189,8 @@ class Turn:
                 self._report_usage(usage)
                 budget.warn(team, usage)
                 budget.check(team, self._in_phase)
+            case events.Steered():
+                note_steered(team, name, self._steering)
             case events.Notice(sentence):
                 team.log.note("engine_notice", f"{name}: {self._clip(sentence)}", warning=True)
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from runtime.base.processes.executor import Executor
+
 EngineName = Literal["pi", "claude_code", "codex", "cursor", "grok", "command"]
 Billing = Literal["subscription", "api"]
 FailureKind = Literal["login", "limit", "throttle", "missing", "crash", "overflow", "stall"]
@@ -59,14 +61,22 @@ class Request:
     target: EngineChoice
     system: str
     prompt: str
-    cwd: Path
-    env: Mapping[str, str]
+    executor: Executor
     folder: Path  # private and outside `cwd`, for prompt files and pi's session file
     session: str | None = None  # resume this one
     spent: Usage = Usage()  # all that was counted for `session` so far
     tools: Sequence[str] = ()  # pi's allowlist
     extensions: Sequence[str] = ()  # pi's `-e` files
     timeouts: Timeouts = field(default_factory=Timeouts)
+    schema: Mapping[str, Any] | None = None  # of the answer
+
+    @property
+    def cwd(self) -> Path:
+        return self.executor.cwd
+
+    @property
+    def env(self) -> Mapping[str, str]:
+        return self.executor.env
 
 
 @dataclass(frozen=True)
@@ -128,6 +138,11 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class Steered:
+    """The agent has been given all that it was told so far."""
+
+
+@dataclass(frozen=True)
 class Answer:
     text: str
 
@@ -141,5 +156,15 @@ class EngineFailure:
 
 # A stream ends with exactly one Answer or EngineFailure.
 Event = (
-    Spawned | Raw | SessionStarted | ToolStart | ToolEnd | Spend | Context | Notice | Answer | EngineFailure
+    Spawned
+    | Raw
+    | SessionStarted
+    | ToolStart
+    | ToolEnd
+    | Spend
+    | Context
+    | Notice
+    | Steered
+    | Answer
+    | EngineFailure
 )

@@ -7,35 +7,27 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import replace
 
-from runtime.base.processes.child import Child, spawn
+from runtime.base.processes.child import Child
 from runtime.base.text import printable, shorten
 from runtime.engines import billing
 from runtime.engines.adapter import Adapter
 from runtime.engines.catalog import install_hint, locate, program_name
-from runtime.engines.claude_code.adapter import ClaudeCode
-from runtime.engines.codex.adapter import Codex
-from runtime.engines.command.adapter import Command
-from runtime.engines.cursor.adapter import Cursor
-from runtime.engines.events import Answer, EngineFailure, EngineName, Event, Raw, Request, Spawned
+from runtime.engines.events import Answer, EngineFailure, Event, Raw, Request, Spawned
 from runtime.engines.failures import classify
-from runtime.engines.grok.adapter import Grok
-from runtime.engines.pi.adapter import Pi
 from runtime.engines.watchdog import Watchdog
 
-ADAPTERS: dict[EngineName, Callable[[Request], Adapter]] = {
-    "pi": Pi,
-    "claude_code": ClaudeCode,
-    "codex": Codex,
-    "cursor": Cursor,
-    "grok": Grok,
-    "command": Command,
-}
+
+class Interrupted(Exception):
+    pass
 
 
-async def send(request: Request) -> AsyncGenerator[Event, None]:
+async def send(
+    make_adapter: Callable[[Request], Adapter], request: Request, interrupt: asyncio.Event
+) -> AsyncGenerator[Event, None]:
     """The last event, and no other, is an Answer or an EngineFailure. By then its processes are gone.
 
-    Spawned is first, unless the engine cannot be started. Closing the generator ends the engine.
+    Spawned is first, unless the engine cannot be started. Closing the generator ends the engine, and so
+    does `interrupt`, within a second and by raising `Interrupted`.
     """
     target = request.target
     program = locate(target, request.env, request.cwd)
@@ -45,14 +37,14 @@ async def send(request: Request) -> AsyncGenerator[Event, None]:
         return
 
     env = billing.environment(target, request.env)
-    adapter = ADAPTERS[target.engine](replace(request, env=env))
+    adapter = make_adapter(replace(request, executor=replace(request.executor, env=env)))
     async with AsyncExitStack() as running:
         started = await _start(adapter, program, running)
         if isinstance(started, EngineFailure):
             yield started
             return
         yield Spawned(started.pid, program)
-        async for event in await running.enter_async_context(aclosing(_follow(started, adapter))):
+        async for event in await running.enter_async_context(aclosing(_follow(started, adapter, interrupt))):
             if isinstance(event, Answer | EngineFailure):
                 outcome = event
                 break
@@ -70,24 +62,20 @@ async def _start(adapter: Adapter, program: str, running: AsyncExitStack) -> Chi
         launch = await adapter.launch(program)
         if isinstance(launch, EngineFailure):
             return launch
-        return await running.enter_async_context(
-            spawn(
-                [program, *launch.args],
-                cwd=adapter.request.cwd,
-                env={**adapter.request.env, **launch.env},
-                stdin=launch.stdin.encode(errors="replace"),
-            )
-        )
+        executor, stdin = adapter.request.executor.with_env(launch.env), launch.stdin.encode(errors="replace")
+        return await running.enter_async_context(executor.spawn([program, *launch.args], stdin))
     except (OSError, ValueError) as error:  # ValueError: a NUL in an argument
         return EngineFailure("crash", f"{program} could not be started: {error}")
 
 
-async def _follow(child: Child, adapter: Adapter) -> AsyncGenerator[Event, None]:
+async def _follow(child: Child, adapter: Adapter, interrupt: asyncio.Event) -> AsyncGenerator[Event, None]:
     """The running engine's events. The first Answer or EngineFailure among them is the outcome."""
     watchdog = Watchdog(adapter)
     stderr: deque[str] = deque(maxlen=20)
     received = 0
     while True:
+        if interrupt.is_set():
+            raise Interrupted
         began = time.monotonic()
         try:
             async with asyncio.timeout(watchdog.tick):

@@ -114,6 +114,16 @@ def openai_response(step, usage, key):
     yield {"type": "response.completed", "response": {"id": f"resp_{key}", "usage": counts}}
 
 
+def as_asked(step, request):
+    """As a model would, give a report through claude's tool for that, with every field of its schema."""
+    tools = {tool.get("name"): tool for tool in request.get("tools", ())}
+    if not ("StructuredOutput" in tools and isinstance(step, Say) and "{" in step.text):
+        return step
+    fields = tools["StructuredOutput"]["input_schema"]["properties"]
+    blank = {name: {"array": [], "boolean": False}.get(each["type"], "") for name, each in fields.items()}
+    return Call("StructuredOutput", blank | json.JSONDecoder().raw_decode(step.text, step.text.index("{"))[0])
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         path = urlsplit(self.path).path
@@ -191,4 +201,4 @@ class ModelServer:
             # No two requests are alike, so one counted twice cannot make up for one missed.
             usage = Usage(100 + number, 20 + number, 1000 + 10 * number, 50 + number)
             self.usage += usage
-            return step, usage, f"{self._http.server_port}x{number}"
+            return as_asked(step, request), usage, f"{self._http.server_port}x{number}"

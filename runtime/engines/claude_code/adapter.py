@@ -1,5 +1,6 @@
 """Claude Code in print mode. Its last `result` decides, by `is_error` and whatever `subtype` says."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -40,6 +41,7 @@ class ClaudeCode(Adapter):
         args += option(
             "--append-system-prompt-file", request.system and self.save("system.md", request.system)
         )
+        args += option("--json-schema", json.dumps(request.schema) if request.schema else "")
         args += option("--resume", request.session)
         # The switch keeps `@file` as text. It also drops claude's other attachments, so it is not always on.
         env = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"} if _MENTION.search(request.prompt) else {}
@@ -109,7 +111,7 @@ class ClaudeCode(Adapter):
             self._context, self._model = context, message["model"].text
             yield Context(context)
         for block in message["content"]:
-            if block["type"].text == "tool_use":
+            if block["type"].text == "tool_use" and block["name"].text != "StructuredOutput":  # the answer
                 yield tool_start(block["id"].text, block["name"].text, block["input"])
 
     def _count(self, message_id: str, counts: Json) -> Iterator[Event]:
@@ -135,7 +137,7 @@ class ClaudeCode(Adapter):
         for denial in result["permission_denials"]:
             yield Notice(f"claude was not allowed to use {denial['tool_name'].text}.")
         failed = result["is_error"] or result["subtype"].text.startswith("error")
-        self.outcome = self._failure(result) if failed else self._limit or Answer(result["result"].text)
+        self.outcome = self._failure(result) if failed else self._limit or Answer(_answer(result))
         self.settled = bool(failed) or not self._subagents_at_work
 
     def _reconcile(self, result: Json) -> Iterator[Event]:
@@ -159,3 +161,11 @@ class ClaudeCode(Adapter):
                 "limit", failure.message, (self._limit and self._limit.resets_at) or failure.resets_at
             )
         return failure
+
+
+def _answer(result: Json) -> str:
+    """Even with a schema, a result may come without its structured form."""
+    structured = result["structured_output"].value
+    return (
+        json.dumps(structured, ensure_ascii=False) if isinstance(structured, dict) else result["result"].text
+    )

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from runtime.base.processes.child import capture
 from runtime.engines.adapter import Adapter, Launch, option, tool_start, usage_of, with_system
 from runtime.engines.catalog import clamp, home, nearest
 from runtime.engines.codex import home as codex_home
@@ -64,6 +63,8 @@ class Codex(Adapter):
         fits = len(system) <= _LONGEST_ARGUMENT
         if request.system and fits:
             args += ["-c", f"developer_instructions={system.decode()}"]
+        if request.schema:
+            args += ["--output-schema", self.save("schema.json", json.dumps(request.schema))]
         args += [*option("resume", request.session), "-"]
         return Launch(args, request.prompt if fits else with_system(request))
 
@@ -86,7 +87,7 @@ class Codex(Adapter):
         level = clamp("codex", request.target.level)
         if level in ("max", "ultra"):
             argv = [program, "debug", "models", "--bundled"]
-            listed = await capture(argv, cwd=request.cwd, env=request.env, timeout=10)
+            listed = await request.executor.capture(argv, 10)
             name = request.target.model or codex_home.settings(request.env)["model"].text
             for model in Json.parse(listed.stdout)["models"]:
                 if model["slug"].text == name:

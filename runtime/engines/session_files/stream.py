@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from runtime.base.processes.executor import Executor
 from runtime.engines.adapter import Adapter
 from runtime.engines.claude_code import session_file as claude
 from runtime.engines.codex.adapter import Codex
@@ -14,7 +15,9 @@ from runtime.engines.pi import session_file as pi
 from runtime.engines.session_files.model import Entry
 from runtime.engines.session_files.record import Record, answered, called, prose, said
 
-_NO_REQUEST = Request(EngineChoice("command"), "", "", Path(), {}, Path())  # the adapters only read here
+_NO_REQUEST = Request(
+    EngineChoice("command"), "", "", Executor(Path(), {}), Path()
+)  # the adapters only read here
 
 
 def read(row: Json) -> list[Record]:

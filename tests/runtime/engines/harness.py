@@ -5,9 +5,10 @@ import os
 import sys
 from contextlib import aclosing
 
+from runtime.base.processes.executor import Executor
 from runtime.engines.catalog import PROGRAMS
 from runtime.engines.events import Answer, EngineChoice, EngineFailure, Request, Spend, Usage
-from runtime.engines.send import send
+from runtime.engines.session import ENGINES
 from tests.support.tools import FIXTURES
 
 PREAMBLE = """\
@@ -35,6 +36,10 @@ class Stream(list):
         return sum((spend.usage for spend in self.of(Spend)), Usage())
 
 
+def send(request):
+    return ENGINES[request.target.engine].open(request).prompt(request.prompt, request.schema)
+
+
 async def collect(request):
     async with aclosing(send(request)) as events:
         return Stream([event async for event in events])
@@ -60,8 +65,10 @@ class Fake:
         target = EngineChoice(
             self.engine, model, level, billing, ("agent", "--yes") * (self.engine == "command")
         )
-        fields = {"system": "ROLE", "prompt": "TASK", "cwd": self.folder, "folder": self.folder / "private"}
-        return Request(target, env=self.env | dict(env), **fields | more)
+        fields = {"system": "ROLE", "prompt": "TASK", "folder": self.folder / "private"}
+        return Request(
+            target, executor=Executor(more.pop("cwd", self.folder), self.env | dict(env)), **fields | more
+        )
 
     async def send(self, **options):
         return await collect(self.request(**options))

@@ -1,5 +1,6 @@
 """The real pi, claude and codex, against the scripted model server."""
 
+import asyncio
 import json
 import subprocess
 from contextlib import aclosing
@@ -7,6 +8,9 @@ from dataclasses import replace
 
 import pytest
 
+from runtime.agents.answers import parse
+from runtime.agents.reports import ReviewOutput, schema
+from runtime.base.processes.executor import Executor
 from runtime.engines.events import (
     Answer,
     Context,
@@ -21,8 +25,8 @@ from runtime.engines.events import (
     Usage,
 )
 from runtime.engines.login import Status, pi_models, probe
-from runtime.engines.send import send
-from tests.runtime.engines.harness import Stream, collect
+from runtime.engines.session import ENGINES
+from tests.runtime.engines.harness import Stream, collect, send
 from tests.support.model_server import Fail, ModelServer, Say, Shell
 from tests.support.real_engines import MODELS, configure, loopback_only
 
@@ -46,7 +50,7 @@ def ask(tmp_path, home, server, monkeypatch):
     def ask(engine, retries=False, env=(), prompt="TASK", system="ROLE-TEXT", **target):
         env = configure(engine, home, server.url, retries) | dict(env)
         target = EngineChoice(engine, **{"model": MODELS[engine]} | target)
-        return Request(target, system, prompt, cwd, env, tmp_path / "private")
+        return Request(target, system, prompt, Executor(cwd, env), tmp_path / "private")
 
     return ask
 
@@ -199,7 +203,7 @@ def needing_a_key(engine, home, url):
 async def test_a_key_reaches_the_server_only_with_api_billing(ask, server, home, engine):
     server.steps += [Say("Paid.")]
     request = ask(engine)
-    request = replace(request, env=request.env | needing_a_key(engine, home, server.url))
+    request = replace(request, executor=request.executor.with_env(needing_a_key(engine, home, server.url)))
     failure = (await collect(request)).end
     assert failure.kind == "login"
     assert "`billing: api`" in failure.message
@@ -234,3 +238,36 @@ async def test_pi_models_are_those_with_credentials(ask):
     env = ask("pi").env
     assert await pi_models(env) == ["mock/mock-1"]
     assert (await probe(EngineChoice("pi", "anthropic/claude-x"), env)).logged_in is False
+
+
+@every_engine
+async def test_a_steer_is_read_in_the_middle_of_a_turn(ask, server, engine):
+    server.steps += [Shell("sleep 60"), Say("As you say.")]
+    session = ENGINES[engine].open(ask(engine))
+    async for event in session.prompt("TASK"):
+        if isinstance(event, ToolStart):
+            asyncio.get_running_loop().call_later(1, session.steer, "USE-TABS")
+    assert event == Answer("As you say.")
+    assert all(words in json.dumps(server.requests[-1]) for words in ("TASK", "USE-TABS"))
+
+
+@every_engine
+async def test_a_cancelled_session_takes_another_prompt(ask, server, engine):
+    server.steps += [Shell("sleep 60"), Say("Back.")]
+    session = ENGINES[engine].open(ask(engine))
+    async for event in session.prompt("TASK"):
+        if isinstance(event, ToolStart):
+            asyncio.get_running_loop().call_later(1, session.cancel)
+    assert not isinstance(event, Answer)
+    assert [event async for event in session.prompt("MORE")][-1] == Answer("Back.")
+
+
+@pytest.mark.parametrize("engine", ["claude_code", "codex"])
+async def test_an_engine_is_held_to_the_reports_schema(ask, server, engine):
+    finding = {"severity": "nit", "file": "a.py", "line": "1", "problem": "long"}
+    report = {"status": "success", "summary": "", "artifacts": [], "notes_for_next_agent": ""}
+    report |= {"approved": True, "findings": [finding]}
+    server.steps.append(Say(json.dumps(report)))
+    stream = await collect(replace(ask(engine), schema=schema(ReviewOutput)))
+    assert "notes_for_next_agent" in json.dumps(server.requests[0])
+    assert parse(stream.end.text, ReviewOutput).accepts

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from runtime.base.processes.executor import Executor
 from runtime.engines.events import (
     Answer,
     Context,
@@ -23,7 +24,7 @@ from runtime.engines.events import (
     ToolStart,
     Usage,
 )
-from runtime.engines.send import ADAPTERS
+from runtime.engines.session import ENGINES
 from tests.runtime.engines.harness import Fake, claude_result, codex_message, good, pi_message, recording
 from tests.support.tools import FIXTURES
 
@@ -235,8 +236,8 @@ def spoil(value, random, odd):
 @given(random=st.randoms(use_true_random=True), odd=st.lists(ANYTHING, min_size=1, max_size=4))
 def test_any_field_may_hold_anything(engine, random, odd):
     nowhere = Path("/nonexistent")
-    adapter = ADAPTERS[engine](
-        Request(EngineChoice(engine), "", "", nowhere, {"HOME": str(nowhere)}, nowhere)
+    adapter = ENGINES[engine].adapter(
+        Request(EngineChoice(engine), "", "", Executor(nowhere, {"HOME": str(nowhere)}), nowhere)
     )
     for line in random.choices(SAMPLES[engine], k=30):
         for event in [*adapter.read(json.dumps(spoil(line, random, odd))), *adapter.poll()]:

@@ -5,8 +5,7 @@ import psutil
 import pytest
 
 from runtime.engines.events import Answer, Notice, Raw, Timeouts
-from runtime.engines.send import send
-from tests.runtime.engines.harness import Fake, claude_result, good, recording
+from tests.runtime.engines.harness import Fake, claude_result, good, recording, send
 
 HANG = "time.sleep(600)"
 WAITING = {"type": "error", "message": "Reconnecting... waiting for network"}
