@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from runtime.base.globs import Globs
-from runtime.chat import paths, shell
+from runtime.chat import paths
+from runtime.chat.command_rules import CommandLine
 from runtime.config.settings import TOOL_KINDS, Rules, Tier
 from runtime.engines.fields import Json
 from runtime.project import DATA_DIR, OWN_WORKFLOWS, ROSTER
@@ -115,22 +116,21 @@ class Guard:
     def _command(self, script: str) -> Verdict:
         if len(script) > LONGEST_COMMAND:
             return Verdict("deny", f"A command may have {LONGEST_COMMAND:,} characters. Write a script file.")
+        line = CommandLine(script)
         ruled = [
             Verdict(action, f"The rule `{action}: {f'bash {pattern}'.strip()}` applies.")
             for action in ("deny", "ask")
             for pattern in _patterns(getattr(self.rules, action), "bash")
-            if not pattern or shell.mentions(script, pattern)
+            if not pattern or line.mentions(pattern)
         ]
-        words = {
-            part for words in shell.commands(script) for word in words for part in re.split("[=:]", word)
-        }
+        words = {part for word in line.words() for part in re.split("[=:]", word)}
         ruled += filter(
             None, (self._word(name) for word in sorted(words - {""}) for name in self._expand(word))
         )
         if ruled:
             return min(ruled, key=lambda verdict: verdict.action != "deny")
         allowed = _patterns(self.rules.allow, "bash")
-        return Verdict("allow" if "" in allowed or shell.is_covered(script, allowed) else "ask")
+        return Verdict("allow" if "" in allowed or line.is_covered(allowed) else "ask")
 
     def _expand(self, word: str) -> Iterator[str]:
         yield word

@@ -1,18 +1,13 @@
 """A task's proof: one shell command that fails until the task is done."""
 
-import re
-
+from runtime.base import shell
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import summary
 
-_IDLE = r"(?:(?:/usr)?(?:/bin/)?(?:true|echo|printf|sleep|pwd|date)\b[^|;&]*|:|exit 0|cd [^|;&]*)"
-# Only commands that judge nothing, or one of them last, where it hides the verdict.
-_CANNOT_FAIL = re.compile(rf"{_IDLE}(?:\s*&&\s*{_IDLE})*|.*(?:\|\||(?<!\\);)\s*{_IDLE}|.*(?<![&>])&|#.*")
-
 
 def cannot_fail(command: str) -> bool:
-    unquoted = re.sub(r"""'[^']*'|"(?:\\.|[^"\\])*\"""", "x", command)
-    return _CANNOT_FAIL.fullmatch(unquoted.strip(" ();")) is not None
+    """Whether it judges nothing, or hides the verdict of all that does."""
+    return bool(command.strip()) and not shell.can_fail(command)
 
 
 def fault(result: CheckResult) -> str | None:
@@ -24,6 +19,12 @@ def fault(result: CheckResult) -> str | None:
 
 def is_kept(old: str, new: str) -> bool:
     """A proof may gain a further command, and nothing else."""
-    return (
-        not old or new == old or (new.startswith(f"{old} && ") and not re.search(r"\|\||;", new[len(old) :]))
-    )
+    if not old or new == old:
+        return True
+    if not new.startswith(f"{old} && "):
+        return False
+    script = shell.parse(new)
+    kept = [each for each in script.pipelines if each.stages[0].start < len(old)]
+    added = script.pipelines[len(kept) :]
+    joints = [each.then for each in (*kept[-1:], *added)]
+    return script.is_exact and joints == ["&&"] * len(added) + [";"]

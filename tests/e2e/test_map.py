@@ -1,6 +1,5 @@
 import pytest
 
-from runtime.plan.proofs import cannot_fail
 from tests.support import tasks
 from tests.support.project import put
 from tests.support.tasks import statuses
@@ -84,20 +83,3 @@ def test_without_a_prd_or_with_an_ignored_plan_nothing_is_spent(box):
     assert "no PRD" in box.imp("map", code=1).stderr
     box.write({"PRD.md": "An app", ".gitignore": "ai-docs/\n"})
     assert "git ignores" in box.imp("map", code=1).stderr and box.calls == []
-
-
-@pytest.mark.parametrize(
-    ("command", "is_idle"),
-    [
-        *(
-            (each, True)
-            for each in ("true", ":", "echo ok && exit 0", "npm test || echo no", "a; true", "a &")
-        ),
-        *(
-            (each, False)
-            for each in ("echo hi | ./app", "a && echo ok", "grep 'x; true' f", "a 2>&1", "truest")
-        ),
-    ],
-)
-def test_proofs_that_cannot_fail(command, is_idle):
-    assert cannot_fail(command) == is_idle

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from runtime.base.errors import ImpError
 from runtime.base.globs import Globs
-from runtime.base.shell import Effect
 from runtime.project import OWN_WORKFLOWS, ROSTER, Project
+from runtime.setup.harness.effects import Effect
 
 
 def read_only_notice(project: Project) -> str:

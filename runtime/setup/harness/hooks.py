@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-from runtime.base.shell import Effect, effect_of
 from runtime.engines.fields import Json
 from runtime.project import Project
 from runtime.setup.harness import guard
+from runtime.setup.harness.effects import Effect, effect_of
 
 
 def answer(engine: str, message: str) -> dict[str, Any]:

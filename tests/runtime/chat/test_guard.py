@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from runtime.base.errors import ImpError
 from runtime.base.secrets import Masker
-from runtime.chat import events, shell
+from runtime.chat import events
+from runtime.chat.command_rules import CommandLine
 from runtime.chat.guard import Guard
 from runtime.chat.preview import preview
 from runtime.config.settings import Rules, machine_file, machine_settings
@@ -81,6 +82,7 @@ COMMANDS = {
             "cat .en*",
             "cat harmless",
         ),
+        *("git -c 'a=b;c' push", "git 2>&1 push", "cat $'\\x2eenv'", "sh <<E\ngit push\nE", "git push '"),
         *("cat private/c.txt", "echo x > src/locked/new.py", "tool --file=.env", "x" * 100_001),
         *("echo x >> ~/.config/imp/settings.yaml", "cat $HOME/.pi/agent/auth.json", "cat ~/.ssh/id_rsa"),
     ],
@@ -100,7 +102,7 @@ def test_commands(root, action):
 
 @given(st.text(" \t\n;&|\"'\\#agit", max_size=12), st.sampled_from([";", "&&", "|", "\n", "&"]))
 def test_no_allowed_start_carries_another_command(filler, joint):
-    assert not shell.is_covered(f"git status {filler}{joint} rm x", ["git status"])
+    assert not CommandLine(f"git status {filler}{joint} rm x").is_covered(["git status"])
 
 
 def test_other_tools_and_rules_for_everything(root):

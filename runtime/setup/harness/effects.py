@@ -6,23 +6,9 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import dropwhile
 
-_TOKEN = re.compile(
-    r"""[^\S\n]+ | \\\n | \#[^\n]*
-    | (?P<redirect> (?:\d*|&) (?: >>|>\||>&|>|<<<|<<-?|<&|< ) (?!\() )
-    | (?P<end> [<>]?\( | [;|&)\n] )
-    | (?P<word> (?: '[^']*' | "(?:\\.|[^"\\])*+" | \\. | [^\s'"\\;|&()<>] )++ )
-    | (?P<unclosed> .+ )""",
-    re.VERBOSE | re.DOTALL,
-)
-_QUOTED = re.compile(r"""'[^']*'|\\.|("(?:\\.|[^"\\])*+")""", re.DOTALL)
-_NESTED = re.compile(r"(?<!\\)(?:\$\(|`)")
-# What may stand before the program's name: keywords, wrappers with their options, and assignments.
-_LEAD = re.compile(
-    r"[!{}]|if|then|elif|else|fi|while|until|do|done|time|timeout|env|sudo|command|nohup|-.*|\d+[sm]?|\w+=.*",
-    re.DOTALL,
-)
+from runtime.base import shell
+
 _READERS = re.compile(
     r"\[\[?|basename|cat|cmp|column|comm|cut|date|df|diff|dirname|du|echo|[ef]?grep|exit|export|false|file|for"
     r"|head|jq|ls|nl|od|printenv|printf|ps|pwd|readlink|realpath|rg|seq|set|sleep|stat|tail|test|tr|true"
@@ -49,6 +35,7 @@ _READERS_IF = {
     r"(?: .*)?|(?:llm|workflows)(?: --json)?|(?:[\w-]+ )*--(?:help|version)",
 }
 _IN_PLACE = re.compile(r"-[A-Za-z]*i.*|--in-place.*")
+_MOST_FOLDERS = 8
 
 
 @dataclass
@@ -61,63 +48,58 @@ class Effect:
 
 
 def effect_of(command: str, cwd: str) -> Effect:
-    shell = _Shell(cwd)
-    shell.read(command)
-    return shell.effect
+    script, tracker = shell.parse(command), _Tracker(cwd)
+    tracker.follow(script.pipelines)
+    if not script.is_exact:
+        for through_quotes in (False, True):
+            tracker.guess(shell.loose_commands(command, through_quotes=through_quotes))
+    return tracker.effect
 
 
-class _Shell:
+class _Tracker:
     def __init__(self, cwd: str) -> None:
         self.effect = Effect()
-        self._folders = [cwd]  # one for each open parenthesis
+        self._cwd = self._folder = cwd
 
-    def read(self, command: str) -> None:
-        words: list[str] = []
-        documents: list[str] = []  # the delimiters of here-documents that start on the next line
-        redirect, at, command = "", 0, f"{command}\n"
-        while token := _TOKEN.match(command, at):
-            at, text = token.end(), token[0]
-            match token.lastgroup:
-                case "redirect":
-                    redirect = text.lstrip("&0123456789")
-                case "word":
-                    self.effect.unknown |= bool(_NESTED.search(_QUOTED.sub(r"\1", text)))
-                    if not redirect:
-                        words.append(shlex.split(text)[0])
-                    elif redirect in ("<<", "<<-"):
-                        documents.append(text)
-                    elif redirect[0] == ">" and not (redirect == ">&" and re.fullmatch(r"\d+|-", text)):
-                        self.effect.written += self._paths(shlex.split(text))
-                    redirect = ""
-                case "end":
-                    self._run(list(dropwhile(_LEAD.fullmatch, words)))
-                    words = []
-                    if text.endswith("("):
-                        self._folders.append(self._folders[-1])
-                    elif text == ")" and len(self._folders) > 1:
-                        self._folders.pop()
-                    while text == "\n" and documents:
-                        at = self._skip_document(command, at, documents.pop(0))
-                case "unclosed":
-                    self.effect.unknown = True
+    def follow(self, pipelines: list[shell.Pipeline]) -> None:
+        for pipeline in pipelines:
+            for command in pipeline.stages:
+                folder = self._folder
+                self._command(command)
+                if len(pipeline.stages) > 1 or pipeline.then == "&":  # in a shell of its own
+                    self._folder = folder
 
-    def _skip_document(self, command: str, at: int, delimiter: str) -> int:
-        plain = shlex.split(delimiter)[0]
-        last = re.compile(rf"^\t*{re.escape(plain)}$", re.MULTILINE).search(command, at)
-        end = last.end() if last else len(command)
-        self.effect.unknown |= plain == delimiter and bool(_NESTED.search(command, at, end))
-        return end
+    def guess(self, commands: list[shell.Command]) -> None:
+        """With no structure to go by, any `cd` may have lasted or not."""
+        self.effect.unknown, self._folder = True, self._cwd
+        folders = {self._cwd: None}
+        for command in commands:
+            for folder in dict.fromkeys([self._cwd, *list(folders)[-_MOST_FOLDERS:]]):
+                self._folder = folder
+                self._command(command)
+                folders[self._folder] = None
 
-    def _run(self, words: list[str]) -> None:
-        if not words:
-            return
-        program, arguments, effect = os.path.basename(words[0]), words[1:], self.effect
+    def _command(self, command: shell.Command) -> None:
+        self.effect.unknown |= command.uses_output
+        self.effect.written += self._paths(
+            [each.target.text for each in command.redirects if each.is_to_file]
+        )
+        for block in (*command.substitutions, *command.blocks):
+            folder = self._folder
+            self.follow(block.pipelines)
+            if block.opener.endswith(("(", "`")):
+                self._folder = folder
+        if argv := command.argv:
+            self._run(command.program, argv[1:])
+
+    def _run(self, program: str, arguments: list[str]) -> None:
+        effect = self.effect
         operands = [word for word in arguments if not word.startswith("-")]
         if program == "git" and operands[:1] in (["rm"], ["mv"]):
             effect.unknown, program = True, operands.pop(0)
         match program:
             case "cd":
-                self._folders[-1] = next(self._paths(operands or ["~"]), self._folders[-1])
+                self._folder = next(self._paths(operands or ["~"]), self._folder)
             case "rm" | "rmdir" | "unlink":
                 effect.removed += self._paths(operands)
             case "touch" | "mkdir" | "tee" | "truncate" | "chmod" | "chown":
@@ -136,10 +118,10 @@ class _Shell:
 
     def _paths(self, words: list[str]) -> Iterator[str]:
         for word in filter(None, words):
-            if "$" in word:
+            if "$" in word or "`" in word:
                 self.effect.unknown = True
                 continue
-            folder, word = self._folders[-1], os.path.expanduser(word)
+            folder, word = self._folder, os.path.expanduser(word)
             for path in glob.glob(word, root_dir=folder) or [word]:
                 yield os.path.normpath(os.path.join(folder, path))
 
