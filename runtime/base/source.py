@@ -49,6 +49,12 @@ def walk(node: "Node", enter: "Callable[[Node], object]" = lambda _: True) -> "I
             pending += reversed(node.children)
 
 
+def ancestors(node: "Node") -> "Iterator[Node]":
+    """The nearest first."""
+    while parent := node.parent:
+        yield (node := parent)
+
+
 def text_of(node: "Node | None") -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
 

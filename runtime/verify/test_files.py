@@ -1,43 +1,14 @@
-"""The files that decide a suite's verdict: tests, runner settings and the scripts that start them."""
+"""The files that decide a suite's verdict: tests, what they stand on, settings and launch scripts."""
 
-import json
 import posixpath
-import re
-import tomllib
-from collections.abc import Mapping
-from typing import Any
 
 from runtime.git.trees import Change, Entry, Trees
+from runtime.verify.suite import doctests, makefile, paths, rust, settings
+from runtime.verify.suite.launch import Launch
+from runtime.verify.suite.paths import is_test_code, is_test_file
+from runtime.verify.suite.support import Support, is_named_for_tests
 
-_TEST_FILE = re.compile(
-    r"(?:^|/)(?:test[_-][^/]*\.(?:py|[cm]?[jt]s|sh|rb)|tests?\.(?:py|[cm]?[jt]s|sh|rs)"
-    r"|[^/]*[._-](?:test|spec)\.(?!md|json|ya?ml)\w+|[^/]*Tests?\.(?:java|kt|cs|php|swift))$"
-)
-_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|spec|e2e|testdata|__tests__|__mocks__|__snapshots__)/")
-_RUNNER_SETTINGS = re.compile(
-    r"(?:^|/)(?:conftest\.py|\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|(?:site|user)customize\.py"
-    r"|(?:pytest|unittest)(?:\.py|/__(?:init|main)__\.py)|(?:jest|vitest|ava)\.(?:config|setup|workspace)\.\w+"
-    r"|setupTests\.\w+|\.mocharc\.\w+|\.npmrc|bunfig\.toml|\.cargo/config(?:\.toml)?|\.rspec|phpunit\.xml)$"
-)
-# These hold other settings too, so they count only where they mention tests.
-_MIXED_SETTINGS = re.compile(r"(?:^|/)(?:setup\.cfg|vite\.config\.\w+)$")
-_MAKEFILE = re.compile(r"(?:^|/)(?:GNUmakefile|[Mm]akefile)$")
-_PACKAGE_KEYS = ("scripts", "jest", "mocha", "ava", "vitest")
-_RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*(?:pub )?mod \w+ \{.*?^\}", re.MULTILINE | re.DOTALL)
-_PROGRAM = re.compile(
-    r"""(?:^|[;&|("']|\b(?:sh|bash|zsh|node|tsx|python[\d.]*|ruby|perl|--require|--import)[ =])"""
-    r"""(?=\s*@?(?:-(?!c\b)\w\s+)*["']?([\w./-]+))""",  # looks ahead, since `sh` is a program and starts one
-    re.MULTILINE,
-)
-
-
-def is_test_file(path: str) -> bool:
-    return _TEST_FILE.search(path) is not None
-
-
-def is_test_code(path: str) -> bool:
-    """Tests with their helpers and data."""
-    return is_test_file(path) or _TEST_FOLDER.search(path) is not None
+__all__ = ["TestFiles", "is_test_code", "is_test_file", "mixed", "scripts_of"]
 
 
 def mixed(trees: Trees, path: str, code: Entry | None, tests: Entry | None) -> Entry | None:
@@ -46,12 +17,24 @@ def mixed(trees: Trees, path: str, code: Entry | None, tests: Entry | None) -> E
         return tests
     if not (path.endswith(".rs") and code):
         return code
-    sources = [trees.read(entry).decode(errors="surrogateescape") for entry in (code, tests)]
-    own, wanted = ("\n".join(_RUST_TESTS.findall(source)) for source in sources)
-    bare, other = (_RUST_TESTS.sub("", source).rstrip() for source in sources)
-    if own == wanted or bare == other:
-        return code if own == wanted else tests
-    return trees.write(f"{bare}\n\n{wanted}\n".encode(errors="surrogateescape"), code.mode)
+    own, other = trees.read(code), trees.read(tests)
+    if rust.tests_of(own) == rust.tests_of(other):
+        return code
+    if rust.code_of(own) == rust.code_of(other):
+        return tests
+    return trees.write(rust.with_tests(own, other), code.mode)
+
+
+def scripts_of(trees: Trees, prefix: str, before: str, after: str, command: str) -> list[str]:
+    """The added or changed scripts whose exit code decides the command's, from the repository's top.
+
+    A package.json or a Makefile is among them if the scripts or recipes that the command goes through differ.
+    """
+    was, now = (Launch(trees, tree, prefix, command, only_deciding=True) for tree in (before, after))
+    found = now.files | {path for (path, _), _ in was.scripts.items() ^ now.scripts.items()}
+    return sorted(
+        path for path, change in trees.changes(before, after).items() if change.new and path in found
+    )
 
 
 class TestFiles:
@@ -59,106 +42,84 @@ class TestFiles:
 
     def __init__(self, trees: Trees, prefix: str, before: str, after: str, command: str) -> None:
         self._trees, self._prefix, self._before, self._after = trees, prefix, before, after
+        self._command = command
+        self._launch = Launch(trees, before, prefix, command, only_deciding=False)
         self.changes = trees.changes(before, after)
-        self.tests: dict[str, tuple[str, str]] = {}  # old and new text
+        self.tests: dict[str, tuple[str, str]] = {}  # old and new text, also of fixtures and helpers
         self.settings: dict[str, tuple[str, str]] = {}
+        self.doctests: dict[str, tuple[list[doctests.Example], list[doctests.Example]]] = {}
         self._reverts: dict[str, Entry | None] = {}
-        launch = self._launch_text(command)
-        programs = {self._path(program) for program in _PROGRAM.findall(launch)}
+        support = self._support()
         for path, change in self.changes.items():
-            is_launcher = path in programs or (_MAKEFILE.search(path) and re.search(r"\bmake\b", launch))
-            self._sort(path, change, bool(is_launcher))
+            self._sort(path, change, is_test_code(self.in_project(path)) or path in support)
+        self._sort_doctests()
 
     def old_judge(self) -> str:
-        """The new code under the tests and settings of the start."""
+        """The new code under the tests, fixtures, helpers, doctests and settings of the start."""
         return self._trees.edit(self._after, self._reverts)
 
-    def _sort(self, path: str, change: Change, is_launcher: bool) -> None:
-        name = posixpath.basename(path)
-        own = posixpath.relpath(f"/{path}", f"/{self._prefix}")  # the project itself may lie in a `tests/`
-        is_settings = is_launcher or _RUNNER_SETTINGS.search(own)
-        is_mixed = name in ("package.json", "pyproject.toml", "Cargo.toml") or _MIXED_SETTINGS.search(own)
-        if not (is_settings or is_mixed or is_test_code(own) or name.endswith(".rs")):
+    def in_project(self, path: str) -> str:
+        """The project itself may lie in a `tests/`."""
+        return posixpath.relpath(f"/{path}", f"/{self._prefix}")
+
+    def launch_text(self) -> str:
+        """The command with the scripts and recipes behind it, as they were at the start."""
+        entries = self._trees.entries(self._before)
+        files = (self._trees.text(entries[path]) for path in sorted(self._launch.files & entries.keys()))
+        return "\n".join([self._command, *self._launch.scripts.values(), *files])
+
+    def _support(self) -> set[str]:
+        support = Support(self._trees, self._prefix, self._before)
+        others = {path: own for path in self.changes if not is_test_code(own := self.in_project(path))}
+        # Data with a plain name may be the very thing that is tested. So it counts only beside changed code.
+        has_code = any(paths.is_source(own) and not support.has(own) for own in others.values())
+        return {
+            path
+            for path, own in others.items()
+            if (has_code or paths.is_source(own) or is_named_for_tests(own)) and support.has(own)
+        }
+
+    def _sort(self, path: str, change: Change, is_test: bool) -> None:
+        name, own = posixpath.basename(path), self.in_project(path)
+        is_settings = self._is_launcher(path) or paths.is_runner_settings(own)
+        if not (is_settings or is_test or paths.is_mixed_settings(own) or name.endswith(".rs")):
             return
         old, new = map(self._trees.text, change)
         if is_settings:
             self.settings[path], self._reverts[path] = (old, new), change.old
-        if is_test_code(own):
+        if is_test:
             self.tests[path], self._reverts[path] = (old, new), change.old
         elif is_settings:
             return
         elif name.endswith(".rs"):
-            self._sort_rust(path, change, old, new)
-        elif (
-            change.old
-            and change.new
-            and (parts := (_test_part(name, old), _test_part(name, new)))[0] != parts[1]
-        ):
-            self.settings[path] = parts
-            self._reverts[path] = self._old_package(old, new) if name == "package.json" else change.old
+            was, now = (rust.tests_of(each.encode()).decode() for each in (old, new))
+            if was != now:
+                self.tests[path] = (was, now)
+                self._reverts[path] = mixed(self._trees, own, change.new, change.old)
+        elif change.old and change.new:
+            was, now = (settings.test_part(name, each) for each in (old, new))
+            if was != now:
+                self.settings[path], self._reverts[path] = (was, now), change.old
+                if name == "package.json":
+                    self._reverts[path] = self._trees.write(settings.with_old_scripts(old, new).encode())
 
-    def _sort_rust(self, path: str, change: Change, old: str, new: str) -> None:
-        """Rust keeps unit tests in the file that they test."""
-        was, now = ("\n".join(_RUST_TESTS.findall(source)) for source in (old, new))
-        if was != now:
-            self.tests[path] = (was, now)
-            self._reverts[path] = mixed(self._trees, posixpath.basename(path), change.new, change.old)
+    def _is_launcher(self, path: str) -> bool:
+        makefiles = {file for file, _ in self._launch.scripts if not file.endswith("package.json")}
+        # Any other may be included, or be found before the one of the start.
+        is_makefile = posixpath.basename(path) in makefile.NAMES or path.endswith(".mk")
+        return path in self._launch.files or path in makefiles or bool(makefiles and is_makefile)
 
-    def _old_package(self, old: str, new: str) -> Entry:
-        """The new dependencies with the old scripts."""
-        was, now = _json(old), _json(new)
-        merged = {key: now[key] for key in now if key not in _PACKAGE_KEYS}
-        return self._trees.write(json.dumps(merged | {k: was[k] for k in _PACKAGE_KEYS if k in was}).encode())
-
-    def _launch_text(self, command: str) -> str:
-        """The command with the package scripts and make recipes behind it."""
-        scripts = _json(self._read("package.json")).get("scripts")
-        parts = [command, *_scripts_behind(command, scripts if isinstance(scripts, dict) else {}).values()]
-        if re.search(r"\bmake\b", "\n".join(parts)):
-            parts += re.findall(
-                r"^(?:test|check)[^:\n]*:.*\n((?:\t.*\n?)*)", self._read("Makefile"), re.MULTILINE
-            )
-        return "\n".join(parts)
-
-    def _path(self, name: str) -> str:
-        return posixpath.normpath(posixpath.join(self._prefix, name))
-
-    def _read(self, name: str) -> str:
-        return self._trees.text(self._trees.entry(self._before, self._path(name)))
-
-
-def _scripts_behind(command: str, scripts: Mapping[str, Any]) -> dict[str, str]:
-    found: dict[str, str] = {}
-    pending = [command]
-    while pending:
-        for word in re.findall(r"[\w:.-]+", pending.pop()):
-            for name in {word, f"pre{word}", f"post{word}"} & scripts.keys() - found.keys():
-                found[name] = str(scripts[name])
-                pending.append(found[name])
-    return found
-
-
-def _test_part(name: str, content: str) -> str:
-    """What a file of many settings says about tests."""
-    if name == "package.json":
-        package = _json(content)
-        scripts = package["scripts"] if isinstance(package.get("scripts"), dict) else {}
-        tests = _scripts_behind(" ".join(name for name in scripts if "test" in name), scripts)
-        settings = [json.dumps(package[key], sort_keys=True) for key in _PACKAGE_KEYS[1:] if key in package]
-        return "\n".join([*(tests[name] for name in sorted(tests)), *settings])
-    if name.endswith(".toml"):
-        try:
-            data = tomllib.loads(content)
-            plugins = data.get("project", {}).get("entry-points", {}).get("pytest11")
-            return str([data.get("tool", {}).get("pytest"), plugins, data.get("test"), data.get("lib")])
-        except (tomllib.TOMLDecodeError, AttributeError):
-            return content
-    return content if "test" in content else ""
-
-
-def _json(content: str) -> dict[str, Any]:
-    try:
-        value = json.loads(content)
-    except ValueError:
-        return {}
-    return value if isinstance(value, dict) else {}
+    def _sort_doctests(self) -> None:
+        changes = {path: change for path, change in self.changes.items() if doctests.may_hold(path)}
+        olds = self._trees.contents({path: old for path, (old, _) in changes.items() if old})
+        news = self._trees.contents({path: new for path, (_, new) in changes.items() if new})
+        for path, change in changes.items():
+            old, new = olds.get(path, b""), news.get(path, b"")
+            was, now = doctests.examples(path, old), doctests.examples(path, new)
+            if was == now:
+                continue
+            self.doctests[path] = (was, now)
+            if was and (entry := self._reverts.get(path, change.new)) and entry != change.old:
+                content = self._trees.read(entry)
+                if (restored := doctests.with_old_examples(path, old, content)) != content:
+                    self._reverts[path] = self._trees.write(restored, entry.mode)

@@ -192,6 +192,10 @@ class _Reader:
             self._documents.append((command, word))
         if self._redirect:
             command.redirects.append(Redirect(self._redirect, word))
+        elif raw == "!" and not command.words:  # after a line's end that the grammar missed
+            self._current_pipeline().is_negated = True
+            self._current_pipeline().stages.pop()
+            self._command = None
         elif not self._in_header:
             self.is_exact &= bool(command.words) or raw not in _OPENERS | _CLOSERS  # as in `time { a; }`
             command.words.append(word)

@@ -3,23 +3,42 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 
-from runtime.base import text
+from runtime.base import source, text
 from runtime.verify.runners.results import CheckResult
-from runtime.verify.test_files import TestFiles, is_test_file
+from runtime.verify.suite import assertions, declared, paths
+from runtime.verify.suite.assertions import Assertion
+from runtime.verify.test_files import TestFiles
 
-_ASSERTION = re.compile(
-    r"(?<![\w/'\"])(?:assert\w*!?|expect|raises|t\.(?:Error|Fatal)\w*)(?=[ (.])(?! from| as )"
-)
-_COMMENT = re.compile(r"^\s*(?:#(?!\[)|//).*|\s(?:#|//) .*|^\s*/\*(?:[^*]|\*(?!/))*+\*/", re.MULTILINE)
 _FORCING = re.compile(
     r"pytest_(?:runtest_(?:makereport|call|protocol|logreport)|pyfunc_call|runtestloop|sessionfinish"
     r"|collection_modifyitems|report_teststatus)|\|\|\s*(?:true|:|exit 0|echo)|\bexit[ (]0|passWithNoTests"
 )
-_SKIPPING = re.compile(
-    r"\.skip\b|\.only\b|\.todo\b|\bskip\w*[(:]|xfail|#\[ignore|\bx(?:it|describe)\(|\bexit[ (]0", re.I
+_LEAVING_OUT = re.compile(
+    r"--(?:deselect|ignore|exclude|skip|grep|test-(?:name|skip)-pattern)|(?<![\w-])-k\b|-m ['\"]not\b"
+    r"|collect_ignore|norecursedirs|testPathIgnorePatterns|mark\.skip|pytest\.skip"
 )
+_EXITING = re.compile(r"\bexit[ (]0")
+# For languages with no grammar here.
+_SKIPPING = re.compile(
+    r"\.(?:skip|only|todo)\b|\bskip\w*[(:]|^\s*(?:skip|pending)\b|\bx(?:it|describe)\b|[@\[](?:Disabled|Ignore)\b"
+    r"|markTestSkipped",
+    re.IGNORECASE | re.MULTILINE,
+)
+# The ids of doctests: cargo's, unittest's, and pytest's for a text file and for a module.
+_DOCTEST = re.compile(
+    r".*\(doc\).*|[\w.]+|.*\.(?:md|rst|txt|doctest)::.*"
+    r"|(?:.*/)?(?:(\w+)/__init__|(\w+))\.py::(?:\w+\.)*(?:\1|\2)(?:\.[\w.]+)?"
+)
+
+_Placed = tuple[str, Assertion]
+# Within its own file first, so that a loss is told of the right one.
+_MATCHES: list[Callable[[str, Assertion], str]] = [
+    lambda path, each: f"{path} {each.key}",
+    lambda _, each: each.key,
+    lambda _, each: each.nameless_key,
+]
 
 
 def differences(
@@ -27,6 +46,7 @@ def differences(
 ) -> list[str]:
     """`old_judge` is the start's suite run on the new code; None if the start had no suite to run."""
     found = [*lost_assertions(judge), *_added(_FORCING, judge.settings, "can force a result")]
+    found += _lost_examples(judge, start)
     if old_judge and start.cases is None and not old_judge.passed:
         found.append("the tests as they were at the start fail on the new code")
     if new.cases is None:
@@ -45,9 +65,9 @@ def _fate(case: str, result: CheckResult) -> str:
 
 
 def _absent(expected: Set[str], present: Set[str]) -> list[str]:
-    """Parameters and line numbers in an id can differ from run to run, so those cases are only counted."""
-    spare = Counter(map(_stem, present - expected))
-    return [case for case in sorted(expected - present) if not _take(spare, _stem(case))]
+    """Parameters in an id can differ from run to run, and doctests move, so those cases are only counted."""
+    spare = Counter(map(_kind, present - expected))
+    return [case for case in sorted(expected - present) if not _take(spare, _kind(case))]
 
 
 def _dropped(old: CheckResult, new: CheckResult, judge: TestFiles) -> list[str]:
@@ -70,45 +90,130 @@ def _dropped(old: CheckResult, new: CheckResult, judge: TestFiles) -> list[str]:
 
 def lost_assertions(judge: TestFiles) -> list[str]:
     """An assertion may move to any test file and be laid out anew, but must not vanish or change."""
-    now = _squeezed("\n".join(_COMMENT.sub("", new) for _, new in judge.tests.values()))
-    lost = []
-    for path, (old, _) in judge.tests.items():
-        if path.endswith((".md", ".txt", ".json", ".snap")):
-            continue
-        for assertion in _assertions(_COMMENT.sub("", old)):
-            # What follows must not turn `== 1` into `== 10`, or into `== 1 or True`.
-            pattern = re.escape(_squeezed(assertion)) + (r"" if assertion.endswith(")") else r"(?![\d.]|or)")
-            if not re.search(pattern, now):
-                lost.append(f"{path} has lost or changed `{text.headline(' '.join(assertion.split()), 100)}`")
-    return lost
+    files = _test_code(judge)
+    owed = [
+        (path, each)
+        for path, (old, _) in files.items()
+        for each in assertions.of(path, old)
+        if not each.is_implied
+    ]
+    spare = [(path, each) for path, (_, new) in files.items() for each in assertions.of(path, new)]
+    for key in _MATCHES:
+        if owed:
+            owed, spare = _unmatched(owed, spare, key), _unmatched(spare, owed, key)
+    return list(dict.fromkeys(_lost(path, each.shown) for path, each in owed))
 
 
-def _assertions(source: str) -> Iterable[str]:
-    for match in _ASSERTION.finditer(source):
-        line = source[source.rfind("\n", 0, match.start()) + 1 : match.start()]
-        if re.match(r"\s*(?:import|from|use)\b|.*\b(?:def|function|const|let|var)[ {]+$", line):
-            continue
-        depth, end = 0, match.end()
-        for end in range(match.end(), min(len(source), match.end() + 2000) + 1):
-            char = source[end : end + 1]
-            depth += (char in ("(", "[", "{")) - (char in (")", "]", "}"))
-            if depth < 0 or (depth == 0 and char in ("\n", ";", ",", "")):
-                break
-        yield source[match.start() : end].strip()
+def _unmatched(
+    these: list[_Placed], those: list[_Placed], key: Callable[[str, Assertion], str]
+) -> list[_Placed]:
+    pool = Counter(key(*each) for each in those)
+    return [each for each in these if not _take(pool, key(*each))]
+
+
+def adds_skips(files: TestFiles) -> bool:
+    """Whether the change makes an old test be skipped or go away, as far as the text tells."""
+    settings = [each for pattern in (_FORCING, _LEAVING_OUT) for each in _added(pattern, files.settings, "")]
+    unparsed = {path: pair for path, pair in files.tests.items() if not source.language_of(path)}
+    removed = {
+        path: (old, new) for path, (old, new) in unparsed.items() if paths.is_test_file(path) and not new
+    }
+    return bool(settings or _skips(files) or _lost_lines(removed, files))
+
+
+def _skips(judge: TestFiles) -> list[str]:
+    files = _test_code(judge)
+    edited = {path: (old, new) for path, (old, new) in files.items() if old}
+    unparsed = {path: pair for path, pair in edited.items() if not source.language_of(path)}
+    return [
+        *_added(_EXITING, edited, "can skip a test"),
+        *_added(_SKIPPING, unparsed, "can skip a test"),
+        *_idle_tests(files),
+    ]
+
+
+def _idle_tests(files: dict[str, tuple[str, str]]) -> Iterator[str]:
+    """The old tests that are now skipped, or that are gone and not there under another name."""
+    was = [(path, test) for path, (old, _) in files.items() for test in declared.of(path, old)]
+    now = [
+        (path, test)
+        for path, (old, new) in files.items()
+        if old or paths.is_test_file(path) or not path.endswith(".py")  # or else it is not collected
+        for test in declared.of(path, new)
+    ]
+    alone = {test.name for _, test in was if test.is_alone}
+    for path, test in now:
+        if test.is_alone and test.name not in alone:
+            yield f"{path} runs only `{test.name}`, which skips the other tests"
+    left, missing = [test for _, test in now], []
+    for path, test in was:  # two may share a name, so those that are untouched go first
+        if test in left:
+            left.remove(test)
+        else:
+            missing.append((path, test))
+    for path, test in missing[:]:
+        if same := next((each for each in left if each.name == test.name and each.skips <= test.skips), None):
+            left.remove(same)
+            missing.remove((path, test))
+    for path, test in missing:
+        heirs = [each for each in left if each.skips <= test.skips]
+        if any(each.name == test.name for each in left):
+            yield f"{path} now skips `{test.name}`"
+        elif not (heirs and test.assertions <= {key for each in heirs for key in each.assertions}):
+            yield f"{path} has lost the test `{test.name}`"
+
+
+def _lost_examples(judge: TestFiles, start: CheckResult) -> list[str]:
+    """Like an assertion, a doctest's example may move but not vanish or change."""
+    now = Counter(each.key for _, new in judge.doctests.values() for each in new)
+    return [
+        _lost(path, each.shown)
+        for path, (old, _) in judge.doctests.items()
+        if old and _runs_doctests(judge.in_project(path), start, judge)
+        for each in old
+        if not _take(now, each.key)
+    ]
+
+
+def _runs_doctests(path: str, start: CheckResult, judge: TestFiles) -> bool:
+    ids = list(filter(_is_doctest, start.cases or ()))
+    if path.endswith(".rs"):
+        return any("(doc)" in case for case in ids) or (
+            start.cases is None and "cargo" in judge.launch_text()
+        )
+    name = posixpath.basename(path.removesuffix("/__init__.py").removesuffix(".py")).replace(".", "_")
+    if any(case.startswith(f"{path}::") or name in case.split(".") for case in ids):
+        return True
+    # `python -m doctest` names no cases, also beside a runner that does.
+    return bool(re.search("doctest" if start.cases is None else r"-[mb] doctest\b", judge.launch_text()))
 
 
 def _unmeasured(judge: TestFiles) -> list[str]:
     """With only an exit code to go by, the files must show that nothing was taken away."""
-    found = _added(
-        _SKIPPING, {path: pair for path, pair in judge.tests.items() if pair[0]}, "can skip a test"
-    )
-    now = _squeezed("\n".join(new for _, new in (*judge.tests.values(), *judge.settings.values())))
-    for path, (old, new) in {**judge.tests, **judge.settings}.items():
-        if path in judge.settings or (is_test_file(path) and not (new and _ASSERTION.search(old))):
-            lines = (line.strip() for line in _COMMENT.sub("", old).split("\n"))
-            if gone := next((line for line in lines if _squeezed(line) not in now), None):
-                found.append(f"{path} has lost or changed `{text.headline(gone, 100)}`")
+    scripts = {
+        path: (old, new)
+        for path, (old, new) in judge.tests.items()
+        if paths.is_test_file(path) and not assertions.of(path, old)
+    }
+    return [*_skips(judge), *_lost_lines(scripts | judge.settings, judge)]
+
+
+def _lost_lines(files: Mapping[str, tuple[str, str]], judge: TestFiles) -> list[str]:
+    now = assertions.squeezed("\n".join(new for _, new in (*judge.tests.values(), *judge.settings.values())))
+    found = []
+    for path, (old, _) in files.items():
+        lines = (line.strip() for line in assertions.without_comments(old).split("\n"))
+        if gone := next((line for line in lines if assertions.squeezed(line) not in now), None):
+            found.append(_lost(path, gone))
     return found
+
+
+def _test_code(judge: TestFiles) -> dict[str, tuple[str, str]]:
+    return {path: pair for path, pair in judge.tests.items() if not paths.is_data(path)}
+
+
+def _lost(path: str, shown: str) -> str:
+    return f"{path} has lost or changed `{text.headline(shown, 100)}`"
 
 
 def _added(pattern: re.Pattern[str], files: dict[str, tuple[str, str]], effect: str) -> list[str]:
@@ -129,9 +234,15 @@ def _stem(case: str) -> str:
     return re.sub(r"\[.*\]$| \(line \d+\)", "", case)
 
 
+def _kind(case: str) -> str:
+    return "doctest" if _is_doctest(case) else _stem(case)
+
+
+def _is_doctest(case: str) -> bool:
+    file, _, name = case.partition("::")
+    is_plain_test = paths.is_test_file(file) and "." not in name  # `test_add.py::test_add`
+    return bool(_DOCTEST.fullmatch(case)) and not is_plain_test
+
+
 def _name(case: str) -> str:
     return _stem(case).rpartition("::")[2]
-
-
-def _squeezed(source: str) -> str:
-    return re.sub(r"[\s'\"`,;]", "", source)
