@@ -8,10 +8,9 @@ from dotenv import dotenv_values
 from runtime.audits import stack
 from runtime.audits.digests import WikiPage, read_pages
 from runtime.audits.listing import is_product, project_files
-from runtime.audits.scan.keys import KeyMasker
 from runtime.audits.scan.search import Scan, scan
 from runtime.base.errors import ImpError
-from runtime.base.secrets import is_env_file
+from runtime.base.secrets import Masker, is_env_file
 from runtime.git.command import Git
 from runtime.plan.page import Page
 from runtime.plan.plan import Plan
@@ -33,8 +32,8 @@ class Facts:
         self.git = Git(project.root)
 
     @cached_property
-    def mask(self) -> KeyMasker:
-        mask = KeyMasker(self.root)
+    def mask(self) -> Masker:
+        mask = Masker(self.root)
         mask.add_files(self.root / path for path in PRODUCTION_ENV)
         return mask
 

@@ -9,6 +9,8 @@ from typing import Any
 
 from dotenv import dotenv_values
 
+from runtime.base.key_shapes import KEY_SHAPES
+
 MASK = "[masked]"
 
 _SECRET_NAME = re.compile(
@@ -17,31 +19,6 @@ _SECRET_NAME = re.compile(
 # Settings such as `production`, `3000` or a local address would riddle every log with masks.
 _SETTING = re.compile(r"[a-z]{,12}|[\d.]{,15}|https?://(?:localhost|127\.0\.0\.1)[:\d]*/?")
 _URL_PASSWORD = re.compile(r"(://[^\s/:@\"\\]{0,100}:)([^\s/@\"\\]{3,200})@")
-# Each starts with fixed text, which keeps the search quick on a huge line.
-_KEY_SHAPES = [
-    re.compile(shape)
-    for shape in (
-        r"sk(?<![\w-]sk)-[\w-]{20,}",
-        r"sk(?<=\\[nt]sk)-[\w-]{20,}",  # after an escaped newline in raw JSON
-        r"[sr]k_(?:live|test)_\w{16,}",
-        r"re_(?<!\wre_)(?=\w{0,40}?\d)(?=\w{0,40}?[A-Z])[A-Za-z0-9]{8,}_?[A-Za-z0-9]{16,}\b",
-        r"sntry[su]_[A-Za-z0-9+/=_]{20,}",
-        r"whsec_\w{16,}",
-        r"gh[pousr]_\w{30,}",
-        r"github_pat_\w{22,}",
-        r"glpat-[\w-]{20,}",
-        r"npm_[A-Za-z0-9]{36}",
-        r"hf_[A-Za-z0-9]{30,}",
-        r"xai-[A-Za-z0-9]{20,}",
-        r"xox[abeprs]-[\w-]{10,}",
-        r"A[KS]IA[0-9A-Z]{16}",
-        r"AIza[\w-]{35}",
-        r"eyJ[\w-]{8,500}\.eyJ[\w-]{8,}\.[\w-]*",
-        r"hooks\.slack\.com/services/[\w/]+",
-        r"discord(?:app)?\.com/api/webhooks/[\w/-]+",
-        r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[A-Za-z0-9+/=\s]|\\+[nr])*+",
-    )
-]
 
 
 def is_env_file(path: str) -> bool:
@@ -80,8 +57,8 @@ class Masker:
     def text(self, text: str) -> str:
         for value in self._values:
             text = text.replace(value, MASK)
-        for shape in _KEY_SHAPES:
-            text = shape.sub(MASK, text)
+        for shape in KEY_SHAPES:
+            text = shape.pattern.sub(MASK, text)
         return _URL_PASSWORD.sub(rf"\1{MASK}@", text)
 
     def __call__(self, value: Any) -> Any:

@@ -76,7 +76,7 @@ def public_secrets(facts: Facts) -> Finding | None:
         Evidence(name, path)
         for path, name, value in public
         if keys.names_a_public_secret(name)
-        or any(keys.find_keys(value))
+        or any(keys.find_keys(f"{name}={value}"))
         or re.search(r"://[^/@]*:[^/@]+@", value)
     ]
     if leaks:

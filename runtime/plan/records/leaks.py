@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
+from runtime.base.key_shapes import KEY_SHAPES, is_placeholder
 from runtime.base.secrets import Masker, is_env_file
 from runtime.plan.sources import Source
 from runtime.plan.values import DOCS
@@ -16,7 +17,7 @@ _KEY_FILE = re.compile(
     r"|(?:credentials|secrets?|client_secret.*|service[-_]?account.*)\.(?:json|ya?ml|toml)"
 )
 _SHORTEST = 12  # a shorter value, such as `postgres`, is as likely a word of the text
-# Notes on a technology are full of stand-ins: `sk_test_xxxxxxxx…`, `://user:password@host`.
+# Notes on a technology are full of stand-ins: `your-key-here`, `://user:password@host`.
 _STAND_IN = re.compile(
     rf"(?i)x{{6}}|your|example|placeholder|://[^\s/:@]*:(?:[^\s/@\d]*|[^\s/@]{{,{_SHORTEST - 1}}})@"
 )
@@ -48,5 +49,9 @@ class Secrets:
         )
 
     def are_in(self, text: str) -> bool:
+        for shape in KEY_SHAPES:
+            if not all(map(is_placeholder, shape.pattern.findall(text))):
+                return True
+            text = shape.pattern.sub(" ", text)
         text = _STAND_IN.sub(" ", text)
         return self._masker.text(text) != text

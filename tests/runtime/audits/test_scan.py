@@ -206,6 +206,9 @@ def test_every_rule_has_cases():
 KEYS = [
     *(key(start) for start in ("sk_live_", "sk_test_", "whsec_", "sntrys_", "xai-", "ghp_", "sk-ant-")),
     f"re_{noise(8)}_{noise(24)}",
+    *(start + noise(length) for start, length in (("glpat-", 20), ("npm_", 36), ("hf_", 34), ("AIza", 35))),
+    f"https://hooks.slack.com/services/T0123/B0123/{noise(24)}",
+    f"https://discord.com/api/webhooks/918273645192837465/{noise(68)}",
     "AKIA" + noise(16).upper(),
     "-----BEGIN RSA " + f"PRIVATE KEY-----\\n{noise(64)}",
 ]
@@ -231,6 +234,8 @@ def test_placeholders_and_names_are_no_keys(tmp_path):
     names = ["sk_live_" + "x" * 24, "sk_test_" + "YourKeyGoesRightHere", "AKIA" + "IOSFODNN7EXAMPLE"]
     names += ["re_compiled_expression_for_long_names", "sk-" + "fading-circle-bounce-delay-animation"]
     names += [key("pk_live_"), key("task_live_"), f"data:{noise(9)}AKIA{noise(30).upper()}"]
+    names += ["glpat-" + "token-of-the-deploy-user", "npm_" + "a" * 36, f"{noise(9)}AIza{noise(50)}"]
+    names += [f"eyJ{noise(20)}.eyJ{noise(20)}.a", {"apiKey": "AIza" + noise(35), "authDomain": "a"}]
     made_up = "sk_test_" + string.ascii_lowercase
     assert found(tmp_path, {"a.py": repr(names), "test_a.py": repr(made_up)}) == []
     assert found(tmp_path, {"a.py": repr(made_up)})

@@ -31,6 +31,9 @@ def test_settings_and_templates_are_left_readable(tmp_path):
     assert Masker(tmp_path, {}).text(said) == said
 
 
-@pytest.mark.parametrize("key", ["sk-ant-" + "a1" * 20, "ghp_" + "b" * 36, "AKIA" + "C" * 16])
+@pytest.mark.parametrize(
+    "key", ["sk-ant-" + "a1" * 20, "ghp_" + "b" * 36, "AKIA" + "C" * 16, "whsec_" + "d+/" * 9]
+)
 def test_well_known_shapes_need_no_file(tmp_path, key):
     assert Masker(tmp_path, {}).text(f"key={key};") == f"key={MASK};"
+    assert Masker(tmp_path, {}).text(json.dumps(f"a\n{key}")) == json.dumps(f"a\n{MASK}")
