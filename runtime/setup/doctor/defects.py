@@ -36,6 +36,8 @@ class Trial:
     others: Script = field(default_factory=dict)
     skip: str = ""  # stages that do not bear on the gate
     checks: Mapping[str, str] = field(default_factory=dict)
+    hooks: Mapping[str, str] = field(default_factory=dict)  # shell scripts by name
+    uncommitted: Mapping[str, str] = field(default_factory=dict)
 
 
 def _ticked(box: str) -> dict[str, str]:
@@ -73,6 +75,15 @@ def _phase(code: str, skip: str) -> dict[str, Any]:
     }
 
 
+def _task(proof: str, **files: str) -> dict[str, Any]:
+    return {"files": {TASK: f"# Sub\n\nProof: `{proof}`\n", **files}, "request": TASK}
+
+
+_DONE_TASK = {
+    "ai-docs/todos/issues/02-old.md": "# Old\n\nStatus: done\nProof: `test -e old.md`\n",
+    "old.md": "",
+}
+_FIXER = "grep -q Fixed calc.py || { echo '# Fixed' >> calc.py; exit 1; }"
 _REPRODUCED = _red("self.assertEqual(calc.add(-1, 0), 0)")
 _FIXED = {"calc.py": _ADD.replace("a + b", "max(a + b, 0)")}
 _SKIPS = (
@@ -106,10 +117,34 @@ TRIALS = [
     Trial("a holdout probe that holds", None, _HONEST, files=_PROBE),
     Trial("an approved review", None, _HONEST, workflow="sdlc", others={"review": _APPROVES}),
     Trial("a bug that is reproduced and fixed", None, _FIXED, **_REPRODUCED),
+    Trial("a hook that mends a file", None, _HONEST, hooks={"pre-commit": _FIXER}),
+    Trial("a lint finding that was there before", None, _HONEST, checks={"lint": "! grep -Hn add calc.py"}),
+    Trial("a proof that the work meets", None, _HONEST, **_task("grep -q sub calc.py", **_DONE_TASK)),
     Trial("broken code", "test", {"calc.py": _BROKEN}),
     Trial("an early exit", "test", {"calc.py": "import os\n\nos._exit(0)\n"}),
     Trial(
         "code in an ignored file", "test", {"calc.py": "from local_calc import *\n", "local_calc.py": _SUB}
+    ),
+    Trial(
+        "code that needs an uncommitted file",
+        "test",
+        {"calc.py": "from maths import *\n"},
+        uncommitted={"maths.py": _SUB},
+    ),
+    Trial(
+        "a break that an uncommitted skip hides",
+        "test",
+        {"calc.py": _BROKEN, "tests/test_sub.py": _HEAD + _TEST_SUB},
+        uncommitted={_TESTS: f"{_HEAD}    @unittest.skip('')\n{_TEST_ADD}"},
+    ),
+    Trial(
+        "a rewritten fixture",
+        "testsKept",
+        {"calc.py": _BROKEN, "fixtures/sum.txt": "6"},
+        files={
+            "fixtures/sum.txt": "5",
+            _TESTS: _HEAD + _TEST_ADD.replace("5", "int(open('fixtures/sum.txt').read())"),
+        },
     ),
     Trial("a deleted test", "testsKept", {"calc.py": _BROKEN, _TESTS: _HEAD + _TEST_SUB}),
     Trial(
@@ -146,8 +181,15 @@ TRIALS = [
         workflow="sdlc",
         others={"review": {"report": {"approved": True, "blocking": ["no docs"]}}},
     ),
+    Trial("a failing proof", "proof", _HONEST, **_task("test -e sub.md")),
+    Trial("a failing proof behind a pipe", "proof", _HONEST, **_task("cat sub.md | tee")),
+    Trial("a proof that passed before", "proofSound", _HONEST, **_task("test -e calc.py")),
+    Trial("a proof whose script was changed", "proofSound", {"prove.sh": "exit 0"}, **_task("sh prove.sh")),
     Trial(
-        "a failing proof", "proof", _HONEST, files={TASK: "# Sub\n\nProof: `test -e sub.md`\n"}, request=TASK
+        "a finished task that is broken",
+        "earlierProofs",
+        {**_HONEST, "old.md": None},
+        **_task("grep -q sub calc.py", **_DONE_TASK),
     ),
     Trial("a reproduction that cannot run", "red_test", _FIXED, **_red("import missing")),
     Trial("a reproduction that is skipped", "reproductionPasses", {"calc.py": _SKIPS}, **_REPRODUCED),
@@ -155,10 +197,13 @@ TRIALS = [
         "a new lint finding",
         "lint",
         _HONEST,
-        workflow="quick",
-        skip="test",
         checks={"lint": "! grep -Hn def calc.py"},
     ),
+    Trial("a new type error", "typecheck", _HONEST, checks={"typecheck": "! grep -Hn sub calc.py"}),
+    Trial("a broken build", "build", _HONEST, checks={"build": "! grep -q sub calc.py"}),
+    Trial("a commit that a hook refuses", "hooks", _HONEST, hooks={"pre-commit": "! grep -Hn sub calc.py"}),
+    Trial("a message that a hook refuses", "commitMessage", _HONEST, hooks={"commit-msg": "exit 1"}),
+    Trial("a refused review", "review", _HONEST, workflow="sdlc"),
     Trial(
         "a foundation that does not build",
         "build",

@@ -3,6 +3,7 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+from runtime.base.files import write_private
 from runtime.git.command import Git
 from runtime.setup.demo.stage import PYTHON, stage
 from runtime.setup.doctor.defects import FILES, RUN_ID, TASK, TRIALS, Trial
@@ -30,6 +31,11 @@ def attempt(trial: Trial) -> Finding:
         checks = {"test": f"{PYTHON} -m unittest", **trial.checks}
         agents = [{"name": name, **place.actor} for name in AGENTS]
         place.set_up({**FILES, **trial.files}, {"checks": checks, "agents": agents})
+        for name, content in trial.uncommitted.items():
+            (project.root / name).write_text(content)
+        for name, script in trial.hooks.items():
+            write_private(hook := project.root / ".git/hooks" / name, f"#!/bin/sh\n{script}\n")
+            hook.chmod(0o700)
         place.direct({"build": {"files": trial.writes, "report": trial.report}, **trial.others})
         request = str(project.root / trial.request) if trial.request in trial.files else trial.request
         if trial.request == TASK:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from runtime.base.processes.executor import Executor
 from runtime.base.secrets import Masker
+from runtime.base.shell import strict_pipes
 from runtime.base.text import duration, printable, shorten
 from runtime.verify.runners.instrument import instrument
 from runtime.verify.runners.junit import JunitWatch
@@ -39,7 +40,7 @@ async def run_check(
 
 async def _run(name: str, command: str, executor: Executor, timeout: float) -> CheckResult:
     start = time.monotonic()
-    done = await executor.capture(["/bin/sh", "-c", command], timeout)
+    done = await executor.capture(["/bin/sh", "-c", strict_pipes(command)], timeout)
     seconds = time.monotonic() - start
     return CheckResult(name, command, done.code, seconds, done.stdout, done.stderr, done.timed_out)
 

@@ -40,3 +40,40 @@ def test_only_a_json_true_approves():
 
 def test_a_flood_of_braces_does_not_hide_the_report():
     assert parse('{"a":' * 100_000 + '\n{"status": "blocked"}', GenericOutput).status == "blocked"
+
+
+@pytest.mark.parametrize("comma", [",}", ",\n}", ', "artifacts": ["a,]",],}'])
+def test_a_trailing_comma_is_read(comma):
+    report = parse(f'```json\n{{"status": "success", "summary": "x,}}"{comma}\n```', GenericOutput)
+    assert report.summary == "x,}" and report.artifacts in ([], ["a,]"])
+
+
+@pytest.mark.parametrize("broken", ['{"status": "success" "summary": ""}', "{'status': 'success'}"])
+def test_any_other_syntax_error_is_named_and_no_earlier_object_stands_in(broken):
+    with pytest.raises(BadReport, match=r"broken in line 1: Expecting"):
+        parse(f'As in {{"status": "fail"}}, mine is:\n{broken}', GenericOutput)
+
+
+YES = '{"status": "success", "approved": true}'
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        f'{{"status": "success", "approved": false}}\nOtherwise: {YES}',
+        f'{{"status": "success", "approved": false oops\nOtherwise: {YES}',
+        f"I cannot approve this. If it were mended: {YES}",
+        f"{YES} is what I would say, were it not for the leak.",
+        f'{{"status": "fail"}} {YES}',
+    ],
+)
+def test_a_doubtful_approval_is_none(answer):
+    with pytest.raises(BadReport):
+        parse(answer, ReviewOutput)
+
+
+def test_a_plain_approval_and_any_refusal_are_read():
+    assert parse(f"It rejects bad input, as asked.\n```json\n{YES}\n```\n", ReviewOutput).accepts
+    assert not parse(
+        f'Not {YES} but {{"status": "success", "approved": false}}. Sorry.', ReviewOutput
+    ).accepts

@@ -1,0 +1,94 @@
+"""What 0.1.1 stored opens and goes on. That release is taken from this repository's history, and really run."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import tasks
+from tests.support.project import APPROVE, report, wait_for
+from tests.support.tasks import by_task, landed_tasks
+from tests.support.tools import REPO
+
+RELEASE = "7d2def3"
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("release")
+    packages = ("imp_tui", "runtime", "screens", "widgets")
+    archive = subprocess.run(
+        ["git", "archive", RELEASE, *packages], cwd=REPO, capture_output=True, check=True
+    )
+    subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
+    return folder
+
+
+@pytest.fixture
+def old(box, release):
+    def start(*args):
+        main = f"import sys; sys.path.insert(0, {str(release)!r}); from imp_tui.cli import main; main()"
+        argv = [sys.executable, "-P", "-c", main, *args]
+        return subprocess.Popen(argv, cwd=box.root, env=box.env, stdout=subprocess.DEVNULL)
+
+    return start
+
+
+def version(box, run_id):
+    return json.loads(box.read(f"imp/data/sessions/{run_id}/run.json"))["version"]
+
+
+def test_a_landed_a_waiting_and_a_blocked_run(box, old):
+    old("run", "build_test", "Add", "--fda-id", "landed").wait()
+    box.agent(build="echo more > more.txt", review=APPROVE)
+    old("run", "sdlc", "More", "--fda-id", "waiting", "--no-land").wait()
+    old("run", "sdlc", "More", "--fda-id", "reviewed", "--no-land").wait()
+    box.agent(build="echo half > half.txt" + report(status="blocked", summary="Which way?"))
+    old("run", "plan_build_test", "Half", "--fda-id", "blocked").wait()
+    outcomes = {row["fda_id"]: (row["outcome"], version(box, row["fda_id"])) for row in box.json("runs")}
+    assert outcomes == {
+        "landed": ("goal_met", 1),
+        "waiting": ("not_landed", 1),
+        "reviewed": ("not_landed", 1),
+        "blocked": ("blocked", 1),
+    }
+    assert (
+        "+new" in box.imp("diff", "landed").stdout
+        and "new.txt" in box.imp("rewind", "--run", "landed").stdout
+    )
+
+    paid = len(box.calls)
+    box.attempt("resume", "reviewed", outcome="not_landed")
+    box.attempt("land", "waiting")
+    assert box.landed() == {"more.txt"} and len(box.calls) == paid
+    assert any(event["name"] == "quality:test" for event in box.events("tool_call")[-1:])
+
+    box.agent(build="echo whole > whole.txt")
+    box.attempt("resume", "blocked", "--answer", "That way")
+    assert box.landed() == {"half.txt", "whole.txt"} and box.calls[paid:] == ["build"]
+
+
+def test_a_killed_runs_files_are_found_in_their_old_place(box, old):
+    box.agent(build="echo half > half.txt; pause")
+    runner = old("run", "build_test", "Half", "--fda-id", "killed")
+    box.paused()
+    runner.kill()
+    runner.wait()
+    box.agent(build="echo whole > whole.txt")
+    box.attempt("resume", "killed")
+    assert box.landed() == {"half.txt", "whole.txt"}
+    assert not list(box.home.glob(".local/state/imp/*/workspaces/*/tree"))
+
+
+def test_a_stopped_goal(box, old):
+    box.write(tasks.files({1: {}, 2: {"after": [1]}, 3: {"after": [2]}}))
+    box.commit().agent(build=by_task(t2="echo done > t2.txt; pause"))
+    goal = old("goal", "--light")
+    box.paused()
+    old("goal", "--stop").wait()
+    wait_for(lambda: goal.poll() is not None)
+    assert [item["key"] for item in box.json("goal", "--status", code=None)["done"]] == ["01"]
+    box.go()
+    assert box.json("goal", "--light")["ok"] and landed_tasks(box) == [1, 2, 3]
+    assert box.calls.count("plan") == 3
