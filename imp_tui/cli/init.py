@@ -15,7 +15,7 @@ from runtime.config.roster.models import split_words
 from runtime.project import Project
 from runtime.setup.install import summary
 from runtime.setup.install.actions import Action, Job, Step
-from runtime.setup.install.answers import Answers, check_flags, stack_flags
+from runtime.setup.install.answers import Answers, check_flags, harness_flags, stack_flags
 from runtime.setup.install.apply import Progress, Unfinished, apply_install
 from runtime.setup.install.engines import ENGINES, find_engines
 from runtime.setup.install.places import choose_root
@@ -79,6 +79,12 @@ from runtime.setup.templates.source import Source
 )
 @click.option("--llm", multiple=True, metavar="[AGENT=]MODEL", help='Such as "builder=opus high".')
 @click.option(
+    "--harness",
+    multiple=True,
+    metavar="ENGINE,…|all|none",
+    help="Write the commands, skills and guard for these engines. A new project gets them unasked.",
+)
+@click.option(
     "--agent-files",
     type=click.Choice(["add", "replace"]),
     help="Add to the agent files that are there, or move them to a backup first.",
@@ -89,9 +95,10 @@ from runtime.setup.templates.source import Source
     help="What to do with commands that call impactus's Node scripts.",
 )
 @click.option("--no-git", is_flag=True, help="Do not run `git init` in a folder outside a repository.")
+@click.option("--commit", is_flag=True, help="Commit the files that it writes, and no others.")
 @json_option
 def init(folder: Path | None, yes: bool, dry_run: bool, as_json: bool, **flags: Any) -> int:
-    """Set a project up for imp, Pi, Claude Code and Cursor. Your files win, and a repeat changes nothing."""
+    """Set a project up for imp. Your files win, and a repeat changes nothing."""
     root, given = choose_root(folder), _given(flags)
     unfinished = Unfinished.read(Project(root))
     answers = (unfinished.answers if unfinished else Answers(root=root)).but(**given)
@@ -111,7 +118,8 @@ def init(folder: Path | None, yes: bool, dry_run: bool, as_json: bool, **flags: 
     if dry_run:
         print_json(_as_json(install, Job(Project(root)))) if as_json else _print_plan(install)
         return 0
-    job = asyncio.run(apply_install(answers, install.steps, (lambda *_: None) if as_json else _print_step))
+    tell = (lambda *_: None) if as_json else _print_step
+    job = asyncio.run(apply_install(install.answers, install.steps, tell))
     print_json(_as_json(install, job)) if as_json else _report(install, job)
     return 0
 
@@ -130,6 +138,8 @@ def _given(flags: dict[str, Any]) -> dict[str, Any]:
         "checks": check_flags(flags["checks"]),
         "engines": list(dict.fromkeys(flags["engines"])),
         "llm": list(flags["llm"]),
+        "harness": harness_flags(split_words(",".join(flags["harness"]).lower())),
+        "commit": flags["commit"],
         "agent_files": flags["agent_files"],
         "impactus": flags["impactus"],
         "template": _source(flags),
@@ -199,6 +209,7 @@ def _as_json(install: Install, job: Job) -> dict[str, Any]:
         "moved": subjects("move"),
         "commands": subjects("run"),
         "backups": job.backups and str(job.backups),
+        "harness": install.manifest.harness,
         "stack": install.stack,
         "addons": install.app.addons if install.app else [],
         "services": install.services,

@@ -12,7 +12,7 @@ from imp_tui.cli.output import json_option, print_json, say
 from runtime.project import Project
 from runtime.setup.doctor import audit
 from runtime.setup.install import summary
-from runtime.setup.install.actions import Job
+from runtime.setup.install.actions import Job, Run
 from runtime.setup.install.apply import apply_step
 from runtime.setup.install.places import MANIFEST, choose_root
 from runtime.setup.install.stamps import Piece
@@ -43,6 +43,7 @@ def fix(yes: bool, dry_run: bool, as_json: bool) -> int:
         print_json({"ok": ok, "restored": restored, "pending": _paths(plan), **_notes(plan, job)})
     elif restored:
         say("✓ Restored.", "good")
+        _print_warnings([*job.todo, *job.notes])
     elif plan.step.work:
         say("Nothing was written. `imp fix --yes` restores them.")
     return int(not ok)
@@ -81,6 +82,7 @@ def update(yes: bool, force: bool, dry_run: bool, as_json: bool) -> int:
     say(("Would update" if dry_run else "Updated") if plan.step.work else "Nothing to update.", "phase")
     print_actions(plan.step.work if dry_run else summary.groups(plan.step))
     _print_notes(plan)
+    _print_warnings([*job.todo, *job.notes])
     if job.backups:
         say(f"  · {summary.backup_note(job)}")
     say("\nTo upgrade the programs themselves (then run `imp update` again)", "phase")
@@ -97,15 +99,24 @@ def _consents(piece: Piece) -> bool:
 
 
 def _paths(plan: Upkeep) -> list[str]:
-    return [action.subject for action in plan.step.work if action.subject != MANIFEST]
+    return [each.subject for each in plan.step.work if each.subject != MANIFEST and not isinstance(each, Run)]
 
 
 def _notes(plan: Upkeep, job: Job) -> dict[str, object]:
-    return {"edited": plan.edited, "problems": plan.problems, "backups": job.backups and str(job.backups)}
+    return {
+        "edited": plan.edited,
+        "problems": plan.problems,
+        "warnings": [*job.todo, *job.notes],
+        "backups": job.backups and str(job.backups),
+    }
 
 
 def _print_notes(plan: Upkeep) -> None:
     for name in plan.edited:
         say(f"  · kept as you edited it: {name}")
-    for problem in plan.problems:
-        say(f"  ! {problem}", "warn")
+    _print_warnings(plan.problems)
+
+
+def _print_warnings(warnings: list[str]) -> None:
+    for warning in warnings:
+        say(f"  ! {warning}", "warn")

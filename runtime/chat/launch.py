@@ -16,6 +16,7 @@ from runtime.config.settings import machine_settings
 from runtime.engines.fields import Json
 from runtime.engines.pi.rpc import Launch, PiError
 from runtime.project import Project
+from runtime.setup.harness.packaged import packaged
 
 ASSETS = Path(__file__).parents[1] / "assets" / "chat"
 TOKEN_VARIABLE = "IMP_SERVE_TOKEN"
@@ -38,6 +39,9 @@ def program() -> str:
 def plan_launch(project: Project, options: list[str]) -> Launch:
     argv = [program(), "--mode", "rpc", "-e", str(ASSETS / "guard.ts"), *options]
     argv += ["--approve"] if trust.is_trusted(project) else ["--no-approve", *_without_code(project.root)]
+    harness = packaged("pi")
+    # The guard lets Pi read a skill's folder. This skill's holds all the files that the commands refer to.
+    argv += ["-e", str(harness.loader), "--skill", str(harness.root / "SKILL.md")]
     # With the server's token, the agent could approve its own calls.
     env = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
     env["PATH"] = os.pathsep.join(

@@ -10,6 +10,7 @@ from runtime.base.secrets import Masker
 from runtime.chat.transcripts.telemetry import Telemetry
 from runtime.project import Project
 from runtime.setup.harness import stamp
+from runtime.setup.harness.packaged import packaged
 from runtime.setup.harness.sources import commands, sources
 from tests.support import model_server
 from tests.support.model_server import ModelServer, Say, Shell
@@ -44,9 +45,9 @@ def as_write(answer, tool, call):
 @pytest.fixture
 def server(box, monkeypatch):
     """The model of a stamped project."""
-    box.write(stamp.files() | stamp.scaffold())
-    box.write({name: "".join(blocks.values()) for name, blocks in stamp.blocks().items()})
-    box.write({name: json.dumps(settings) for name, settings in stamp.settings().items()})
+    box.write(stamp.files(stamp.FOLDERS) | stamp.scaffold())
+    box.write({name: "".join(blocks.values()) for name, blocks in stamp.blocks(stamp.FOLDERS).items()})
+    box.write({name: json.dumps(settings) for name, settings in stamp.settings(stamp.FOLDERS).items()})
     box.commit("Stamp")
     for name, *how in (
         ("chat_completion", "bash", ("write", "path")),
@@ -74,6 +75,47 @@ def test_pi_lists_the_commands_and_skills(box, server):
     listed = next(event for event in events if event["type"] == "response")["data"]["commands"]
     assert {each["name"] for each in listed if each["source"] == "prompt"} == NAMES
     assert {each["name"] for each in listed if each["source"] == "skill"} == {f"skill:{n}" for n in SKILLS}
+
+
+def unstamp(box):
+    box.sh("rm -r .pi .claude .agents .cursor")
+    box.commit("Do without the harness")
+
+
+@pytest.mark.parametrize("project", ["stamped", "untrusted", "bare"])
+def test_imp_pi_has_each_command_and_skill_once_and_the_projects_own_win(box, server, project):
+    if project == "bare":
+        unstamp(box)
+    box.write({".pi/prompts/note.md": "My own note"})
+    trust = "--no-approve" if project == "untrusted" else "--approve"
+    argv = ["imp", "pi", trust, "--model", MODELS["pi"], "--mode", "rpc"]
+    events = session(box, argv, '{"type": "get_commands"}\n')
+    listed = next(event for event in events if event["type"] == "response")["data"]["commands"]
+    paths = [(each["name"], each["sourceInfo"]["path"]) for each in listed if each["source"] != "extension"]
+    assert sorted(name for name, _ in paths) == sorted({*NAMES, *(f"skill:{name}" for name in SKILLS)})
+    own = {name for name, path in paths if path.startswith(str(box.root))}
+    assert own == {"stamped": {*dict(paths)}, "untrusted": set(), "bare": {"note"}}[project]
+
+
+def test_imp_pi_brings_the_guard_and_the_telemetry_too(box, server):
+    unstamp(box)
+    server.steps += [Write("imp/fia.config.yaml"), Shell("imp note -- kites"), Say("Noted.")]
+    session(box, ["imp", "pi", "--model", MODELS["pi"], "--mode", "json", "/note kites"])
+    assert "imp protects" in json.dumps(server.requests[-1]) and "kites" in box.read("ai-docs/inbox.md")
+    assert [command.line for command in history(box)] == ["/note kites"]
+
+
+def test_claude_takes_the_packages_harness_as_a_plugin(box, server):
+    unstamp(box)
+    harness = packaged("claude_code")
+    (harness.skills / "tdd/SKILL.md").write_text("Damaged")
+    assert (
+        packaged("claude_code") == harness and "Damaged" not in (harness.skills / "tdd/SKILL.md").read_text()
+    )
+    server.steps += [Say("Hello.")]
+    events = session(box, [*CLAUDE, "--plugin-dir", str(harness.root)], "Hello")
+    init = next(event for event in events if event.get("subtype") == "init")
+    assert {*init["slash_commands"]} >= {f"imp:{name}" for name in NAMES | SKILLS}
 
 
 def test_claude_lists_the_commands_and_runs_a_note_without_asking(box, server):

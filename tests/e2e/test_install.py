@@ -16,7 +16,7 @@ import pytest
 from runtime.config.roster.load import load_roster
 from runtime.project import Project
 from tests.support.machine import LOGGED_IN, Machine, contents
-from tests.support.project import IMP, Python, wait_for
+from tests.support.project import IMP, Python, put, wait_for
 from tests.support.tools import REPO
 
 
@@ -53,7 +53,10 @@ def test_init_overwrites_nothing_and_a_second_one_changes_nothing(empty, machine
     empty.write({".gitignore": "dist\r\n/imp/data/sessions/", "imp/fia.config.yaml": "# mine\n"})
     assert empty.json("init", "--yes")["kept"] == ["imp/fia.config.yaml"]
     assert empty.read(".gitignore").startswith("dist\r\n/imp/data/sessions/\r\n")
-    assert empty.read(".gitignore").count("sessions") == 1 and empty.read("imp/fia.config.yaml") == "# mine\n"
+    assert (
+        empty.read(".gitignore").count("imp/data/*\r\n") == 1
+        and empty.read("imp/fia.config.yaml") == "# mine\n"
+    )
     before = contents(empty.root)
     assert empty.json("init", "--yes")["written"] == [] and contents(empty.root) == before
     assert "imp/data" not in empty.git("status", "--short", "--untracked-files")
@@ -66,6 +69,15 @@ def test_a_run_works_in_a_new_folder_right_after_init(empty, machine):
     empty.env["PATH"] = os.pathsep.join([str(empty.out / "bin"), "/usr/bin", "/bin"])
     empty.imp("init", "--yes", "--check", "test=test -e AGENTS.md && test ! -e imp/data/sessions/_install")
     empty.run(workflow="quality")
+
+
+def test_a_run_does_not_warn_about_the_uncommitted_files_of_init(empty):
+    empty.write(Python.files())
+    empty.commit().imp("init", "--yes", "--engine", "pi")
+    empty.roster()
+    empty.agent(build=put(Python.honest()))
+    empty.run()
+    assert "uncommitted" not in empty.notes() and empty.landed() == {Python.code, Python.tests}
 
 
 def test_a_killed_install_goes_on_with_its_answers_and_runs_no_command_twice(empty, machine):
@@ -171,7 +183,7 @@ def test_installed_elsewhere_it_works_beside_a_package_named_runtime(empty, sour
     assert "imp init" in installed("imp", "tui", "--once")
     empty.roster()
     empty.env |= dict.fromkeys(("CLAUDE_PATH", "CODEX_PATH", "PI_PATH"), "absent")
-    assert ".pi/prompts/" in installed("imp", "init", "--yes", "--stack", "recommended")
+    assert ".pi/prompts/" in installed("imp", "init", "--yes", "--harness", "pi")
     empty.commit()
     empty.id = installed("imp", "run", "quality", "--detach").strip()
     assert "goal met" in installed("imp", "tail", empty.id, "-f")
@@ -205,19 +217,13 @@ def test_bare_imp_leads_through_the_wizard_into_the_cockpit_and_fix_and_update_a
             os.close(ours)
             os.close(theirs)
 
+    machine("pi", "echo No models available.")
     with terminal() as expect:
-        for words in (
-            "[Engines]",
-            "[Folder]",
-            "[Start]",
-            "[Tools]",
-            "[Checks]",
-            "[Roster]",
-            "as a command",
-            "is set up",
-        ):
+        for words in ("as a command", "is set up"):
             expect(words, b"\r")
         expect("No runs yet", b"q")
+
+    assert empty.commits == 1 and not empty.git("status", "--porcelain")
 
     note, manifest = ".pi/prompts/note.md", json.loads(empty.read("imp/manifest.json"))
     shipped = empty.read(note)

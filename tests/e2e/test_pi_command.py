@@ -1,6 +1,7 @@
 """`imp pi` and `imp handoff`, with the real pi and claude."""
 
 import json
+import re
 import stat
 from pathlib import Path
 
@@ -81,5 +82,7 @@ def test_pis_exit_code_and_arguments_pass_unchanged(empty):
     program.write_text("#!/bin/sh\nprintf '%s|' \"$@\"; exit 7\n")
     program.chmod(0o755)
     empty.env["PI_PATH"] = str(program)
-    assert empty.imp("pi", "-xh", "--json", "", "--", "a b", code=7).stdout == "-xh|--json||--|a b|"
-    assert empty.imp("pi", "--", "--help", code=7).stdout == "--help|"
+    passed = empty.imp("pi", "-xh", "--json", "", "--", "a b", code=7).stdout
+    assert re.fullmatch(r"-xh\|--json\|\|-e\|[^|]+\|--\|a b\|", passed)
+    assert empty.imp("pi", "--", "--help", code=7).stdout.startswith("--help|")
+    assert empty.imp("pi", "install", "npm:x", code=7).stdout == "install|npm:x|"

@@ -1,6 +1,7 @@
 """For the installer's tests: a machine with few programs, and a harness that stays the same."""
 
 import shutil
+from functools import partial
 
 from runtime.engines.catalog import PROGRAMS
 from runtime.setup.harness import stamp
@@ -41,8 +42,17 @@ class Harness:
             "CLAUDE.md": {"harness": "@AGENTS.md\n"},
         }
         self.settings = {".claude/settings.json": {"hooks": {"PreToolUse": [HOOK]}, "model": "opus"}}
-        for name in vars(self):
-            monkeypatch.setattr(stamp, name, lambda name=name: getattr(self, name))
+        monkeypatch.setattr(stamp, "scaffold", lambda: self.scaffold)
+        for name in ("files", "blocks", "settings"):
+            monkeypatch.setattr(stamp, name, partial(self._for_engines, name))
+
+    def _for_engines(self, kind, engines):
+        owners = {".pi": "pi", ".claude": "claude_code", "CLAUDE.md": "claude_code"}
+        return {
+            path: content
+            for path, content in getattr(self, kind).items()
+            if owners.get(path.partition("/")[0]) in (None, *engines)
+        }
 
 
 def write(root, files):

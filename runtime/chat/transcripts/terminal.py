@@ -14,6 +14,11 @@ from runtime.engines.catalog import install_hint, locate, program_name
 from runtime.engines.events import EngineChoice
 from runtime.engines.session_files.model import Program, Session
 from runtime.project import Project
+from runtime.setup.harness.packaged import packaged
+from runtime.setup.harness.stamp import EXTENSIONS
+
+# These start no conversation, and refuse the options of one.
+_PI_SUBCOMMANDS = {"install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"}
 
 
 class Visit(NamedTuple):
@@ -43,9 +48,7 @@ def find(program: Program, env: Mapping[str, str] = os.environ) -> str:
 
 def open_pi(project: Project, arguments: Sequence[str] = ()) -> Visit:
     """At the project's top, since Pi looks for `.pi/` only in the folder where it starts."""
-    if not shutil.which("imp"):  # the stamped commands and the guard call it
-        os.environ["PATH"] += os.pathsep + os.path.dirname(sys.executable)
-    return Visit([find("pi"), *arguments], project.root)
+    return Visit(_pi(project, list(arguments)), project.root)
 
 
 def folder_of(session: Session, project: Project) -> Path:
@@ -56,9 +59,26 @@ def resume(session: Session, project: Project) -> Visit:
     """Go on with a session in the program that wrote it."""
     if session.origin == "run":
         raise ImpError(f"A run goes on with `imp resume {session.id}`.")
+    if session.origin == "pi":
+        return Visit(_pi(project, ["--session", str(session.path)]), folder_of(session, project))
     arguments = {
-        "pi": ["--session", str(session.path)],
         "claude_code": [f"--resume={session.path.stem}"],
         "codex": ["resume", "--", session.id],
     }
     return Visit([find(session.origin), *arguments[session.origin]], folder_of(session, project))
+
+
+def _pi(project: Project, arguments: list[str]) -> list[str]:
+    """Pi, with whatever of the harness the project lacks."""
+    program = find("pi")
+    if not shutil.which("imp"):  # the commands and the guard call it
+        os.environ["PATH"] += os.pathsep + os.path.dirname(sys.executable)
+    words = arguments[2:] if arguments[:1] == ["--agent-dir"] else arguments
+    if _PI_SUBCOMMANDS.intersection(words[:1]):
+        return [program, *arguments]
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    options, harness = arguments[:end], packaged("pi")
+    lacks_guard = project.is_set_up and not (project.root / EXTENSIONS).exists()
+    if lacks_guard and not {"--no-extensions", "-ne"}.intersection(options):
+        options += ["-e", str(harness.extensions)]
+    return [program, *options, "-e", str(harness.loader), *arguments[end:]]

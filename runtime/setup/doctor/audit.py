@@ -6,12 +6,11 @@ from contextlib import suppress
 from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.config.roster.load import load_roster
-from runtime.git.command import Git, nul_joined
 from runtime.plan.read import read_plan
 from runtime.project import Project
 from runtime.setup.doctor.findings import Finding, Status
 from runtime.setup.doctor.leftovers import leftovers
-from runtime.setup.install import merging, stamps
+from runtime.setup.install import ignoring, merging, stamps
 from runtime.setup.install.agent_files import locked_skills, of_impactus
 from runtime.setup.install.manifest import Manifest
 from runtime.setup.install.places import MANIFEST, state_file
@@ -48,14 +47,16 @@ def audit(project: Project) -> list[Finding]:
     try:
         if state_file(project).exists():
             return [Finding("install", "fail", "It was broken off. Run `imp init` to finish it.")]
-        manifest = Manifest.read(preview)
+        manifest = Manifest.of(preview)
     except ImpError as error:
         return [Finding("install", "fail", str(error))]
-    if manifest is None:
-        stamped = [Finding("install", "fail", f"There is no {MANIFEST}. Run `imp init`.")]
-    else:
+    if manifest.harness is not None:
         stamped = [*_stamps(preview, manifest), *_settings(preview, manifest)]
-    return [*stamped, *leftovers(project.root), *_surroundings(preview, manifest or Manifest())]
+    elif stamps.unrecorded(preview):
+        stamped = [Finding("install", "fail", f"{MANIFEST} is gone. Restore it with git, or run `imp init`.")]
+    else:
+        stamped = [Finding("install", "ok", "no harness; `imp init --harness ENGINE` adds it")]
+    return [*stamped, *_ignored(preview), *leftovers(project.root), *_surroundings(preview, manifest)]
 
 
 def _stamps(preview: Preview, manifest: Manifest) -> Iterator[Finding]:
@@ -89,10 +90,14 @@ def _settings(preview: Preview, manifest: Manifest) -> Iterator[Finding]:
             yield Finding(path, _absence(preview, [path]), "Some of imp's settings are gone. Run `imp fix`.")
         elif state == "outdated":
             yield Finding(path, "warn", "imp's settings are not up to date. Run `imp update`.")
+
+
+def _ignored(preview: Preview) -> Iterator[Finding]:
     with suppress(Unusable):
-        rules = preview.read(".gitignore") or ""
-        if merging.with_ignored(rules, stamps.IGNORED) != rules:
-            yield Finding(".gitignore", "fail", "It lacks some of imp's entries. Run `imp fix`.")
+        if (state := ignoring.ignored_state(preview)) == "missing":
+            yield Finding(ignoring.RULES, "fail", "Some of imp's entries are gone. Run `imp fix`.")
+        elif state == "outdated":
+            yield Finding(ignoring.RULES, "warn", "Formatters may trip over imp's files. Run `imp update`.")
 
 
 def _surroundings(preview: Preview, manifest: Manifest) -> Iterator[Finding]:
@@ -118,8 +123,4 @@ def _surroundings(preview: Preview, manifest: Manifest) -> Iterator[Finding]:
 
 def _absence(preview: Preview, paths: list[str]) -> Status:
     """What git ignores is absent from every fresh clone, so that is no fault in CI."""
-    with suppress(ImpError):
-        asked = ("--no-literal-pathspecs", "check-ignore", "--stdin", "-z")
-        if Git(preview.root).run(*asked, stdin=nul_joined(paths)).stdout.count(b"\0") == len(paths):
-            return "warn"
-    return "fail"
+    return "warn" if ignoring.ignored_by_git(preview.root, paths) >= set(paths) else "fail"

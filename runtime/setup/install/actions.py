@@ -12,7 +12,7 @@ from typing import ClassVar
 from runtime.base import clock, text
 from runtime.base.errors import ImpError
 from runtime.base.files import drafted, private_dir, write_private, write_whole
-from runtime.base.processes.child import capture
+from runtime.base.processes.child import Finished, capture
 from runtime.base.secrets import Masker
 from runtime.git.command import outside_git
 from runtime.project import Project
@@ -26,6 +26,7 @@ class Job:
     todo: list[str] = field(default_factory=list)  # commands that failed, each with the reason
     notes: list[str] = field(default_factory=list)  # what a step that succeeded has to say
     backups: Path | None = None
+    touched: dict[str, bool] = field(default_factory=dict)  # see `committing.touched_by`
 
     @cached_property
     def mask(self) -> Masker:
@@ -131,10 +132,12 @@ class Run(Action):
     async def do(self, job: Job) -> None:
         done = await capture(self.argv, cwd=job.project.root, env=outside_git(), timeout=self.seconds)
         if done.code:
-            output = job.mask.text(text.printable(done.stderr.strip() or done.stdout))
-            said = text.shorten(" ".join(output.split()), 300) or f"exit code {done.code}"
-            said = f"no end after {text.duration(self.seconds)}" if done.timed_out else said
-            job.todo.append(f"Run `{self.subject}` yourself. It failed here: {said}")
+            job.todo.append(f"Run `{self.subject}` yourself. It failed here: {self.failure(job, done)}")
+
+    def failure(self, job: Job, done: Finished) -> str:
+        output = job.mask.text(text.printable(done.stderr.strip() or done.stdout))
+        said = text.shorten(" ".join(output.split()), 300) or f"exit code {done.code}"
+        return (f"no end after {text.duration(self.seconds)}" if done.timed_out else said).rstrip(".") + "."
 
 
 @dataclass(frozen=True)

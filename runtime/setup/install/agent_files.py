@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 
 from runtime.setup.harness import stamp
 from runtime.setup.install import merging
-from runtime.setup.install.manifest import Manifest
+from runtime.setup.install.manifest import Manifest, digest
 from runtime.setup.install.preview import Preview, Unusable
 from runtime.setup.install.stamps import INSTRUCTIONS, Piece, pieces
 
@@ -26,18 +26,20 @@ _NODE_CALL = re.compile(r"\bimp/(?:scripts/[\w-]+|fda_[\w<>*]+)\.mjs|\bnpm run f
 
 def foreign(preview: Preview, manifest: Manifest) -> list[str]:
     """Those that are not just what imp would write into an empty folder."""
-    fresh = {piece.path: piece.text or "" for piece in pieces(preview, manifest) if piece.state == "current"}
-    for path, blocks in stamp.blocks().items():
+    found = pieces(preview, manifest.for_all_engines())
+    fresh = {piece.path: piece.text or "" for piece in found if piece.state == "current"}
+    for path, blocks in stamp.blocks(stamp.FOLDERS).items():
         fresh[path] = ""
         for name, body in blocks.items():
             fresh[path] = merging.with_block(fresh[path], name, body)
-    fresh |= {path: merging.with_settings(None, wanted) for path, wanted in stamp.settings().items()}
+    for path, wanted in stamp.settings(stamp.FOLDERS).items():
+        fresh[path] = merging.with_settings(None, wanted)
     spared = [*_SPARED, *(f"*/skills/{name}" for name in locked_skills(preview))]
     return [
         path
         for place in _PLACES
         for path in _walk(preview, place, spared)
-        if merging.plain(_text(preview, path)) != merging.plain(fresh.get(path, "\0"))
+        if digest(_text(preview, path)) != digest(fresh.get(path, "\0"))
         and not _stands_for_instructions(preview, path)
     ]
 

@@ -12,9 +12,11 @@ from runtime.config.settings import COMMANDS
 from runtime.engines.events import EngineName
 from runtime.plan.stack import choices
 from runtime.plan.stack.catalog import LAYERS, RECOMMENDED
+from runtime.setup.install.engines import ENGINES
 from runtime.setup.templates.source import Source
 
 Start = Literal["existing", "choose", "later", "template"]
+Harness = list[EngineName] | Literal["none"]  # an empty list is only the part that all engines share
 
 _SHORTCUTS: dict[str, Start] = {
     **dict.fromkeys(("recommended", "recomendada", "custom", "propria"), "choose"),
@@ -33,9 +35,11 @@ class Answers(BaseModel):
     checks: dict[str, str] = {}
     engines: list[EngineName] = []  # empty: those that are logged in
     llm: list[str] = []
+    harness: Harness | None = None  # None: whichever suits the folder
     agent_files: Literal["add", "replace"] = "add"
     impactus: Literal["keep", "replace"] = "keep"
     git: bool = True
+    commit: bool = False
     template: Source | None = None
     preset: str = ""
     addons: list[str] = []  # each is LIST or GROUP=LIST
@@ -57,6 +61,7 @@ class Answers(BaseModel):
             "--api": source.api,
             "--preset": self.preset,
         }
+        harness = ",".join(self.harness) if isinstance(self.harness, list) else self.harness
         pairs = [
             *[("--start", self.start)] * bool(self.start and not self.template),
             *((flag, word) for flag, word in words.items() if word),
@@ -69,9 +74,11 @@ class Answers(BaseModel):
             *(("--check", f"{name}={command}") for name, command in self.checks.items()),
             *(("--engine", engine) for engine in self.engines),
             *(("--llm", spec) for spec in self.llm),
+            *[("--harness", harness)] * bool(harness),
             *[("--agent-files", "replace")] * (self.agent_files == "replace"),
             *[("--impactus", "replace")] * (self.impactus == "replace"),
             *[("--no-git",)] * (not self.git),
+            *[("--commit",)] * self.commit,
         ]
         return shlex.join(["imp", "init", folder, "--yes", *(str(word) for pair in pairs for word in pair)])
 
@@ -93,6 +100,18 @@ def stack_flags(start: Start | None, values: Sequence[str]) -> dict[str, Any]:
     if start == "later" and stack:
         raise UsageError("Either decide the stack later or name its layers. Layers you leave out stay open.")
     return {"start": start, "stack": stack} if start or stack else {}
+
+
+def harness_flags(names: Sequence[str]) -> Harness | None:
+    """An engine may also go by the name of its program."""
+    words = {{"claude": "claude_code", "cursor-agent": "cursor"}.get(name, name) for name in names}
+    if words == {"none"}:
+        return "none"
+    if unknown := sorted(words - {*ENGINES, "all"}):
+        raise UsageError(
+            f"--harness: `{unknown[0]}` is no engine. Give any of {', '.join(ENGINES)}; or all or none."
+        )
+    return [engine for engine in ENGINES if {engine, "all"} & words] or None
 
 
 def check_flags(values: Sequence[str]) -> dict[str, str]:

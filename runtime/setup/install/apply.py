@@ -13,6 +13,7 @@ from runtime.base.files import append_private, write_private
 from runtime.project import Project
 from runtime.setup.install.actions import Job, Run, Step, out_of_git
 from runtime.setup.install.answers import Answers
+from runtime.setup.install.committing import touched_by
 from runtime.setup.install.places import own_folder, state_file, template_copy
 from runtime.workspace.locks import Lock, checkout_holder
 
@@ -21,11 +22,12 @@ Tell = Callable[[Step, Progress], None]
 
 
 class Unfinished(BaseModel):
-    """Files need no record: planning again finds those that are still to write."""
+    """Planning again finds the files that are still to write."""
 
     format: Literal[1] = 1
     answers: Answers
     done: list[str] = []  # the steps whose commands have all succeeded
+    touched: dict[str, bool] = {}  # those written so far are still to be formatted and committed
 
     @classmethod
     def read(cls, project: Project) -> "Unfinished | None":
@@ -35,7 +37,8 @@ class Unfinished(BaseModel):
             return None
         except ValidationError:
             raise ImpError(f"{state_file(project)} is damaged, or from another imp. Delete it.") from None
-        return cls(answers=found.answers.but(root=project.root), done=found.done)  # the folder may have moved
+        found.answers = found.answers.but(root=project.root)  # the folder may have moved
+        return found
 
 
 async def apply_install(answers: Answers, steps: Sequence[Step], tell: Tell = lambda *_: None) -> Job:
@@ -43,7 +46,8 @@ async def apply_install(answers: Answers, steps: Sequence[Step], tell: Tell = la
     earlier, job = Unfinished.read(project), Job(project)
     if not earlier and not any(step.work for step in steps):
         return job
-    state = Unfinished(answers=answers, done=earlier.done if earlier else [])
+    job.touched = touched_by(project.root, steps) | (earlier.touched if earlier else {})
+    state = Unfinished(answers=answers, done=earlier.done if earlier else [], touched=job.touched)
     with _alone(project):
         write_private(state_file(project), state.model_dump_json())
         for step in steps:
@@ -62,7 +66,7 @@ async def apply_install(answers: Answers, steps: Sequence[Step], tell: Tell = la
 
 async def apply_step(project: Project, step: Step) -> Job:
     """A repair or an update. If it is broken off, planning it again finds what is left."""
-    job = Job(project)
+    job = Job(project, touched=touched_by(project.root, [step]))
     if step.work:
         with _alone(project):
             await _carry_out(job, step, lambda *_: None, commands=True)

@@ -17,7 +17,11 @@ async def find_engines() -> Engines:
     return dict(zip(ENGINES, found, strict=True))
 
 
+def installed_engines(engines: Engines) -> list[EngineName]:
+    return [engine for engine, status in engines.items() if status.installed]
+
+
 def best_engines(engines: Engines) -> list[EngineName]:
-    installed = [engine for engine, status in engines.items() if status.installed]
+    installed = installed_engines(engines)
     usable = [engine for engine in installed if engines[engine].logged_in is not False]
     return usable or installed or [ENGINES[0]]

@@ -35,10 +35,22 @@ def with_block(text: str, name: str, body: str | None) -> str:
     return text
 
 
-def with_ignored(text: str, entries: Sequence[str]) -> str:
+def aligned(markdown: str) -> str:
+    """With the columns of imp's own tables padded, as formatters have them."""
+
+    def padded(table: re.Match[str]) -> str:
+        rows = [[cell.strip() for cell in line[1:-1].split("|")] for line in table[0].splitlines()]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        rows[1] = ["-" * width for width in widths]
+        return "".join(f"| {' | '.join(map(str.ljust, row, widths))} |\n" for row in rows)
+
+    return re.sub(r"(?m)(?:^\|.*\|\n){2,}", padded, markdown)
+
+
+def with_ignored(text: str, comment: str, entries: Sequence[str]) -> str:
     present = {line.strip().strip("/") for line in plain(text).split("\n")}
     missing = "".join(f"{entry}\n" for entry in entries if entry.strip("/") not in present)
-    return appended(text, f"# imp: the trace and each run's files\n{missing}") if missing else text
+    return appended(text, f"{comment}\n{missing}") if missing else text
 
 
 def settings_in(text: str | None) -> Settings:
@@ -57,12 +69,14 @@ def settings_in(text: str | None) -> Settings:
 
 
 def with_settings(text: str | None, settings: Settings) -> str:
-    """In the file's own indentation and line endings."""
+    """In the file's own indentation, line endings and way with short lists."""
     old = text or ""
     if text is not None and settings == settings_in(old):
         return old
     indent = re.search(r"^[ \t]+(?=\S)", old, re.M)
     new = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+    if _closed_up(kept := plain(old)) == kept:
+        new = _closed_up(new)
     return BOM * old.startswith(BOM) + _like(old, new)
 
 
@@ -102,6 +116,16 @@ def without(have: Settings, unwanted: Settings) -> Settings:
         if own == other or (own and not found[key]):
             del found[key]
     return found
+
+
+def _closed_up(text: str) -> str:
+    """JSON with each list of plain values on one line, where that fits. So formatters have it."""
+
+    def joined(found: re.Match[str]) -> str:
+        line = found[1] + " ".join(item.strip() for item in found[2].split("\n")).strip() + found[3]
+        return line if len(line.expandtabs(2)) <= 80 else found[0]
+
+    return re.sub(r"(?m)^(.*\[)\n((?:[ \t]+[^\s\[\]{}].*\n)+)[ \t]*(\],?)$", joined, text)
 
 
 def _span(text: str, name: str) -> tuple[int, int] | None:

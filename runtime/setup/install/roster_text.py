@@ -1,18 +1,20 @@
-"""The text of a new roster."""
+"""The text of a new roster. It has no quotes, braces or long lines, on which linters disagree."""
 
 from collections.abc import Mapping, Sequence
 
 from runtime.engines.events import EngineName
 
 _HEAD = """\
-# imp's roster. Workflows name agents; this file says which engine and model answers for each.
+# imp's roster. Workflows name agents; this says which engine answers for each.
 #   coding_agent  claude_code, codex, pi, cursor, grok or command
 #   model         without one, the engine's own default
-#   billing       subscription (the default), or api to let per-token keys reach the engine
+#   billing       subscription (the default), or api to allow per-token keys
 
 defaults:
-  relay: auto # when an engine dies or is at its limit, go on with the agent's fallbacks
-  protected_files: [] # no agent may change these, nor ever this file
+  # When an engine fails or is at its limit, go on with the agent's fallbacks.
+  relay: auto
+  # No agent may change these, nor ever this file.
+  protected_files: []
 
 # stop:
 #   attempt_cap: 3 # repair rounds
@@ -26,7 +28,7 @@ _AGENTS = {
     "builder": ("Writes code and tests.", "medium", "sonnet", None),
     "scout": ("Answers questions about the code.", "low", "sonnet", "[]"),
     "reviewer": ("Judges finished work.", "high", "opus", "[]"),
-    "documenter": ("Keeps the documents true.", "low", "sonnet", '[docs/, "**/*.md"]'),
+    "documenter": ("Keeps the documents true.", "low", "sonnet", "[docs/, ./**/*.md]"),
     "sequencer": ("Writes a task's hidden probes before it is built.", "medium", "sonnet", "[]"),
     "validator": ("Tries the product at a milestone's end.", "medium", "sonnet", "[]"),
 }
@@ -43,7 +45,7 @@ def roster_text(engines: Sequence[EngineName], checks: Mapping[str, str]) -> str
         lines += [f"  - name: {name}", f"    purpose: {purpose}", *(f"    {setting}" for setting in own)]
         lines += [f"    writes: {writes}"] if writes else []
         lines += ["    fallbacks:"] if fallbacks else []
-        lines += [*(f"      - {{ {', '.join(settings)} }}" for settings in fallbacks), ""]
+        lines += [*("      - " + "\n        ".join(settings) for settings in fallbacks), ""]
     return "\n".join(lines)
 
 

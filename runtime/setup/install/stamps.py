@@ -10,18 +10,10 @@ from runtime.plan.stack.document import mirror
 from runtime.plan.values import STACK
 from runtime.setup.harness import stamp
 from runtime.setup.install import merging
-from runtime.setup.install.manifest import Manifest, digest
+from runtime.setup.install.manifest import Manifest, digest, is_digest_of
 from runtime.setup.install.preview import Preview, Unusable
 
 INSTRUCTIONS = "AGENTS.md"
-IGNORED = (
-    "imp/data/sessions/",
-    "imp/data/fia.db*",
-    "imp/data/backups/",
-    "imp/data/telemetry/",
-    "imp/data/.fda.lock",
-    "imp/data/fia-stop",
-)
 
 State = Literal[
     "current",
@@ -55,9 +47,13 @@ class Piece:
 
 
 def pieces(preview: Preview, manifest: Manifest) -> list[Piece]:
-    shipped: dict[tuple[str, str], str | None] = {(path, ""): text for path, text in stamp.files().items()}
+    if (engines := manifest.harness) is None:
+        return []
+    shipped: dict[tuple[str, str], str | None] = {
+        (path, ""): text for path, text in stamp.files(engines).items()
+    }
     shipped |= {
-        (path, name): text for path, blocks in stamp.blocks().items() for name, text in blocks.items()
+        (path, name): text for path, blocks in stamp.blocks(engines).items() for name, text in blocks.items()
     }
     with suppress(Unusable):
         if stack := preview.read(STACK):
@@ -92,7 +88,7 @@ def put(preview: Preview, manifest: Manifest, piece: Piece) -> None:
 
 def put_settings(preview: Preview, manifest: Manifest, path: str) -> None:
     """Merge what imp ships, and take out what an older imp added and this one would not."""
-    wanted, added = stamp.settings().get(path, {}), manifest.settings.get(path, {})
+    wanted, added = stamp.settings(manifest.harness or ()).get(path, {}), manifest.settings.get(path, {})
     with preview.sparing(path):
         text = preview.read(path)
         have = merging.without(merging.settings_in(text), merging.without(added, wanted))
@@ -104,13 +100,13 @@ def put_settings(preview: Preview, manifest: Manifest, path: str) -> None:
 
 
 def settings_files(manifest: Manifest) -> list[str]:
-    return list({**stamp.settings(), **manifest.settings})
+    return list({**stamp.settings(manifest.harness or ()), **manifest.settings})
 
 
 def settings_state(preview: Preview, manifest: Manifest, path: str) -> State:
     """Raises `Unusable` for a file that is no plain JSON."""
     have, added = merging.settings_in(preview.read(path)), manifest.settings.get(path, {})
-    wanted = stamp.settings().get(path, {})
+    wanted = stamp.settings(manifest.harness or ()).get(path, {})
     if merging.lacking(have, added):
         return "missing"
     return "outdated" if merging.lacking(have, wanted) or merging.without(added, wanted) else "current"
@@ -118,17 +114,18 @@ def settings_state(preview: Preview, manifest: Manifest, path: str) -> State:
 
 def put_scaffold(preview: Preview, manifest: Manifest) -> None:
     for path, text in stamp.scaffold().items():
-        if path not in manifest.scaffold:
+        if manifest.harness is not None and path not in manifest.scaffold:
             with preview.sparing(path):
                 if preview.read(path) is None and not any(_namesakes(preview, path)):
                     preview.write(path, text)
                 manifest.scaffold.append(path)
 
 
-def put_ignored(preview: Preview) -> None:
-    with preview.sparing(".gitignore"):
-        text = merging.with_ignored(preview.read(".gitignore") or "", IGNORED)
-        preview.write(".gitignore", text, "the trace and each run's files")
+def unrecorded(preview: Preview) -> list[str]:
+    """The engines that have imp's commands in the project, whatever the manifest says."""
+    found = pieces(preview, Manifest().for_all_engines())
+    folders = {os.path.dirname(piece.path) for piece in found if piece.state == "current"}
+    return [engine for engine, own in stamp.FOLDERS.items() if own.commands and own.commands in folders]
 
 
 def _namesakes(preview: Preview, path: str) -> Iterator[str]:
@@ -151,6 +148,6 @@ def _judged(preview: Preview, manifest: Manifest, piece: Piece) -> Piece:
         is_said = piece.block and f"\n{merging.plain(piece.text)}\n" in f"\n{merging.plain(whole or '')}\n"
         state = "current" if is_said else "missing" if stamped else "new"  # such as a bare `@AGENTS.md`
     elif theirs != ours:
-        edited: State = "edited" if stamped == ours else "contested"
-        state = "yours" if not stamped else "outdated" if theirs == stamped else edited
+        edited: State = "edited" if is_digest_of(stamped, piece.text) else "contested"
+        state = "yours" if not stamped else "outdated" if is_digest_of(stamped, found) else edited
     return Piece(piece.path, piece.block, piece.text, found, state)

@@ -11,9 +11,13 @@ from runtime.project import ROSTER
 from runtime.setup.install import agent_files, services, stamps, tools
 from runtime.setup.install.actions import Job, Run, Step, Write
 from runtime.setup.install.answers import Answers
+from runtime.setup.install.committing import commit_action
 from runtime.setup.install.engines import Engines
+from runtime.setup.install.formatting import put_formatters
+from runtime.setup.install.ignoring import put_ignored
 from runtime.setup.install.manifest import Manifest
-from runtime.setup.install.merging import plain
+from runtime.setup.install.merging import aligned, plain
+from runtime.setup.install.places import state_file
 from runtime.setup.install.preview import Preview
 from runtime.setup.install.survey import Survey
 from runtime.setup.install.template import App, Record, Template, put_app, put_packages
@@ -25,7 +29,7 @@ from runtime.setup.services.steps import SERVICES
 class Install:
     """A plan. Making one writes nothing."""
 
-    answers: Answers
+    answers: Answers  # with the harness settled, so that a resumed install keeps to it
     engines: Engines
     survey: Survey
     preview: Preview
@@ -49,6 +53,12 @@ class Install:
             self.answers.root, self.stack, [*app.addons, *app.template.catalog.requires] if app else []
         )
 
+    @property
+    def changes_files(self) -> bool:
+        """Or has changed some, before it was broken off."""
+        work = (action for step in self.steps for action in step.work)
+        return state_file(self.survey.project).exists() or any(not isinstance(each, Run) for each in work)
+
     def close_step(self, name: str, title: str) -> None:
         if (step := self.preview.step(name, title)).actions:
             self.steps.append(step)
@@ -69,7 +79,14 @@ def plan_install(answers: Answers, engines: Engines, fetched: Template | None = 
             fetched = Template.load(answers.template, answers.root)
         app = App.of(fetched, answers)
         survey = app.surveyed(survey)
-    install = Install(answers, engines, survey, preview, Manifest.read(preview) or Manifest(), app)
+    manifest, harness = Manifest.of(preview), survey.harness(answers, engines)
+    if harness != "none":
+        manifest.harness = list(dict.fromkeys([*(manifest.harness or ()), *harness]))
+        if answers.harness == "none":
+            preview.notes.append(
+                "The project has the harness already, and --harness none takes nothing away."
+            )
+    install = Install(answers.but(harness=harness), engines, survey, preview, manifest, app)
     for name, title, plan in STEPS:
         plan(install)
         install.close_step(name, title)
@@ -81,13 +98,13 @@ def _repository(install: Install) -> None:
         install.preview.add(Run.of(["git", "init", "--quiet"]))
     elif not install.survey.in_git:
         install.preview.notes.append("This is not a git repository, which runs need. Run `git init`.")
-    stamps.put_ignored(install.preview)
+    put_ignored(install.preview)
 
 
 def _roster(install: Install) -> None:
     answers, survey, preview = install.answers, install.survey, install.preview
     if not survey.has_roster:
-        preview.write(ROSTER, survey.roster(answers, install.engines).changes[ROSTER])
+        preview.write(ROSTER, survey.roster(answers, install.engines).changes[ROSTER], "the roster")
         return
     if answers.engines:
         preview.notes.append("--engine only shapes a new roster. Change this one with `imp llm set`.")
@@ -127,10 +144,13 @@ def _packages(install: Install) -> None:
 
 def _stack(install: Install) -> None:
     preview, (stack, overridden) = install.preview, install.survey.stack(install.answers)
+    is_asked = install.answers.stack or install.answers.start or install.app
+    if not is_asked and install.manifest.harness is None:
+        return
     preview.notes += overridden.values()
     with preview.sparing(STACK):
         if not plain(text := preview.read(STACK) or ""):
-            preview.write(STACK, document.new_document(stack))
+            preview.write(STACK, aligned(document.new_document(stack)))
         elif (changed := document.with_choices(text, stack)) != text:
             preview.write(STACK, changed, "your choices")
         else:
@@ -180,6 +200,16 @@ def _services(install: Install) -> None:
             install.close_step(f"service:{name}", SERVICES[name].title)
 
 
+def _format(install: Install) -> None:
+    if install.changes_files:
+        put_formatters(install.preview, install.app.template.files if install.app else ())
+
+
+def _commit(install: Install) -> None:
+    if install.answers.commit and install.changes_files and (install.survey.in_git or install.answers.git):
+        install.preview.add(commit_action())
+
+
 STEPS: list[tuple[str, str, Callable[[Install], None]]] = [
     ("backup", "Old agent files", _backup),
     ("template", "Template", _template),
@@ -198,4 +228,6 @@ STEPS: list[tuple[str, str, Callable[[Install], None]]] = [
     ("packages", "Packages", _packages),  # late, since their scripts may change any file
     ("servers", "MCP servers", _tools),
     ("services", "Services", _services),
+    ("format", "Formatting", _format),
+    ("commit", "Commit", _commit),
 ]

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.config.settings import check_commands, project_settings
+from runtime.plan.stack.catalog import WORDS, label_of
 from runtime.plan.stack.choices import open_layers
 from runtime.project import ROSTER
 from runtime.setup.install.actions import Action, Job, Run, Step
@@ -22,6 +23,7 @@ from runtime.setup.install.template import dev_command
 from runtime.setup.install.tools import OWN
 
 _FOLDED_FROM = 4  # files in one folder
+_TAKE_COMMANDS = {"pi": "pi", "claude_code": "claude", "cursor": "Cursor"}
 
 
 class Group(NamedTuple):
@@ -77,18 +79,37 @@ def checks_of(install: Install) -> dict[str, str]:
     return install.survey.checks
 
 
+def overview(install: Install) -> dict[str, str]:
+    """What the plan rests on, a line each."""
+    answers, survey = install.answers, install.survey
+    ready = [engine for engine, status in install.engines.items() if status.installed and not status.fix]
+    if survey.has_roster or not (order := answers.engines or (ready and best_engines(install.engines))):
+        engines = ", ".join(ready) or "none is ready; one can come later"
+    else:
+        engines = f"{order[0]} builds" + (f", {order[1]} reviews" if order[1:] else " and reviews")
+    stack = [label_of(choice) for choice in install.stack.values() if choice not in WORDS]
+    harness = install.manifest.harness
+    return {
+        "Folder": f"{answers.root.name}/" + (f", from {answers.template.name}" if answers.template else ""),
+        "Engines": engines,
+        "Stack": ", ".join(stack) or "open",
+        "Checks": ", ".join(checks_of(install).values()) or "none found",
+        "Harness": "not written; Chat and `imp pi` bring their own"
+        if harness is None
+        else f"for {', '.join(harness) or 'any engine that reads AGENTS.md'}",
+    }
+
+
 def warnings(install: Install, job: Job) -> list[str]:
     """What is left for the user once the install has ended."""
-    found, engines = [*install.preview.notes, *job.todo, *job.notes], install.engines
-    found += [
-        f"{name} is logged out. {each.fix}" for name, each in engines.items() if each.logged_in is False
-    ]
+    left, engines = [*install.preview.notes, *job.todo, *job.notes], install.engines
+    left += [f"{name} is logged out. {each.fix}" for name, each in engines.items() if each.logged_in is False]
     if not any(status.installed for status in engines.values()):
         first = best_engines(engines)[0]
-        found.append(f"No coding agent was found. For Claude Code: {engines[first].fix}")
+        left.append(f"No coding agent was found. For Claude Code: {engines[first].fix}")
     if "test" not in checks_of(install) and install.survey.has_code:
-        found.append(f"No test command was found. Set `checks.test` in {ROSTER}.")
-    return found
+        left.append(f"No test command was found. Set `checks.test` in {ROSTER}.")
+    return left
 
 
 def next_steps(install: Install) -> dict[str, str]:
@@ -101,13 +122,18 @@ def next_steps(install: Install) -> dict[str, str]:
         steps[start] = "start the app"
     if left := [name for name in install.services if name not in install.answers.services]:
         steps["imp services"] = f"set up {text.listing(left, 4)}"
-    if install.survey.has_code and not install.app:
+    stamped = install.manifest.harness or ()
+    programs = [name for engine, name in _TAKE_COMMANDS.items() if engine in stamped]
+    where = f"in {' or '.join(programs) or '`imp pi`'}"
+    if (install.survey.has_code or install.survey.has_files) and not install.app:
         steps['imp run build_test "what you want"'] = "have an agent make one tested commit"
-        steps["/onboarding"] = "in pi, claude or Cursor: map the code"
+        steps["/onboarding"] = f"{where}: map the code"
     else:
-        steps["/idea"] = "in pi, claude or Cursor: from idea to PRD"
-    if open_layers(install.stack):
+        steps["/idea"] = f"{where}: from idea to PRD"
+    if open_layers(install.stack) and install.manifest.harness is not None:
         steps["/stack"] = "there too: decide the open layers"
+    if install.manifest.harness is None:
+        steps["imp init --harness claude"] = "or cursor, codex or pi: give it imp's commands and skills"
     if not install.answers.tools and (spare := [tool for tool in install.offers if not tool.is_there]):
         gain = (
             "give agents imp's docs and memory"

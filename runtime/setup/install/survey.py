@@ -1,6 +1,7 @@
 """What is in a folder before the install, and what the answers come to there."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,14 +18,18 @@ from runtime.plan.stack.detect import detect_stack
 from runtime.plan.stack.document import read_choices
 from runtime.plan.values import STACK
 from runtime.project import ROSTER, Project
+from runtime.setup.harness.stamp import FOLDERS
 from runtime.setup.install import agent_files
-from runtime.setup.install.answers import Answers, Start
-from runtime.setup.install.engines import Engines, best_engines
+from runtime.setup.install.answers import Answers, Harness, Start
+from runtime.setup.install.engines import ENGINES, Engines, best_engines, installed_engines
 from runtime.setup.install.manifest import Manifest
 from runtime.setup.install.merging import plain
 from runtime.setup.install.preview import Preview, Unusable
 from runtime.setup.install.roster_text import roster_text
-from runtime.setup.install.stamps import pieces
+from runtime.setup.install.stamps import pieces, unrecorded
+
+# What a folder may hold before a project begins in it.
+_NOTES = re.compile(r"\..*|.*\.(?:md|txt)|(?:readme|licen[cs]e|copying).*|ai-docs|imp", re.I)
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,8 @@ class Survey:
     project: Project
     in_git: bool
     has_roster: bool
+    has_files: bool  # other than notes
+    stamped: list[str] | None  # the engines that it has the harness for; None if it has none
     detected: dict[str, str]
     written: dict[str, str] | None  # the stack that `stack.md` already holds
     checks: dict[str, str]
@@ -44,18 +51,19 @@ class Survey:
     def of(cls, root: Path) -> "Survey":
         _check_folder(root)
         preview = Preview(root)
-        manifest = Manifest.read(preview) or Manifest()
+        manifest = Manifest.of(preview)
         try:
             written = read_choices(text) if plain(text := preview.read(STACK) or "") else None
         except Unusable:
             written = {}
-        blocks = [
-            str(piece) for piece in pieces(preview, manifest) if agent_files.is_block_of_impactus(piece)
-        ]
+        found = pieces(preview, manifest.for_all_engines())
+        blocks = [str(piece) for piece in found if agent_files.is_block_of_impactus(piece)]
         return cls(
             project=Project(root),
             in_git=(upwards(root)[-1] / ".git").exists(),
             has_roster=os.path.lexists(root / ROSTER),
+            has_files=root.is_dir() and not all(map(_NOTES.fullmatch, os.listdir(root))),
+            stamped=(unrecorded(preview) or None) if manifest.harness is None else manifest.harness,
             detected=detect_stack(root),
             written=written,
             checks=detect(root),
@@ -67,6 +75,27 @@ class Survey:
     @property
     def has_code(self) -> bool:
         return bool(self.checks) or not set(self.detected.values()) <= {UNSEEN}
+
+    def harness(self, answers: Answers, engines: Engines) -> Harness:
+        """A project keeps what it has. Only a new one gets it unasked, and one that gives up its own."""
+        wanted: set[str] = {*(self.stamped or ())}
+        is_new = not self.has_roster and (self.is_new_app or not (self.has_code or self.has_files))
+        replaced = self.replaced(answers)
+        if isinstance(answers.harness, list):
+            wanted |= {*answers.harness}
+        elif not answers.harness and (replaced or (is_new and self.stamped is None)):
+            wanted |= {*(answers.engines or installed_engines(engines))}
+            tops = {path.partition("/")[0] for path in replaced}
+            wanted |= {engine for engine, own in FOLDERS.items() if own.commands.partition("/")[0] in tops}
+        elif self.stamped is None:
+            return "none"
+        return [engine for engine in ENGINES if engine in wanted]
+
+    def replaced(self, answers: Answers) -> list[str]:
+        """The files and blocks that give way to imp's."""
+        if answers.agent_files == "replace":
+            return list(dict.fromkeys([*self.agent_files, *self.of_impactus]))
+        return self.of_impactus if answers.impactus == "replace" else []
 
     def start(self, answers: Answers) -> Start:
         if answers.template:

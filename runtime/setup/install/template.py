@@ -25,9 +25,9 @@ from runtime.project import Project
 from runtime.setup.install import merging
 from runtime.setup.install.actions import Job, Run, Write, decoded, encoded
 from runtime.setup.install.answers import Answers
+from runtime.setup.install.ignoring import put_ignored
 from runtime.setup.install.places import template_copy
 from runtime.setup.install.preview import Preview, Unusable
-from runtime.setup.install.stamps import put_ignored
 from runtime.setup.install.survey import Survey
 from runtime.setup.services.catalog import TEMPLATE_RECORD
 from runtime.setup.templates import archive

@@ -8,8 +8,9 @@ from runtime.base.errors import ImpError
 from runtime.engines.catalog import PROGRAMS, locate
 from runtime.engines.events import EngineChoice
 from runtime.project import ROSTER, Project
-from runtime.setup.install import stamps
+from runtime.setup.install import ignoring, stamps
 from runtime.setup.install.actions import Step
+from runtime.setup.install.formatting import put_formatters
 from runtime.setup.install.manifest import Manifest
 from runtime.setup.install.places import MANIFEST, state_file
 from runtime.setup.install.preview import Preview
@@ -32,12 +33,14 @@ def plan_fix(project: Project) -> Upkeep:
         with preview.sparing(path):
             if stamps.settings_state(preview, manifest, path) == "missing":
                 stamps.put_settings(preview, manifest, path)
-    stamps.put_ignored(preview)
+    with preview.sparing(ignoring.RULES):
+        if ignoring.ignored_state(preview) == "missing":
+            ignoring.put_ignored(preview)
     manifest.save(preview)
     if not project.is_set_up:
         preview.notes.append(f"{ROSTER} is gone. Restore it with git, or have `imp init` write a new one.")
     edited = [str(piece) for piece in found if piece.state in ("edited", "contested")]
-    return Upkeep(preview.step("fix", "Restore"), preview.notes, edited)
+    return Upkeep(_closed(preview, "fix", "Restore"), preview.notes, edited)
 
 
 def plan_update(project: Project, replace: Callable[[Piece], bool], force: bool = False) -> Upkeep:
@@ -59,10 +62,10 @@ def plan_update(project: Project, replace: Callable[[Piece], bool], force: bool 
     for path in stamps.settings_files(manifest):
         stamps.put_settings(preview, manifest, path)
     stamps.put_scaffold(preview, manifest)
-    stamps.put_ignored(preview)
+    ignoring.put_ignored(preview)
     manifest.imp = Manifest().imp
     manifest.save(preview)
-    return Upkeep(preview.step("update", "Update"), preview.notes, edited)
+    return Upkeep(_closed(preview, "update", "Update"), preview.notes, edited)
 
 
 def upgrades() -> dict[str, str]:
@@ -79,5 +82,15 @@ def _open(project: Project) -> tuple[Preview, Manifest]:
         raise ImpError("An install was broken off here. Run `imp init` to finish it.")
     preview = Preview(project.root)
     if not (manifest := Manifest.read(preview)):
-        raise ImpError(f"{project.root} has no {MANIFEST}, so imp has stamped nothing here. Run `imp init`.")
-    return preview, manifest
+        if not project.is_set_up and not (project.root / ignoring.EXCEPTIONS).exists():
+            raise ImpError(f"{project.root} is not set up. Run `imp init`.")
+        if stamps.unrecorded(preview):
+            raise ImpError(f"{MANIFEST} is gone. Restore it with git, or run `imp init`.")
+    return preview, manifest or Manifest(harness=None)
+
+
+def _closed(preview: Preview, name: str, title: str) -> Step:
+    step = preview.step(name, title)
+    if step.work:
+        put_formatters(preview)
+    return Step(name, title, [*step.actions, *preview.step(name, title).actions])

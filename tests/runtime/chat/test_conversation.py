@@ -14,6 +14,7 @@ from runtime.chat.conversations import Conversations, Full
 from runtime.chat.knowledge import memory
 from runtime.config.settings import machine_file
 from runtime.engines.pi.rpc import PiError
+from runtime.setup.harness.packaged import packaged
 from tests.support.chat import Drip, pi_of, processes, settings, talking, until, write
 from tests.support.model_server import Call, Fail, Say, Shell
 
@@ -162,6 +163,20 @@ async def test_what_hangs_or_dies_is_ended_and_the_conversation_goes_on(box, cha
     stuck.go.set()
 
 
+async def test_a_project_without_the_harness_has_its_commands_and_may_read_what_they_name(box, chats):
+    chat, model, harness = chats.new(), box.model, packaged("pi")
+    named = [harness.commands / "absorb.md", harness.agents / "codebase-mapper.md"]
+    model.steps += [
+        *(Call("read", {"path": str(path)}) for path in named),
+        write(str(named[0])),
+        Say("Done."),
+    ]
+    await turn(chat, "/onboarding")
+    assert f"as `{named[0]}` says" in model.heard and str(harness.skills / "tdd/SKILL.md") in model.heard
+    assert "Read what exists" in model.heard and "name: codebase-mapper" in model.heard
+    assert model.heard.count("lies outside the project") == 1 and not box.git("status", "--porcelain")
+
+
 async def test_code_needs_trust_and_words_do_not(box, chats, home):
     skill = "---\nname: {0}\ndescription: About {0}\n---\nThe {0} way"
     box.write(
@@ -190,7 +205,7 @@ async def test_code_needs_trust_and_words_do_not(box, chats, home):
     ):
         assert words in model.heard
     assert not (box.root / "loaded").exists() and not (box.root / "leaked").exists()
-    for typo, hint in ("/quiz", "Put a space"), ("/leak", "There is no"), ("/ideas", "Did you mean `idea`"):
+    for typo, hint in ("/quiz", "There is no"), ("/leak", "Put a space"), ("/ideas", "Did you mean `idea`"):
         with pytest.raises(UsageError, match=hint):
             await chat.send(typo)
     assert len(model.requests) == 2 and not chat.is_busy and chat.entries[-1].text == "Shaped."

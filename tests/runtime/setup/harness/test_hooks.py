@@ -124,7 +124,8 @@ def test_the_stamped_hooks_fail_open(tmp_path, imp, run_id, expected):
         (tmp_path / "imp").write_text(f"#!/bin/sh\n{imp}\n")
         (tmp_path / "imp").chmod(0o755)
     claude, cursor = (
-        stamp.settings()[name]["hooks"] for name in (".claude/settings.json", ".cursor/hooks.json")
+        stamp.settings(stamp.FOLDERS)[name]["hooks"]
+        for name in (".claude/settings.json", ".cursor/hooks.json")
     )
     hooks = [hook for groups in claude.values() for group in groups for hook in group["hooks"]]
     for hook in hooks + [hook for each in cursor.values() for hook in each]:

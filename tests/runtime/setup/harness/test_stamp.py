@@ -19,8 +19,8 @@ from runtime.setup.harness.sources import commands, sources
 from runtime.workflows.catalog import WORKFLOWS
 from runtime.workflows.launch.tasks import prepare_map
 
-FILES = stamp.files()
-BLOCKS = {name: block["harness"] for name, block in stamp.blocks().items()}
+FILES = stamp.files(stamp.FOLDERS)
+BLOCKS = {name: block["harness"] for name, block in stamp.blocks(stamp.FOLDERS).items()}
 PROSE = {name: text for name, text in (FILES | stamp.scaffold() | BLOCKS).items() if name.endswith(".md")}
 NAMES = {name for command in commands() for name in command.names}
 STAND_INS = {"N": "1", "PROFILE": "content"}
@@ -91,7 +91,7 @@ def test_whatever_starts_a_run_detaches():
 def test_each_engine_gets_each_command_in_its_own_form():
     for name in NAMES:
         pi, claude, cursor = (
-            FILES[f"{folder}/{name}.md"] for folder in (stamp.PI, stamp.CLAUDE, stamp.CURSOR)
+            FILES[f"{stamp.FOLDERS[engine].commands}/{name}.md"] for engine in ("pi", "claude_code", "cursor")
         )
         assert all(isinstance(value, str) for value in front_matter(pi).values())
         assert front_matter(claude)["disable-model-invocation"] is True
@@ -114,8 +114,17 @@ def test_whatever_is_referred_to_exists():
     assert all(f"`/{name}`" in FILES[".agents/skills/routing/SKILL.md"] for name in NAMES)
 
 
+@pytest.mark.parametrize("engine", stamp.FOLDERS)
+def test_one_engines_files_need_no_others(engine):
+    own = stamp.files([engine])
+    assert {path.split("/")[0] for path in own} == {f.split("/")[0] for f in stamp.FOLDERS[engine] if f}
+    for name, text in own.items():
+        named = re.findall(r"`(\.(?:agents|claude|cursor|pi)/[a-z/.-]+(?:SKILL\.md)?)`", text)
+        assert all(any(path.startswith(each) for path in own) for each in named), name
+
+
 def test_the_contracts_prompt_offers_every_profile():
-    assert all(f"`{name}`" in FILES[f"{stamp.PI}/ui-contract.md"] for name in PROFILES)
+    assert all(f"`{name}`" in FILES[".pi/prompts/ui-contract.md"] for name in PROFILES)
 
 
 def test_what_is_always_loaded_is_small_and_starts_nothing():

@@ -50,7 +50,7 @@ def test_existing_files_win_byte_for_byte(imp, root):
     mine = {"CLAUDE.md": "@AGENTS.md\n", ".pi/prompts/note.md": "mine", "ai-docs/prd.md": "Sell things."}
     write(root, {"AGENTS.md": agents, SETTINGS: settings.replace("\n", "\r\n"), **mine})
     (root / SETTINGS).chmod(0o600)
-    done = imp("init", "-y")
+    done = imp("init", "-y", "--harness", "all")
     after = contents(root)
     assert all(after[name] == text.encode() for name, text in mine.items()) and "ai-docs/PRD.md" not in after
     assert after["AGENTS.md"].startswith(agents + b"\r\n\r\n<!-- harness-start -->\r\n")
@@ -81,7 +81,7 @@ def test_existing_files_win_byte_for_byte(imp, root):
 def test_a_file_that_cannot_be_merged_is_left_alone_and_named(imp, root, name, content, words):
     write(root, {name: content})
     before = contents(root)
-    assert words in " ".join(imp("init", "-y")["warnings"])
+    assert words in " ".join(imp("init", "-y", "--harness", "all")["warnings"])
     assert imp("update", "--force")["code"] == 1 and before.items() <= contents(root).items()
     assert imp("verify")["warnings"]
 
@@ -90,7 +90,7 @@ def test_links_stay_links_and_nothing_is_written_through_one_that_leads_outside(
     write(root, {"AGENTS.md": "# Mine\n"})
     (root / "CLAUDE.md").symlink_to("AGENTS.md")
     (root / ".claude").symlink_to(home)
-    assert "out of the project" in " ".join(imp("init", "-y")["warnings"])
+    assert "out of the project" in " ".join(imp("init", "-y", "--harness", "all")["warnings"])
     text = (root / "AGENTS.md").read_text()
     assert (root / "CLAUDE.md").is_symlink() and text.count("harness-start") == 1 and "@AGENTS" not in text
     assert imp("init", "-y", "--agent-files", "replace")["moved"] == [".claude", "CLAUDE.md"]
@@ -125,7 +125,17 @@ def test_in_a_project_of_impactus_nothing_is_replaced_unasked(imp, root):
 
 
 def test_an_install_that_fails_at_any_write_ends_the_same_once_it_goes_on(imp, root, monkeypatch):
-    flags = ["-y", "--stack", "backend=hono", "--agent-files", "replace", "--check", "test=true"]
+    flags = [
+        "-y",
+        "--stack",
+        "backend=hono",
+        "--agent-files",
+        "replace",
+        "--engine",
+        "claude_code",
+        "--check",
+        "test=true",
+    ]
     write_whole = actions.write_whole
 
     def install(name, writes):
@@ -208,6 +218,8 @@ def test_a_vendors_skill_does_not_replace_the_users_own(imp, root, machine):
         ("--stack db=neon --with clerk", "neon:skills"),
         ("--check tests=true", "NAME"),
         ("--llm nobody=opus", "nobody"),
+        ("--harness pi,emacs", "`emacs` is no engine"),
+        ("--harness pi,none", "`none` is no engine"),
     ],
 )
 def test_a_bad_flag_is_refused_before_anything_is_written(imp, root, flags, words):

@@ -147,7 +147,8 @@ def killed_at(answers, moment):
 
     def install():
         actions.drafted = half_drafted
-        asyncio.run(apply_install(answers, plan_install(answers, {}).steps, lambda step, _: stop(step.name)))
+        plan = plan_install(answers, {})
+        asyncio.run(apply_install(plan.answers, plan.steps, lambda step, _: stop(step.name)))
 
     process = multiprocessing.get_context("fork").Process(target=install)
     process.start()

@@ -20,7 +20,7 @@ SETTINGS = ".claude/settings.json"
 def installed(imp, root, home, machine):
     (home / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
     subprocess.run(["git", "init", "-q"], check=True)
-    imp("init", "-y", "--check", "test=true")
+    imp("init", "-y", "--harness", "all", "--check", "test=true")
 
 
 def findings(imp):

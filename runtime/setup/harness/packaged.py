@@ -1,0 +1,62 @@
+"""The harness outside any project, for an engine that imp starts itself."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from platformdirs import user_cache_path
+
+from runtime.base.files import write_private
+from runtime.setup.harness import stamp
+from runtime.setup.harness.sources import sources
+
+
+class Packaged(NamedTuple):
+    """`root` is laid out as a plugin of Claude Code's. Each folder may be absent for an engine."""
+
+    root: Path
+
+    @property
+    def skills(self) -> Path:
+        return self.root / "skills"
+
+    @property
+    def commands(self) -> Path:
+        return self.root / "commands"
+
+    @property
+    def agents(self) -> Path:
+        return self.root / "agents"
+
+    @property
+    def extensions(self) -> Path:
+        """Pi's guard and telemetry."""
+        return self.root / "extensions"
+
+    @property
+    def loader(self) -> Path:
+        """For `pi -e`: it adds those skills and commands that the project and the user lack."""
+        return self.root / "imp.mjs"
+
+
+def packaged(engine: str) -> Packaged:
+    """The package's skills and commands in the engine's own form, as files in the user's cache."""
+    # A folder for each edition, so that two versions of imp never rewrite each other's.
+    edition = hashlib.sha256(json.dumps(_files(engine, Packaged(Path()))).encode()).hexdigest()[:12]
+    place = Packaged(user_cache_path("imp").resolve() / "harness" / f"{engine}-{edition}" / "imp")
+    for name, text in _files(engine, place).items():
+        if not (file := Path(name)).is_file() or file.read_bytes() != text.encode():
+            write_private(file, text)
+    return place
+
+
+def _files(engine: str, place: Packaged) -> dict[str, str]:
+    folders = stamp.Folders(str(place.skills))
+    if engine in stamp.FOLDERS and stamp.FOLDERS[engine].commands:
+        folders = folders._replace(commands=str(place.commands), agents=str(place.agents))
+    found = stamp.texts(engine, folders)
+    if engine == "pi":
+        found |= stamp.extensions(str(place.extensions))
+        found |= {str(place.root / name): text for name, text in sources("packaged").items()}
+    return found
