@@ -1,4 +1,4 @@
-"""The last two pages: the review, before which nothing is written, and the install itself."""
+"""The review, on which the wizard opens and before which nothing is written, and the install itself."""
 
 import asyncio
 
@@ -31,29 +31,51 @@ _ALL = "all"
 
 
 class ReviewPage(Page):
-    name = "Review"
+    name, is_option, keys = "Review", False, ("commit",)
 
     def enter(self) -> None:
-        self.forward = ""
+        self.forward, self.goes_back = "", self.wizard.shows_options
         self._groups: dict[str, summary.Group] = {}
+        self._found: dict[str, str] = {}
+        self._is_planning = True
 
     async def work(self) -> None:
         wizard = self.wizard
-        wizard.install = await asyncio.to_thread(
-            plan_install, wizard.answers, await asyncio.shield(wizard.engines), wizard.template
-        )
+        try:
+            engines = await asyncio.shield(wizard.engines)
+            wizard.install = await asyncio.to_thread(plan_install, wizard.answers, engines, wizard.template)
+        finally:
+            self._is_planning = False
+        wizard.survey = wizard.install.survey
+        wizard.template = wizard.install.app.template if wizard.install.app else wizard.template
+        self._found = summary.overview(wizard.install)
         groups = [group for step in wizard.install.steps for group in summary.groups(step)]
         groups.sort(key=lambda group: ["run", "move", "change", "create", "keep"].index(group.verb))
         self._groups = {f"{group.verb} {group.subject} {group.note}": group for group in groups}
         self._mask, self.forward = Masker(wizard.answers.root), "install"
 
+    async def commit(self, key: str) -> None:
+        if self.forward:
+            self.wizard.answer(commit=not self.wizard.answers.commit)
+            self.forward = ""  # until the plan is that of the new answer
+            await self.work()
+
     def intro(self) -> str:
-        if self.wizard.is_resumed or self.wizard.has_begun:
-            return "An install was broken off here. This is what is left of it."
-        return "Nothing has been written yet. Enter does all of this."
+        wizard = self.wizard
+        if not self._found:
+            return "Looking at the project…" if self._is_planning else "o opens the options."
+        if wizard.is_resumed or wizard.has_begun:
+            words = "An install was broken off here. This is what is left of it."
+        elif not any(step.work for step in wizard.install.steps):
+            words = "It is set up already, so there is nothing to write."
+        else:
+            commits = any(step.name == "commit" for step in wizard.install.steps)
+            ending = "and commits it" if commits else "and makes no commit"
+            words = f"Nothing has been written yet. Enter does all of this, {ending}."
+        return "\n".join([*(f"{label:9}{line}" for label, line in self._found.items()), "", words])
 
     def rows(self) -> dict[str, Row]:
-        if not self.forward:
+        if not self._found:
             return {}
         rows: dict[str, Row] = {_ALL: [(summary.tally(self.wizard.install.steps).capitalize(), "strong")]}
         for key, (verb, subject, note, _) in self._groups.items():
@@ -61,6 +83,8 @@ class ReviewPage(Page):
         return rows
 
     def title(self, key: str) -> str:
+        if key == _ALL and self._announced():
+            return "What it runs, and the same as a command"
         return "The same as a command" if key == _ALL else self._groups[key].subject if key else ""
 
     def detail(self, key: str) -> list[Line]:
@@ -71,7 +95,7 @@ class ReviewPage(Page):
             notes = [Line(note, "warn", [("! ", "warn")]) for note in self.wizard.install.preview.notes]
             command = answers.command_line(summary.shown_folder(answers.root))
             runs = [Line(f"{run.subject}: {run.note}") for run in self._announced()]
-            return [Line(command), *runs, *notes]
+            return [*runs, Line(command), *notes]
         first, *others = actions = self._groups[key].actions
         if others or not isinstance(first, Write):
             return [*(Line(action.subject) for action in actions), Line(first.note, "quiet")]
@@ -85,7 +109,7 @@ class ReviewPage(Page):
 
 
 class InstallPage(Page):
-    name = "Install"
+    name, is_option = "Install", False
 
     def enter(self) -> None:
         self.forward, self.goes_back, self._title = "", False, ""

@@ -26,8 +26,9 @@ class WizardState:
     is_resumed: bool = False
     has_begun: bool = False  # to write
     is_installed: bool = False
+    shows_options: bool = False  # the pages before the review have been opened
     template: Template | None = None  # the last one fetched
-    survey: Survey = field(init=False)  # from the folder's page on
+    survey: Survey = field(init=False)  # once the folder will do
     install: Install = field(init=False)  # from the review on
 
     def answer(self, **changes: Any) -> None:
@@ -40,6 +41,7 @@ class Page:
     name = ""
     forward = "next"  # the action of Enter; empty while there is none
     goes_back = True
+    is_option = True  # it comes before the review
     keys: tuple[str, ...] = ()  # its other actions, each a method that takes the row under the cursor
 
     def __init__(self, wizard: WizardState) -> None:

@@ -89,7 +89,8 @@ class FolderPage(Page):
             wizard.is_resumed = bool(unfinished)
             wizard.answers = unfinished.answers if unfinished else wizard.answers.but(root=root)
             if self._was_left and not unfinished and (survey.has_code or survey.has_roster):
-                wizard.answers = Answers(root=root, engines=wizard.answers.engines)  # they were for another
+                kept = wizard.answers.model_dump(include={"engines", "commit"})
+                wizard.answers = Answers(root=root, **kept)  # the others were for another folder
         self._was_left = True
 
 

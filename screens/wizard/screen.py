@@ -15,12 +15,13 @@ from textual.widgets import Input, Static
 
 from runtime.base import text
 from runtime.base.errors import ImpError
-from runtime.project import Project
 from runtime.setup.install.answers import Answers
 from runtime.setup.install.apply import Unfinished
+from runtime.setup.install.committing import can_commit
 from runtime.setup.install.engines import find_engines
 from runtime.setup.install.survey import Survey
 from screens.services.page import ServicesPage
+from screens.wizard.harness_page import HarnessPage
 from screens.wizard.install_pages import InstallPage, ReviewPage
 from screens.wizard.page import Page, WizardState
 from screens.wizard.project_pages import EnginesPage, FilesPage, FolderPage
@@ -34,7 +35,7 @@ from widgets.spans import Row
 
 PAGES: list[type[Page]] = [
     *(EnginesPage, FolderPage, StartPage, TemplatePage, StackPage, ToolsPage, ServicesPage),
-    *(ChecksPage, RosterPage, FilesPage, ReviewPage, InstallPage),
+    *(ChecksPage, RosterPage, HarnessPage, FilesPage, ReviewPage, InstallPage),
 ]
 
 
@@ -58,6 +59,9 @@ class Pages(Screen[None]):
         Binding("space", "row('lead')", "Put first", id="wizard.lead"),
         Binding("e", "row('give_keys')", "Enter keys", id="wizard.keys"),
         Binding("t", "row('try_out')", "Try it", id="wizard.try"),
+        Binding("c", "row('commit')", "Commit or not", id="wizard.commit"),
+        Binding("o", "options", "Options", id="wizard.options"),
+        Binding("o", "review", "To the review", id="wizard.review"),
         Binding("escape", "back", "Back", id="wizard.back"),
         Binding("tab,shift+tab", "app.focus_next", "List or details", key_display="tab", id="wizard.panel"),
     ]
@@ -97,11 +101,17 @@ class Pages(Screen[None]):
             self.app, self._answers, self._draw, asyncio.create_task(find_engines())
         )
         self._pages = [page(wizard) for page in PAGES]
-        self._open(0)
-        with self._telling():
-            if Unfinished.read(Project(wizard.answers.root)):
-                wizard.survey, wizard.is_resumed = Survey.of(wizard.answers.root), True
-                self._open(PAGES.index(ReviewPage))
+        try:
+            wizard.survey = Survey.of(wizard.answers.root)
+            wizard.is_resumed = bool(Unfinished.read(wizard.survey.project))
+        except (ImpError, OSError) as error:
+            self._open(PAGES.index(FolderPage))
+            self._say(str(error))
+            return
+        finally:
+            if not wizard.is_resumed and can_commit(wizard.answers.root):
+                wizard.answer(commit=True)
+        self._open(PAGES.index(ReviewPage))
 
     def on_unmount(self) -> None:
         self.wizard.engines.cancel()
@@ -126,7 +136,12 @@ class Pages(Screen[None]):
         offered = {"forward": [page.forward], "row": page.keys if self._rows.keys else ()}
         if action in offered:
             return parameters[0] in offered[action]
-        return action != "back" or (page.goes_back and self._at > 0)
+        allowed = {
+            "back": page.goes_back and self._at > 0,
+            "options": isinstance(page, ReviewPage),
+            "review": page.is_option and bool(page.forward) and hasattr(self.wizard, "survey"),
+        }
+        return allowed.get(action, True)
 
     def action_forward(self, kind: str) -> None:
         with self._telling():
@@ -140,6 +155,16 @@ class Pages(Screen[None]):
     def action_back(self) -> None:
         with self._telling():
             self._turn(-1)
+
+    def action_options(self) -> None:
+        self._open(0)
+
+    def action_review(self) -> None:
+        with self._telling():
+            self._page.leave(self._key)
+            for page in self._pages[self._at + 1 :]:
+                page.applies()  # which also drops answers that no longer fit
+            self._open(PAGES.index(ReviewPage))
 
     def action_row(self, method: str) -> None:
         self._say("")
@@ -162,11 +187,13 @@ class Pages(Screen[None]):
     def _open(self, at: int) -> None:
         self.workers.cancel_group(self, "page")
         self._at, start = at, ""
+        self.wizard.shows_options |= self._page.is_option
         self._say("")
         with self._telling():
             start = self._page.enter() or ""
         typed = self._page.typed()
-        self._field.display, self._field.value = typed is not None, typed or ""
+        with self._field.prevent(Input.Changed):  # only typing clears a problem
+            self._field.display, self._field.value = typed is not None, typed or ""
         self._draw()
         self._rows.select(list(self._rows.keys).index(start) if start in self._rows.keys else 0)
         self.set_focus(self._rows if typed is None else self._field)
@@ -192,16 +219,17 @@ class Pages(Screen[None]):
     def _draw(self) -> None:
         page, rows = self._page, self._page.rows()
         self._draw_trail()
-        self._intro.update(Content(text.printable(page.intro())))
+        self._intro.update(Content(intro := text.printable(page.intro())))
         self._rows.display = not self._field.display
         self._rows.show(list(rows), lambda key: Item(_as_it_is, (rows[key],)))
-        self._rows.fit(len(rows), self.size.height * 5 // 9)
+        self._rows.fit(len(rows), self.size.height * 5 // 9 - max(intro.count("\n") - 1, 0))
         self._draw_detail()
         self.refresh_bindings()
 
     def _draw_trail(self) -> None:
         """Where it is too long, the names at the far end give way."""
-        pages = [page for page in self._pages if page.is_in_trail()]
+        shown = self.wizard.shows_options
+        pages = [page for page in self._pages if page.is_in_trail() and (shown or not page.is_option)]
         here = pages.index(self._page)
         names = [(f" {page.name}", "dim" * (at > here)) for at, page in enumerate(pages)]
         names[here] = (f" [{self._page.name}]", "bold $text-primary")

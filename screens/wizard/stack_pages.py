@@ -37,7 +37,7 @@ class StartPage(Page):
         return wizard.survey.start(wizard.answers)
 
     def intro(self) -> str:
-        return "How do you want to start? Agents read the stack from ai-docs/stack.md."
+        return "How do you want to start? A stack that you choose goes into ai-docs/stack.md."
 
     def rows(self) -> dict[str, Row]:
         options = {
@@ -73,10 +73,11 @@ class StartPage(Page):
 
     def leave(self, key: str) -> None:
         wizard = self.wizard
-        if key != wizard.survey.start(wizard.answers):
-            wizard.answer(stack=dict(RECOMMENDED) if key == "choose" else {}, tools=[])
+        if key == wizard.survey.start(wizard.answers):
+            return  # passing through asks for no stack.md
+        wizard.answer(stack=dict(RECOMMENDED) if key == "choose" else {}, tools=[])
         if key == "template":
-            wizard.answer(start=None, template=wizard.answers.template or Source(place=STARTER))
+            wizard.answer(start=None, template=Source(place=STARTER))
         else:
             wizard.answer(start=key, template=None, preset="", addons=[], install=True)
 

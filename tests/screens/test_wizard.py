@@ -1,6 +1,7 @@
 import asyncio
 import json
 import shlex
+import subprocess
 import time
 from contextlib import asynccontextmanager
 
@@ -31,13 +32,15 @@ NODE = {
     "AGENTS.md": "# Shop\n\nPrices are in cents.\n",
     ".claude/commands/note.md": "My own note.\n",
 }
+IDENTITY = "[user]\nname = Tester\nemail = tester@example.com\n"
 PYTHON = {
     "pyproject.toml": '[project]\ndependencies = ["FastAPI>=0.1"]\n[tool.pytest.ini_options]\n[tool.ruff]\n'
 }
 
 
 @pytest.fixture(autouse=True)
-def machine(tmp_path, monkeypatch):
+def machine(tmp_path, monkeypatch, home):
+    (home / ".gitconfig").write_text("[user]\nuseConfigOnly = true\n")  # git guesses no name from the machine
     Harness(monkeypatch)
     machine = Machine(tmp_path).enter(monkeypatch)
     machine.add("claude", LOGGED_IN)
@@ -59,10 +62,12 @@ def project(tmp_path, monkeypatch):
 
 
 async def see(pilot, *keys):
-    """The screen once each key has had its effect. A word in brackets presses Enter until that page is up."""
+    """The screen once each key has had its effect. A word in brackets goes on until that page is up."""
     for key in keys:
         if key[0] == "[" and len(key) > 1:
-            for _ in range(10):
+            if key not in ("[Review]", "[Install]") and "[Review]" in await see(pilot):
+                await pilot.press("o")
+            for _ in range(12):
                 if key not in await see(pilot):
                     await pilot.press("enter")
             assert key in await see(pilot), frame_text(pilot.app)
@@ -94,7 +99,7 @@ async def test_a_new_folder_gets_every_answer_and_the_command_line_does_the_same
             keys.update(own_keys(pilot.app.screen))
             return screen
 
-        assert "pi auth login" in await press("down", "down")
+        assert "pi auth login" in await press("[Engines]", "down", "down")
         await press("space")
         assert "A new folder" in await press("enter", *"app")
         await press("enter", "up", "enter")
@@ -104,10 +109,21 @@ async def test_a_new_folder_gets_every_answer_and_the_command_line_does_the_same
         assert "[x] Neon MCP server" in await press("enter", "j", "j", "space")
         assert "not made yet" in await press("[Checks]", "space", *"make check", "enter", "t")
         await press("enter", "j", "space", *"claude", "enter", *"haiku", "enter", *"low", "enter")
+        assert "[x] pi" in await press("enter") and "[x] codex" in await press("j", "space")
         review = await press("enter")
         assert "run     git init" in review and not (here / "app").exists()
 
-        for name in ("Roster", "Checks", "Services", "Tools", "Stack", "Start", "Folder", "Engines"):
+        for name in (
+            "Harness",
+            "Roster",
+            "Checks",
+            "Services",
+            "Tools",
+            "Stack",
+            "Start",
+            "Folder",
+            "Engines",
+        ):
             assert f"[{name}]" in await press("escape")
         assert await press("[Review]") == review
         assert "app is set up" in await press("enter")
@@ -137,15 +153,30 @@ async def test_a_node_project_keeps_its_files_and_leaving_early_writes_nothing(p
         assert "Convex" in await see(pilot, "[Start]", "up", "enter")
         await see(pilot, "escape", "escape", "end", "ctrl+u", ".")  # the answers so far were for a new folder
         assert "Drizzle" in await see(pilot, "[Stack]")
-        assert "+<!-- harness-start -->" in await see(pilot, "[Review]", "j", "j")
+        await see(pilot, "[Harness]", "space", "o", "j", "j")
+        assert "+<!-- harness-start -->" in await see(pilot, "tab", "j")
         await pilot.press("q")
     assert contents(root) == before and not (root / "imp").exists()
     async with wizard(root) as pilot:
-        await pilot.press(*["enter"] * 9)  # typed ahead of the engines' answers
+        await pilot.press("o", *["enter"] * 10)  # typed ahead of the engines' answers
         assert "[Review]" in await see(pilot)
         assert "/onboarding" in await see(pilot, "enter")
-    assert (root / "AGENTS.md").read_text().startswith(NODE["AGENTS.md"])
-    assert (root / ".claude/commands/note.md").read_text() == "My own note.\n"
+    after = contents(root, "imp/data")
+    assert before.items() <= after.items() and len(after) == len(before) + 3
+
+
+@pytest.mark.parametrize("keys", [[], ["c"]])
+async def test_it_opens_on_what_was_found_and_one_enter_installs_and_commits(project, home, keys):
+    root = project("node")
+    (home / ".gitconfig").write_text(IDENTITY)
+    async with wizard(root) as pilot:
+        screen = await see(pilot, "[Review]", *keys)
+        for words in ("claude_code builds", "Next.js, Hono", "npm test", "Create 3 files", "o Options"):
+            assert words in screen
+        assert ("and commits it" in screen) == ("git commit" in screen) == (not keys)
+        assert "shop is set up" in await see(pilot, "enter")
+    tracked = subprocess.run(["git", "ls-files"], capture_output=True, text=True, check=True).stdout.split()
+    assert tracked == ([] if keys else [".gitignore", "imp/.gitignore", "imp/fia.config.yaml"])
 
 
 async def test_a_python_project_tries_its_checks_and_a_failed_install_goes_on(project, monkeypatch):
@@ -156,7 +187,7 @@ async def test_a_python_project_tries_its_checks_and_a_failed_install_goes_on(pr
             raise OSError(28, "No space left on device")
         write_whole(path, content)
 
-    async with wizard(root) as pilot:
+    async with wizard(root, harness=["pi"]) as pilot:
         assert "FastAPI" in await see(pilot, "[Stack]")
         screen = await see(pilot, "[Checks]", "t")
         assert "✗ test" in screen and "1 failed: [b]test_total[/b]" in screen
@@ -181,7 +212,7 @@ async def test_the_impactus_sample_keeps_roster_data_and_plan_and_its_commands_a
     async with wizard(root) as pilot:
         assert "SQLite" in await see(pilot, "[Stack]")
         assert "openai-codex/gpt-5.6-sol" in await see(pilot, "[Roster]")
-        screen = await see(pilot, "enter", "down")
+        screen = await see(pilot, "[Files]", "down")
         assert "sv.md" in screen and "harness block" in screen and "mine.md" not in screen
         assert "--impactus replace" in await see(pilot, "enter")
         assert "imp/data/backups/install." in await see(pilot, "enter")
@@ -227,7 +258,7 @@ async def test_a_template_is_chosen_with_its_addons_and_the_command_line_does_th
 async def test_a_folder_that_will_not_do_is_refused_on_its_page(project, home):
     write(project("new"), {"notes.txt": "", "broken/package.json": "{"})
     async with wizard(home) as pilot:
-        assert "no place for a project" in " ".join((await see(pilot, "enter", "enter")).split())
+        assert "no place for a project" in " ".join((await see(pilot)).split())
         for typed, words in (
             ("notes.txt/a", "is a file"),
             ("broken", "not valid JSON"),
@@ -238,12 +269,14 @@ async def test_a_folder_that_will_not_do_is_refused_on_its_page(project, home):
 
 
 SCENES = {
-    "new-engines": [],
+    "new-review": [],
+    "new-engines": ["[Engines]"],
     "new-stack": ["[Start]", "up", "enter", "j"],
     "new-template": ["[Start]", "end", "enter", "end", "up"],
     "new-done": ["[Install]"],
     "node-tools": ["[Tools]", "space"],
-    "node-review": ["[Review]"],
+    "node-review": [],
+    "node-harness": ["[Harness]", "space"],
     "python-start": ["[Start]"],
     "python-checks": ["[Checks]", "t"],
     "impactus-roster": ["[Roster]"],
@@ -253,9 +286,10 @@ SCENES = {
 
 @sizes
 @pytest.mark.parametrize("scene", SCENES)
-def test_screen(snap_compare, project, scene, size):
+def test_screen(snap_compare, project, home, scene, size):
     async def press(pilot):
         await see(pilot, *SCENES[scene])
 
+    (home / ".gitconfig").write_text(IDENTITY)
     root = project(scene.partition("-")[0])
     assert snap_compare(Wizard(Answers(root=root)), terminal_size=size, run_before=press)
