@@ -1,0 +1,262 @@
+"""Replays a repository's own commits through the real imp: `python -m tests.benchmarks.replay CHECKOUT`.
+
+CHECKOUT is a clone with its dependencies installed, whose HEAD is the parent of the first commit. The replay
+commits on its branch. It uses only imp's commands and trace, so it can measure any version.
+"""
+
+import argparse
+import json
+import os
+import posixpath
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import tomllib
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+ROSTER = "imp/fia.config.yaml"
+INSTALLS = {
+    "pnpm-lock.yaml": "pnpm install",
+    "yarn.lock": "yarn install",
+    "bun.lock": "bun install",
+    "package.json": "npm install",
+    "uv.lock": "uv sync",
+    "poetry.lock": "poetry install",
+    "Gemfile": "bundle install",
+}
+LISTS_DEPENDENCIES = re.compile(r".*\.lockb?|.*-lock\.(json|yaml)|requirements.*\.txt|go\.mod|Gemfile")
+MANIFESTS = {"package.json": json.loads, "pyproject.toml": tomllib.loads}
+
+
+class ReplayError(Exception):
+    """The replay itself cannot go on. A commit that imp does not land is only a miss."""
+
+
+@dataclass
+class Row:
+    commit: str
+    subject: str
+    landed: bool = False
+    same_tree: bool = False
+    calls: dict[str, int] = field(default_factory=dict)  # of an agent, by phase
+    suites: int = 0  # runs of the whole test command
+    seconds: float = 0
+    miss: str = ""
+    run: str = ""
+
+
+class Replay:
+    def __init__(self, root, imp, install, scratch):
+        self.root, self.program, self.scratch = root, imp, scratch
+        self.install = install or next(
+            (line for name, line in INSTALLS.items() if (root / name).exists()), ""
+        )
+        self.start = self.git("rev-parse", "HEAD")
+
+    def call(self, *argv, stdin=b"", env=None, check=True):
+        done = subprocess.run(argv, cwd=self.root, input=stdin, env=env, capture_output=True)
+        if check and done.returncode:
+            said = (done.stderr or done.stdout).decode(errors="replace").strip()[-600:]
+            raise ReplayError(f"`{' '.join(map(str, argv))}` failed: {said}")
+        return done
+
+    def git(self, *args, **options):
+        return os.fsdecode(self.call("git", *args, **options).stdout).removesuffix("\n")
+
+    def content(self, tree, path):
+        """Empty for a file that is not there."""
+        return self.call("git", "cat-file", "blob", f"{tree}:{path}", check=False).stdout
+
+    def changed(self, old, new):
+        return self.git("diff", "--name-only", "--no-renames", "-z", old, new).split("\0")[:-1]
+
+    def commit(self, message):
+        self.git("-c", f"core.hooksPath={os.devnull}", "commit", "--quiet", "--allow-empty", "-m", message)
+
+    def upstream(self, ref, count):
+        if self.git("status", "--porcelain"):
+            raise ReplayError(f"{self.root} has uncommitted work. Reset it.")
+        commits = self.git("rev-list", "--first-parent", "--reverse", f"HEAD..{ref}", "--").split()
+        if not commits or self.git("rev-parse", f"{commits[0]}^") != self.start:
+            raise ReplayError(f"HEAD is no first-parent ancestor of {ref}. Reset the checkout.")
+        if count is not None and not 0 < count <= len(commits):
+            raise ReplayError(f"{ref} is {len(commits)} commits ahead. Ask for 1 to {len(commits)}.")
+        return commits[:count]
+
+    def set_up(self):
+        done = json.loads(self.call(self.program, "init", "--yes", "--json").stdout)
+        self.suite = done["checks"].get("test")
+        self.git("add", "--all")
+        self.commit("chore: set up imp")
+
+        yaml = YAML()
+        yaml.indent(mapping=2, sequence=4, offset=2)
+        yaml.width = 4096
+        roster = yaml.load(self.root / ROSTER)
+        script = shutil.copy(Path(__file__).with_name("replay_agent.py"), self.scratch)
+        for agent in roster["agents"]:
+            for key in ("model", "effort", "thinking", "fallbacks"):
+                agent.pop(key, None)
+            agent.insert(1, "command", [sys.executable, "-I", script, str(self.scratch / "job")])
+            agent["coding_agent"] = "command"
+        yaml.dump(roster, self.root / ROSTER)
+        self.git("add", "--all")
+        self.commit("chore: script the agents")
+        self.ready = self.git("rev-parse", "HEAD")
+
+    def expected(self, commit):
+        """Upstream's tree with what init wrote, which is also checked out for the agent to copy from."""
+        env = {**os.environ, "GIT_INDEX_FILE": str(self.scratch / "index")}
+        self.git("read-tree", commit, env=env)
+        for path in self.changed(self.start, self.ready):
+            before, after = self.content(self.start, path), self.content(self.ready, path)
+            if before and after.startswith(before):  # init added to a file that upstream may change too
+                after = self.content(commit, path) + after[len(before) :]
+            mode = self.git("ls-tree", self.ready, "--", path).split()[0]
+            blob = self.git("hash-object", "-w", "--stdin", stdin=after)
+            self.git("update-index", "--add", "--cacheinfo", mode, blob, path, env=env)
+        shutil.rmtree(self.scratch / "job", ignore_errors=True)
+        self.git("checkout-index", "--all", f"--prefix={self.scratch}/job/files/", env=env)
+        return self.git("write-tree", env=env)
+
+    def changes_dependencies(self, old, new):
+        for path in self.changed(old, new):
+            name = posixpath.basename(path)
+            if LISTS_DEPENDENCIES.fullmatch(name):
+                return True
+            parse = MANIFESTS.get(name)
+            if parse and declared(parse, self.content(old, path)) != declared(parse, self.content(new, path)):
+                return True
+        return False
+
+    def replay(self, commit):
+        """None for a commit that changes no file, which is no work to hand over."""
+        head, tree = self.git("rev-parse", "HEAD"), self.expected(commit)
+        if not (changed := self.changed(head, tree)):
+            return None
+        row = Row(commit[:10], self.git("log", "-1", "--format=%s", commit))
+        install = self.install if self.changes_dependencies(head, tree) else ""
+        job = {"subject": row.subject, "changed": changed, "install": install}
+        (self.scratch / "job/job.json").write_text(json.dumps(job))
+
+        began = time.perf_counter()
+        request = f"Make this change: {row.subject}"  # alone, a subject may read as a path or an issue
+        done = self.call(self.program, "run", "build_test", request, "--json", check=False)
+        row.seconds = round(time.perf_counter() - began, 1)
+        result = json.loads(done.stdout or "{}")
+        row.landed = result.get("outcome") == "goal_met" and self.git("rev-parse", "HEAD") != head
+        differing = self.changed("HEAD", tree)
+        row.same_tree = row.landed and not differing
+        if run := result.get("fda_id"):
+            row.run = run
+            self.count(row)
+        if not row.landed:
+            reason = result.get("outcome_reason") or done.stderr.decode(errors="replace")[-300:]
+            row.miss = " ".join(f"{result.get('outcome', 'no run')}: {reason}".split())
+        elif differing:
+            row.miss = f"differs in {', '.join(differing[:5])}"
+
+        if row.miss:
+            self.git("read-tree", "--reset", "-u", tree)
+            self.commit(row.subject)
+        if install:
+            self.call("sh", "-c", install)
+            self.git("reset", "--hard", "--quiet")  # an install may rewrite the lockfile
+        return row
+
+    def count(self, row):
+        calls, phase = Counter(), ""
+        for line in (self.root / "imp/data/sessions" / row.run / "events.jsonl").read_bytes().splitlines():
+            event = json.loads(line)
+            if event["type"] == "phase_start":
+                phase = event["name"]
+            elif event["type"] == "agent_start":
+                calls[phase] += 1
+            elif event["type"] == "tool_call" and event["name"].startswith("quality:"):
+                row.suites += event["payload"].get("command") == self.suite
+        row.calls = dict(calls)
+
+
+def declared(parse, manifest):
+    """Whatever a manifest holds under a key that speaks of dependencies."""
+
+    def picked(table):
+        found = {}
+        for key, value in table.items():
+            if re.search("dependenc|overrides|resolutions|workspace", key, re.I):
+                found[key] = value
+            elif isinstance(value, dict) and (inner := picked(value)):
+                found[key] = inner
+        return found
+
+    try:
+        return picked(parse(manifest.decode()))
+    except (ValueError, AttributeError):  # absent, or a test's broken sample
+        return manifest
+
+
+def totals(rows):
+    return {
+        "commits": len(rows),
+        "landed": sum(row.landed for row in rows),
+        "same_tree": sum(row.same_tree for row in rows),
+        "calls": dict(sum((Counter(row.calls) for row in rows), Counter())),
+        "suites": sum(row.suites for row in rows),
+        "seconds": round(sum(row.seconds for row in rows), 1),
+    }
+
+
+def show(first, landed, same_tree, calls, suites, seconds, note):
+    if isinstance(calls, dict):
+        calls = " ".join(f"{phase}:{count}" for phase, count in calls.items())
+    print(
+        f"{first:<12}{landed:<8}{same_tree:<11}{calls:<27} {suites:>6}{seconds:>9}  {note}".rstrip(),
+        flush=True,
+    )
+
+
+def main(argv=None):
+    parser = argparse.ArgumentParser(prog="python -m tests.benchmarks.replay", description=__doc__)
+    parser.add_argument("checkout", type=Path)
+    parser.add_argument("--commits", type=int, metavar="N", help="the first N after HEAD; by default all")
+    parser.add_argument("--ref", default="upstream", help="names the last commit (default: upstream)")
+    parser.add_argument(
+        "--install", metavar="COMMAND", help="installs the dependencies; else the lockfile says"
+    )
+    parser.add_argument("--imp", default=Path(sys.executable).with_name("imp"), help="the program to measure")
+    parser.add_argument("--json", action="store_true")
+    args, rows = parser.parse_args(argv), []
+    program = os.path.abspath(shutil.which(args.imp) or args.imp)
+    try:
+        with tempfile.TemporaryDirectory(prefix="imp-replay-") as scratch:
+            replay = Replay(args.checkout.resolve(), program, args.install, Path(scratch))
+            commits = replay.upstream(args.ref, args.commits)
+            replay.set_up()
+            if not args.json:
+                show("commit", "landed", "same tree", "agent calls", "suites", "seconds", "miss")
+            for row in filter(None, map(replay.replay, commits)):
+                rows.append(row)
+                if not args.json:
+                    marks = ("yes" if each else "NO" for each in (row.landed, row.same_tree))
+                    show(row.commit, *marks, row.calls, row.suites, row.seconds, row.miss)
+    except (ReplayError, OSError) as error:
+        print(error, file=sys.stderr)
+        return 2
+    total = totals(rows)
+    if args.json:
+        print(json.dumps({"commits": [asdict(row) for row in rows], "totals": total}, indent=2))
+    else:
+        shares = (f"{total[key]}/{len(rows)}" for key in ("landed", "same_tree"))
+        show("total", *shares, total["calls"], total["suites"], total["seconds"], "")
+    return int(total["same_tree"] < len(rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
