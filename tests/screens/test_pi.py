@@ -214,7 +214,8 @@ async def test_keys_give_the_terminal_to_an_engine_and_come_back(stage, home, co
         assert "needs a terminal" in (await notes(user, "p"))[-1].message
         monkeypatch.setattr(user.app, "suspend", nullcontext)
         assert "exited with code 3" in (await notes(user, "p", "c"))[-1].message
-        assert visits() == [[root], [root, "--session", str(file.path)]]
+        own = [visit[: visit.index("-e")] for visit in visits()]  # the harness follows
+        assert own == [[root], [root, "--session", str(file.path)]]
 
         assert "Hand over to Claude Code?" in await user.see("H")
         await user.see("n")
