@@ -28,7 +28,7 @@ _SKIPPING = re.compile(
 )
 # The ids of doctests: cargo's, unittest's, and pytest's for a text file and for a module.
 _DOCTEST = re.compile(
-    r".*\(doc\).*|[\w.]+|.*\.(?:md|rst|txt|doctest)::.*"
+    r".*::\(doc\).*|[\w.]+|.*\.(?:md|rst|txt|doctest)::.*"
     r"|(?:.*/)?(?:(\w+)/__init__|(\w+))\.py::(?:\w+\.)*(?:\1|\2)(?:\.[\w.]+)?"
 )
 
@@ -235,7 +235,9 @@ def _stem(case: str) -> str:
 
 
 def _kind(case: str) -> str:
-    return "doctest" if _is_doctest(case) else _stem(case)
+    """A doctest is known by the name of what it describes, in whichever module that is."""
+    is_placed_doctest = "::" in case and _is_doctest(case)
+    return f"doctest {re.split('[.:]', case)[-1]}" if is_placed_doctest else _stem(case)
 
 
 def _is_doctest(case: str) -> bool:

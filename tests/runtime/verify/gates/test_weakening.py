@@ -247,3 +247,10 @@ def test_a_doctest_may_grow_and_move_but_not_be_switched_off(repository, edits, 
     start = result("src/shop.py::shop.total", "shop::(doc)")
     new = result("src/cart.py::cart.total", "shop::(doc)") if "src/cart.py" in edits else start
     assert bool(differences(start, new, new, repository.judge(DOCS, edits), set())) == is_lost
+
+
+@pytest.mark.parametrize("ids", [("shop.py::shop.total", "shop.py::shop.count"), ("total", "count")])
+def test_a_new_case_does_not_make_up_for_one_that_is_left_out(repository, ids):
+    start, new = map(result, ids)
+    found = differences(start, start, new, repository.judge(DOCS, {}), set())
+    assert found == [f"{ids[0]} no longer runs"]
