@@ -31,9 +31,15 @@ _OPENERS = {"(", "{", "if", "elif", "then", "else", "while", "until", "do", "$("
 _CLOSERS = {")", "}", "fi", "done", "esac", "))"}
 _REDIRECTS = {"<", ">", ">>", ">|", "&>", "&>>", "<&", ">&", "<&-", ">&-", "<<", "<<-", "<<<"}
 
-# The grammar takes `\r` for a space and a line that starts with `\` for more of the last, and it counts
-# bytes. It is shown one plain character in place of each of these.
-_MISREAD = re.compile(r"[^\t\n -~]|(?<=\n)\\[^\n']")
+# The grammar is shown plain characters in place of those that it misreads.
+_MISREAD = re.compile(
+    r"""[^\t\n -~]              # it counts bytes, and takes a carriage return for a space
+    | (?<=\n)\\[^\n']           # it takes a line that starts like this for more of the last
+    | (?<=[ ])-(?=[ ]+<<)       # python - <<END
+    | (?<![$\\])\$(?=[|;&)])    # grep a$|cat
+    """,
+    re.VERBOSE,
+)
 # It knows no `!` before a compound command either. That one is hidden, and found again between the tokens.
 _NEGATION = re.compile(r"(?<![^\s;&|(])!(?= +(?:\{|if|for|while|until|case)\s)")
 _DEEPEST = 40  # so that no reader of the result runs out of stack
@@ -74,6 +80,7 @@ class _Reader:
             at = node.end_byte
         self._gap(at, end)
         self._end_command()
+        self.is_exact &= not self._in_test
         return [block for block in self._blocks if block.pipelines]
 
     @property
@@ -103,7 +110,8 @@ class _Reader:
             self._add_substitutions(self._extend(node), node)
             self.is_exact &= self._in_header or self._in_test or _is_one_word(node)
             self._word = (self._word[0] if self._word else node.start_byte, node.end_byte)
-            self._in_test = node.type == "[[" or (self._in_test and node.type != "]]")
+            opens_test = node.type == "[[" and owner == "test_command"
+            self._in_test = opens_test or (self._in_test and node.type != "]]")
 
     def _operator(self, node: "Node", owner: str) -> bool:
         """False for a token that is only a word, such as `export`."""

@@ -34,6 +34,7 @@ def run(text, shell=SHELLS[0]):
         ("a && b 2>&1 | c > f d || e &", "a&& b|c,d|| e&"),
         ("a | b | c # x\nd > f", "a|b|c; d;"),
         ("a | b | c\n! d > f", "a|b|c; !d;"),
+        ("a - <<E | b c$|d\ne\nE", "a,-|b,c$|d;"),
         ("! a |\n b", "!a|b;"),
         ("a\n\\b 0<f\n\\\nc", "a; b; c;"),
         ("gi\\\nt 'é b'\"c\\\"\" $'\\x2e\\145' \\;", 'git,é bc",.e,;;'),

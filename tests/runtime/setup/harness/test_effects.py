@@ -76,6 +76,7 @@ def test_what_cannot_be_told_is_unknown(command, tmp_path):
         ("git rm -r src", [], ["src"]),
         ("ls | sort | uniq\nrm a.txt 2>log", ["log"], ["a.txt"]),
         ('cd src | cat; echo "$(cd src; rm x)"; r\\\nm y', [], ["src/x", "y"]),
+        (">[[ ls\nrm b", ["[["], ["b"]),
         ("[ a > b ]; case x in x) rm c ;; esac", ["b"], ["c"]),
     ],
 )
