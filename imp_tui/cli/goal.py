@@ -26,6 +26,7 @@ _DOING = {
     "validate": "being validated",
     "qa": "in browser QA",
     "write_up": "being documented",
+    "recheck": "running on the newest commit",
 }
 _TONES: dict[str, Tone] = {
     "running": "phase",

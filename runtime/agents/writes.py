@@ -11,7 +11,7 @@ from runtime.base import text
 from runtime.base.globs import Globs, is_within
 from runtime.config.roster.agent import Agent
 from runtime.plan.values import INDEX, TASKS
-from runtime.verify.test_files import is_test_code, mixed
+from runtime.suite.files import is_test_code, mixed
 from runtime.workspace import uncommitted
 
 

@@ -12,11 +12,11 @@ from runtime.chat.knowledge.registration import server_command
 from runtime.chat.paths import is_secret, pi_folder
 from runtime.chat.transcripts import terminal
 from runtime.chat.transcripts.lines import opening
+from runtime.config.harness.packaged import packaged
 from runtime.config.settings import machine_settings
 from runtime.engines.fields import Json
 from runtime.engines.pi.rpc import Launch, PiError
 from runtime.project import Project
-from runtime.setup.harness.packaged import packaged
 
 ASSETS = Path(__file__).parents[1] / "assets" / "chat"
 TOKEN_VARIABLE = "IMP_SERVE_TOKEN"

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from runtime.agents.team import Team
 from runtime.base import text
-from runtime.verify.test_files import is_test_code
+from runtime.suite.files import is_test_code
 from runtime.workspace.work import Work
 
 _WHOLE_DIFF = 120_000  # characters

@@ -1,7 +1,7 @@
 """Which files make up an interface in a browser."""
 
 from runtime.plan.values import DOCS
-from runtime.verify.test_files import is_test_code
+from runtime.suite.files import is_test_code
 
 COMPONENTS = (".tsx", ".jsx", ".vue", ".svelte", ".astro", ".css", ".scss", ".sass", ".less")
 _SUFFIXES = (

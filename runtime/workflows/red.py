@@ -6,12 +6,12 @@ from runtime.agents.state import ONLY_TESTS
 from runtime.base import text
 from runtime.base.assets import asset
 from runtime.run.run import Run
+from runtime.suite.files import mixed
 from runtime.trace.recorder import RunEnded
 from runtime.verify.gate import Reproduction
 from runtime.verify.gates import reproduction
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import output
-from runtime.verify.test_files import mixed
 from runtime.workflows.checking import baseline
 from runtime.workflows.control import gate
 

@@ -3,8 +3,8 @@
 import asyncio
 
 from runtime.base.errors import ImpError
+from runtime.config.harness.stamp import FOLDERS
 from runtime.engines.events import EngineName
-from runtime.setup.harness.stamp import FOLDERS
 from runtime.setup.install.engines import ENGINES, installed_engines
 from screens.wizard.page import Page
 from widgets.spans import Line, Row, column

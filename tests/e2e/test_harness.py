@@ -8,10 +8,10 @@ import pytest
 
 from runtime.base.secrets import Masker
 from runtime.chat.transcripts.telemetry import Telemetry
+from runtime.config.harness import stamp
+from runtime.config.harness.packaged import packaged
+from runtime.config.harness.sources import commands, sources
 from runtime.project import Project
-from runtime.setup.harness import stamp
-from runtime.setup.harness.packaged import packaged
-from runtime.setup.harness.sources import commands, sources
 from tests.support import model_server
 from tests.support.model_server import ModelServer, Say, Shell
 from tests.support.real_engines import MODELS, configure, loopback_only

@@ -1,4 +1,4 @@
-"""What 0.1.1 stored opens and goes on. That release is taken from this repository's history, and really run."""
+"""What 0.1.1 stored opens and goes on. The release is taken from git's history, and really run."""
 
 import json
 import subprocess

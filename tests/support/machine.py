@@ -3,8 +3,8 @@
 import shutil
 from functools import partial
 
+from runtime.config.harness import stamp
 from runtime.engines.catalog import PROGRAMS
-from runtime.setup.harness import stamp
 
 LOGGED_IN = """echo '{"loggedIn": true}'"""
 HOOK = {"matcher": "Edit", "hooks": [{"type": "command", "command": "guard"}]}

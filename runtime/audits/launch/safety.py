@@ -13,7 +13,7 @@ from runtime.audits.scan_report import coverage, rule_finding
 from runtime.base import text
 from runtime.base.secrets import is_env_file
 from runtime.config.detect.manifests import text_of
-from runtime.verify.test_files import is_test_code
+from runtime.suite.files import is_test_code
 
 _WEBHOOK = re.compile(r"(?i)webhook")
 _RECEIVES = re.compile(

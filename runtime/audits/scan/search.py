@@ -14,7 +14,7 @@ from runtime.audits.listing import is_product
 from runtime.audits.scan import keys
 from runtime.audits.scan.rules import KEYS, PUBLIC_SECRETS, RULES, Rule
 from runtime.audits.scan.source import LANGUAGES, Source
-from runtime.verify.test_files import is_test_code
+from runtime.suite.files import is_test_code
 
 LARGEST_SOURCE = 2_000_000  # a longer file is read in pieces, and searched only for keys
 MOST_IN_A_FILE = 1000  # findings of one rule

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from runtime.base.errors import ImpError
+from runtime.config.harness.packaged import packaged
+from runtime.config.harness.stamp import EXTENSIONS
 from runtime.engines.catalog import install_hint, locate, program_name
 from runtime.engines.events import EngineChoice
 from runtime.engines.session_files.model import Program, Session
 from runtime.project import Project
-from runtime.setup.harness.packaged import packaged
-from runtime.setup.harness.stamp import EXTENSIONS
 
 # These start no conversation, and refuse the options of one.
 _PI_SUBCOMMANDS = {"install", "remove", "uninstall", "update", "list", "config", "auth", "mcp"}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatch
 
-from runtime.setup.harness import stamp
+from runtime.config.harness import stamp
 from runtime.setup.install import merging
 from runtime.setup.install.manifest import Manifest, digest
 from runtime.setup.install.preview import Preview, Unusable

@@ -14,7 +14,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError, field_validator
 
 from runtime.base.errors import ImpError
-from runtime.setup.harness import stamp
+from runtime.config.harness import stamp
 from runtime.setup.install.actions import encoded
 from runtime.setup.install.merging import plain, settings_in, with_settings
 from runtime.setup.install.places import MANIFEST

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
+from runtime.config.harness import stamp
 from runtime.plan.stack.document import mirror
 from runtime.plan.values import STACK
-from runtime.setup.harness import stamp
 from runtime.setup.install import merging
 from runtime.setup.install.manifest import Manifest, digest, is_digest_of
 from runtime.setup.install.preview import Preview, Unusable

@@ -10,6 +10,7 @@ from runtime.base.yamlfile import YamlFile
 from runtime.config.detect.commands import detect
 from runtime.config.detect.manifests import upwards
 from runtime.config.detect.node import overdue_install
+from runtime.config.harness.stamp import FOLDERS
 from runtime.config.roster.draft import Draft
 from runtime.config.roster.load import resolve
 from runtime.plan.stack.catalog import UNSEEN
@@ -18,7 +19,6 @@ from runtime.plan.stack.detect import detect_stack
 from runtime.plan.stack.document import read_choices
 from runtime.plan.values import STACK
 from runtime.project import ROSTER, Project
-from runtime.setup.harness.stamp import FOLDERS
 from runtime.setup.install import agent_files
 from runtime.setup.install.answers import Answers, Harness, Start
 from runtime.setup.install.engines import ENGINES, Engines, best_engines, installed_engines

@@ -5,9 +5,9 @@ from pathlib import Path
 from runtime.agents.team import Team
 from runtime.base import text
 from runtime.base.files import write_private
+from runtime.suite.files import is_test_code
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Verdict
 from runtime.verify.gates import checklist, specs
-from runtime.verify.test_files import is_test_code
 
 
 class StillBuilt(Gate):

@@ -10,12 +10,12 @@ from runtime.base import text
 from runtime.base.files import write_private
 from runtime.git.repo import Repo
 from runtime.plan.values import DOCS, TASKS, numbers
+from runtime.suite.files import scripts_of
 from runtime.verify.blame import judge_commit
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
 from runtime.verify.gates.commit_hooks import RETIRES
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import output, summary
-from runtime.verify.test_files import scripts_of
 from runtime.verify.views import View
 from runtime.workspace.plan_trees import plan_in
 

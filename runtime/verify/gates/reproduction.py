@@ -3,10 +3,10 @@
 import re
 
 from runtime.base import text
+from runtime.suite.files import TestFiles
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Verdict
 from runtime.verify.runners.results import ASSERTION, CheckResult
 from runtime.verify.runners.run import summary
-from runtime.verify.test_files import TestFiles
 
 _ASSERTED = re.compile(r"assert|\bexpect|^not ok\b", re.IGNORECASE | re.MULTILINE)
 _CANNOT_RUN = re.compile(

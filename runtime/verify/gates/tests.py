@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Set
 
 from runtime.base import text
+from runtime.suite.files import TestFiles, is_test_code
 from runtime.verify.blame import judge_commit
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Unsteady, Verdict
 from runtime.verify.gates import suite, weakening
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import gist, output, summary
-from runtime.verify.test_files import TestFiles, is_test_code
 from runtime.verify.views import View
 
 _NOT_FOUND = 127

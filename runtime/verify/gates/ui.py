@@ -7,9 +7,9 @@ from runtime.base.assets import asset
 from runtime.base.markdown import label
 from runtime.plan.brief import says
 from runtime.plan.records.ui_rules import contract_rules
+from runtime.suite.files import is_test_code
 from runtime.verify.frontend import COMPONENTS
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
-from runtime.verify.test_files import is_test_code
 from runtime.workspace.work import Work
 
 PATTERNS = "ai-docs/ui/patterns.md"

@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Set
 
 from runtime.base import source, text
+from runtime.suite import assertions, declared, paths
+from runtime.suite.assertions import Assertion
+from runtime.suite.files import TestFiles
 from runtime.verify.runners.results import CheckResult
-from runtime.verify.suite import assertions, declared, paths
-from runtime.verify.suite.assertions import Assertion
-from runtime.verify.test_files import TestFiles
 
 _FORCING = re.compile(
     r"pytest_(?:runtest_(?:makereport|call|protocol|logreport)|pyfunc_call|runtestloop|sessionfinish"

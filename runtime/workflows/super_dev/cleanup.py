@@ -7,7 +7,7 @@ from runtime.base import text
 from runtime.base.files import remove
 from runtime.plan.words import unaccented
 from runtime.run.run import Run
-from runtime.verify.test_files import is_test_code
+from runtime.suite.files import is_test_code
 from runtime.workflows.checking import code
 from runtime.workflows.super_dev.phases import phases_of
 from runtime.workflows.super_dev.specialists import kept

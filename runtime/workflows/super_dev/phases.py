@@ -12,10 +12,10 @@ from runtime.base.globs import is_within
 from runtime.base.text import bullets, fenced
 from runtime.run.run import Run
 from runtime.run.state import RedTests
+from runtime.suite.files import TestFiles
 from runtime.verify.gate import Problem
 from runtime.verify.gates import reproduction
 from runtime.verify.gates.tests import judge_suite
-from runtime.verify.test_files import TestFiles
 from runtime.verify.views import views
 from runtime.workflows import roles
 from runtime.workflows.checking import baseline

@@ -6,7 +6,7 @@ import pytest
 
 from runtime.base import clock
 from runtime.base.processes import liveness
-from runtime.setup.harness import stamp
+from runtime.config.harness import stamp
 from runtime.setup.harness.hooks import answer
 
 ROSTER = """\

@@ -8,14 +8,14 @@ from ruamel.yaml import YAML
 
 from imp_tui.cli import imp
 from runtime.base.errors import ImpError
+from runtime.config.harness import stamp
+from runtime.config.harness.sources import commands, sources
 from runtime.plan.plan import Plan
 from runtime.plan.project_map import project_map
 from runtime.plan.read import read_plan
 from runtime.plan.records.ui_catalog import PROFILES
 from runtime.plan.sources import Source
 from runtime.project import Project
-from runtime.setup.harness import stamp
-from runtime.setup.harness.sources import commands, sources
 from runtime.workflows.catalog import WORKFLOWS
 from runtime.workflows.launch.tasks import prepare_map
 

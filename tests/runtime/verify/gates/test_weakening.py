@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from runtime.suite import assertions, declared, doctests
 from runtime.verify.gates.weakening import adds_skips, differences, lost_assertions
 from runtime.verify.runners.results import CheckResult
-from runtime.verify.suite import assertions, declared, doctests
 
 FRAMES = {
     "py": ("tests/test_a.py", "def test_a():\n    {}\n"),

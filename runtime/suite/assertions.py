@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from runtime.base import source
-from runtime.verify.suite import tokens
+from runtime.suite import tokens
 
 if TYPE_CHECKING:
     from tree_sitter import Node

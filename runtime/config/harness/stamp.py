@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from runtime.setup.harness.sources import Command, commands, sources
+from runtime.config.harness.sources import Command, commands, sources
 
 EXTENSIONS = ".pi/extensions/imp"
 

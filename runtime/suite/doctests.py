@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from runtime.base import source
-from runtime.verify.suite import assertions, rust
+from runtime.suite import assertions, rust
 
 _TEXT = (".md", ".rst", ".txt", ".doctest")
 _PYTHON_EXAMPLE = re.compile(

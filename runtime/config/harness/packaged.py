@@ -8,8 +8,8 @@ from typing import NamedTuple
 from platformdirs import user_cache_path
 
 from runtime.base.files import write_private
-from runtime.setup.harness import stamp
-from runtime.setup.harness.sources import sources
+from runtime.config.harness import stamp
+from runtime.config.harness.sources import sources
 
 
 class Packaged(NamedTuple):

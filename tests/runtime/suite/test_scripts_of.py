@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from runtime.verify.test_files import scripts_of
+from runtime.suite.files import scripts_of
 
 FILES = ["check.sh", "cli.js", "tools/check.py", "web/e2e.js", "web/cli.js", "tests/test_a.py", "a.test.js"]
 SCRIPTS = {

@@ -3,10 +3,10 @@
 import posixpath
 
 from runtime.git.trees import Change, Entry, Trees
-from runtime.verify.suite import doctests, makefile, paths, rust, settings
-from runtime.verify.suite.launch import Launch
-from runtime.verify.suite.paths import is_test_code, is_test_file
-from runtime.verify.suite.support import Support, is_named_for_tests
+from runtime.suite import doctests, makefile, paths, rust, settings
+from runtime.suite.launch import Launch
+from runtime.suite.paths import is_test_code, is_test_file
+from runtime.suite.support import Support, is_named_for_tests
 
 __all__ = ["TestFiles", "is_test_code", "is_test_file", "mixed", "scripts_of"]
 

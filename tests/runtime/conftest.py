@@ -4,7 +4,7 @@ import pytest
 
 from runtime.git.command import Git
 from runtime.git.trees import Trees
-from runtime.verify import test_files
+from runtime.suite import files as test_files
 
 
 class Repository(Trees):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from runtime.git.trees import Entry, Trees
-from runtime.verify.suite import assertions, paths, rust, settings
+from runtime.suite import assertions, paths, rust, settings
 
 _TELLING_WORDS = re.compile(
     r"test(?:s|ing|utils?|helpers?|data|lib|kit|cases?)?|fixtures?|snap(?:shot)?s?|golden|expected|baselines?"

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runtime.verify.suite import rust
-from runtime.verify.test_files import mixed
+from runtime.suite import rust
+from runtime.suite.files import mixed
 
 CODE = "shop.py"
 START = {CODE: "def total(): ...", "tests/test_shop.py": "import shop\n"}

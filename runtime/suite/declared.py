@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from runtime.base import source
-from runtime.verify.suite import assertions, rust, tokens
+from runtime.suite import assertions, rust, tokens
 
 if TYPE_CHECKING:
     from tree_sitter import Node

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from runtime.base import shell
 from runtime.git.trees import Entry, Trees
-from runtime.verify.suite import makefile, settings
+from runtime.suite import makefile, settings
 
 _INTERPRETER = re.compile(r"(?:ba|da|k|z)?sh|source|\.|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php")
 _SCRIPT_RUNNER = re.compile(r"npm|pnpm|yarn|bun|turbo|lerna|nx|npm-run-all2?|run-[sp]|concurrently")

@@ -1,0 +1,1 @@
+"""The skills, commands and guards that imp gives to engines."""
