@@ -121,7 +121,7 @@ def follow(attempt: Attempt, as_json: bool) -> RunResult:
         with suppress(OSError):  # the run goes on when its terminal or pipe has gone
             if event["type"] == "run_start":
                 say(f"Run {run_id}. `imp` in another terminal shows it live.", "quiet")
-            elif event["type"] not in ("run_end", "parked"):
+            elif event["type"] not in ("run_end", "parked", "landed"):
                 print_event(event)
                 told.append(event["payload"].get("note", ""))
 

@@ -41,6 +41,8 @@ def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tup
             return "bad", f"{name}: {get('error') or get('reason')}"
         case "agent_start":
             return "quiet", f"{name} on {_engine(payload)}"
+        case "agent_end" | "agent_spend" if not tokens:
+            return None
         case "agent_end" | "agent_spend":
             return "quiet", f"{name} spent {text.tokens(tokens)} tokens, {text.dollars(get('cost') or 0)}"
         case "report":
@@ -81,7 +83,7 @@ def _check(payload: dict[str, Any]) -> tuple[Tone, str]:
     get = payload.get
     command = f"{get('command')} {get('about') or ''}".strip()
     if get("should_fail") and not get("passed"):
-        return "quiet", f"{command}: fails before the work, as it should"
+        return "quiet", f"{get('command')}: fails before the work, as it should"
     said = f"{command}: " + (get("summary") or f"exit {get('returncode')}")
     if get("passed"):
         return "quiet" if get("about") else "good", said

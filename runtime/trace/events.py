@@ -189,6 +189,7 @@ class CheckEnd(_Event):
     failed: list[str]
     output_tail: str
     output_artifact: str
+    quiet: bool  # it was run again, with the same result
 
 
 class GateVerdict(_Event):

@@ -106,7 +106,8 @@ class Checks:
                 if self.work.state.rebuild and "build" in commands and name != "build":
                     # The agent's own build output was reset, and the check may need one.
                     await self.run("build", commands["build"], workspace.executor(), "first")
-                result = await self.run(name, command, workspace.executor(), about, should_fail)
+                last = self._seen.get((tree, command)) if about else None
+                result = await self.run(name, command, workspace.executor(), about, should_fail, last=last)
         except SetupFailed as failure:
             return failure.result
         self._seen[tree, command] = result
@@ -147,8 +148,12 @@ class Checks:
         about: str = "",
         should_fail: bool = False,
         shown: str = "",
+        last: CheckResult | None = None,
     ) -> CheckResult:
-        """Run one check on the files as they are, and record it. The result's output is masked."""
+        """Run one check on the files as they are, and record it. The result's output is masked.
+
+        `shown` stands for the command, and `last` is what it gave on these files before.
+        """
         log, seconds, shown = self.work.log, self.settings.timeout_minutes * 60, shown or command
         log.emit(events.CheckStart(name=f"quality:{name}", command=shown))
         result = await run_check(name, command, executor, timeout=seconds, junit=self.settings.junit)
@@ -174,6 +179,7 @@ class Checks:
                 failed=sorted(result.failures)[:50],
                 output_tail=output(result, 8000),
                 output_artifact=log.shown(file),
+                quiet=last is not None and (last.code, last.cases) == (result.code, result.cases),
             )
         )
         return result

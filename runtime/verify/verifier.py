@@ -161,7 +161,7 @@ class Verifier:
     async def _repair(self, stem: str, found: list[Finding]) -> None:
         team, author = self.team, self.team.state.author or Author()
         job, phase = "\n\n".join(each.problem.job for each in found), team.log.next_name(stem)
-        description = f"Deal with {text.listing([each.gate.name for each in found])}"
+        description = f"Repair what failed: {text.listing([each.gate.name for each in found])}"
         report = await ask(team, phase, author.agent, BuildOutput, description, job, scope=author.scope)
         candidate = self.candidate(team.work.start.head)
         for gate, _ in found:

@@ -63,7 +63,11 @@ def duties(run: Run) -> list[str]:
     names = [name for name in ("lint", "typecheck", "build", "test") if name not in run.log.skipped]
     commands = [f"`{run.checks.commands[name]}`" for name in names if name in run.checks.commands]
     commands += ["the project's pre-commit hook"] * bool(hooks.present(run.work.repo, *hooks.ON_FILES))
-    job = [f"Your work is judged on a fresh checkout by {', '.join(commands)}."] if commands else []
+    job = (
+        [f"Your work is judged on a fresh checkout by {', '.join(commands)}. Run them before you report."]
+        if commands
+        else []
+    )
     if proof := run.spec.job.proof:
         job.append(f"The task is done only when its proof, `{proof}`, passes. Leave its status to imp.")
     if run.spec.job.in_goal:
