@@ -111,7 +111,8 @@ def test_work_that_cannot_land_waits_and_lands_later(box, obstacle):
 
     box.sh(OBSTACLES[obstacle][1])
     row = box.attempt("land", "one")
-    assert (row["status"], row["waiting_branch"], box.calls) == ("success", None, ["build"])
+    assert (row["status"], row["waiting_branch"]) == ("success", None)
+    assert box.calls == ["build", *["fix_message_1"] * (obstacle == "commit-msg")]
     assert box.landed() == {"a.txt", "new.txt"} and box.git("status", "--porcelain") == ""
 
 

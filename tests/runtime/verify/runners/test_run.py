@@ -49,7 +49,7 @@ async def test_a_cut_junit_file_is_broken_and_other_xml_is_ignored(project):
 async def test_an_unknown_runner_has_only_its_exit_code(project):
     result = await project.test("echo '3 passed'; pytest --version; python3 -c 'import unittest, pytest'")
     assert (result.runner, result.cases, result.passed) == (None, None, True)
-    assert "only the exit code was judged" in summary(result)
+    assert summary(result) == "passed"
 
 
 async def test_other_checks_get_the_environment_as_it_is(tmp_path):
