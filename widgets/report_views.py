@@ -40,8 +40,7 @@ def review(detail: Detail) -> list[Line]:
             for fault in _items(get("blocking")):
                 lines += paragraphs(f"blocking: {fault}", "bad", [("  ✗ ", "bad")])
             for finding in sorted(_items(get("findings")), key=_is_met):
-                is_met = _is_met(finding)
-                lines += paragraphs(_say(finding), lead=[("  ✓ ", "good") if is_met else ("  ✗ ", "bad")])
+                lines += paragraphs(_say(finding), lead=[_mark(finding)])
             lines.append(Line())
     return lines[:-1]
 
@@ -57,6 +56,12 @@ def _items(value: Any) -> list[Any]:
 
 def _is_met(finding: Any) -> bool:
     return not isinstance(finding, dict) or finding.get("met") is not False
+
+
+def _mark(finding: Any) -> tuple[str, str]:
+    if not _is_met(finding):
+        return "  ✗ ", "bad"
+    return ("  ! ", "warn") if isinstance(finding, dict) and finding.get("problem") else ("  ✓ ", "good")
 
 
 def _say(item: Any) -> str:
