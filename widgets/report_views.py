@@ -5,7 +5,7 @@ from typing import Any
 
 from runtime.trace.rows import ReportRow
 from widgets.run_lines import INDENT, verdict_line
-from widgets.spans import Line, paragraphs
+from widgets.spans import Line, Span, paragraphs
 from widgets.values import Detail
 
 
@@ -58,7 +58,7 @@ def _is_met(finding: Any) -> bool:
     return not isinstance(finding, dict) or finding.get("met") is not False
 
 
-def _mark(finding: Any) -> tuple[str, str]:
+def _mark(finding: Any) -> Span:
     if not _is_met(finding):
         return "  ✗ ", "bad"
     return ("  ! ", "warn") if isinstance(finding, dict) and finding.get("problem") else ("  ✓ ", "good")

@@ -8,6 +8,7 @@ from typing import Any
 
 from runtime.agents.relay import Relay, identity, key
 from runtime.agents.state import EngineSession
+from runtime.agents.strays import watching
 from runtime.agents.team import Team
 from runtime.agents.turn import Turn, note_steered, steer_text
 from runtime.base import clock, text
@@ -43,11 +44,12 @@ class Conversation:
             turn = Turn(
                 team, self._agent, self._agent.in_phase(target, self._phase), self._phase, self._before
             )
-            result = await turn.take(self._system, self._text(session, follow_up), self._schema)
+            with watching(team.work, self._agent.name):
+                result = await turn.take(self._system, self._text(session, follow_up), self._schema)
             if isinstance(result, Answer):
                 session.handover = None
                 team.state.failed_engines.discard(key(target))
-                return result.text
+                return team.work.workspace.from_programs(result.text)
             failures[key(target)] += 1
             self._record(target, result, failures[key(target)])
             await self._recover(target, result, failures[key(target)])
@@ -70,7 +72,7 @@ class Conversation:
         self._relay.give_up_on(target, failure)
 
     def _session_for(self, target: EngineChoice) -> EngineSession:
-        sessions, folder = self._team.state.sessions, str(self._team.work.workspace.root)
+        sessions, folder = self._team.state.sessions, str(self._team.work.workspace.executor().seen_cwd)
         old = sessions.get(self._agent.name)
         if not old or (old.target, old.folder) != (key(target), folder):
             handover = (old.handover or _handover(old, "moved")) if old else None

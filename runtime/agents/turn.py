@@ -13,6 +13,7 @@ from runtime.agents.team import Team
 from runtime.base import text
 from runtime.base.files import append_private, private_dir, write_private
 from runtime.base.processes import liveness
+from runtime.base.processes.sandbox import Rule
 from runtime.config.roster.agent import Agent
 from runtime.engines import events
 from runtime.engines.events import Answer, EngineChoice, EngineFailure, Request, Timeouts, Usage
@@ -66,6 +67,7 @@ class Turn:
     async def take(self, system: str, prompt: str, schema: dict[str, Any] | None) -> Answer | EngineFailure:
         team, name = self._team, self._agent.name
         budget.check(team, self._in_phase)
+        system, prompt = map(team.work.workspace.for_programs, (system, prompt))
         self._keep_prompts(system, prompt)
         minutes = team.settings.stop.phase_timeout_minutes
         limits = [
@@ -100,12 +102,14 @@ class Turn:
             "FIA_AGENT": self._agent.name.removesuffix(team.log.suffix),
             "FIA_PHASE": self._phase,
         }
+        executor = team.work.workspace.executor(for_agent=True)
+        folder = private_dir(team.work.scratch / "engines" / self._agent.name)
         return Request(
             target=self._target,
             system=system,
             prompt="",
-            executor=team.work.workspace.executor().with_env(env),
-            folder=private_dir(team.work.scratch / "engines" / self._agent.name),
+            executor=executor.with_env(env).with_rules([Rule(folder, "write")]),
+            folder=folder,
             session=self._session.session,
             spent=self._session.spent,
             tools=self._agent.tools,
@@ -140,7 +144,7 @@ class Turn:
                 steering = mailbox.read_steering(self._team.log.folder)
                 if fresh := steering[len(self._steering) :]:
                     self._steering = steering
-                    session.steer(steer_text(fresh))
+                    session.steer(self._team.work.workspace.for_programs(steer_text(fresh)))
 
     def _record(self, event: events.Event) -> None:
         team, session, name = self._team, self._session, self._agent.name

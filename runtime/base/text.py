@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 _SEQUENCES = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]"  # colours and cursor moves
@@ -73,3 +74,10 @@ def fenced(content: str, language: str = "") -> str:
 
 def sentence(clause: str) -> str:
     return clause[:1].upper() + clause[1:].rstrip(".") + "."
+
+
+def moved_paths(content: str, new: Path, *old: Path) -> str:
+    """With each mention of the `old` folders turned into `new`. That may lie within one of them."""
+    names = sorted(map(str, (new, *old)), key=len, reverse=True)
+    mention = rf"(?<![\w.-])(?:{'|'.join(map(re.escape, names))})(?![\w-]|\.\w)"
+    return re.sub(mention, lambda _: str(new), content)

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from runtime.base.processes.child import Child
 from runtime.base.text import printable, shorten
-from runtime.engines import billing
+from runtime.engines import billing, state
 from runtime.engines.adapter import Adapter
 from runtime.engines.catalog import install_hint, locate, program_name
 from runtime.engines.events import Answer, EngineFailure, Event, Raw, Request, Spawned
@@ -37,7 +37,8 @@ async def send(
         return
 
     env = billing.environment(target, request.env)
-    adapter = make_adapter(replace(request, executor=replace(request.executor, env=env)))
+    executor = replace(request.executor, env=env).with_rules(state.sandbox_rules(target.engine, env))
+    adapter = make_adapter(replace(request, executor=executor))
     async with AsyncExitStack() as running:
         started = await _start(adapter, program, running)
         if isinstance(started, EngineFailure):

@@ -10,6 +10,7 @@ from runtime.base.errors import ImpError, UsageError
 from runtime.base.globs import is_within
 from runtime.base.locks import Lock
 from runtime.base.processes.executor import Executor
+from runtime.config.settings import project_settings
 from runtime.git.repo import Repo
 from runtime.git.trees import Change, Entry
 from runtime.landing import apply as landing
@@ -21,6 +22,7 @@ from runtime.project import Project
 from runtime.verify import hooks
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import run_check
+from runtime.workspace import isolation
 from runtime.workspace.base import Start
 from runtime.workspace.carried import snapshot
 from runtime.workspace.pool import free_slot
@@ -140,7 +142,7 @@ async def _hooked(
     if not (slot := free_slot(repo.home, None)):  # their runs may all be waiting for the lock that we hold
         raise CannotLand("Your commit hooks need a workspace, and runs are using them all.")
     held.callback(slot.lock.release)
-    workspace = PrivateWorkspace(repo, slot)
+    workspace = PrivateWorkspace(repo, slot, await isolation.choose(repo, project_settings(repo.project)))
     now, needed = snapshot(repo, in_place=False, has_setup=False, also=[])
     workspace.fill(now, now.tree, needed.paths, setup=False)
 

@@ -79,6 +79,7 @@ class Run:
         branch, checks = Run(self.state, self.traits, self), self.checks
         branch.progress, branch.log = progress, self.log.fork(name, branch)
         branch.work = Work(self.work.repo, progress.work, branch.log, self.work.on_close)
+        branch.work.isolation = self.work.isolation
         branch.team = replace(self.team, work=branch.work, state=progress.team, parent=self.team)
         own = Checks(branch.work, checks.settings, checks.at_start)
         branch.verifier = Verifier(branch.team, own, progress.verdicts)

@@ -19,6 +19,7 @@ from runtime.trace.recorder import RunEnded
 from runtime.verify import holdout
 from runtime.verify.checks import SetupFailed
 from runtime.verify.runners.run import gist
+from runtime.workspace import isolation
 from runtime.workspace.base import Start
 from runtime.workspace.carried import Carried, snapshot
 from runtime.workspace.in_place import InPlace
@@ -39,15 +40,23 @@ async def open_workspace(run: Run, take_in: bool = True, held: PrivateWorkspace 
         if run.spec.in_place:
             await _open_in_place(run)
         else:
-            await _open_private(run, held or await run.work.take_workspace(), take_in)
+            await _open_private(run, held or await _isolated_workspace(run), take_in)
         run.work.lay_out_notes()
         try:
             if not run.spec.in_place:
                 await run.checks.set_up()
         except SetupFailed as failure:
-            raise RunEnded(
-                "failed", f"`checks.setup` failed before any agent began: {gist(failure.result)}"
-            ) from None
+            why = run.checks.refusal() or gist(failure.result)
+            raise RunEnded("failed", f"`checks.setup` failed before any agent began: {why}") from None
+
+
+async def _isolated_workspace(run: Run) -> PrivateWorkspace:
+    work = run.work
+    work.isolation = await isolation.choose(work.repo, run.team.settings, run.checks.at_start.values())
+    if not work.isolation.sandbox:
+        why = f"This run has no sandbox ({work.isolation.why_none}), so its programs can write anywhere."
+        run.log.note("sandbox", why, warning=True)
+    return await work.take_workspace()
 
 
 async def _open_private(run: Run, workspace: PrivateWorkspace, take_in: bool) -> None:

@@ -9,7 +9,7 @@ from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 
-from runtime.base import locks
+from runtime.base import locks, text
 from runtime.base.errors import ImpError
 from runtime.base.files import write_private
 from runtime.base.processes.executor import Executor
@@ -41,6 +41,7 @@ class Checks:
         self._borrowed: PrivateWorkspace | None = None
         self._seen: dict[tuple[str, str], CheckResult] = {}  # in this attempt, by tree and command
         self._detected: dict[str, dict[str, str]] = {}  # by tree
+        self.results: list[CheckResult] = []  # all that this attempt has run or recalled
         self._held: tuple[str, Workspace] | None = None
 
     @cached_property
@@ -49,6 +50,17 @@ class Checks:
         if isinstance(self.work.workspace, PrivateWorkspace):
             return self
         return Checks(self.work, self.settings, self.at_start, borrows=True)
+
+    def refusal(self, since: int = 0) -> str:
+        """A clause on the writes that checks were refused, but for those that a check has survived."""
+        harmless = {path for result in self.results if result.passed for path in result.refused}
+        for result in self.results[since:]:
+            if paths := [path for path in result.refused if path not in harmless]:
+                return (
+                    f"the sandbox did not let `{result.command}` write to {text.listing(paths, 3)}. "
+                    "If it should, add that to `sandbox.write` in the roster"
+                )
+        return ""
 
     @property
     def commands(self) -> dict[str, str]:
@@ -129,6 +141,7 @@ class Checks:
             if not file.exists():
                 return await self.on(tree, name, command, AT_START, should_fail)
         result = self._seen[tree, command] = CheckResult(**json.loads(file.read_bytes()) | {"name": name})
+        self.results.append(result)
         known = f"{result.command} {AT_START}: {summary(result)}, as an earlier run of these files found."
         self.work.log.note("baseline", known)
         return result
@@ -158,6 +171,7 @@ class Checks:
         log.emit(events.CheckStart(name=f"quality:{name}", command=shown))
         result = await run_check(name, command, executor, timeout=seconds, junit=self.settings.junit)
         result = masked(replace(result, command=shown), log.mask)
+        self.results.append(result)
         logs = self.work.kept_notes / "quality"
         again = len(list(logs.glob(f"{log.seq:02}_{name}*")))
         file = logs / f"{log.seq:02}_{name}{f'_{again + 1}' if again else ''}" / "command.log"

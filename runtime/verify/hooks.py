@@ -36,10 +36,10 @@ async def fix_files(
 
     Fixers change a file and fail, for the user to stage that and commit again. So does this.
     """
-    repo, trees = workspace.repo, workspace.repo.trees
+    trees = workspace.repo.trees
     for _ in range(_MOST_FIXES):
         git = _stage(workspace, head, tree)
-        result = await run("pre-commit", _command(repo, "pre-commit"), _executor(workspace))
+        result = await run("pre-commit", _command(workspace, "pre-commit"), _executor(workspace))
         staged, files = git("write-tree"), workspace.checkpoint()
         if staged != tree:  # its objects are in the workspace's repository, which the store cannot see
             pack = git.raw("pack-objects", "--revs", "--stdout", stdin=f"{staged}\n^{tree}\n".encode())
@@ -61,7 +61,7 @@ async def check_message(
     draft.write_bytes(message.encode(errors="replace"))
     for name in present(repo, *ON_MESSAGE):
         source = ["message"] if name == "prepare-commit-msg" else []
-        result = await run(name, _command(repo, name, str(draft), *source), _executor(workspace))
+        result = await run(name, _command(workspace, name, str(draft), *source), _executor(workspace))
         if not result.passed:
             return result, message
     return None, draft.read_bytes().decode(errors="replace")
@@ -72,8 +72,9 @@ def refusal(result: CheckResult) -> str:
 
 
 async def after_commit(repo: Repo) -> None:
+    """This hook is about the real repository, so it runs there and in no sandbox."""
     if present(repo, "post-commit"):
-        argv = ["/bin/sh", "-c", _command(repo, "post-commit")]
+        argv = ["git", "hook", "run", "post-commit"]
         await Executor(repo.top, outside_git()).capture(argv, TIMEOUT_SECONDS)
 
 
@@ -86,6 +87,8 @@ def _executor(workspace: PrivateWorkspace) -> Executor:
     return workspace.executor().within(workspace.top).with_env({"GIT_EDITOR": ":"})
 
 
-def _command(repo: Repo, name: str, *arguments: str) -> str:
-    settings = ["-c", f"include.path={repo.common_dir / 'config'}", "-c", f"core.hooksPath={folder(repo)}"]
+def _command(workspace: PrivateWorkspace, name: str, *arguments: str) -> str:
+    repo, real = workspace.repo, workspace.view.real
+    settings = ["-c", f"include.path={real(repo.common_dir / 'config')}"]
+    settings += ["-c", f"core.hooksPath={real(folder(repo))}"]
     return shlex.join(["git", *settings, "hook", "run", "--ignore-missing", name, "--", *arguments])

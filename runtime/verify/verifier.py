@@ -126,11 +126,13 @@ class Verifier:
         return found
 
     async def _ask(self, gate: Gate, candidate: Candidate) -> tuple[Verdict, Candidate]:
-        before = candidate.work.tree
+        before, earlier = candidate.work.tree, len(self.checks.results)
         try:
             verdict = await gate.judge(candidate)
         except SetupFailed as failure:
             verdict = quality.failure(failure.result)
+        if refusal := self.checks.refusal(earlier):
+            verdict = Problem(refusal, owner="environment")
         if candidate.work.tree != before:  # a hook has mended files
             candidate = self.candidate(candidate.head, candidate.is_landing)
         return verdict, candidate

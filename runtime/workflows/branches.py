@@ -76,7 +76,8 @@ async def _workspace(run: Run, branch: Run, lending: asyncio.Lock) -> AsyncItera
             is_free = isinstance(lent, PrivateWorkspace) and not lending.locked()
             if slot := free_slot(work.repo.home, work.state.slot) if wants_own or not is_free else None:
                 held.callback(slot.lock.release)
-                work.workspace, work.state.slot = (own := PrivateWorkspace(work.repo, slot)), slot.number
+                work.workspace = own = PrivateWorkspace(work.repo, slot, work.isolation)
+                work.state.slot = slot.number
                 setup.judge_rescued(branch)
                 await _fill(branch, own)
                 break

@@ -30,6 +30,8 @@ async def baseline(run: Run) -> CheckResult | None:
     async with run.log.phase("baseline", "Test the project as it is"):
         if problem := tests.cannot_run(result := await view.then("test")):
             raise RunEnded("failed", f"No agent was started, since {problem.reason}.")
+        if refusal := run.checks.refusal():
+            raise RunEnded("failed", f"No agent was started, since {refusal}.")
         if suite.fault(result) and result.cases != {}:
             is_tolerated = run.checks.settings.tolerate_existing and result.failures
             meaning = (

@@ -1,10 +1,12 @@
 """What a run needs from the place it works in, be that a private copy or the checkout itself."""
 
+import json
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
+from runtime.base import text
 from runtime.base.processes.executor import Executor
 from runtime.git.repo import Repo
 from runtime.workspace.environment import environment
@@ -24,9 +26,25 @@ class Workspace(ABC):
         self.repo = repo
         self.top = top
         self.root = top / repo.prefix  # the project's folder
+        self.seen_top = top  # where its programs find it
 
-    def executor(self) -> Executor:
-        return Executor(self.root, environment(self.repo.top, self.top, self.root))
+    def executor(self, for_agent: bool = False) -> Executor:
+        return Executor(self.root, environment(self.repo.top, self.top, self.root, self.seen_top != self.top))
+
+    def for_programs(self, content: str) -> str:
+        """With the checkout's paths and the workspace's as its programs must name them."""
+        return text.moved_paths(content, self.seen_top, self.top, self.repo.top)
+
+    def from_programs(self, answer: str) -> str:
+        """With each JSON string that is a path in the project made relative."""
+        for root in (self.root, self.repo.project.root):
+            for escapes in (True, False):
+                answer = answer.replace(json.dumps(f"{root}/", ensure_ascii=escapes)[:-1], '"')
+        return answer
+
+    def exposes_checkout(self) -> bool:
+        """Whether an agent could change the checkout, though it is not meant to."""
+        return False
 
     @abstractmethod
     def checkpoint(self) -> str:

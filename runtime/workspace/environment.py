@@ -1,19 +1,22 @@
 """The environment in which a workspace's programs run, and find the workspace's code."""
 
 import os
+import tempfile
 from pathlib import Path
 
+from runtime.base import text
 from runtime.git.command import outside_git
 
 _REDIRECT = Path(__file__).with_name("redirect")
 _PATH_LISTS = ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "GOWORK")
 
 
-def environment(checkout: Path, top: Path, root: Path) -> dict[str, str]:
-    """`root` is the project's folder within `top`, the copy of the repository at `checkout`."""
+def environment(checkout: Path, top: Path, root: Path, at_checkout: bool = False) -> dict[str, str]:
+    """`root` is the project's folder within `top`, a copy of `checkout` that may appear in its place."""
     env = outside_git()
     env.pop("OLDPWD", None)
     env["PWD"] = str(root)
+    env.setdefault("TMPDIR", tempfile.gettempdir())  # or SQLite would try /var/tmp
     # Python trusts a .pyc whose source has the same size and second, which a quick repair can have.
     env["PYTHONDONTWRITEBYTECODE"] = "1"
 
@@ -26,8 +29,11 @@ def environment(checkout: Path, top: Path, root: Path) -> dict[str, str]:
     def prepend(name: str, *folders: Path) -> None:
         env[name] = os.pathsep.join(filter(None, [*map(str, folders), env.get(name)]))
 
-    for name in env.keys() & _PATH_LISTS:
-        env[name] = os.pathsep.join(map(moved, env[name].split(os.pathsep)))
+    for name, value in env.items():
+        if name in _PATH_LISTS:
+            env[name] = os.pathsep.join(map(moved, value.split(os.pathsep)))
+        elif str(checkout) in value and not Path.home().is_relative_to(checkout):
+            env[name] = text.moved_paths(value, top, checkout)
     folders = [folder for folder in (root, *root.parents) if folder.is_relative_to(top)]
     prepend("PATH", *(tools for folder in folders if (tools := folder / "node_modules/.bin").is_dir()))
     venvs = (folder / name for folder in folders for name in (".venv", "venv", "env"))
@@ -38,6 +44,10 @@ def environment(checkout: Path, top: Path, root: Path) -> dict[str, str]:
         # `src` comes first even where the project was installed as a copy, which would be out of date.
         sources = [root / "src"] if any(root.glob("src/*/__init__.py")) else []
         is_a_package = (root / "src/__init__.py").exists()
-        prepend("PYTHONPATH", _REDIRECT, *([] if is_a_package else sources))
+        if sources and not is_a_package:
+            prepend("PYTHONPATH", *sources)
+        env.pop("CARGO_TARGET_DIR", None)  # cargo would take another checkout's build for this one's
+    if top != checkout and not at_checkout:
+        prepend("PYTHONPATH", _REDIRECT)
         env.update(IMP_CHECKOUT=str(checkout), IMP_WORKSPACE=str(top))
     return env

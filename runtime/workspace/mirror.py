@@ -8,11 +8,13 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
+from runtime.base import text
 from runtime.base.files import remove
+from runtime.base.secrets import is_env_file
 
 TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")  # inside dependency folders
 _SKIPPED = {".git", "__pycache__", *TOOL_CACHES}
-# Launchers and editable installs hold the checkout's absolute path.
+# Launchers and editable installs hold the checkout's absolute path. So may `.env`.
 _HOLDS_PATHS = re.compile(
     r"/\.?bin/[^/]+$|\.(?:pth|egg-link)$|/(?:__editable__|_editable_impl_)[^/]*\.py$"
     r"|/(?:pyvenv\.cfg|direct_url\.json|\.pnpm-workspace-state[^/]*\.json)$"
@@ -20,9 +22,9 @@ _HOLDS_PATHS = re.compile(
 
 
 class Mirror:
-    def __init__(self, source: Path, target: Path) -> None:
-        self._source, self._target = str(source), str(target)
-        self._source_path = re.compile(re.escape(os.fsencode(source)) + rb"(?![\w.-])")
+    def __init__(self, source: Path, target: Path, seen_at: Path) -> None:
+        """`seen_at` is where programs find the target."""
+        self._source, self._target, self._seen_at = str(source), str(target), seen_at
 
     def sync(self, path: str) -> list[str]:
         """Returns the paths in the copy that had to be mended."""
@@ -55,7 +57,7 @@ class Mirror:
                 os.symlink(link, os.fsencode(target))
                 mended.append(target)
         elif theirs and kind == stat.S_IFREG:
-            rewritten = theirs.st_size < 200_000 and _HOLDS_PATHS.search(source)
+            rewritten = theirs.st_size < 200_000 and (_HOLDS_PATHS.search(source) or is_env_file(source))
             if (
                 ours
                 and ours.st_mtime_ns == theirs.st_mtime_ns
@@ -71,7 +73,7 @@ class Mirror:
             mended.append(target)
 
     def _relocated(self, content: bytes) -> bytes:
-        return self._source_path.sub(lambda _: os.fsencode(self._target), content)
+        return os.fsencode(text.moved_paths(os.fsdecode(content), self._seen_at, Path(self._source)))
 
 
 def files_under(path: str) -> Iterator[tuple[str, os.stat_result]]:

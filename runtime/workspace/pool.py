@@ -21,6 +21,7 @@ class Contents(BaseModel):
 
     unsaved_by: str | None = None  # a run whose agent may have written since the last checkpoint
     place: Path | None = None  # of its files, if they are not in the slot's own folder
+    at_checkout: bool = False  # the paths in its files are the checkout's
     carried: set[str] = set()  # copied from the checkout
     made: dict[str, str] = {}  # made by `checks.setup`, with their digests
 

@@ -17,9 +17,11 @@ from runtime.git.command import Git, GitError
 from runtime.git.repo import HANDOFFS, Repo, as_rule
 from runtime.workspace.base import Start, Workspace
 from runtime.workspace.carried import outside_trees
+from runtime.workspace.isolation import Isolation
 from runtime.workspace.mirror import TOOL_CACHES, Mirror, digest
 from runtime.workspace.pool import MOST_WORKSPACES, Slot
 from runtime.workspace.private_git import make_private_git
+from runtime.workspace.view import View
 
 
 def rescue_file(home: Path, run_id: str) -> Path:
@@ -28,8 +30,9 @@ def rescue_file(home: Path, run_id: str) -> Path:
 
 
 class PrivateWorkspace(Workspace):
-    def __init__(self, repo: Repo, slot: Slot) -> None:
+    def __init__(self, repo: Repo, slot: Slot, isolation: Isolation = Isolation()) -> None:  # noqa: B008
         """Takes the slot over. What a killed run's agent wrote in it is kept for that run."""
+        self.isolation = isolation
         self.slot, self._index_file = slot, slot.folder / "index"
         self._history: str | None = None  # the commit that the workspace's own commits follow
         self._branch: str | None = None
@@ -47,15 +50,20 @@ class PrivateWorkspace(Workspace):
         name = re.sub(r"[^A-Za-z0-9_.-]+", "-", repo.top.name).lstrip(".") or "project"
         super().__init__(repo, next(self.slot.place.glob("tree/*/"), self.slot.place / "tree" / name))
         self._index = repo.index(self.top, self._index_file)
-        self._mirror = Mirror(repo.top, self.top)
+        self.seen_top = repo.top if self.isolation.at_checkout else self.top
+        self._mirror = Mirror(repo.top, self.top, self.seen_top)
+        self.view = View(repo, self.slot, self.top, self.isolation)
 
-    def executor(self) -> Executor:
+    def executor(self, for_agent: bool = False) -> Executor:
         # Below the ports that the system hands out, and apart from those of most other projects.
         block = zlib.crc32(os.fsencode(self.repo.home)) % 15 * MOST_WORKSPACES + self.slot.number - 1
         first = 20_000 + block * 100
-        return (
-            super().executor().with_env({"IMP_PORT": str(first), "IMP_PORT_RANGE": f"{first}-{first + 99}"})
-        )
+        ports = {"IMP_PORT": str(first), "IMP_PORT_RANGE": f"{first}-{first + 99}"}
+        return self.view.confine(super().executor().with_env(ports), for_agent)
+
+    def exposes_checkout(self) -> bool:
+        sandbox = self.isolation.sandbox
+        return not (self.isolation.at_checkout or (sandbox and not sandbox.may_write(self.repo.top)))
 
     def agent_began(self, owner: str) -> None:
         self.slot.contents.unsaved_by = owner
@@ -69,12 +77,17 @@ class PrivateWorkspace(Workspace):
 
     def fill(self, start: Start, tree: str, carried: set[str], setup: bool) -> None:
         """Hold `tree` and nothing of the run before. To the agent's git, `start` is the last commit."""
-        if self.slot.place == self.slot.proper_place and self.top.is_dir():
+        fits = (self.slot.place, self.slot.contents.at_checkout) == (
+            self.slot.proper_place,
+            self.isolation.at_checkout,
+        )
+        if fits and self.top.is_dir():
             # Whatever the last agent or a `git gc` did to this folder, a fresh one will do.
             with suppress(GitError, PermissionError):
                 return self._fill(start, tree, carried, setup)
         self.slot.empty()
         self.slot.contents.place = self.slot.proper_place
+        self.slot.contents.at_checkout = self.isolation.at_checkout
         remove(self.slot.place)
         self._open(self.repo)
         self._fill(start, tree, carried, setup)
@@ -92,15 +105,18 @@ class PrivateWorkspace(Workspace):
         trees, self._branch = self.repo.trees, start.branch
         # The history would show the agent the holdout probes.
         self._history = None if trees.entries(trees.of(start.head), self.repo.probes) else start.head
-        is_committed = start.tree == trees.of(start.head)
-        self.make_git(start.head if is_committed else self._commit(start.tree), start.branch)
+        last = start.head if start.tree == trees.of(start.head) else self._commit(start.tree)
+        self.view.open(has_history=self._history == start.head)
+        self.view.lend_objects(self.make_git(last, start.branch), last, self._history)
         self._index.force(tree)
         self._remove(self._notes)
         self._reset_ignored(keep_dependencies=False)
 
     def make_git(self, commit: str | None, branch: str | None) -> Git:
         ignored = [*self.repo.excluded, *map(as_rule, sorted(self.slot.contents.carried))]
-        return make_private_git(self.repo, self.top, self._index_file, commit, branch, ignored)
+        git = make_private_git(self.repo, self.top, self._index_file, commit, branch, ignored)
+        self.view.borrow_objects(git, self.repo.objects, self.repo.common_dir / "objects")
+        return git
 
     def checkpoint(self) -> str:
         """The files then are as a clone would have them, so the agent sees what the checks will."""

@@ -17,7 +17,6 @@ def make_private_git(
     git, folder = Git(top), top / ".git"
     remove(folder)
     git("init", "--quiet", "--template=", f"--object-format={repo.object_format}")
-    write_private(folder / "objects/info/alternates", os.fsencode(repo.objects) + b"\n")
     write_private(folder / "HEAD", os.fsencode(f"ref: refs/heads/{branch or 'detached'}\n"))
     (folder / "hooks").mkdir()
     for name in ("shallow", "info/exclude", "info/attributes"):

@@ -13,6 +13,7 @@ from runtime.git.repo import HANDOFFS, Repo
 from runtime.git.trees import Change
 from runtime.trace.recorder import Recorder
 from runtime.workspace.base import Start, Workspace
+from runtime.workspace.isolation import Isolation
 from runtime.workspace.pool import MOST_WORKSPACES, take_slot
 from runtime.workspace.private import PrivateWorkspace
 
@@ -30,7 +31,8 @@ class WorkState(BaseModel):
 
 
 class Work:
-    workspace: Workspace  # set by the `setup` phase
+    workspace: Workspace  # set by the `setup` phase, as is the next
+    isolation = Isolation()
 
     def __init__(self, repo: Repo, state: WorkState, log: Recorder, on_close: ExitStack) -> None:
         self.repo, self.state, self.log, self.on_close = repo, state, log, on_close
@@ -88,7 +90,7 @@ class Work:
 
         slot = await take_slot(self.repo.home, self.log.id, self.state.slot, on_full)
         self.on_close.callback(slot.lock.release)
-        return PrivateWorkspace(self.repo, slot)
+        return PrivateWorkspace(self.repo, slot, self.isolation)
 
     def note_reset(self, paths: list[str]) -> None:
         if paths:

@@ -1,14 +1,30 @@
 import pytest
 
+from tests.support.confined import PLACES, confined
 from tests.support.project import Node, Python, Sandbox
 
 LINES = "".join(f"line {number}\n" for number in range(1, 21))
 
 
+def pytest_generate_tests(metafunc):
+    if marker := metafunc.definition.get_closest_marker("confined"):
+        places = [pytest.param(place, marks=pytest.mark.slow) for place in marker.args or PLACES]
+        metafunc.parametrize("place", places)
+
+
 @pytest.fixture
-def empty(tmp_path, home):
+def place():
+    """One of `PLACES`, for a test that is marked `confined`."""
+
+
+@pytest.fixture
+def empty(tmp_path, home, place):
     """A repository with nothing in it."""
-    return Sandbox(tmp_path, home)
+    if place:
+        with confined(place, tmp_path) as box:
+            yield box
+    else:
+        yield Sandbox(tmp_path, home)
 
 
 @pytest.fixture

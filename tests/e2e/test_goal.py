@@ -52,7 +52,7 @@ def test_tasks_that_are_green_apart_and_red_together_never_both_land_so(box, jud
     apart = "! (grep -sq x t1.txt && grep -sq x t2.txt)"
     box.checks = {"test": apart} if judge == "suite" else box.checks
     plan(box, {1: {"proof": f"test -e t1.txt && {apart}"} if judge == "proof" else {}, 2: {}})
-    after_one = 'until [ -e "$CHECKOUT/t1.txt" ]; do sleep 0.05; done; echo x > t2.txt'
+    after_one = "user 'until [ -e t1.txt ]; do sleep 0.05; done'; echo x > t2.txt"
     box.agent(build=by_task(TOGETHER % 2 + "echo x > t1.txt", t2=after_one), fix="echo y > t2.txt")
     goal(box)
     assert landed_tasks(box) == [1, 2] and box.git("show", "HEAD:t2.txt") == "y"
@@ -69,7 +69,7 @@ def test_a_failed_task_is_retried_with_its_history_and_blocks_only_its_dependant
 
 def test_a_task_that_a_sibling_has_done_needs_no_builder_but_a_vain_proof_is_no_evidence(box):
     plan(box, {1: {}, 2: {}, 3: {"proof": "test -e a.txt"}})
-    wait = 'until [ -e "$CHECKOUT/t1.txt" ]; do sleep 0.05; done' + report(status="fail")
+    wait = "user 'until [ -e t1.txt ]; do sleep 0.05; done'" + report(status="fail")
     box.agent(build=by_task(wait, t2="touch t1.txt t2.txt"))
     assert list(goal(box, code=1)["failed"]) == ["03"] and landed_tasks(box) == [2, 1]
     assert not (box.out / "build.t1.2.prompt").exists()

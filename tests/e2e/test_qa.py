@@ -59,6 +59,13 @@ def test_chromium_catches_a_layout_fault_and_passes_once_it_is_mended(box):
     assert "- Status: passed" in box.read(green) and not list((box.root / kept).glob("*.webm"))
 
 
+@pytest.mark.confined
+def test_chromium_runs_in_each_sandbox(box):
+    set_up(box, real=True)
+    with loopback_only():
+        assert "6 passed" in qa(box)
+
+
 def test_what_cannot_be_tested_is_refused_before_any_agent(box):
     set_up(box)
     assert "The plan has M1, task 01" in box.imp("run", "qa", "M2", code=2).stderr

@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -22,7 +23,10 @@ TRY=$(grep -cx "$FIA_PHASE" "$OUT/calls")
 PROMPT=$(mktemp "$OUT/prompt.XXXXXX"); cat > "$PROMPT"; cp "$PROMPT" "$OUT/$FIA_PHASE.$TRY.prompt"
 ANSWER='{"status": "success"}'
 report() { ANSWER="$1"; }
-user() { (cd "$CHECKOUT" && eval "$1"); }
+user() {
+  job=$(mktemp "$OUT/user.XXXXXX"); printf %%s "$1" > "$job"; echo "$job" > "$OUT/user"
+  while [ ! -e "$job.code" ]; do sleep 0.02; done; return "$(cat "$job.code")"
+}
 pause() { touch "$OUT/paused"; while [ ! -e "$OUT/go" ]; do sleep 0.05; done; }
 case "$FIA_PHASE" in
 %s
@@ -60,8 +64,10 @@ def wait_for(condition, seconds=60):
 
 
 class Sandbox:
-    def __init__(self, folder, home, subfolder=""):
-        self.top = folder / "project"
+    launcher = ()  # the words before `imp`
+
+    def __init__(self, folder, home, subfolder="", top=None):
+        self.top = top or folder / "project"
         self.root = self.top / subfolder
         self.out = folder / "out"
         self.home = home
@@ -94,7 +100,22 @@ class Sandbox:
     def agent(self, **scenes):
         """Shell text by phase. `fix` also plays `fix_1`, `fix_2` and so on."""
         cases = "\n".join(f"{name}|{name}_[0-9]*)\n{scene}\n;;" for name, scene in scenes.items())
-        (self.out / "agent.sh").write_text(f"CHECKOUT={shlex.quote(str(self.root))}\n{AGENT % cases}")
+        (self.out / "agent.sh").write_text(AGENT % cases)
+        if "user " in cases and not (self.out / "user").exists():
+            os.mkfifo(self.out / "user")
+            threading.Thread(target=self._play_user, daemon=True).start()
+
+    def _play_user(self):
+        """No agent can reach the checkout, so this process does what `user` asks for."""
+
+        def play(job):
+            code = subprocess.run(["sh", job], cwd=self.root, env=self.env, capture_output=True).returncode
+            Path(job).write_text(str(code))
+            os.rename(job, f"{job}.code")
+
+        with open(os.open(self.out / "user", os.O_RDWR)) as jobs:
+            for job in jobs:
+                threading.Thread(target=play, args=[job.strip()], daemon=True).start()
 
     def git(self, *args, cwd=None):
         done = subprocess.run(["git", *args], cwd=cwd or self.root, env=self.env, capture_output=True)
@@ -111,10 +132,12 @@ class Sandbox:
 
     def start(self, *args, cwd=None):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen([IMP, *args], cwd=cwd or self.root, env=self.env, text=True, **pipes)
+        return subprocess.Popen(
+            [*self.launcher, IMP, *args], cwd=cwd or self.root, env=self.env, text=True, **pipes
+        )
 
     def imp(self, *args, code=0, cwd=None):
-        done = run_imp(args, cwd or self.root, self.env)
+        done = run_imp(args, cwd or self.root, self.env, self.launcher)
         assert code is None or done.returncode == code, done.stdout + done.stderr
         assert "Traceback" not in done.stderr and "imp itself failed" not in done.stderr, done.stderr
         return done

@@ -19,9 +19,9 @@ def _network():
 _USUAL_NETWORK = _network()
 
 
-def run_imp(args, cwd, env):
-    if _network() != _USUAL_NETWORK:  # a fork would leave `loopback_only`
-        argv = [os.path.join(os.path.dirname(sys.executable), "imp"), *args]
+def run_imp(args, cwd, env, launcher=()):
+    if launcher or _network() != _USUAL_NETWORK:  # a fork would leave `loopback_only`
+        argv = [*launcher, os.path.join(os.path.dirname(sys.executable), "imp"), *args]
         return subprocess.run(
             argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True
         )

@@ -4,7 +4,7 @@ import asyncio
 import os
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -86,11 +86,16 @@ class Child:
 
 @asynccontextmanager
 async def spawn(
-    argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], stdin: bytes | None = b""
+    argv: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    stdin: bytes | None = b"",
+    landlock: Sequence[Path] = (),
 ) -> AsyncIterator[Child]:
     """Start `argv`. Leaving the block, for whatever reason, ends it and all its descendants.
 
-    With `stdin=None` its input stays open, for `write`.
+    With `stdin=None` its input stays open, for `write`. With `landlock` it may write only there.
     """
     theirs, lifeline = os.pipe()
     child = None
@@ -98,6 +103,8 @@ async def spawn(
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-I", "-S", _SHEPHERD),
             *(str(theirs), " ".join(map(str, held_locks)), _PSUTIL_FOLDER),
+            *landlock,
+            "--",
             *argv,
             cwd=cwd,
             env=env,
@@ -125,10 +132,14 @@ class Finished:
 
 
 async def capture(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float) -> Finished:
+    return await finish(spawn(argv, cwd=cwd, env=env), timeout)
+
+
+async def finish(spawning: AbstractAsyncContextManager[Child], timeout: float) -> Finished:
     """Run a program to its end. A stream past 32 MB loses its older half, and says so."""
     kept = {False: bytearray(), True: bytearray()}
     code, timed_out = 124, False
-    async with spawn(argv, cwd=cwd, env=env) as child:
+    async with spawning as child:
         try:
             async with asyncio.timeout(timeout):
                 while line := await child.line():

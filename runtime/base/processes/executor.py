@@ -1,29 +1,46 @@
 """The one way in which a run starts an agent, a check or a hook."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from runtime.base.processes import child
 from runtime.base.processes.child import Child, Finished
+from runtime.base.processes.sandbox import Rule, Sandbox
 
 
 @dataclass(frozen=True)
 class Executor:
-    """Where programs run, and with what environment. A workspace gives out its own."""
+    """Where programs run, with what environment and in what sandbox. A workspace gives out its own."""
 
     cwd: Path
     env: Mapping[str, str]
+    sandbox: Sandbox | None = None
+    moved: tuple[Path, Path] | None = None  # a folder, and where the sandbox shows it to programs
 
     def with_env(self, added: Mapping[str, str]) -> "Executor":
         return replace(self, env={**self.env, **added})
 
+    def with_rules(self, rules: Iterable[Rule]) -> "Executor":
+        return replace(self, sandbox=self.sandbox.with_rules(rules)) if self.sandbox else self
+
     def within(self, folder: Path) -> "Executor":
         return replace(self, cwd=folder).with_env({"PWD": str(folder)})
 
+    @property
+    def seen_cwd(self) -> Path:
+        """As the programs name it."""
+        return Path(self._seen(str(self.cwd)))
+
     def spawn(self, argv: Sequence[str], stdin: bytes | None = b"") -> AbstractAsyncContextManager[Child]:
-        return child.spawn(argv, cwd=self.cwd, env=self.env, stdin=stdin)
+        env = {name: self._seen(value) for name, value in self.env.items()}
+        wrapper = self.sandbox.command(self.seen_cwd) if self.sandbox else []
+        landlock = self.sandbox.writable if self.sandbox and self.sandbox.kind == "Landlock" else ()
+        return child.spawn([*wrapper, *argv], cwd=self.cwd, env=env, stdin=stdin, landlock=landlock)
 
     async def capture(self, argv: Sequence[str], timeout: float) -> Finished:
-        return await child.capture(argv, cwd=self.cwd, env=self.env, timeout=timeout)
+        return await child.finish(self.spawn(argv), timeout)
+
+    def _seen(self, value: str) -> str:
+        return value.replace(str(self.moved[0]), str(self.moved[1])) if self.moved else value

@@ -1,6 +1,6 @@
 """Runs one command and ends everything it started, also when imp itself is killed.
 
-Usage: python -I -S shepherd.py LIFELINE_FD HELD_FDS PSUTIL_FOLDER PROGRAM [ARG...]
+Usage: python -I -S shepherd.py LIFELINE_FD HELD_FDS PSUTIL_FOLDER [WRITABLE...] -- PROGRAM [ARG...]
 
 The lifeline is a pipe that only imp writes to: its end of file means "stop". This file runs by path
 and imports little, because it starts once for every engine and check.
@@ -26,6 +26,30 @@ def adopt_orphans() -> bool:
     return bool(ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0) == 0)
 
 
+def landlock(writable: list[str]) -> None:
+    """From now on this process and its descendants can write only to these paths."""
+    import ctypes
+
+    libc = ctypes.CDLL(None, use_errno=True)
+
+    def call(*args: object) -> int:
+        if (result := int(libc.syscall(*args))) < 0:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        return result
+
+    create_ruleset, add_rule, restrict_self, no_new_privs = 444, 445, 446, 38
+    if (abi := call(create_ruleset, None, 0, 1)) < 2:  # it would refuse every move between folders
+        raise OSError(0, "it needs Linux 5.19")
+    on_files = 1 << 1 | (abi > 2) << 14  # write, truncate
+    on_folders = on_files | (1 << 14) - (1 << 4)  # remove, make and move
+    ruleset = call(create_ruleset, on_folders.to_bytes(8, sys.byteorder), 8, 0)
+    for path in filter(os.path.exists, writable):
+        place, rights = os.open(path, os.O_PATH), on_folders if os.path.isdir(path) else on_files
+        call(add_rule, ruleset, 1, rights.to_bytes(8, sys.byteorder) + place.to_bytes(4, sys.byteorder), 0)
+    libc.prctl(no_new_privs, 1, 0, 0, 0)
+    call(restrict_self, ruleset, 0)
+
+
 def reap(exits: dict[int, int]) -> bool:
     """Collect the children that ended. True while any is left."""
     try:
@@ -36,15 +60,18 @@ def reap(exits: dict[int, int]) -> bool:
     return True
 
 
-def end_flock(mark: str | None, exits: dict[int, int]) -> None:
-    """SIGTERM, a grace, then SIGKILL. Where orphans cannot be adopted, `mark` finds them."""
+def end_flock(group: int, mark: str | None, exits: dict[int, int]) -> None:
+    """SIGTERM, a grace, then SIGKILL. Where orphans cannot be adopted, `group` and `mark` find them."""
     import psutil
 
     def flock() -> set[psutil.Process]:
         found = set(psutil.Process().children(recursive=True))
         for process in psutil.process_iter(["environ"]) if mark else ():
-            if (process.info["environ"] or {}).get(MARK) == mark:
-                found.add(process)
+            try:  # macOS hides the environment of its own programs
+                if (process.info["environ"] or {}).get(MARK) == mark or os.getpgid(process.pid) == group:
+                    found.add(process)
+            except OSError:
+                continue
         return found
 
     asked: set[psutil.Process] = set()
@@ -55,7 +82,10 @@ def end_flock(mark: str | None, exits: dict[int, int]) -> None:
             return
         for process in living if waited > GRACE_SECONDS else living - asked:
             try:
-                process.send_signal(signal.SIGKILL if waited > GRACE_SECONDS else signal.SIGTERM)
+                if waited > GRACE_SECONDS:
+                    process.kill()
+                elif process.name() != "bwrap":  # it would kill the others at once
+                    process.terminate()
             except psutil.Error:
                 continue
         asked |= living
@@ -63,7 +93,8 @@ def end_flock(mark: str | None, exits: dict[int, int]) -> None:
         reap(exits)
 
 
-def main(lifeline_fd: str, held_fds: str, psutil_folder: str, *command: str) -> int:
+def main(lifeline_fd: str, held_fds: str, psutil_folder: str, *words: str) -> int:
+    writable, command = list(words[: words.index("--")]), words[words.index("--") + 1 :]
     sys.path.append(psutil_folder)
     lifeline = int(lifeline_fd)
     for descriptor in (lifeline, *map(int, held_fds.split())):
@@ -79,6 +110,8 @@ def main(lifeline_fd: str, held_fds: str, psutil_folder: str, *command: str) -> 
         signal.signal(number, lambda *_: None)
 
     try:
+        if writable:
+            landlock(writable)
         child = os.posix_spawnp(
             command[0],
             command,
@@ -97,8 +130,10 @@ def main(lifeline_fd: str, held_fds: str, psutil_folder: str, *command: str) -> 
         if lifeline in ready or set(os.read(woken, 256)) & set(stops):
             break
         reap(exits)
+    if child in exits and reap(exits) and command[0] == "bwrap":  # its last process is just ending
+        select.select([woken], [], [], 0.1)
     if reap(exits) or not adopting:
-        end_flock(None if adopting else mark, exits)
+        end_flock(child, None if adopting else mark, exits)
     code = exits.get(child, -signal.SIGKILL)
     return code if code >= 0 else 128 - code
 

@@ -103,6 +103,11 @@ class Checks(Section):
     tolerate_existing: bool = False
 
 
+class Sandbox(Section):
+    enabled: bool = True
+    write: Words = []
+
+
 class Stop(Section):
     """0 turns a limit off, except `attempt_cap`."""
 
@@ -167,6 +172,7 @@ class RosterFile(Section):
     defaults: Defaults = Defaults()
     agents: list[AgentEntry] = []
     checks: Checks = Checks()
+    sandbox: Sandbox = Sandbox()
     stop: Stop = Stop()
     sdlc: Sdlc = Sdlc()
     qa: Qa = Qa()

@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
+from runtime.base.processes.caches import cache_rules
 from runtime.engines.adapter import Adapter, Launch, option, tool_start, usage_of, with_system
-from runtime.engines.catalog import clamp, home, nearest
+from runtime.engines.catalog import clamp, nearest
 from runtime.engines.codex import home as codex_home
 from runtime.engines.events import (
     Answer,
@@ -26,19 +26,6 @@ from runtime.engines.fields import Json
 _COUNTS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _LONGEST_ARGUMENT = 60_000  # bytes; Linux refuses one of 128 KiB
-# Installs fail if package managers cannot write here.
-_CACHES = (
-    ".cache",
-    "Library/Caches",
-    ".npm",
-    ".yarn/berry",
-    ".bun/install/cache",
-    ".local/share/pnpm/store",
-    "Library/pnpm/store",
-    ".cargo/registry",
-    ".cargo/git",
-    "go/pkg",
-)
 
 
 class Codex(Adapter):
@@ -69,16 +56,15 @@ class Codex(Adapter):
         return Launch(args, request.prompt if fits else with_system(request))
 
     def _sandbox(self) -> list[str]:
+        """codex's own cannot start inside most others, and then fails each command in silence."""
         env = self.request.env
-        if codex_home.settings(env)["sandbox_mode"].text == "danger-full-access":
-            return ["-s", "danger-full-access"]  # the user's own choice, as in a container that allows none
+        is_off = codex_home.settings(env)["sandbox_mode"].text == "danger-full-access"  # by the user
+        if self.request.executor.sandbox or is_off:
+            return ["-s", "danger-full-access"]
         args = ["-s", "workspace-write", "-c", "sandbox_workspace_write.network_access=true"]
-        caches = [home(env) / name for name in _CACHES]
-        if env.get("XDG_CACHE_HOME"):
-            caches.append(Path(env["XDG_CACHE_HOME"]))
-        for cache in caches:
-            if cache.is_dir():
-                args += ["--add-dir", str(cache)]
+        for rule in cache_rules(env):
+            if rule.access == "write":
+                args += ["--add-dir", str(rule.path)]
         return args
 
     async def _level(self, program: str) -> str:

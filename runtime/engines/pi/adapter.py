@@ -51,7 +51,11 @@ class Pi(Adapter):
             return "there is no such file"
         with open(self._file, "rb") as file:
             cwd = Json.parse(file.readline())["cwd"].text
-        return f"it began in {cwd}" if cwd and Path(cwd).resolve() != self.request.cwd.resolve() else ""
+        return (
+            f"it began in {cwd}"
+            if cwd and Path(cwd).resolve() != self.request.executor.seen_cwd.resolve()
+            else ""
+        )
 
     def read(self, line: str) -> Iterator[Event]:
         event = Json.parse(line)

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from runtime.base import text
 from runtime.base.errors import ImpError
+from runtime.base.processes.sandbox_trial import best_kind
 from runtime.config.roster.agent import Agent
 from runtime.config.roster.load import Roster, load_roster
 from runtime.config.settings import check_commands
@@ -24,6 +25,8 @@ from runtime.trace.reader import read
 
 async def examine(project: Project) -> list[Section]:
     basics, roster, rest = await asyncio.to_thread(_read, project)
+    enabled = roster.settings.sandbox.enabled if roster else True
+    basics = replace(basics, findings=[*basics.findings, await _sandbox(enabled)])
     return [basics, Section("Engines", await _engines(project, roster)), *rest]
 
 
@@ -58,6 +61,20 @@ def _git(project: Project) -> str:
     if git.maybe("var", "GIT_COMMITTER_IDENT") is None:
         raise ImpError("It does not know who you are. Set `git config --global user.name` and `user.email`.")
     return f"on {git('branch', '--show-current') or 'a detached HEAD'}"
+
+
+async def _sandbox(enabled: bool) -> Finding:
+    if not enabled:
+        return Finding("sandbox", "warn", f"Off, so a run can write anywhere. See `sandbox` in {ROSTER}.")
+    kind, passed_over = await best_kind()
+    said = [f"{name} does not work here: {why.rstrip('.')}." for name, why in passed_over.items()]
+    if "bubblewrap" in passed_over:
+        said.append(
+            "With it, a stray write lands in the run and probes are hidden. Install `bubblewrap`; "
+            "Ubuntu also needs AppArmor's profile `bwrap-userns-restrict`."
+        )
+    lead = kind or "None, so a run can write anywhere"
+    return Finding("sandbox", "ok" if kind else "warn", " ".join([lead + "." * bool(said), *said]))
 
 
 async def _engines(project: Project, roster: Roster | None) -> list[Finding]:

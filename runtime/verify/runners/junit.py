@@ -25,8 +25,8 @@ _SUITES = ("testsuites", "testsuite")
 class JunitWatch:
     """Made before the command runs, so that the files it writes can be told from older ones."""
 
-    def __init__(self, cwd: Path, command: str, pattern: str | None) -> None:
-        self._cwd = cwd
+    def __init__(self, cwd: Path, seen_cwd: Path, command: str, pattern: str | None) -> None:
+        self._cwd, self._seen_cwd = cwd, seen_cwd
         named = [word for word in re.split(r"""[\s=:,;&|<>()'"]""", command) if word.endswith(".xml")]
         quoted = re.findall(r"""['"]([^'"=]+\.xml)['"]""", command)
         self._patterns = [*named, *quoted, *([pattern, f"{pattern}/**/*.xml"] if pattern else [])]
@@ -40,7 +40,7 @@ class JunitWatch:
             if stamp == self._before.get(path):
                 continue
             try:
-                report = parse_junit(path.read_bytes(), relative(str(path), self._cwd), self._cwd)
+                report = parse_junit(path.read_bytes(), relative(str(path), self._cwd), self._seen_cwd)
             except OSError:
                 continue
             if report is None:

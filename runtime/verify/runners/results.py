@@ -24,6 +24,7 @@ class CheckResult:
     runner: str | None = None  # None: an unknown runner, so there is only the exit code
     cases: dict[str, Status] | None = None  # by an id that is the same in every run and folder
     causes: dict[str, str] = field(default_factory=dict)  # of the failed cases, where the runner tells
+    refused: list[str] = field(default_factory=list)  # paths that the sandbox did not let it write
 
     def having(self, *statuses: Status) -> set[str]:
         return {case for case, status in (self.cases or {}).items() if status in statuses}

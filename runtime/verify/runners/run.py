@@ -23,11 +23,11 @@ async def run_check(
     """Run `sh -c command`. The checks `test` and `proof` also get a result for each test."""
     if name not in ("test", "proof"):
         return await _run(name, command, executor, timeout)
-    watch = await asyncio.to_thread(JunitWatch, executor.cwd, command, junit)
+    watch = await asyncio.to_thread(JunitWatch, executor.cwd, executor.seen_cwd, command, junit)
     with tempfile.TemporaryDirectory(prefix="imp-check-", ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch, "reports")
         result = await _run(name, command, executor.with_env(instrument(executor.env, folder)), timeout)
-        reports = await asyncio.to_thread(read_reports, folder, executor.cwd)
+        reports = await asyncio.to_thread(read_reports, folder, executor.seen_cwd)
     reports += await asyncio.to_thread(watch.fresh_reports, reports)
     if not reports:
         return result
@@ -42,7 +42,10 @@ async def _run(name: str, command: str, executor: Executor, timeout: float) -> C
     start = time.monotonic()
     done = await executor.capture(["/bin/sh", "-c", strict_pipes(command)], timeout)
     seconds = time.monotonic() - start
-    return CheckResult(name, command, done.code, seconds, done.stdout, done.stderr, done.timed_out)
+    refused = executor.sandbox.refused(f"{done.stdout}\n{done.stderr}") if executor.sandbox else []
+    return CheckResult(
+        name, command, done.code, seconds, done.stdout, done.stderr, done.timed_out, refused=refused
+    )
 
 
 def summary(result: CheckResult) -> str:
