@@ -1,6 +1,8 @@
 """Where a project is, and where imp keeps things in it."""
 
+import os
 import re
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -10,6 +12,11 @@ DATA_DIR = "imp/data"
 DB = "imp/data/fia.db"
 
 _PLACE = re.compile(rb"""\b(?:data_dir|db)["']?\s*:\s*["']?([^\s"',}]*)""")
+# What a folder may hold before a project begins in it.
+_NOTES = re.compile(r"\..*|.*\.(?:md|txt)|(?:readme|licen[cs]e|copying).*|ai-docs|imp", re.I)
+_IGNORE_OWN_FILES = ".gitignore\n.fda.lock\nfia-stop\nfia.db*\nsessions/\nbackups/\n"
+# Prettier reads no .gitignore but the root's. Its JSON parsers would not wait for a pragma.
+_SPARE_FROM_PRETTIER = "requirePragma: true\nparser: yaml\n"
 
 
 class Project:
@@ -29,6 +36,30 @@ class Project:
     @property
     def is_set_up(self) -> bool:
         return self.roster.is_file()
+
+    @property
+    def has_files(self) -> bool:
+        """Other than notes."""
+        return self.root.is_dir() and not all(map(_NOTES.fullmatch, os.listdir(self.root)))
+
+    @property
+    def in_git(self) -> bool:
+        return any((folder / ".git").exists() for folder in (self.root, *self.root.parents))
+
+    @property
+    def holds_all_others(self) -> bool:
+        return self.root in (Path.home().resolve(), Path(self.root.anchor))
+
+    def make_data(self) -> None:
+        """The folder keeps itself out of git's sight, so that no file of the user's need change."""
+        self.data.mkdir(parents=True, exist_ok=True)
+        files = {self.data / ".gitignore": _IGNORE_OWN_FILES}
+        if not self.is_set_up:
+            self.sessions.mkdir(mode=0o700, exist_ok=True)
+            files[self.sessions / ".prettierrc"] = _SPARE_FROM_PRETTIER
+        for path, content in files.items():
+            with suppress(FileExistsError), path.open("x") as file:
+                file.write(content)
 
     @property
     def data(self) -> Path:

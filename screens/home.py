@@ -1,6 +1,7 @@
 """Home: what is running, what needs the user, and what has ended."""
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 
 from runtime.trace.rows import RunRow
 from screens.run_keys import RunKeys
@@ -15,6 +16,7 @@ _ENGINE = "engine:"
 
 
 class Home(RunKeys):
+    BINDINGS = [Binding("i", "set_up", "Set up", id="home.set_up", tooltip="write a roster, in the wizard")]
     DEFAULT_CSS = """
     Home {
         #welcome, #live, #needs, #latest { display: none; }
@@ -50,6 +52,14 @@ class Home(RunKeys):
         self.follow(self._draw, "overview", "unready", "now", "is_set_up", "problem")
         self.follow(self._draw, "plan", "vitals", of=self._part)
         self._draw()  # before the first layout, which saves a second one
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return not self.store.is_set_up if action == "set_up" else super().check_action(action, parameters)
+
+    async def action_set_up(self) -> None:
+        from screens.wizard.screen import InCockpit  # slow to load
+
+        await self.app.push_screen(InCockpit(self.store.project), lambda _: self.store.hurry())
 
     def on_resize(self) -> None:
         self._draw()
@@ -90,7 +100,7 @@ class Home(RunKeys):
         self._welcome.display, self._latest.display = not has_runs, has_runs
         self._live.display, self._needs.display = bool(live), bool(needs)
         if not has_runs:
-            self._welcome.caption("No runs yet" if self.store.is_set_up else "This folder is not set up")
+            self._welcome.caption("No runs yet")
             self._welcome.show(next_steps(self.store.is_set_up))
         self._live.caption(f"Live ({len(live)})")
         room = self.app.size.height * 2 // 5
@@ -140,17 +150,15 @@ class Home(RunKeys):
 
 
 def next_steps(is_set_up: bool) -> list[Line]:
-    steps = [
-        ("imp init --yes", "Set up this git project for the coding agents on your machine."),
-        (
-            'imp run build_test "add CSV export"',
-            "An agent does the work, your tests judge it, one commit lands.",
-        ),
-        ("imp demo", "Watch real runs on a small sample project. It needs no login."),
-    ]
-    lines = [Line("imp hands work to coding agents. Runs show here as they happen.", "strong")]
-    if is_set_up:
-        lines += [Line(), Line("Start a run here.", lead=[("Press n  ", "phase")])]
-    for command, purpose in steps[1 if is_set_up else 0 :]:
+    keys = {"n": "Start a run here."}
+    if not is_set_up:
+        keys["i"] = "Choose engines and checks in the wizard. Until then, imp uses those that it finds."
+    steps = {
+        'imp run "add CSV export"': "An agent does the work, your tests judge it, one commit lands.",
+        "imp demo": "Watch real runs on a small sample project. It needs no login.",
+    }
+    lines = [Line("imp hands work to coding agents. Runs show here as they happen.", "strong"), Line()]
+    lines += [Line(purpose, lead=[(f"Press {key}  ", "phase")]) for key, purpose in keys.items()]
+    for command, purpose in steps.items():
         lines += [Line(), Line(command, "phase", [("$ ", "quiet")]), Line(purpose, lead=[("  ", "plain")])]
     return lines

@@ -46,8 +46,6 @@ class RunKeys(Tab):
         raise NotImplementedError
 
     def why_not(self, action: str) -> str:
-        if action in ("new_run", "suite"):
-            return "" if self.store.is_set_up else "This folder is not set up. Run `imp init` first."
         return refusal(action.split("'")[1], self.current) if action.startswith("on_run") else ""
 
     def offer_keys(self) -> None:
@@ -86,15 +84,11 @@ class RunKeys(Tab):
     async def action_new_run(self) -> None:
         from screens.start import StartRun
 
-        if reason := self.why_not("new_run"):
-            return self.tell(reason)
         await self.app.push_screen(StartRun(self.store), self.started)
 
     async def action_suite(self) -> None:
         from screens.suite import Suite
 
-        if reason := self.why_not("suite"):
-            return self.tell(reason)
         await self.app.push_screen(Suite(self.store.project))
 
     async def action_on_run(self, verb: str) -> None:

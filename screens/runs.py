@@ -262,7 +262,7 @@ class Runs(RunKeys):
         if listing is None:
             return
         asked = listing.search, listing.state
-        empty = "No runs yet. Press n to start one." if self.store.is_set_up else "No runs. Press 1 for help."
+        empty = "No runs yet. Press n to start one."
         if any(asked):
             empty = "No run has those words." if listing.search else "No run is in that state."
         self._list.caption(f"Runs: {listing.state}" if listing.state else "Runs")

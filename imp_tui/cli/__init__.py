@@ -11,9 +11,9 @@ from runtime.base.text import printable
 
 FIRST_STEPS = {
     "imp demo": "Watch sample runs; needs no login",
-    "imp init": "Set this project up",
-    'imp run build_test "add CSV export"': "Have an agent make one tested commit",
+    'imp run "add CSV export"': "Have an agent make one tested commit",
     "imp": "Open the cockpit",
+    "imp init": "Write a roster, to choose engines and checks",
 }
 # section of `imp --help` → module → its commands
 SECTIONS = {

@@ -9,9 +9,9 @@ from imp_tui.cli.goal import print_report
 from imp_tui.cli.output import json_option, print_event, print_json, say
 from imp_tui.cli.reports import print_runs
 from runtime.base import text
+from runtime.config.roster.found import ENGINES
 from runtime.goal.journal import Journal
 from runtime.setup.demo.show import Show, show
-from runtime.setup.install.engines import ENGINES
 from runtime.trace import queries
 from runtime.trace.reader import read
 

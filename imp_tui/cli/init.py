@@ -11,13 +11,13 @@ import click
 
 from imp_tui.cli.output import json_option, print_json, say
 from runtime.base.errors import UsageError
+from runtime.config.roster.found import ENGINES, find_engines
 from runtime.config.roster.models import split_words
 from runtime.project import Project
 from runtime.setup.install import summary
 from runtime.setup.install.actions import Action, Job, Step
 from runtime.setup.install.answers import Answers, check_flags, harness_flags, stack_flags
 from runtime.setup.install.apply import Progress, Unfinished, apply_install
-from runtime.setup.install.engines import ENGINES, find_engines
 from runtime.setup.install.places import choose_root
 from runtime.setup.install.steps import Install, plan_install
 from runtime.setup.services.offer import service_names

@@ -46,10 +46,8 @@ def runs(limit: int, as_json: bool) -> None:
         print_json(rows)
     elif rows:
         print_runs(rows)
-    elif project.is_set_up:
-        say('No runs yet. Try `imp run build_test "add CSV export"`.')
     else:
-        say("No runs: this folder is not set up. Run `imp init --yes`.")
+        say('No runs yet. Try `imp run "add CSV export"`.')
 
 
 @click.command()

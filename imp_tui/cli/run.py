@@ -15,7 +15,7 @@ from runtime.run.spec import RunResult
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.rows import EventRow, RunRow
-from runtime.workflows.catalog import find_workflow
+from runtime.workflows.catalog import find_workflow, workflow_or_request
 from runtime.workflows.launch.detach import detach
 from runtime.workflows.launch.execute import execute
 from runtime.workflows.launch.resume import prepare_land, prepare_resume
@@ -30,8 +30,8 @@ detach_option = click.option(
 
 
 @click.command()
-@click.argument("workflow")
-@click.argument("prompt", metavar="PROMPT_OR_BRIEF", default="")
+@click.argument("workflow", metavar="[WORKFLOW]")
+@click.argument("prompt", metavar="REQUEST", required=False)
 @click.option("--fda-id", metavar="ID", help="The run's id, instead of a random one.")
 @llm_option
 @click.option("--agent", metavar="NAME", help="Who answers in the `prompt` workflow (builder).")
@@ -43,7 +43,7 @@ detach_option = click.option(
 @json_option
 def run(
     workflow: str,
-    prompt: str,
+    prompt: str | None,
     fda_id: str | None,
     llm: tuple[str, ...],
     agent: str | None,
@@ -56,8 +56,10 @@ def run(
 ) -> int:
     """Give a request to a workflow: a sentence, a brief's path, or - for standard input.
 
-    The exit code is 0 only if the work was accepted and has landed.
+    The workflow is `build_test` unless you name one. The exit code is 0 only if the work was accepted and has landed.
     """
+    if prompt is None:
+        workflow, prompt = workflow_or_request(Project.find(), workflow)
     if prompt == "-":
         prompt = sys.stdin.read(LARGEST_BRIEF + 1) + "\n"
     attempt = prepare_run(
@@ -70,6 +72,7 @@ def run(
         in_place=in_place,
         land=not no_land,
         skip=skip,
+        dry_run=dry_run,
     )
     if dry_run:
         print_stages(Project.find(), attempt.spec, as_json)

@@ -29,7 +29,7 @@ def tui(tab: str = "home", once: bool = False, size: str | None = None) -> None:
         )
     if (parent := click.get_current_context().parent) and parent.invoked_subcommand is None:  # bare `imp`
         project = Project(choose_root())
-        if not project.is_set_up or state_file(project).exists():
+        if not (project.is_set_up or project.in_git) or state_file(project).exists():
             from imp_tui.cli.init import init
 
             sys.exit(parent.invoke(init))

@@ -8,7 +8,7 @@ from imp_tui.cli.output import json_option, print_json, print_table, say
 from runtime.base.errors import ImpError
 from runtime.config.roster.llm import apply_llm
 from runtime.config.roster.load import load_roster
-from runtime.project import ROSTER, Project
+from runtime.project import Project
 from runtime.run.spec import RunSpec
 from runtime.workflows import own
 from runtime.workflows.catalog import RESERVED, find_workflow, workflows_of
@@ -37,8 +37,8 @@ def workflows(ctx: click.Context, as_json: bool) -> None:
 def new(name: str) -> None:
     """Start a workflow of your own in imp/workflows/."""
     project = Project.find()
-    if not project.is_set_up:
-        raise ImpError(f"{project.root} has no roster ({ROSTER}). Run `imp init` first.")
+    if not (project.is_set_up or project.in_git):
+        raise ImpError(f"{project.root} is not in a git repository. Run `git init` there first.")
     file = own.scaffold(project, name, RESERVED | workflows_of(project)[0].keys())
     say(f'Wrote {os.path.relpath(file)}. Try `imp run {name} "…" --dry-run`.')
 

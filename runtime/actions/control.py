@@ -15,8 +15,9 @@ from runtime.trace.reader import read
 def stop(project: Project, run_id: str | None, *, now: bool = False, reason: str = "") -> list[str]:
     """Ask one run to stop, or all. The latter also keeps new ones from starting. Returns their ids."""
     if run_id is None:
-        if not project.is_set_up:
+        if not (project.is_set_up or project.in_git):
             raise ImpError(f"{project.root} is not an imp project, so nothing runs here.")
+        project.make_data()
         # Written first: a damaged trace must not get in the way of stopping.
         mailbox.request_stop(mailbox.stop_file(project, None), Masker(project.root).text(reason), now)
         return [row["fda_id"] for row in read(project.db, queries.live_runs())]

@@ -14,6 +14,7 @@ from runtime.base import text
 from runtime.base.files import append_private, private_dir, write_private
 from runtime.base.processes import liveness
 from runtime.base.processes.sandbox import Rule
+from runtime.config.harness.packaged import run_skills
 from runtime.config.roster.agent import Agent
 from runtime.engines import events
 from runtime.engines.events import Answer, EngineChoice, EngineFailure, Request, Timeouts, Usage
@@ -114,6 +115,7 @@ class Turn:
             spent=self._session.spent,
             tools=self._agent.tools,
             extensions=self._agent.extensions,
+            skills=run_skills(self._target.engine, executor.cwd),
             timeouts=Timeouts(silent=stop.idle_minutes * 60, retrying=stop.retry_minutes * 60),
         )
 

@@ -67,6 +67,7 @@ class Request:
     spent: Usage = Usage()  # all that was counted for `session` so far
     tools: Sequence[str] = ()  # pi's allowlist
     extensions: Sequence[str] = ()  # pi's `-e` files
+    skills: Sequence[Path] = ()  # folders; for Claude Code, all those in one plugin's `skills/`
     timeouts: Timeouts = field(default_factory=Timeouts)
     schema: Mapping[str, Any] | None = None  # of the answer
 

@@ -49,6 +49,7 @@ def stop(project: Project) -> None:
 def start_detached(project: Project, options: Options) -> "subprocess.Popen[bytes]":
     """Returns once the goal is under way, or raises the reason why it cannot be."""
     argv = [sys.executable, "-P", "-m", "runtime.goal.driver", json.dumps(asdict(options))]
+    project.make_data()
     log = project.goal / "stderr.log"
     write_private(log, "")
     with log.open("ab") as output:

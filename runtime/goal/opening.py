@@ -27,6 +27,7 @@ def take_lock(repo: Repo) -> Lock:
 
 def open_journal(repo: Repo, plan: Plan, options: Options) -> Journal:
     project = repo.project
+    project.make_data()
     journal = Journal.load(project) or Journal(project, Header(options, is_finished=True))
     if journal.header.is_finished:
         # Failed tasks start afresh. Unfinished runs are kept, so that no phase is paid for twice.

@@ -39,7 +39,6 @@ from runtime.workspace.proposal import MergeConflict
 
 LOCK_SECONDS = 6  # a killed runner's programs may still be ending
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-_IGNORE_OWN_FILES = ".gitignore\n.fda.lock\nfia-stop\nfia.db*\nsessions/\nbackups/\n"
 
 
 class Attempt(BaseModel):
@@ -65,9 +64,7 @@ def perform(
 @contextmanager
 def opened(attempt: Attempt, traits: Traits, listener: Listener | None = None) -> Iterator[Run]:
     project = Project(attempt.root)
-    project.data.mkdir(parents=True, exist_ok=True)
-    with suppress(FileExistsError), (project.data / ".gitignore").open("x") as rules:
-        rules.write(_IGNORE_OWN_FILES)
+    project.make_data()
     with ExitStack() as on_close:
         yield Run.open(project, attempt.state, traits, listener, on_close)
 

@@ -76,6 +76,7 @@ class Record(BaseModel):
     """All that the verifier remembers."""
 
     required: set[str] = set()  # the gates that the work must pass
+    needs_suite: bool = False  # work without a test command is refused
     repairs: int | None = None  # in place of `stop.attempt_cap`
     passed: dict[str, dict[str, str]] = {}  # by tree, each gate that it has passed, with the fact
     decisions: dict[str, Decision] = {}  # by gate

@@ -1,5 +1,6 @@
 """Finding a workflow by its name, among imp's and the project's."""
 
+import re
 from collections.abc import Sequence
 from types import ModuleType
 
@@ -23,6 +24,9 @@ WORKFLOWS = _in(builtin, qa, pipeline)
 _UNLISTED = _in(planning, milestones)  # only `imp map` and `imp goal` start these
 RESERVED = {*WORKFLOWS, *_UNLISTED}
 
+# Standard input, a brief, an issue, several words, or a script that is written without spaces.
+_REQUEST = re.compile(r"-|.+\.(?:md|markdown|txt)|#\d+|.*[\s\u0e00-\ud7ff].*", re.IGNORECASE | re.DOTALL)
+
 
 def workflows_of(project: Project) -> tuple[dict[str, Listing], dict[str, str]]:
     """All that `imp run` takes, and the mistakes in the project's files, by their names."""
@@ -40,7 +44,22 @@ def find_workflow(project: Project, name: str, unlisted: bool = False) -> Listin
     if key in problems:
         raise ImpError(problems[key])
     hint = suggestion(name, listings) or "".join(f" {problem}" for problem in list(problems.values())[:1])
-    raise UsageError(f"There is no workflow `{name}`.{hint} `imp workflows` lists them.")
+    raise UsageError(
+        f"There is no workflow `{name}`.{hint} `imp workflows` lists them. A request is a sentence in quotes."
+    )
+
+
+def workflow_or_request(project: Project, words: str) -> tuple[str, str]:
+    """The workflow and the request that a lone argument stands for. What may be a slip is never a request."""
+    if not _REQUEST.fullmatch(words := words.strip()):
+        return words, ""
+    names, first = workflows_of(project)[0], words.split()[0]
+    # As in "build test", or a workflow inside the quotes. `plan` or `document` may well begin a sentence.
+    if hint := suggestion(words, names, 0.85) or ("_" in first and suggestion(first, names, 0.85)):
+        raise UsageError(
+            f'That reads like a workflow, not a request.{hint} Name it apart: `imp run WORKFLOW "REQUEST"`.'
+        )
+    return builtin.build_test.name, words
 
 
 def load_workflow(found: Listing) -> Workflow:

@@ -10,6 +10,7 @@ from runtime.base.globs import Globs
 from runtime.run.run import Run
 from runtime.verify import facts, hooks
 from runtime.verify.gates import brief, specs
+from runtime.verify.gates.tests import FIRST_TESTS
 
 
 async def plan(run: Run, keep: bool = False) -> PlanOutput | None:
@@ -68,6 +69,8 @@ def duties(run: Run) -> list[str]:
         if commands
         else []
     )
+    if run.verifier.record.needs_suite and "test" in names and "test" not in run.checks.commands:
+        job.append(FIRST_TESTS)
     if proof := run.spec.job.proof:
         job.append(f"The task is done only when its proof, `{proof}`, passes. Leave its status to imp.")
     if run.spec.job.in_goal:

@@ -71,6 +71,10 @@ class Editor(Dialog[bool]):
         self._note = Static(id="note")
 
     @property
+    def _is_edited(self) -> bool:
+        return self._drafts[-1].changes != self._drafts[0].changes
+
+    @property
     def _agent(self) -> Agent:
         return self._drafts[-1].roster.agent(self._who)
 
@@ -245,7 +249,7 @@ class Editor(Dialog[bool]):
 
     async def _save(self) -> None:
         draft = self._drafts[-1]
-        if not draft.changes:
+        if not self._is_edited:
             self.dismiss(False)
             return
         question = Confirm("Save these changes?", diff_lines(saving.diff(draft)))
@@ -262,7 +266,7 @@ class Editor(Dialog[bool]):
 
     async def _leave(self) -> None:
         question = Confirm("Drop your edits?", f"The changes to the {self._who} are not saved.")
-        if not self._drafts[-1].changes or await self.app.push_screen_wait(question) is True:
+        if not self._is_edited or await self.app.push_screen_wait(question) is True:
             self.dismiss(False)
 
     def _record(self, edit: Edit) -> None:
@@ -302,5 +306,5 @@ class Editor(Dialog[bool]):
         self._fields.select(cursor)
         self._fields.styles.height = max(min(len(rows), self.size.height - 12), 3)
         self._tell(next((f"! {warning}" for warning in map(billing_warning, agent.chain) if warning), ""))
-        self.box.border_subtitle = "not saved" if draft.changes else None
+        self.box.border_subtitle = "not saved" if self._is_edited else None
         self.refresh_bindings()

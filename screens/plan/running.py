@@ -10,8 +10,6 @@ from screens.plan.editing import Editing
 from screens.plan.launch import task_form
 from widgets.dialogs import Ask
 
-NOT_SET_UP = "This folder is not set up. Run `imp init` first."
-
 
 class Running(Editing):
     BINDINGS = [
@@ -40,7 +38,7 @@ class Running(Editing):
             return f"{name} is deferred. Press d to bring it back."
         if task.fault or task.status == "blocked" or self.plan.waits_for(task):
             return f"{name} is not ready: {task.fault or 'it waits for a blocker, or is marked blocked.'}"
-        return "" if self.store.is_set_up else NOT_SET_UP
+        return ""
 
     def action_run(self) -> None:
         if self.applies("run"):

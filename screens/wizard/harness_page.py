@@ -4,8 +4,8 @@ import asyncio
 
 from runtime.base.errors import ImpError
 from runtime.config.harness.stamp import FOLDERS
+from runtime.config.roster.found import ENGINES, installed_engines
 from runtime.engines.events import EngineName
-from runtime.setup.install.engines import ENGINES, installed_engines
 from screens.wizard.page import Page
 from widgets.spans import Line, Row, column
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from textual.app import App
 
+from runtime.config.roster.found import Engines
 from runtime.setup.install.answers import Answers
-from runtime.setup.install.engines import Engines
 from runtime.setup.install.steps import Install
 from runtime.setup.install.survey import Survey
 from runtime.setup.install.template import Template

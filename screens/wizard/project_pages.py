@@ -6,10 +6,10 @@ from pathlib import Path
 
 from runtime.base import text
 from runtime.base.errors import ImpError
+from runtime.config.roster.found import ENGINES, best_engines
 from runtime.engines.events import EngineName
 from runtime.setup.install.answers import Answers
 from runtime.setup.install.apply import Unfinished
-from runtime.setup.install.engines import ENGINES, best_engines
 from runtime.setup.install.summary import shown_folder
 from runtime.setup.install.survey import Survey
 from screens.wizard.page import Page

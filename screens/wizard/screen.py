@@ -15,10 +15,11 @@ from textual.widgets import Input, Static
 
 from runtime.base import text
 from runtime.base.errors import ImpError
+from runtime.config.roster.found import find_engines
+from runtime.project import Project
 from runtime.setup.install.answers import Answers
 from runtime.setup.install.apply import Unfinished
 from runtime.setup.install.committing import can_commit
-from runtime.setup.install.engines import find_engines
 from runtime.setup.install.survey import Survey
 from screens.services.page import ServicesPage
 from screens.wizard.harness_page import HarnessPage
@@ -249,3 +250,23 @@ class Pages(Screen[None]):
 
 def _as_it_is(row: Row, width: int) -> list[Row]:
     return [row]
+
+
+class InCockpit(Pages):
+    """`Esc` leaves it from the page on which it opens."""
+
+    BINDINGS = [Binding("escape", "leave", "Back", id="wizard.back")]
+
+    def __init__(self, project: Project) -> None:
+        super().__init__(Answers(root=project.root))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "leave":
+            return bool(self._pages) and self._page.goes_back
+        return super().check_action(action, parameters)
+
+    def action_leave(self) -> None:
+        if self._at and self.wizard.shows_options:
+            self.action_back()
+        else:
+            self.dismiss()

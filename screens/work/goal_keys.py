@@ -7,7 +7,7 @@ from textual.binding import Binding
 from runtime.base import text
 from runtime.trace.rows import RunRow
 from screens.plan.launch import goal_form, map_form
-from screens.plan.running import NOT_SET_UP, Running
+from screens.plan.running import Running
 from widgets.dialogs import Ask, Confirm
 
 
@@ -35,8 +35,6 @@ class GoalKeys(Running):
 
     def why_not(self, action: str) -> str:
         goal = self.part.goal if self.part.goal and self.part.goal.is_live else None
-        if action in ("goal", "map") and not self.store.is_set_up:
-            return NOT_SET_UP
         if action in ("goal", "map") and goal:
             return "A goal is under way. S stops it."
         if action == "goal" and not self.plan.tasks:

@@ -40,19 +40,36 @@ class Packaged(NamedTuple):
         return self.root / "imp.mjs"
 
 
-def packaged(engine: str) -> Packaged:
-    """The package's skills and commands in the engine's own form, as files in the user's cache."""
+def packaged(engine: str, for_run: bool = False) -> Packaged:
+    """The package's skills and commands in the engine's own form, as files in the user's cache.
+
+    `for_run`: only the skills that help to build. The rest is for a person.
+    """
     # A folder for each edition, so that two versions of imp never rewrite each other's.
-    edition = hashlib.sha256(json.dumps(_files(engine, Packaged(Path()))).encode()).hexdigest()[:12]
+    edition = hashlib.sha256(json.dumps(_files(engine, Packaged(Path()), for_run)).encode()).hexdigest()[:12]
     place = Packaged(user_cache_path("imp").resolve() / "harness" / f"{engine}-{edition}" / "imp")
-    for name, text in _files(engine, place).items():
+    for name, text in _files(engine, place, for_run).items():
         if not (file := Path(name)).is_file() or file.read_bytes() != text.encode():
             write_private(file, text)
     return place
 
 
-def _files(engine: str, place: Packaged) -> dict[str, str]:
+def run_skills(engine: str, root: Path) -> list[Path]:
+    """The folders of the skills that a run's engine is told of. The project's copy of one wins."""
+    if engine not in ("pi", "claude_code"):
+        return []
+    own = root / stamp.FOLDERS[engine].skills
+    skills = sorted(file.parent for file in packaged(engine, for_run=True).skills.glob("*/SKILL.md"))
+    if engine == "claude_code":  # it loads the project's by itself, and takes the package's all together
+        return [] if all((own / skill.name).is_dir() for skill in skills) else skills
+    return [own / skill.name if (own / skill.name).is_dir() else skill for skill in skills]
+
+
+def _files(engine: str, place: Packaged, for_run: bool) -> dict[str, str]:
     folders = stamp.Folders(str(place.skills))
+    if for_run:
+        texts = stamp.texts(engine, folders).items()
+        return {name: text for name, text in texts if Path(name).parent != place.skills / "routing"}
     if engine in stamp.FOLDERS and stamp.FOLDERS[engine].commands:
         folders = folders._replace(commands=str(place.commands), agents=str(place.agents))
     found = stamp.texts(engine, folders)

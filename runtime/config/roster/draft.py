@@ -13,7 +13,7 @@ from runtime.base.text import printable
 from runtime.base.yamlfile import BOM, Location, YamlFile, read_text
 from runtime.config.roster import rewrite
 from runtime.config.roster.llm import retarget
-from runtime.config.roster.load import Roster, resolve, roster_text
+from runtime.config.roster.load import Roster, resolve, roster_source
 from runtime.config.roster.models import MOST_FALLBACKS, AgentEntry
 from runtime.engines.catalog import LADDERS, clamp
 from runtime.engines.events import EngineChoice
@@ -35,8 +35,10 @@ class Draft:
 
     @classmethod
     def open(cls, project: Project) -> "Draft":
-        text = roster_text(project)
-        return _resolved(project, YamlFile(project.roster, ROSTER, text), {ROSTER: text}, {})
+        """Where the project has no roster yet, saving writes the one that it runs on."""
+        text = roster_source(project)
+        found = {ROSTER: text if project.is_set_up else None}
+        return _resolved(project, YamlFile(project.roster, ROSTER, text), found, {})
 
     @property
     def changes(self) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """From the roster file to agents that are ready to run."""
 
 import hashlib
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -9,7 +10,9 @@ from typing import Any
 from runtime.base.errors import ImpError
 from runtime.base.yamlfile import BOM, YamlFile, read_text
 from runtime.config.roster.agent import Agent, level_for
+from runtime.config.roster.found import best_engines, known_engines
 from runtime.config.roster.models import Choice, RosterFile
+from runtime.config.roster.roster_text import roster_text
 from runtime.config.roster.validate import fault, suggestion, validate
 from runtime.engines.events import EngineChoice, EngineName
 from runtime.project import ROSTER, Project
@@ -33,14 +36,15 @@ class Roster:
         return self.agents[name]
 
 
-def roster_text(project: Project) -> str:
-    if not project.is_set_up:
-        raise ImpError(f"{project.root} has no roster ({ROSTER}). Run `imp init --yes` to make one.")
-    return read_text(project.roster, ROSTER)
+def roster_source(project: Project) -> str:
+    """The project's roster, or else one for the engines on this machine."""
+    if os.path.lexists(project.roster):
+        return read_text(project.roster, ROSTER)
+    return roster_text(best_engines(known_engines()), {})
 
 
 def read_roster(project: Project) -> YamlFile:
-    return YamlFile(project.roster, ROSTER, roster_text(project))
+    return YamlFile(project.roster, ROSTER, roster_source(project))
 
 
 def load_roster(project: Project) -> Roster:

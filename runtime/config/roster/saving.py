@@ -37,6 +37,7 @@ def save(draft: Draft) -> list[Path]:
     if changes and (holder := checkout_holder(project)):
         # It would take the change for its agent's, and undo it.
         raise ImpError(f"The run {holder} is working in the checkout. Save once it has ended.")
+    project.roster.parent.mkdir(exist_ok=True)
     folder = os.open(project.roster.parent, os.O_RDONLY)
     try:
         fcntl.flock(folder, fcntl.LOCK_EX)  # of two saves at once, the second sees the first

@@ -35,7 +35,11 @@ class ClaudeCode(Adapter):
         # Partial messages carry each request's final output count, and show that a long reply is alive.
         args = ["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"]
         # As root, claude refuses to skip permissions altogether.
-        args += ["--allowedTools", "Bash", "--permission-mode", "acceptEdits"]
+        args += ["--allowedTools", "Bash"]
+        if request.skills:
+            plugin = request.skills[0].parents[1]
+            args += [f"Read(/{plugin}/**)", "--plugin-dir", str(plugin)]
+        args += ["--permission-mode", "acceptEdits"]
         args += option("--model", request.target.model)
         args += option("--effort", clamp("claude_code", request.target.level))
         args += option(

@@ -43,6 +43,11 @@ class Pi(Adapter):
         args += option("--tools", ",".join(request.tools))
         for extension in request.extensions:
             args += ["-e", extension]
+        for skill in request.skills:  # one in the workspace is named from there, since its path may differ
+            args += [
+                "--skill",
+                str(skill.relative_to(request.cwd) if request.cwd in skill.parents else skill),
+            ]
         return Launch(args, as_text(request.prompt))
 
     def _why_not_resumable(self) -> str:

@@ -28,7 +28,8 @@ _MEANINGS: dict[stamps.State, tuple[str, Status, str]] = {
 
 
 def verify(project: Project) -> list[Finding]:
-    return [roster_finding(project), *audit(project)]
+    absent = Finding("roster", "fail", f"{project.root} has no roster. Run `imp init --yes` to make one.")
+    return [roster_finding(project) if project.is_set_up else absent, *audit(project)]
 
 
 def roster_finding(project: Project) -> Finding:

@@ -10,6 +10,7 @@ from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.processes.sandbox_trial import best_kind
 from runtime.config.roster.agent import Agent
+from runtime.config.roster.found import ENGINES
 from runtime.config.roster.load import Roster, load_roster
 from runtime.config.settings import check_commands
 from runtime.engines.events import EngineChoice
@@ -18,7 +19,6 @@ from runtime.git.command import Git
 from runtime.project import ROSTER, Project
 from runtime.setup.doctor.audit import audit, roster_finding, tried
 from runtime.setup.doctor.findings import Finding, Section
-from runtime.setup.install.engines import ENGINES
 from runtime.trace import queries
 from runtime.trace.reader import read
 
@@ -32,7 +32,7 @@ async def examine(project: Project) -> list[Section]:
 
 def _read(project: Project) -> tuple[Section, Roster | None, list[Section]]:
     git = tried("git", lambda: _git(project))
-    if not project.is_set_up:
+    if not (project.is_set_up or project.in_git):
         absent = Finding("roster", "warn", f"{project.root} is not set up. Run `imp init`.")
         return (
             Section("Project", [replace(git, status="info") if git.status == "fail" else git, absent]),
@@ -42,11 +42,14 @@ def _read(project: Project) -> tuple[Section, Roster | None, list[Section]]:
     loaded = roster_finding(project)
     trace = tried("trace", lambda: text.count(read(project.db, queries.totals())["runs"], "run"))
     roster = load_roster(project) if loaded.status == "ok" else None
+    checks = [Section("Checks", _checks(project, roster))] if roster else []
+    if roster and not project.is_set_up:
+        found = Finding("roster", "ok", "none, so runs use the engines found. `imp init` writes one.")
+        return Section("Project", [git, found, trace]), roster, checks
     # No run needs the stamped files, so here their absence only warns. In `imp verify` it fails.
     install = [replace(found, status="warn") if found.status == "fail" else found for found in audit(project)]
     if not shutil.which("imp"):
         install.append(Finding("imp", "warn", "The slash commands call it, but it is not on PATH. Add it."))
-    checks = [Section("Checks", _checks(project, roster))] if roster else []
     return Section("Project", [git, loaded, trace]), roster, [*checks, Section("Install", install)]
 
 

@@ -8,11 +8,11 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from runtime.base.errors import UsageError
+from runtime.config.roster.found import ENGINES
 from runtime.config.settings import COMMANDS
 from runtime.engines.events import EngineName
 from runtime.plan.stack import choices
 from runtime.plan.stack.catalog import LAYERS, RECOMMENDED
-from runtime.setup.install.engines import ENGINES
 from runtime.setup.templates.source import Source
 
 Start = Literal["existing", "choose", "later", "template"]

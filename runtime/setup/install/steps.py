@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from runtime.config.roster import saving
 from runtime.config.roster.draft import Draft
+from runtime.config.roster.found import Engines
 from runtime.plan.stack import document
 from runtime.plan.values import STACK
 from runtime.project import ROSTER
@@ -12,7 +13,6 @@ from runtime.setup.install import agent_files, services, stamps, tools
 from runtime.setup.install.actions import Job, Run, Step, Write
 from runtime.setup.install.answers import Answers
 from runtime.setup.install.committing import commit_action
-from runtime.setup.install.engines import Engines
 from runtime.setup.install.formatting import put_formatters
 from runtime.setup.install.ignoring import put_ignored
 from runtime.setup.install.manifest import Manifest

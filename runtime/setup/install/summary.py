@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from runtime.base import text
 from runtime.base.errors import ImpError
+from runtime.config.roster.found import best_engines
 from runtime.config.settings import check_commands, project_settings
 from runtime.plan.stack.catalog import WORDS, label_of
 from runtime.plan.stack.choices import open_layers
 from runtime.project import ROSTER
 from runtime.setup.install.actions import Action, Job, Run, Step
-from runtime.setup.install.engines import best_engines
 from runtime.setup.install.merging import plain
 from runtime.setup.install.steps import Install
 from runtime.setup.install.template import dev_command
@@ -126,7 +126,7 @@ def next_steps(install: Install) -> dict[str, str]:
     programs = [name for engine, name in _TAKE_COMMANDS.items() if engine in stamped]
     where = f"in {' or '.join(programs) or '`imp pi`'}"
     if (install.survey.has_code or install.survey.has_files) and not install.app:
-        steps['imp run build_test "what you want"'] = "have an agent make one tested commit"
+        steps['imp run "what you want"'] = "have an agent make one tested commit"
         steps["/onboarding"] = f"{where}: map the code"
     else:
         steps["/idea"] = f"{where}: from idea to PRD"

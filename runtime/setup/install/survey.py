@@ -1,18 +1,18 @@
 """What is in a folder before the install, and what the answers come to there."""
 
 import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from runtime.base.errors import ImpError, UsageError
 from runtime.base.yamlfile import YamlFile
 from runtime.config.detect.commands import detect
-from runtime.config.detect.manifests import upwards
 from runtime.config.detect.node import overdue_install
 from runtime.config.harness.stamp import FOLDERS
 from runtime.config.roster.draft import Draft
+from runtime.config.roster.found import ENGINES, Engines, best_engines, installed_engines
 from runtime.config.roster.load import resolve
+from runtime.config.roster.roster_text import roster_text
 from runtime.plan.stack.catalog import UNSEEN
 from runtime.plan.stack.choices import Settled, settle
 from runtime.plan.stack.detect import detect_stack
@@ -21,15 +21,10 @@ from runtime.plan.values import STACK
 from runtime.project import ROSTER, Project
 from runtime.setup.install import agent_files
 from runtime.setup.install.answers import Answers, Harness, Start
-from runtime.setup.install.engines import ENGINES, Engines, best_engines, installed_engines
 from runtime.setup.install.manifest import Manifest
 from runtime.setup.install.merging import plain
 from runtime.setup.install.preview import Preview, Unusable
-from runtime.setup.install.roster_text import roster_text
 from runtime.setup.install.stamps import pieces, unrecorded
-
-# What a folder may hold before a project begins in it.
-_NOTES = re.compile(r"\..*|.*\.(?:md|txt)|(?:readme|licen[cs]e|copying).*|ai-docs|imp", re.I)
 
 
 @dataclass(frozen=True)
@@ -60,9 +55,9 @@ class Survey:
         blocks = [str(piece) for piece in found if agent_files.is_block_of_impactus(piece)]
         return cls(
             project=Project(root),
-            in_git=(upwards(root)[-1] / ".git").exists(),
+            in_git=Project(root).in_git,
             has_roster=os.path.lexists(root / ROSTER),
-            has_files=root.is_dir() and not all(map(_NOTES.fullmatch, os.listdir(root))),
+            has_files=Project(root).has_files,
             stamped=(unrecorded(preview) or None) if manifest.harness is None else manifest.harness,
             detected=detect_stack(root),
             written=written,
@@ -129,7 +124,7 @@ class Survey:
 
 
 def _check_folder(root: Path) -> None:
-    if root in (Path.home().resolve(), Path(root.anchor)):
+    if Project(root).holds_all_others:
         # There, .claude/ and .pi/ are the settings of every project.
         raise ImpError(
             f"{root} is no place for a project, since all others are in it. Name a folder inside it."

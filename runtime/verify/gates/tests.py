@@ -19,6 +19,10 @@ _UNDONE = (
     "Your changes to {} were undone first, since no commit would hold them: git keeps no ignored file and no "
     "empty folder."
 )
+FIRST_TESTS = (
+    "The project has no tests yet, so bring its first: a `test` script in package.json, `test_*.py` files, "
+    "Cargo or Go tests, or a `test` target in a Makefile."
+)
 _FLAKY_JOB = "On the same files, these sometimes pass and sometimes fail. Make them steady:\n\n{}"
 _REVIEW_JOB = """\
 Decide one thing only. The change makes the tests that existed before it ask less, or ask something else:
@@ -38,9 +42,11 @@ class Tests(Gate):
         if not (has_suite := "test" in candidate.checks.commands) and candidate.job.proof:
             alone = "The project has no test command, so only the task's proof was judged."
             candidate.log.remark("no_suite", alone)
-        return has_suite
+        return has_suite or candidate.record.needs_suite
 
     async def judge(self, candidate: Candidate) -> Verdict:
+        if "test" not in candidate.checks.commands:
+            return Problem("the project has no tests yet", f"The work is not accepted yet. {FIRST_TESTS}")
         main = candidate.views.main
 
         async def is_hidden(commit: View) -> bool:

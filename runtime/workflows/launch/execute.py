@@ -23,6 +23,7 @@ def execute(attempt: Attempt, listener: Listener | None = None, announced: bool 
             workflow = load_workflow(listing)
             if workflow.tested:
                 run.verifier.require(TESTED)
+                run.verifier.record.needs_suite = not run.spec.job.proof
                 if workflow.agents and run.spec.job.task is not None:
                     await seal_probes(run)
             await workflow.steps(run)

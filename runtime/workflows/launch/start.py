@@ -8,11 +8,13 @@ from pathlib import Path
 from runtime.agents.relay import not_found
 from runtime.base import text
 from runtime.base.errors import ImpError, UsageError
+from runtime.config.roster.found import ask_logins
 from runtime.config.roster.llm import apply_llm
 from runtime.config.roster.load import Roster, load_roster
 from runtime.config.settings import check_commands
 from runtime.engines.catalog import locate
 from runtime.git.checkout_lock import checkout_holder
+from runtime.git.command import Git
 from runtime.git.repo import Repo
 from runtime.plan.brief import Brief
 from runtime.plan.read import PlanReader
@@ -43,6 +45,7 @@ def prepare_run(
     in_place: bool = False,
     land: bool = True,
     skip: Sequence[str] = (),
+    dry_run: bool = False,
 ) -> Attempt:
     """`prompt` is the request itself, or the path of a file that holds it."""
     chosen = find_workflow(project, workflow)
@@ -69,7 +72,17 @@ def prepare_run(
         agent=agent and agent.lower(),
         llm=list(llm),
     )
+    if chosen.agents and not dry_run:
+        _begin_repository(project, file)
     return first_attempt(project, spec)
+
+
+def _begin_repository(project: Project, brief: Path | None) -> None:
+    """Only in an empty folder. What else belongs in a first commit is the user's to say."""
+    if not (project.in_git or project.holds_all_others) and all(
+        path == brief or path.name == ".DS_Store" for path in project.root.iterdir()
+    ):
+        Git(project.root)("init", "--quiet")
 
 
 def new_id() -> str:
@@ -92,7 +105,11 @@ def check_can_run(
     project: Project, spec: RunSpec, needs_agents: bool = True, has_commit: bool = False
 ) -> None:
     """`has_commit`: its landing was cut short, so its task may read as done."""
+    if project.holds_all_others and not project.is_set_up:  # as where a repository keeps the dotfiles
+        raise ImpError(f"{project.root} is no place for a run. Run `git init` in the project's own folder.")
     repo, job = Repo(project), spec.job
+    if needs_agents and not project.is_set_up:
+        ask_logins()
     roster = apply_llm(load_roster(project), spec.llm)
     if request := mailbox.read_stop(mailbox.stop_file(project, None)):
         why = f" ({text.headline(request.reason)})" if request.reason else ""
@@ -111,10 +128,13 @@ def check_can_run(
             )
     workflow = find_workflow(project, spec.workflow, unlisted=True)
     commands = check_commands(project, roster.settings.checks)
-    if workflow.tested and "test" not in commands and not (job.proof or "test" in spec.skip):
+    brings_tests = workflow.agents and not project.has_files
+    if workflow.tested and "test" not in commands and not (brings_tests or job.proof or "test" in spec.skip):
         raise ImpError(
             f"`{workflow.name}` needs a test command and none was found. "
             f"Set `checks.test` in {ROSTER}, as in `checks: {{test: make test}}`."
+            + " `imp init` writes that file."
+            * (not project.is_set_up)
         )
     if workflow.traits.commits:
         repo.check_identity()
