@@ -2,7 +2,10 @@
 
 import asyncio
 import json
-from contextlib import aclosing
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from runtime.base.processes.executor import Executor
+from runtime.workspace.services import ServiceDown, running
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -76,9 +79,9 @@ class Turn:
         ]
         result: Answer | EngineFailure | None = None
         try:
-            async with asyncio.timeout(min(limits, default=None)):
+            async with self._served() as executor, asyncio.timeout(min(limits, default=None)):
                 result = await self._listen(
-                    ENGINES[self._target.engine].open(self._request(system)), prompt, schema
+                    ENGINES[self._target.engine].open(self._request(system, executor)), prompt, schema
                 )
         except TimeoutError:
             team.limits.check_time()
@@ -96,14 +99,26 @@ class Turn:
     def _in_phase(self) -> Usage:
         return self._team.state.usage - self._before_phase
 
-    def _request(self, system: str) -> Request:
+    @asynccontextmanager
+    async def _served(self) -> AsyncIterator[Executor]:
+        """With the project's services. If the work so far has broken one, the agent is there to mend it."""
+        team, executor = self._team, self._team.work.workspace.executor(for_agent=True)
+        async with AsyncExitStack() as stack:
+            try:
+                executor = await stack.enter_async_context(running(team.settings.checks.services, executor))
+            except ServiceDown as down:
+                if not team.work.changes():
+                    raise RunEnded("failed", f"In `checks.services`, {down}.") from None
+                team.log.note("services", f"The agent works without services, since {down}.", warning=True)
+            yield executor
+
+    def _request(self, system: str, executor: Executor) -> Request:
         team, stop = self._team, self._team.settings.stop
         env = {
             "FIA_FDA_RUN": team.log.id,
             "FIA_AGENT": self._agent.name.removesuffix(team.log.suffix),
             "FIA_PHASE": self._phase,
         }
-        executor = team.work.workspace.executor(for_agent=True)
         folder = private_dir(team.work.scratch / "engines" / self._agent.name)
         return Request(
             target=self._target,

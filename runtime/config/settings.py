@@ -123,7 +123,8 @@ def explain(project: Project) -> list[Setting]:
     for key in ("relay", "session_rotation_context"):
         add("defaults", roster.defaults, key, getattr(roster.defaults, key))
     commands = check_commands(project, roster.checks)
-    for key, value in roster.checks:
+    services = [each.command or each.url or f"port {each.port}" for each in roster.checks.services]
+    for key, value in (dict(roster.checks) | {"services": services}).items():
         add(
             "checks",
             roster.checks,

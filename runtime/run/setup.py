@@ -45,6 +45,7 @@ async def open_workspace(run: Run, take_in: bool = True, held: PrivateWorkspace 
         try:
             if not run.spec.in_place:
                 await run.checks.set_up()
+            await run.checks.surroundings.try_services()
         except SetupFailed as failure:
             why = run.checks.refusal() or gist(failure.result)
             raise RunEnded("failed", f"`checks.setup` failed before any agent began: {why}") from None

@@ -6,7 +6,7 @@ import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from runtime.base import locks, text
@@ -19,6 +19,7 @@ from runtime.plan.values import INDEX, QUICK_LOG, TASKS
 from runtime.trace import events
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import masked, output, run_check, summary
+from runtime.verify.surroundings import SERVICES, Surroundings
 from runtime.workspace.base import Workspace
 from runtime.workspace.carried import snapshot
 from runtime.workspace.dependencies import dependencies_changed
@@ -43,6 +44,7 @@ class Checks:
         self._detected: dict[str, dict[str, str]] = {}  # by tree
         self.results: list[CheckResult] = []  # all that this attempt has run or recalled
         self._held: tuple[str, Workspace] | None = None
+        self.surroundings = Surroundings(work, settings, self.checked_out)
 
     @cached_property
     def private(self) -> "Checks":
@@ -110,7 +112,18 @@ class Checks:
     async def on(
         self, tree: str, name: str, command: str | None = None, about: str = "", should_fail: bool = False
     ) -> CheckResult:
-        """The check's result, or that of `checks.setup` if it did not get that far."""
+        """The check's result, or that of `checks.setup` or `checks.services` if it did not get that far."""
+
+        async def once(why: str) -> CheckResult:
+            return await self._on(tree, name, command, ", ".join(filter(None, [about, why])), should_fail)
+
+        key, workspace = (tree, name, command), await self._workspace()
+        result = await self.surroundings.in_turn(name, key, workspace, should_fail, once)
+        if result.name == SERVICES and not self._held:  # it is the work's fault only if they start without it
+            await self.surroundings.try_services()
+        return result
+
+    async def _on(self, tree: str, name: str, command: str | None, about: str, should_fail: bool) -> CheckResult:
         commands = self.commands
         command = command or commands[name]
         try:
@@ -169,7 +182,8 @@ class Checks:
         """
         log, seconds, shown = self.work.log, self.settings.timeout_minutes * 60, shown or command
         log.emit(events.CheckStart(name=f"quality:{name}", command=shown))
-        result = await run_check(name, command, executor, timeout=seconds, junit=self.settings.junit)
+        check = partial(run_check, name, command, timeout=seconds, junit=self.settings.junit)
+        result = await self.surroundings.around(name, executor, check)
         result = masked(replace(result, command=shown), log.mask)
         self.results.append(result)
         logs = self.work.kept_notes / "quality"
@@ -221,4 +235,5 @@ class Checks:
             is_fresh,
         ]
         inputs += [self.settings.junit, work.state.ignored_digest, os.environ.get("PATH")]
+        inputs += map(str, self.settings.services)
         return work.repo.home / "results" / f"{hashlib.sha256(ascii(inputs).encode()).hexdigest()}.json"

@@ -73,6 +73,8 @@ def duties(run: Run) -> list[str]:
         job.append(FIRST_TESTS)
     if proof := run.spec.job.proof:
         job.append(f"The task is done only when its proof, `{proof}`, passes. Leave its status to imp.")
+    if run.checks.settings.services:
+        job.append("The services that the tests need are running. imp starts them afresh for each check.")
     if run.spec.job.in_goal:
         job.append("Other tasks run beside yours, so a server of yours must use a port in `$IMP_PORT_RANGE`.")
     if brief.has_boxes(run.team):

@@ -91,12 +91,35 @@ class AgentEntry(Inherited):
     phase_overrides: dict[str, Depth] = {}
 
 
+class Service(Section):
+    """Without a command, one that the user keeps running."""
+
+    command: Command = ""
+    port: str = ""
+    url: str = ""
+    env: dict[str, Command] = {}
+    stop: Command = ""
+    timeout_seconds: float = Field(default=60, gt=0)
+
+    @model_validator(mode="after")
+    def _has_something_to_wait_for(self) -> "Service":
+        if not (self.command.strip() or self.port or self.url):
+            raise ValueError("a service needs a `command`, a `port` or a `url`")
+        return self
+
+
+def _as_services(value: object) -> object:
+    entries = value if isinstance(value, list) else [value] if value else []
+    return [{"command": entry} if isinstance(entry, str) else entry for entry in entries]
+
+
 class Checks(Section):
     setup: Command | None = None
     test: Command | None = None
     lint: Command | None = None
     typecheck: Command | None = None
     build: Command | None = None
+    services: Annotated[list[Service], BeforeValidator(_as_services)] = []
     junit: str | None = None
     copy_ignored: Words = []
     timeout_minutes: float = Field(default=10, gt=0)
