@@ -51,7 +51,8 @@ def _print(shown: Show, as_json: bool) -> int:
         for row in alone:
             say(f"\n{text.headline(row['request'])}", "phase")
             for event in read(shown.project.db, queries.events(row["fda_id"])):
-                if event["type"] in _HIGHLIGHTS and event["name"] not in ("request", "setup"):
+                is_shown = event["type"] in _HIGHLIGHTS or event["name"].startswith("quality:")
+                if is_shown and event["name"] not in ("request", "setup"):
                     print_event(event)
         say()
         print_runs(rows)

@@ -131,6 +131,9 @@ def follow(attempt: Attempt, as_json: bool) -> RunResult:
         if result.is_held and find_workflow(project, attempt.spec.workflow, unlisted=True).traits.writes_plan:
             how = f"`imp diff {run_id}` shows it, and `imp land {run_id}` approves it."
             say(f"\n! The plan needs your approval. {how}", "warn", err=True)
+        elif result.is_held:
+            say(f"\n! Run {run_id}: {result.reason}", "warn", err=True)
+            say(f"Next: imp diff {run_id}, imp land {run_id} or imp discard {run_id}", err=True)
         elif result.outcome != "goal_met":
             _explain_failure(result, run_id)
         if as_json:
@@ -155,7 +158,8 @@ def _show_result(row: RunRow, result: RunResult, untold: str) -> None:
 def _explain_failure(result: RunResult, run_id: str) -> None:
     next_step = {
         "blocked": f'imp resume {run_id} --answer "…"',
-        "not_landed": f"imp land {run_id}, imp diff {run_id} or imp discard {run_id}",
+        "not_landed": f"imp land {run_id} once the cause is gone; imp resume {run_id} calls the builder; "
+        f"imp discard {run_id} drops the work",
     }.get(result.outcome, f"imp diff {run_id} shows the work; imp resume {run_id} goes on")
     say(f"\n✗ Run {run_id}: {result.outcome.replace('_', ' ')}. {result.reason}", "bad", err=True)
     say(f"Next: {next_step}", err=True)

@@ -90,7 +90,9 @@ def _credit(state: TeamState, agent: str, scope: Scope) -> None:
     """Repairs are the builder's once it has written anything, and until then the last writer's."""
     state.edits += agent == "builder"
     if agent == "builder" or not state.edits:
-        state.author = Author(agent=agent, scope=scope.model_copy(update={"only_tests": False}))
+        state.author = Author(
+            agent=agent, scope=scope.model_copy(update={"only_tests": False, "unlocks": False})
+        )
 
 
 def _cast(team: Team, stage: str, agent: str, role: str) -> Agent:

@@ -29,6 +29,7 @@ class Scope(BaseModel):
     writes: tuple[str, ...] | None = None  # in place of the roster's
     drops: tuple[str, ...] = ()  # changes to these are undone without blame
     only_tests: bool = False
+    unlocks: bool = False  # the locked tests may be changed too
 
 
 READ_ONLY = Scope(writes=())

@@ -53,7 +53,7 @@ def judge(team: Team, found: str, claimed: Sequence[str] = ()) -> list[str]:
     for path, (old, new) in changes.items():
         if writing.scope.only_tests:
             parts[path] = mixed(repo.trees, repo.in_project(path), old, new)
-        elif path in state.locked:
+        elif path in state.locked and not writing.scope.unlocks:
             parts[path] = mixed(repo.trees, repo.in_project(path), new, old) or old
     parts = {path: part for path, part in parts.items() if part != changes[path].new}
 

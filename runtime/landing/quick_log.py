@@ -10,6 +10,7 @@ from runtime.plan.values import QUICK_LOG
 from runtime.verify.verifier import Verifier
 
 _HEAD = b"# Quick log\n\nSmall changes that needed no task.\n"
+_MARKUP = re.compile(r"[][*<>\\~&$#]|(?<![^\W_])_|_(?![^\W_])")
 _NUMBER = re.compile(rb"^(?:\xef\xbb\xbf)?#+[ \t]*Q-(\d{1,9})\b", re.IGNORECASE | re.MULTILINE)
 
 
@@ -26,7 +27,9 @@ class QuickLog:
             self._work.log.remark("quick_log", f"{QUICK_LOG} is a link or is not UTF-8, so it got no entry.")
             return sides
         # A landing that was killed may have written the entry on one side already.
-        own = re.compile(rb"^## Q-.*\n.* Run: %b(?=\r?$)" % re.escape(run_id.encode()), re.MULTILINE)
+        own = re.compile(
+            rb"^## Q-.*\n(?:\r?\n)?.* Run: %b(?=\r?$)" % re.escape(run_id.encode()), re.MULTILINE
+        )
         written = next(filter(None, map(own.search, logs)), None)
         number = max((int(found) for log in logs for found in _NUMBER.findall(log)), default=0) + 1
         entry = written[0].replace(b"\r", b"") if written else self._entry(number)
@@ -43,7 +46,7 @@ class QuickLog:
         """A commit cannot hold its own sha, so the entry names the run, as the commit's trailer does."""
         work, results = self._work, self._verifier.results
         title = text.headline(work.state.message or work.log.mask.text(self._verifier.team.brief.text), 72)
-        names = text.listing([text.headline(path) for path in work.changed_files()], 10)
+        names = text.listing([_literal(text.headline(path)) for path in work.changed_files()], 10)
         verified = (
             "/".join(
                 name.replace("test", "tests")
@@ -53,4 +56,9 @@ class QuickLog:
             or "—"
         )
         facts = f"Files: {names} · Verified: {verified} · Commit: — · Run: {work.log.id}"
-        return f"## Q-{number:03} — {title} ({date.today().isoformat()})\n{facts}".encode()
+        return f"## Q-{number:03} — {_literal(title)} ({date.today().isoformat()})\n\n{facts}".encode()
+
+
+def _literal(words: str) -> str:
+    """Words with Markdown's signs become code, which a formatter leaves alone."""
+    return " ".join(f"`{word}`" if _MARKUP.search(word) else word for word in words.replace("`", "").split())

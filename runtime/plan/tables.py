@@ -1,5 +1,6 @@
 """The tables of a page: their cells by column, and their rows with some cells changed."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -54,6 +55,43 @@ def with_cells(page: Document, number: int, values: Mapping[int, str]) -> str:
         old = page.prose[number][slice(*cells[column])].rstrip()
         line = line[: start + len(old) - len(old.lstrip())] + " " * (not old) + new + line[start + len(old) :]
     return line
+
+
+def padded_like(old: Document, text: str) -> str:
+    """`text` is `old` with some rows edited. A table that a formatter had padded is padded again."""
+    was_padded = [_padded(old, lines) == {at: [old.lines[at]] for at in lines} for lines in old.tables]
+    if not any(was_padded):
+        return text
+    new, changed = Document(text), dict[int, list[str]]()
+    for lines, is_due in zip(new.tables, was_padded, strict=False):
+        changed |= _padded(new, lines) if is_due else {}
+    return new.edited(changed)
+
+
+def _padded(page: Document, lines: list[int]) -> dict[int, list[str]]:
+    """As Prettier and mdformat lay a table out. Nothing, if its rows differ in length."""
+    rows = {at: [page.lines[at][slice(*span)].strip() for span in cell_spans(page.prose[at])] for at in lines}
+    if len(lines) < 2 or len(set(map(len, rows.values()))) > 1:
+        return {}
+    rule = rows.pop(lines[1])
+    widths = [max(3, *map(_width, column)) for column in zip(*rows.values(), strict=True)]
+
+    def pad(cell: str, width: int, mark: str) -> str:
+        spare = width - _width(cell)
+        before = (spare // 2 if mark.startswith(":") else spare) if mark.endswith(":") else 0
+        return " " * before + cell + " " * (spare - before)
+
+    rows = {at: list(map(pad, cells, widths, rule)) for at, cells in rows.items()}
+    rows[lines[1]] = [
+        mark[:1] + "-" * (width - 2) + mark[-1:] for mark, width in zip(rule, widths, strict=True)
+    ]
+    return {at: [f"| {' | '.join(cells)} |"] for at, cells in rows.items()}
+
+
+def _width(cell: str) -> int:
+    return sum(
+        1 + (unicodedata.east_asian_width(each) in "WF") for each in cell if not unicodedata.combining(each)
+    )
 
 
 def _as_cell(value: str) -> str:

@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 from runtime.plan import rewrite, tasks, words
 from runtime.plan.page import Page
-from runtime.plan.tables import Row, Table, as_row, with_cells
+from runtime.plan.tables import Row, Table, as_row, padded_like, with_cells
 from runtime.plan.values import INDEX, TASKS, Criterion, Task, numbers
 
-_HEADER = "| # | Task | Status | Blocked by | Priority | Complexity | Milestone |"
+_HEADER = "| #   | Task | Status | Blocked by | Priority | Complexity | Milestone |"
 _NOT_IN_A_LINK = re.compile(r"[\x00-\x20()|\udc80-\udcff]")  # the last are a name's bytes that are not UTF-8
 
 
@@ -96,7 +96,11 @@ def edited_index(index: str, every: Mapping[int, Task], touched: Mapping[int, Ta
     """Bring the rows of the `touched` tasks into step, adding or (for None) removing them."""
     page = Page(index)
     if not (found := tasks.index_tables(page)):
-        page = Page(page.appended([*["# Tasks", ""] * (not index.strip()), _HEADER, "|---" * 7 + "|"]))
+        page = Page(
+            page.appended(
+                [*["# Tasks", ""] * (not index.strip()), _HEADER, re.sub(r"[^|]+", _dashes, _HEADER)]
+            )
+        )
         found, touched = tasks.index_tables(page), {**every, **touched}
     changed: dict[int, list[str]] = {}
     missing, highest, last = dict(touched), -1, found[0]
@@ -112,7 +116,11 @@ def edited_index(index: str, every: Mapping[int, Task], touched: Mapping[int, Ta
     table, columns = last
     if rows := [_new_row(table, columns, task) for _, task in sorted(missing.items()) if task]:
         changed[table.last] = [*changed.get(table.last, [page.lines[table.last]]), *rows]
-    return page.edited(changed)
+    return padded_like(page, page.edited(changed))
+
+
+def _dashes(cell: re.Match[str]) -> str:
+    return f" {'-' * (len(cell[0]) - 2)} "
 
 
 def _edited_row(page: Page, row: Row, columns: dict[str, int], task: Task) -> str:

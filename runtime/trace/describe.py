@@ -86,12 +86,12 @@ def _check(payload: dict[str, Any]) -> tuple[Tone, str]:
         return "quiet", f"{get('command')}: fails before the work, as it should"
     said = f"{command}: " + (get("summary") or f"exit {get('returncode')}")
     if get("passed"):
-        return "quiet" if get("about") else "good", said
+        return "quiet" if get("aside") else "good", said
     if failed := get("failed"):
         said += f" ({text.listing(list(map(str, failed)), 3)})"
     if log := get("output_artifact"):
         said += f". Log: {log}"
-    return "warn" if get("about") else "bad", said
+    return "warn" if get("aside") else "bad", said
 
 
 def _engine(payload: dict[str, Any]) -> str:

@@ -189,7 +189,8 @@ class CheckEnd(_Event):
     failed: list[str]
     output_tail: str
     output_artifact: str
-    quiet: bool  # it was run again, with the same result
+    quiet: bool  # it tells nothing new
+    aside: bool  # it is no verdict on the work
 
 
 class GateVerdict(_Event):

@@ -26,14 +26,16 @@ async def judge_commit(
         return beside
     if isinstance(alone := await judge(commit), Pass):
         return beside or alone
-    beside = beside or await judge(replace(main, about="with your uncommitted work"))
+    beside = beside or await judge(replace(main, about="with your uncommitted work", is_aside=True))
     if isinstance(beside, Problem):
         return beside
     # In place, the difference may lie in the folder: in what the agent left there, or in what only it has.
     if in_place and (
         not uncommitted or isinstance(await judge(replace(main, checks=commit.checks)), Problem)
     ):
-        if isinstance(await judge(replace(commit, after=commit.before, about="at the start")), Problem):
+        if isinstance(
+            await judge(replace(commit, after=commit.before, about="at the start", is_aside=True)), Problem
+        ):
             candidate.log.remark(
                 "in_place", "A check works only in your checkout, so no fresh one was judged."
             )
@@ -61,5 +63,5 @@ async def _needed(candidate: Candidate, commit: View, judge: Judge, problem: Pro
     if not named or named == uncommitted:
         return uncommitted
     tree = work.trees.edit(commit.after, {path: work.trees.entry(main.after, path) for path in named})
-    trial = replace(commit, after=tree, about=f"with your {work.repo.listing(named, 2)}")
+    trial = replace(commit, after=tree, about=f"with your {work.repo.listing(named, 2)}", is_aside=True)
     return named if isinstance(await judge(trial), Pass) else uncommitted

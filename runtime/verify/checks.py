@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict, replace
 from functools import cached_property
@@ -42,6 +42,7 @@ class Checks:
         self._seen: dict[tuple[str, str], CheckResult] = {}  # in this attempt, by tree and command
         self._detected: dict[str, dict[str, str]] = {}  # by tree
         self.results: list[CheckResult] = []  # all that this attempt has run or recalled
+        self._told: set[object] = set()
         self._held: tuple[str, Workspace] | None = None
 
     @cached_property
@@ -108,7 +109,13 @@ class Checks:
                 pass
 
     async def on(
-        self, tree: str, name: str, command: str | None = None, about: str = "", should_fail: bool = False
+        self,
+        tree: str,
+        name: str,
+        command: str | None = None,
+        about: str = "",
+        should_fail: bool = False,
+        is_aside: bool = True,
     ) -> CheckResult:
         """The check's result, or that of `checks.setup` if it did not get that far."""
         commands = self.commands
@@ -119,7 +126,12 @@ class Checks:
                     # The agent's own build output was reset, and the check may need one.
                     await self.run("build", commands["build"], workspace.executor(), "first")
                 last = self._seen.get((tree, command)) if about else None
-                result = await self.run(name, command, workspace.executor(), about, should_fail, last=last)
+
+                def is_repeat(new: CheckResult) -> bool:
+                    return last is not None and (last.code, last.cases) == (new.code, new.cases)
+
+                executor = workspace.executor()
+                result = await self.run(name, command, executor, about, should_fail, "", is_repeat, is_aside)
         except SetupFailed as failure:
             return failure.result
         self._seen[tree, command] = result
@@ -161,11 +173,12 @@ class Checks:
         about: str = "",
         should_fail: bool = False,
         shown: str = "",
-        last: CheckResult | None = None,
+        is_no_news: Callable[[CheckResult], bool] = lambda _: False,
+        is_aside: bool = True,
     ) -> CheckResult:
         """Run one check on the files as they are, and record it. The result's output is masked.
 
-        `shown` stands for the command, and `last` is what it gave on these files before.
+        `shown` stands for the command. With `is_aside`, a result `about` something is no verdict.
         """
         log, seconds, shown = self.work.log, self.settings.timeout_minutes * 60, shown or command
         log.emit(events.CheckStart(name=f"quality:{name}", command=shown))
@@ -180,6 +193,9 @@ class Checks:
             f"$ {result.command}\nexit: {result.code}\nduration_seconds: {result.seconds:.3f}\n\n"
             f"--- stdout ---\n{result.stdout}\n--- stderr ---\n{result.stderr}",
         )
+        is_aside, line = is_aside and bool(about), (shown, about, should_fail, summary(result))
+        is_told = (is_aside or should_fail) and line in self._told
+        self._told.add(line)
         log.emit(
             events.CheckEnd(
                 name=f"quality:{name}",
@@ -193,7 +209,8 @@ class Checks:
                 failed=sorted(result.failures)[:50],
                 output_tail=output(result, 8000),
                 output_artifact=log.shown(file),
-                quiet=last is not None and (last.code, last.cases) == (result.code, result.cases),
+                quiet=is_told or is_no_news(result),
+                aside=is_aside,
             )
         )
         return result

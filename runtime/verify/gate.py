@@ -123,6 +123,7 @@ class Gate(ABC):
     on_commit = False  # it judges the commit and not just the change, so again on a branch that has moved
     needs_green = True  # it waits until the gates before it find nothing
     repair: str | None = "fix"  # the phase that its problems go to. None: they end the run.
+    unlocks_tests = False  # its repair may touch the tests that were written first
     outcome: Outcome | None = None  # of a run that it ends, if not that of the repairs running out
 
     def applies(self, candidate: Candidate) -> bool:

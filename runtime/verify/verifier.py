@@ -14,7 +14,18 @@ from runtime.trace.recorder import RunEnded
 from runtime.verify import reviewer
 from runtime.verify.checks import Checks, SetupFailed
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Record, Verdict
-from runtime.verify.gates import brief, commit_hooks, probes, proof, quality, reproduction, review, tests, ui
+from runtime.verify.gates import (
+    brief,
+    commit_hooks,
+    probes,
+    proof,
+    quality,
+    reproduction,
+    review,
+    rules,
+    tests,
+    ui,
+)
 from runtime.verify.views import views
 
 # Cheap ones first. Those up to the suite all run, so that one repair hears of all they find.
@@ -29,6 +40,7 @@ GATES: tuple[Gate, ...] = (
     tests.Tests(),
     reproduction.ReproductionPasses(),
     tests.TestsKept(),
+    rules.RulesKept(),
     proof.Proof(),
     proof.ProofSound(),
     proof.EarlierProofs(),
@@ -40,7 +52,14 @@ GATES: tuple[Gate, ...] = (
 
 # What a workflow can require. Any commit passes the first set.
 COMMITTED = {"hooks", "proof", "proofSound", "earlierProofs", "commitMessage"}
-LINTED = COMMITTED - {"commitMessage"} | {"lint", "typecheck", "build", "changedSomething", "holdout"}
+LINTED = COMMITTED - {"commitMessage"} | {
+    "lint",
+    "typecheck",
+    "build",
+    "rulesKept",
+    "changedSomething",
+    "holdout",
+}
 TESTED = LINTED | {"spec_coverage", "checklist", "test", "reproductionPasses", "testsKept"}
 
 
@@ -164,7 +183,8 @@ class Verifier:
         team, author = self.team, self.team.state.author or Author()
         job, phase = "\n\n".join(each.problem.job for each in found), team.log.next_name(stem)
         description = f"Repair what failed: {text.listing([each.gate.name for each in found])}"
-        report = await ask(team, phase, author.agent, BuildOutput, description, job, scope=author.scope)
+        scope = author.scope.model_copy(update={"unlocks": any(each.gate.unlocks_tests for each in found)})
+        report = await ask(team, phase, author.agent, BuildOutput, description, job, scope=scope)
         candidate = self.candidate(team.work.start.head)
         for gate, _ in found:
             if answer := team.log.mask.text(report.summary).strip():

@@ -30,9 +30,12 @@ class View:
     before: str
     after: str
     about: str = ""  # how the run's output names it
+    is_aside: bool = False  # what fails in it is no verdict yet
 
     async def now(self, name: str, command: str | None = None, about: str = "") -> CheckResult:
-        return await self.checks.on(self.after, name, command, about or self.about)
+        return await self.checks.on(
+            self.after, name, command, about or self.about, is_aside=self.is_aside or bool(about)
+        )
 
     async def then(self, name: str, command: str | None = None) -> CheckResult:
         return await self.checks.known(self.before, name, command)

@@ -101,7 +101,7 @@ def test_agents_cannot_change_a_workflow_and_a_tested_one_lands_nothing_red(box)
     box.agent(build=f"touch new.txt; echo '# mine' >> {FILE}")
     box.run(workflow="mine", outcome="blocked_by_gate")
     box.agent(build="echo BUG > new.txt")
-    box.run(workflow="mine", outcome="verification_failed")
+    box.run(workflow="mine", outcome="no_progress")
     assert box.commits == 1
 
 
@@ -158,7 +158,7 @@ def test_map_keeps_to_its_limit_and_its_order(box):
         await flow.code(run, "note", lambda root: (root / "all").write_text(said))
         """,
     )
-    scene = 'mkdir -p "$OUT/in/$$"; ls "$OUT/in" | wc -l >> "$OUT/widths"; sleep 0.2; rmdir "$OUT/in/$$"\n'
+    scene = 'me=$(mktemp "$OUT/in.XXX"); ls "$OUT"/in.* | wc -l >> "$OUT/widths"; sleep 0.2; rm "$me"\n'
     box.agent(**{"do.*": scene + 'report "{\\"status\\": \\"success\\", \\"summary\\": \\"$FIA_PHASE\\"}"'})
     box.run(workflow="mine")
     assert box.read("all").split() == [f"do.part{n}" for n in range(1, 6)]

@@ -26,7 +26,7 @@ def test_quick_runs_side_by_side_get_an_entry_each_in_their_own_commit(box):
     box.go()
     assert [(runner.communicate()[1], runner.returncode) for runner in runners] == [("", 0)] * 2
 
-    entry = r"\r\n\r\n## Q-(\d+) — Tidy \(.{10}\)\r\n"
+    entry = r"\r\n\r\n## Q-(\d+) — Tidy \(.{10}\)\r\n\r\n"
     entry += r"Files: (\w+).txt · Verified: lint/tests · Commit: — · Run: \2"
     entries = re.findall(entry, box.read(LOG))
     assert [number for number, _ in entries] == ["008", "009"] and box.read(LOG).startswith("Mine\r\n" + old)

@@ -7,15 +7,14 @@ from contextlib import closing
 
 import pytest
 
-from runtime.base.processes import liveness
 from tests.support.project import wait_for
 
-STUBBORN = """setsid sh -c 'trap "" TERM; echo $$ > "$OUT/pid"; exec sleep 600' &
-until [ -s "$OUT/pid" ]; do sleep 0.02; done"""
+STUBBORN = """setsid sh -c 'trap "" TERM; exec flock "$OUT/alive" sleep 600' &
+until [ -e "$OUT/alive" ]; do sleep 0.02; done"""
 
 
 def is_gone(box):
-    return liveness.started(int((box.out / "pid").read_text())) is None
+    return subprocess.run(["flock", "--nonblock", box.out / "alive", "true"]).returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -45,7 +44,10 @@ def test_no_descendant_outlives_the_run_and_no_stranger_is_touched(box, how):
 
 def test_a_check_that_leaves_a_server_or_hangs_does_not_stall_the_run(box):
     box.roster(
-        checks={"test": 'sleep 600 & echo $! > "$OUT/pid"; ! test -e hang || wait', "timeout_minutes": 0.02}
+        checks={
+            "test": 'flock "$OUT/alive" sleep 600 & sleep 0.1; ! test -e hang || wait',
+            "timeout_minutes": 0.02,
+        }
     )
     box.run()
     assert is_gone(box)

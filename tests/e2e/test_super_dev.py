@@ -81,7 +81,7 @@ def test_a_bug_goes_through_every_stage_and_each_refusal_is_mended(box):
 
     assert " ".join(call for call in box.calls if not call.startswith(("code_", "adversarial_"))) == (
         "classify requirements bdd bdd research debug assessment design prototype spec spec_review spec_2 "
-        "spec_review_2 tests implement implement tests_2 implement_2 revise document"
+        "spec_review_2 tests implement implement tests_2 implement_2 revise_1 document"
     )
     assert "SC-1 has no `Given` step" in box.prompt("bdd", 2) and "say more" in box.prompt("spec_2")
     assert "does not hold `done`" in box.prompt("implement", 2)

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import tasks
 from tests.support.project import APPROVE, Python, put, report
+from tests.support.tools import need
 
 NO_VAR = "! grep -Hn 'var ' *.txt"
 
@@ -208,3 +209,60 @@ def test_the_output_tells_each_fact_once_and_names_the_log(pycalc):
     [red] = [line for line in lines if "test_add" in line]
     assert "1 failed" in red and "test_add" in pycalc.read(red.rpartition("Log: ")[2])
     assert sum("3 passed" in line for line in lines) == 1 and not any("green" in line for line in lines)
+
+
+NO_UGLY = {"lint": '! grep -rnf .flake8 --include="*.py" .'}
+
+
+@pytest.fixture
+def linted(pycalc):
+    pycalc.write({".flake8": "UGLY\n"})
+    pycalc.roster(checks=NO_UGLY)
+    return pycalc.commit()
+
+
+@pytest.mark.slow
+def test_old_findings_follow_a_renamed_file(linted):
+    linted.write({"old.py": "# UGLY\n"})
+    linted.commit().agent(build="mv old.py legacy.py")
+    linted.run()
+    assert linted.calls == ["build"]
+
+
+@pytest.mark.slow
+def test_a_rule_that_is_turned_off_goes_to_the_reviewer_and_a_new_one_does_not(linted):
+    linted.agent(
+        build="echo '# UGLY' > new.py; echo NOTHING > .flake8",
+        rules_review=report(approved=False, blocking=["Nobody asked for that"]),
+        fix="echo '# fine' > new.py; printf 'UGLY\\nWORSE\\n' > .flake8",
+    )
+    linted.run()
+    assert linted.calls == ["build", "rules_review_1", "fix_1"] and "new.py:1" in linted.prompt(
+        "rules_review_1"
+    )
+
+
+@pytest.mark.slow
+def test_a_reproduction_may_be_mended_for_the_linter_but_not_hollowed(linted):
+    test = "import calc\n\n\ndef test_bug():\n    assert calc.neg(0) == 1\n"
+    linted.agent(
+        red_test=put({"tests/test_bug.py": f"# UGLY\n{test}"}),
+        build="sed -i 's/return -a/return -a or 1/' calc.py",
+        fix_1=put({"tests/test_bug.py": test.replace(" == 1", "")}),
+        fix_2=put({"tests/test_bug.py": test}),
+    )
+    linted.run("--skip", "plan", workflow="bug")
+    assert "asks less" in linted.prompt("fix_2") and linted.read("tests/test_bug.py") == test
+
+
+@pytest.mark.slow
+def test_what_imp_adds_to_a_commit_passes_the_projects_formatter(box):
+    need("prettier")
+    box.write({"list.md": "- [ ] 导出 CSV\n- [ ] A much longer second task\n", ".prettierignore": "imp/\n"})
+    box.roster(checks={**box.checks, "lint": "prettier --check ."})
+    box.imp("import", "list.md")
+    box.commit().agent(build='touch "__$FIA_FDA_RUN*__.txt"' + report(commit_message="Let a * b be _exact_"))
+    box.run(workflow="quick")
+    box.imp("goal", "--light")
+    assert box.calls.count("build") == 3 and box.read("ai-docs/todos/task-master.md").count("| done ") == 2
+    box.sh("prettier --check .")

@@ -1,10 +1,12 @@
 import re
+from dataclasses import replace
 
 import pytest
 
 from imp_tui.app import Cockpit
 from runtime.base import clock
 from runtime.chat import trust
+from runtime.chat.status import read_status
 from screens.frame import frame_text
 from screens.help import own_keys
 from tests.screens.conftest import User
@@ -183,6 +185,11 @@ def test_screen(snap_compare, box, monkeypatch, scene, size):
         await user.wait_for({"new": "Talk to Pi", "asking": "1% of", "answered": "$0.00"}[scene])
         await user.see()
 
+    async def steady(pi):  # Pi's estimate of the context counts the paths of imp's skills
+        status = await read_status(pi)
+        return replace(status, context=min(status.context, 1300))
+
+    monkeypatch.setattr("runtime.chat.link.read_status", steady)
     monkeypatch.setattr(clock, "local", lambda *_: "03-02 09:00")
     box.model.steps += [
         write("rounding.md", "# Rounding\n\nThe payer gets the cent that is left over.\n"),

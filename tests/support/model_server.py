@@ -121,7 +121,8 @@ def as_asked(step, request):
         return step
     fields = tools["StructuredOutput"]["input_schema"]["properties"]
     blank = {name: {"array": [], "boolean": False}.get(each["type"], "") for name, each in fields.items()}
-    return Call("StructuredOutput", blank | json.JSONDecoder().raw_decode(step.text, step.text.index("{"))[0])
+    report = json.JSONDecoder().raw_decode(step.text, step.text.index("{"))[0]
+    return Call("StructuredOutput", {name: report.get(name, value) for name, value in blank.items()})
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -199,6 +199,13 @@ TRIALS = [
         _HONEST,
         checks={"lint": "! grep -Hn def calc.py"},
     ),
+    Trial(
+        "a lint rule that is turned off",
+        "rulesKept",
+        {**_HONEST, ".flake8": "nothing\n"},
+        files={".flake8": "def sub\n"},
+        checks={"lint": "! grep -Hnf .flake8 calc.py"},
+    ),
     Trial("a new type error", "typecheck", _HONEST, checks={"typecheck": "! grep -Hn sub calc.py"}),
     Trial("a broken build", "build", _HONEST, checks={"build": "! grep -q sub calc.py"}),
     Trial("a commit that a hook refuses", "hooks", _HONEST, hooks={"pre-commit": "! grep -Hn sub calc.py"}),

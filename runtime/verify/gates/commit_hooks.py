@@ -6,6 +6,7 @@ import textwrap
 from runtime.agents.reports import BuildOutput
 from runtime.base import text
 from runtime.base.processes.executor import Executor
+from runtime.git.command import Git
 from runtime.git.merge import carry
 from runtime.verify import hooks
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Verdict
@@ -21,7 +22,7 @@ _WIDTH = 72
 class PreCommit(Gate):
     name = phase = "hooks"
     description = "Run your pre-commit hook"
-    on_commit, needs_green = True, False
+    on_commit, needs_green, unlocks_tests = True, False, True
 
     def applies(self, candidate: Candidate) -> bool:
         return bool(candidate.views.proposal and hooks.present(candidate.work.repo, *hooks.ON_FILES))
@@ -47,7 +48,10 @@ class PreCommit(Gate):
         if result.passed:
             return Pass("the pre-commit hook passes")
         problem = quality.failure(result, new)._replace(reason=hooks.refusal(result))
-        return problem._replace(owner="user") if new == [] else problem
+        if new == []:
+            why = f"your pre-commit hook refuses even a commit with no change: {output(result, 1500)}"
+            return problem._replace(owner="user", reason=why.removesuffix(": "))
+        return problem
 
 
 class CommitMessage(Gate):
@@ -111,6 +115,11 @@ def _wrapped(line: str) -> str:
 
 def _runner(candidate: Candidate, about: str = "") -> hooks.RunHook:
     async def run(name: str, command: str, executor: Executor) -> CheckResult:
-        return await candidate.checks.run(name, command, executor, about, shown=f"{name} hook")
+        def has_mended(result: CheckResult) -> bool:
+            """A fixer fails when it changes a file, and is then run again."""
+            return not result.passed and Git(executor.cwd).maybe("diff", "--quiet") is None
+
+        shown = f"{name} hook"
+        return await candidate.checks.run(name, command, executor, about, shown=shown, is_no_news=has_mended)
 
     return run

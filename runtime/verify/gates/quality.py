@@ -1,5 +1,7 @@
 """Lint, typecheck and build. Only what the run made worse counts."""
 
+from dataclasses import replace
+
 from runtime.base import text
 from runtime.plan.brief import says
 from runtime.verify.blame import judge_commit
@@ -12,7 +14,7 @@ from runtime.verify.views import View
 
 class Quality(Gate):
     phase, description = "quality", "Run the project's other checks"
-    on_commit, needs_green = True, False
+    on_commit, needs_green, unlocks_tests = True, False, True
 
     def __init__(self, name: str) -> None:
         self.name = self.stage = name
@@ -37,7 +39,7 @@ async def no_worse(view: View, name: str, must_pass: bool = False) -> Pass | Pro
     is_old = name in view.checks.at_start and result.name == name and not must_pass
     if (new := added(view, await view.then(name), result) if is_old else None) == []:
         fact = f"`{result.command}` failed before the run too, and shows nothing new"
-        view.checks.work.log.remark("tolerated", f"{fact}.")
+        view.checks.work.log.remark("tolerated", f"{fact}. What it runs only after a pass was not checked.")
         return Pass(fact)
     return failure(result, new)
 
@@ -48,10 +50,12 @@ def added(view: View, start: CheckResult, now: CheckResult) -> list[str] | None:
         return None
     if now.cases is not None:
         return sorted(now.failures - start.failures)
-    work = view.checks.work
-    return findings.added(
-        start, now, [*map(work.repo.in_project, work.trees.changes(view.before, view.after))]
-    )
+    repo = view.checks.work.repo
+    fields = repo.trees.patch(view.before, view.after, "-z", "--name-status", "--diff-filter=R").split("\0")
+    for old, new in zip(fields[1::3], fields[2::3], strict=False):
+        names = repo.in_project(old), repo.in_project(new)
+        start = replace(start, stdout=start.stdout.replace(*names), stderr=start.stderr.replace(*names))
+    return findings.added(start, now, [*map(repo.in_project, repo.trees.changes(view.before, view.after))])
 
 
 def failure(result: CheckResult, new: list[str] | None = None) -> Problem:

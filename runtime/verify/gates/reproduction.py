@@ -5,6 +5,7 @@ import re
 from runtime.base import text
 from runtime.suite.files import TestFiles
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Verdict
+from runtime.verify.gates.weakening import lost_assertions
 from runtime.verify.runners.results import ASSERTION, CheckResult
 from runtime.verify.runners.run import summary
 
@@ -59,6 +60,7 @@ class ReproductionPasses(Gate):
     """It must really pass: in the suite, and among the tests and settings that it failed in."""
 
     name, stage, phase = "reproductionPasses", "test", "test"
+    unlocks_tests = True
 
     def applies(self, candidate: Candidate) -> bool:
         return candidate.record.reproduction is not None
@@ -76,6 +78,9 @@ class ReproductionPasses(Gate):
             work.log.remark(
                 "red_check", "The runner does not say why a test fails, so its output had to tell."
             )
+        if lost := lost_assertions(old) if candidate.team.state.locked & old.tests.keys() else []:
+            fault = f"the reproduction asks less than it did: {text.listing(lost, 3)}"
+            return Problem(fault, f"The work is not accepted: {fault}. Put its assertions back.")
         if not missing:
             return Pass("the bug's reproduction failed before the fix, and passes now")
         fault = "the reproduction is skipped, left out, or passes only with changed helpers"

@@ -69,7 +69,8 @@ class TestsKept(Gate):
         old = await _old_tests(view, files, start, new)
         if not (found := weakening.differences(start, old, new, files, await _tolerated(view))):
             return Pass("the tests of the start ask as much as they did, and pass")
-        listed, named = text.bullets(found, _MOST_SHOWN), text.listing(found, 3)
+        listed, named = text.bullets(found, _MOST_SHOWN), "; ".join(found[:2])
+        named += f"; and {len(found) - 2} more" * (len(found) > 2)
 
         def refused(objections: list[str]) -> Problem:
             job = (

@@ -91,10 +91,14 @@ def test_a_whole_plan_from_nothing():
         "## What it delivers\n\nA form.\n\n### Why\nBecause.\n\n## Acceptance criteria\n\n- [ ] it works\n",
         f"{TASKS}/02-task.md": "# Task 02 — 日本語\n\n**Status:** pending\n**Blocked by:** 01\n"
         "**Milestone:** M1\n",
-        INDEX: "# Tasks\n\n| # | Task | Status | Blocked by | Priority | Complexity | Milestone |\n"
-        "|---|---|---|---|---|---|---|\n"
-        "| 01 | [Café: log in](issues/01-cafe-log-in.md) | pending | — | — | — | M1 |\n"
-        "| 02 | [日本語](issues/02-task.md) | pending | 01 | — | — | M1 |\n",
+        INDEX: """\
+# Tasks
+
+| #   | Task                                     | Status  | Blocked by | Priority | Complexity | Milestone |
+| --- | ---------------------------------------- | ------- | ---------- | -------- | ---------- | --------- |
+| 01  | [Café: log in](issues/01-cafe-log-in.md) | pending | —          | —        | —          | M1        |
+| 02  | [日本語](issues/02-task.md)              | pending | 01         | —        | —          | M1        |
+""",
         MILESTONES: "# Milestones\n\n## M1 — First\n\n**Goal:** Be useful.\n**Done when:**\n"
         "- one can log in\n\n"
         "**Tasks:** 02, 01\n**Status:** pending\n",

@@ -36,7 +36,7 @@ def test_a_label_taken_out_in_an_editor_goes_from_the_index_and_the_milestone(mi
 def test_a_file_whose_name_is_not_utf_8_gets_its_row():
     plan = Plan.of({f"{TASKS}/10_caf\udce9 (é).md": "No title.\n"})
     index = edit_plan(plan, {10: {"status": "done"}})[INDEX]
-    assert "| 10 | [caf (é)](issues/10_caf%E9%20%28é%29.md) | done |" in index
+    assert "| 10  | [caf (é)](issues/10_caf%E9%20%28é%29.md) | done   |" in index
 
 
 def test_reworded_entries_keep_their_places_and_comments():
