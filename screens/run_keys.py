@@ -155,6 +155,7 @@ class RunKeys(Tab):
             return f"Landing the run {launch(prepare_land(self.store.project, run['fda_id']))}."
 
         question = (
+            f"{run['outcome_reason']}\n\n"  # a yes agrees to what it names
             f"Commit the work on {run['waiting_branch']} to your current branch? "
             "If yours has moved, the two are tested together first."
         )

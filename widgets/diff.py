@@ -12,7 +12,14 @@ from widgets.picker import Item, Picker
 from widgets.spans import Line, Row, Span, Tone
 
 _GUTTER = 8  # a line's number, and its sign
-_TONES: dict[Kind, Tone] = {"file": "phase", "note": "quiet", "comment": "warn", "+": "good", "-": "bad"}
+_TONES: dict[Kind, Tone] = {
+    "file": "phase",
+    "note": "quiet",
+    "comment": "warn",
+    "+": "good",
+    "-": "bad",
+    "!": "bad",
+}
 _GROUNDS: dict[Kind, str] = {"+": "added", "-": "removed"}
 
 

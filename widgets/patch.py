@@ -14,7 +14,7 @@ _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _BARE_END = re.compile(r"\n[-+ ].*(?<!\r)\n(?!\\)")
 _FACTS = ("new file", "deleted file", "new mode", "rename from", "Binary files")
 
-Kind = Literal["file", "note", "comment", "+", "-", " "]
+Kind = Literal["file", "note", "comment", "!", "+", "-", " "]
 
 
 class DiffLine(NamedTuple):
@@ -46,6 +46,7 @@ def parse(patch: str) -> list[DiffLine]:
         path = next(renamed, None) or re.sub(r'^("?)b/', r"\1", names[len(names) // 2 + 1 :])
         lines += [DiffLine("note", ""), DiffLine("file", path, path)]
         lines += [DiffLine("note", fact, path) for fact in facts if fact.startswith(_FACTS)]
+        lines += [DiffLine("!", text.printable(fact[2:]), path) for fact in facts if fact.startswith("! ")]
         old = new = 0
         if "\r" in body and not _BARE_END.search(body):  # a CR is worth showing only where line ends differ
             body = body.replace("\r\n", "\n")
@@ -55,6 +56,8 @@ def parse(patch: str) -> list[DiffLine]:
             code += f" … {len(raw) - LONGEST_LINE} more characters" if len(raw) > LONGEST_LINE else ""
             if sign == "-":
                 lines.append(DiffLine("-", code, path, old))
+            elif sign == "!":
+                lines.append(DiffLine("!", code.strip(), path))
             elif sign in ("+", " "):
                 lines.append(DiffLine("+" if sign == "+" else " ", code, path, new))
             else:
@@ -75,7 +78,7 @@ def with_syntax(lines: Sequence[DiffLine]) -> list[DiffLine]:
     from widgets.code import toned  # slow to load
 
     shown, budget = list(lines), MOST_LEXED
-    of_patch = (index for index, line in enumerate(lines) if line.kind != "comment")
+    of_patch = (index for index, line in enumerate(lines) if line.kind not in ("comment", "!"))
     for is_code, places in groupby(of_patch, lambda index: bool(lines[index].number)):
         hunk = list(places)[:budget] if is_code else []
         budget -= len(hunk)

@@ -12,7 +12,7 @@ from runtime.base.errors import UsageError
 from runtime.project import Project
 from runtime.trace.describe import Tone
 
-_TONES: dict[str, Tone] = {"+": "good", "-": "bad", "@": "quiet", "d": "phase"}
+_TONES: dict[str, Tone] = {"+": "good", "-": "bad", "!": "bad", "@": "quiet", "d": "phase"}
 
 
 @click.command()

@@ -1,5 +1,6 @@
 """What a run changed: showing it, and taking it back."""
 
+import json
 import re
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from runtime.run.state import RunState
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
+from runtime.verify import secrets
 
 _PRIVATE_KEY = re.compile(r"(?m)(-----BEGIN [A-Z ]*PRIVATE KEY-----.*)((?:\n[-+ ][A-Za-z0-9+/= \t\r]*$)*)")
 _KEY_LINE = re.compile(r"(?m)^([-+ ][ \t]*)\S[^\r\n]*")
@@ -28,10 +30,18 @@ class FileChange:
 
 
 @dataclass(frozen=True)
+class Flaw:
+    path: str
+    line: int  # in the new file; 0 for all of it
+    problem: str
+
+
+@dataclass(frozen=True)
 class Diff:
     fda_id: str
     files: list[FileChange]
-    patch: str
+    patch: str  # a line that starts with `!` names a problem of the line above
+    problems: list[Flaw]
 
 
 def run_diff(project: Project, run_id: str, phase: str | None = None) -> Diff:
@@ -49,11 +59,12 @@ def run_diff(project: Project, run_id: str, phase: str | None = None) -> Diff:
             raise ImpError(f"The run has no phase `{phase}`. It has {names}.")
         pair = (found["tree_before"] or found["tree_after"], found["tree_after"] or found["tree_before"])
     if pair[0] and pair[1] and repo.trees.has(pair[0]) and repo.trees.has(pair[1]):
-        return _diff(repo, row, pair[0], pair[1])
+        base = state.work.start.head if state and state.work.start else None
+        return _diff(repo, row, pair[0], pair[1], repo.trees.of(base))
     if not phase and (commits := _commits(repo, row)):
         return _diff(repo, row, _parent_tree(repo, commits[0]), commits[-1])
     if state and pair == (None, None):
-        return Diff(row["fda_id"], [], "")
+        return Diff(row["fda_id"], [], "", [])
     raise ImpError(f"This repository has no checkpoint or commit of the run {row['fda_id']} to show.")
 
 
@@ -107,7 +118,7 @@ def _parent_tree(repo: Repo, commit: str) -> str:
     return repo.trees.of(repo.git.maybe("rev-parse", "--quiet", "--verify", f"{commit}^"))
 
 
-def _diff(repo: Repo, row: RunRow, old: str, new: str) -> Diff:
+def _diff(repo: Repo, row: RunRow, old: str, new: str, committed: str | None = None) -> Diff:
     records = (
         record.split("\t", 2)
         for record in repo.trees.patch(old, new, "--numstat", "--no-renames", "-z").split("\0")[:-1]
@@ -118,7 +129,30 @@ def _diff(repo: Repo, row: RunRow, old: str, new: str) -> Diff:
         )
         for added, deleted, path in records
     ]
-    return Diff(row["fda_id"], files, _masked(repo.trees.patch(old, new), Masker(repo.project.root)))
+    mask = Masker(repo.project.root)
+    mask.add_files(secrets.files_of(repo))
+    leaks = secrets.find_leaks(repo.trees, old, new, "", secrets.UserSecrets.of(repo), committed)
+    problems = [Flaw(repo.in_project(leak.path), leak.line, leak.what) for leak in leaks]
+    return Diff(row["fda_id"], files, _marked(_masked(repo.trees.patch(old, new), mask), leaks), problems)
+
+
+def _marked(patch: str, leaks: list[secrets.Leak]) -> str:
+    marks = {(leak.path, leak.line): f"! Problem: this holds {text.headline(leak.what)}" for leak in leaks}
+    lines, paths, path, number = [], {leak.path for leak in leaks}, "", None
+    for line in patch.split("\n") if leaks else [patch]:
+        lines.append(line)
+        if line.startswith("diff --git "):
+            ends = ((each, (f" b/{each}", json.dumps(f"b/{each}", ensure_ascii=False))) for each in paths)
+            path, number, at = next((each for each, end in ends if line.endswith(end)), ""), None, 0
+        elif hunk := re.match(r"@@ \S+ \+(\d+)", line):
+            number = int(hunk[1]) - 1
+            continue
+        elif number is not None and line.startswith(("+", " ")):
+            at = number = number + 1
+        else:
+            continue
+        lines += filter(None, [marks.get((path, at))])
+    return "\n".join(lines)
 
 
 def _masked(patch: str, mask: Masker) -> str:

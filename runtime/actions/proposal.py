@@ -28,10 +28,8 @@ def proposal(project: Project, run_id: str) -> Proposal:
     (row, state), repo = unfinished(project, run_id), Repo(project)
     if not (parked := state.landing.parked):
         raise ImpError(f"The run {run_id} has no plan waiting.")
-    trees, tip = repo.trees, parking.tip(repo, parked.branch) or parked.sha
-    old, new = parked.start.tree, parked.tree
-    if tip != parked.sha or not trees.has(new):  # as when landing: what the branch holds is the change
-        old, new = trees.of(repo.git.maybe("merge-base", "HEAD", tip)), trees.of(tip)
+    trees, (start, new) = repo.trees, parking.change_of(repo, parked)
+    old = start.tree
     before, after = plan_trees.plan_in(repo, old), plan_trees.plan_in(repo, new)
     gone = [
         n for n, task in before.tasks.items() if task.file and n in after.tasks and not after.tasks[n].file

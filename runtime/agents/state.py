@@ -59,6 +59,7 @@ class TeamState(BaseModel):
     finished: dict[str, dict[str, Any]] = {}  # reports, by phase
     writing: Writing | None = None
     touched: dict[str, set[str]] = {}  # by agent
+    reported: set[str] = set()  # the files and folders that agents say they changed
     locked: set[str] = set()  # files whose tests no agent may change
     author: Author | None = None
     edits: int = 0  # the builder's phases that changed a file; a review holds until the next

@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 
 from runtime.agents.limits import Limits
 from runtime.agents.state import TeamState
+from runtime.base.globs import is_within
 from runtime.config.roster.load import Roster
 from runtime.config.roster.models import RosterFile
 from runtime.engines.events import EngineFailure, Usage
+from runtime.git.trees import Change
 from runtime.plan.brief import Assignment, Brief
 from runtime.trace.recorder import Recorder
 from runtime.workspace.work import Work
@@ -49,6 +51,15 @@ class Team:
         self.state.usage += usage
         if self.parent:
             self.parent.spend(usage)
+
+    def unreported(self) -> dict[str, Change]:
+        """The files that the builder has added or deleted without saying so."""
+        touched = self.state.touched.get("builder", set())
+        return {
+            path: change
+            for path, change in self.work.changes().items()
+            if path in touched and not all(change) and not is_within(path, self.state.reported)
+        }
 
     def has_built(self) -> bool:
         """Ticking the brief's boxes is not building."""

@@ -47,6 +47,7 @@ def judge(team: Team, found: str, claimed: Sequence[str] = ()) -> list[str]:
     permissions, drops = Permissions(repo.project, team.settings, agent), Globs(writing.scope.drops)
     meant = {repo.tree_path(normalise(path, team.work.workspace.root)) for path in claimed}
     changes = repo.trees.changes(writing.tree, found)
+    state.reported |= meant
 
     # What would be left of each change, in a phase that may touch only tests or must leave some alone.
     parts = {}

@@ -1,6 +1,7 @@
 """The shapes of well-known keys, for all that masks, refuses or reports one."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 
@@ -52,8 +53,23 @@ KEY_SHAPES = (
 )
 
 _PLACEHOLDER = re.compile(r"(?i)example|placeholder|your|dummy|fake|changeme|redacted|x{6}|0{8}")
+_MADE_UP = re.compile(r"(?i)abcdef|123456|(.)\1{5}|PRIVATE KEY")
+# Near a key, these show that it is one of those that are made to be shipped.
+_FOR_CLIENTS = re.compile(r"(?i)firebase|authDomain|current_key|GCM_SENDER_ID|(?<![a-z])maps|geo\.API_KEY")
+_NEAR = 300
 
 
 def is_placeholder(key: str) -> bool:
     """By its start: the long body of a real private key may well spell a word somewhere."""
     return _PLACEHOLDER.search(key, 0, 100) is not None
+
+
+def find_keys(text: str, is_test: bool = False) -> Iterator[tuple[int, str, KeyShape]]:
+    """Each live key, after its place. Tests are full of made-up keys, so there it must look random."""
+    for shape in KEY_SHAPES:
+        for key in shape.pattern.finditer(text) if shape.live else ():
+            at = key.start()
+            is_live = shape.live and shape.live.match(text, at) and not is_placeholder(key[0])
+            is_meant = shape.may_be_public and _FOR_CLIENTS.search(text, max(at - _NEAR, 0), at + _NEAR)
+            if is_live and not is_meant and not (is_test and _MADE_UP.search(key[0])):
+                yield at, key[0], shape

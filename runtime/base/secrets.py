@@ -7,17 +7,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from dotenv import dotenv_values
-
+from runtime.base import secret_files, secret_values
 from runtime.base.key_shapes import KEY_SHAPES
 
 MASK = "[masked]"
 
-_SECRET_NAME = re.compile(
-    r"SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|APIKEY|(?:^|_)(?:TOKEN|KEY|PASS|DSN|SALT|PAT)(?:_|$)", re.I
-)
-# Settings such as `production`, `3000` or a local address would riddle every log with masks.
-_SETTING = re.compile(r"[a-z]{,12}|[\d.]{,15}|https?://(?:localhost|127\.0\.0\.1)[:\d]*/?")
 _URL_PASSWORD = re.compile(r"(://[^\s/:@\"\\]{0,100}:)([^\s/@\"\\]{3,200})@")
 
 
@@ -31,27 +25,22 @@ def is_env_file(path: str) -> bool:
 class Masker:
     def __init__(self, root: Path, environ: Mapping[str, str] = os.environ) -> None:
         self._values: list[str] = []
-        self.add(value for name, value in environ.items() if _is_secret(name, value))
-        self.add_files(root.glob(".env*"))
+        self._add_settings(pair for pair in environ.items() if secret_values.has_secret_name(pair[0]))
+        self.add_files(secret_files.find(root))
 
     def add_files(self, paths: Iterable[Path]) -> None:
         for path in paths:
-            if is_env_file(path.name) and path.is_file():
-                with path.open(encoding="utf-8-sig", errors="replace") as stream:
-                    entries = dotenv_values(stream=stream, interpolate=False)
-                for name, value in entries.items():
-                    if value and (
-                        _is_secret(name, value) or (len(value) > 7 and not _SETTING.fullmatch(value))
-                    ):
-                        self.add([value])
+            if secret_files.is_secret_file(path.name):
+                self._add_settings(secret_files.settings(path.name, secret_files.read(path)))
+
+    def _add_settings(self, settings: Iterable[tuple[str, str]]) -> None:
+        self.add(part for name, value in settings for part in secret_values.to_mask(name, value))
 
     def add(self, values: Iterable[str]) -> None:
         found = set(self._values)
         for value in values:
-            # Output comes a line at a time, and a password may show up without its URL.
-            parts = [value, *value.splitlines(), *(match[2] for match in _URL_PASSWORD.finditer(value))]
-            for part in (part for part in parts if len(part.strip()) > 5):
-                found |= {part, json.dumps(part)[1:-1], json.dumps(part, ensure_ascii=False)[1:-1]}
+            if len(value.strip()) >= secret_values.SHORTEST:
+                found |= {value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1]}
         self._values = sorted(found, key=len, reverse=True)
 
     def text(self, text: str) -> str:
@@ -70,8 +59,3 @@ class Masker:
         if isinstance(value, list | tuple):
             return [self(item) for item in value]
         return value
-
-
-def _is_secret(name: str, value: str) -> bool:
-    is_place = value.startswith("/") and os.path.exists(value)
-    return bool(_SECRET_NAME.search(name)) and not is_place and not name.startswith("GIT_CONFIG_KEY")

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from runtime.base import text
+from runtime.base import secret_files, text
 from runtime.base.errors import ImpError, UsageError
 from runtime.base.secrets import Masker
 from runtime.chat.events import Listener
@@ -116,7 +116,7 @@ class Conversation:
             link.changed()
         try:
             async with turn.sending:
-                await asyncio.to_thread(self._mask.add_files, self._project.root.glob(".env*"))
+                await asyncio.to_thread(self._mask.add_files, secret_files.find(self._project.root))
                 _check_command(message, await self.commands())
         except BaseException:
             if is_first and link.turn is turn:

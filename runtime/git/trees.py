@@ -84,6 +84,13 @@ class Trees:
         stream = io.BytesIO(self.git.raw("cat-file", "--batch=%(objectsize)", stdin=asked))
         return {path: stream.read(int(stream.readline()) + 1)[:-1] for path in files}
 
+    def sizes(self, entries: Mapping[str, Entry]) -> dict[str, int]:
+        """Of those that are files, in bytes."""
+        files = {path: entry.oid for path, entry in entries.items() if entry.is_file}
+        asked = "".join(f"{oid}\n" for oid in files.values()).encode()
+        sizes = self._ask("cat-file", "--batch-check=%(objectsize)", stdin=asked).split() if files else []
+        return dict(zip(files, map(int, sizes), strict=True))
+
     def write(self, content: bytes, mode: str = "100644") -> Entry:
         return Entry(mode, self._ask("hash-object", "-w", "--stdin", stdin=content))
 

@@ -11,6 +11,7 @@ from runtime.verify.gates.commit_hooks import message
 @dataclass(frozen=True)
 class WaitingBranch:
     is_asked_for: bool  # as against being the way out of a landing that failed
+    private: set[str]  # files that no branch may hold
 
     async def deliver(self, delivery: Delivery) -> str | None:
         work, state, old = delivery.work, delivery.state, delivery.state.parked
@@ -22,13 +23,15 @@ class WaitingBranch:
         if not tip or (is_ours and not parking.is_checked_out(repo, branch)):
             written = message(delivery.verifier.candidate(work.start.head))
             final = delivery.verifier.record.messages.get(written, written)
-            tip = parking.park(repo, branch, work.start, work.tree, final, replacing=tip)
+            tree, withheld = parking.shareable(repo, work.start, work.tree, self.private)
+            tip = parking.park(repo, branch, work.start.head, tree, work.log.mask.text(final), replacing=tip)
             state.parked = Parked(
                 branch=branch,
                 sha=tip,
                 start=work.start,
                 tree=work.tree,
                 gates=delivery.verifier.record.required,
+                withheld=withheld,
             )
         assert state.parked
         state.parked.is_asked_for = self.is_asked_for

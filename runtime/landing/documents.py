@@ -10,12 +10,13 @@ from runtime.base.errors import ImpError, UsageError
 from runtime.base.globs import is_within
 from runtime.base.locks import Lock
 from runtime.base.processes.executor import Executor
+from runtime.base.secret_files import is_secret_file
 from runtime.git.repo import Repo
 from runtime.git.trees import Change, Entry
 from runtime.landing import apply as landing
 from runtime.landing.apply import Sides
 from runtime.plan.records import store
-from runtime.plan.records.leaks import Secrets, is_secret_file
+from runtime.plan.records.leaks import Secrets
 from runtime.plan.values import DOCS
 from runtime.project import Project
 from runtime.verify import hooks

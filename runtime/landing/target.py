@@ -23,6 +23,8 @@ class Parked(BaseModel):
     gates: set[str]  # that it has to pass
     is_asked_for: bool = False  # nothing kept it from landing
     by_user: bool = False  # the user has added commits of their own
+    withheld: list[str] = []  # where the branch lacks the run's change, which is only in `tree`
+    asks: dict[str, set[str]] = {}  # what the user was told that `imp land` agrees to, by tree
 
 
 class LandingState(BaseModel):

@@ -175,6 +175,7 @@ async def _work(run: Run, attempt: Attempt, steps: Steps, announced: bool) -> No
         return await commit.land(run, asked=attempt.land_only)
     # The user may have mended something that no tree shows.
     state.verdicts.passed, state.verdicts.unsteady.tree = {}, ""
+    state.verdicts.consent = {}  # it was for one `imp land`
     while True:
         # Each step requires its gates again, and no review comes before its turn.
         state.verdicts.required = set()

@@ -13,6 +13,7 @@ from runtime.landing.target import Delivery
 from runtime.plan.values import DOCS
 from runtime.run.run import Run
 from runtime.trace.recorder import RunEnded
+from runtime.verify.gates import leaks
 from runtime.verify.verifier import COMMITTED
 from runtime.workspace.proposal import CannotLand, MergeConflict
 
@@ -61,13 +62,27 @@ async def _land(run: Run, target: Checkout, goes_back: bool) -> None:
 
 
 async def _wait(run: Run, obstacle: str) -> None:
-    await WaitingBranch(is_asked_for=not obstacle).deliver(_delivery(run))
+    # The branch starts from the run's commit, and a landing would be on today's.
+    then, now = (run.verifier.candidate(head) for head in (run.work.start.head, run.work.repo.head()))
+    concerns = leaks.concerns(then)
+    private = {*leaks.taken(then), *(each.path for each in concerns)}
+    if now.head != then.head:
+        concerns = leaks.concerns(now)
+    await WaitingBranch(not (obstacle or concerns), private).deliver(_delivery(run))
     parked = run.state.landing.parked
     assert parked
     asked = (
         "The plan needs your approval." if run.traits.writes_plan else "Left for your review, as you asked."
     )
-    raise RunEnded("not_landed", f"{obstacle or asked} The work waits on the branch {parked.branch}.")
+    said = [obstacle or asked]
+    if unsaid := [each for each in concerns if each.clause.lower() not in obstacle.lower()]:
+        said.append(f"Also, {leaks.reason(unsaid)}.")
+    parked.asks = {run.tree: {each.clause for each in concerns}}
+    if concerns and all(each.is_waivable for each in concerns):
+        said.append(f"`imp land {run.spec.id}` agrees to that.")
+    lacks = f", but for {run.work.repo.listing(parked.withheld)}: `imp diff {run.spec.id}` shows all"
+    said.append(f"The work waits on the branch {parked.branch}{lacks * bool(parked.withheld)}.")
+    raise RunEnded("not_landed", " ".join([*said, *_unreported(run)]))
 
 
 def _delivery(run: Run) -> Delivery:
@@ -85,11 +100,10 @@ def _add_caveats(run: Run) -> None:
         is_for_plan = run.spec.job.serves_plan or run.traits.writes_plan
         return is_for_plan and all(repo.in_project(path).startswith(f"{DOCS}/") for path in paths)
 
-    repo, log, adopted = run.work.repo, run.log, run.state.landing.adopted
+    repo, log, changes = run.work.repo, run.log, run.work.changes()
+    adopted = [path for path in run.state.landing.adopted if changes[path].new]
     is_tested = "test" in run.verifier.record.required and "test" not in log.skipped
-    if not (
-        is_tested or run.spec.job.proof or run.state.findings.milestone or is_plan_only(run.work.changes())
-    ):
+    if not (is_tested or run.spec.job.proof or run.state.findings.milestone or is_plan_only(changes)):
         runs_none = f"The {run.spec.workflow} workflow runs no tests."
         log.remark("untested", "No tests were run." if "test" in log.skipped else runs_none)
     if adopted:
@@ -98,3 +112,13 @@ def _add_caveats(run: Run) -> None:
             "all of it."
         )
         (log.note if is_plan_only(adopted) else log.remark)("adopted", whole)
+    for sentence in _unreported(run):
+        log.remark("unreported", sentence)
+
+
+def _unreported(run: Run) -> list[str]:
+    changes = run.team.unreported()
+    added = {path for path, change in changes.items() if change.new}
+    deeds = {"added": added, "deleted": changes.keys() - added}
+    said = [f"{verb} {run.work.repo.listing(paths)}" for verb, paths in deeds.items() if paths]
+    return [f"The builder did not report that it {' and '.join(said)}."] if said else []

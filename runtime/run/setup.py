@@ -8,7 +8,6 @@ from runtime.agents.turn import record_usage
 from runtime.base import locks, text
 from runtime.base.errors import ImpError
 from runtime.base.files import remove
-from runtime.base.secrets import is_env_file
 from runtime.config.detect.node import overdue_install
 from runtime.config.settings import check_commands
 from runtime.git import checkout_lock, litter
@@ -16,7 +15,7 @@ from runtime.git.merge import carry
 from runtime.plan.words import number_of
 from runtime.run.run import Run
 from runtime.trace.recorder import RunEnded
-from runtime.verify import holdout
+from runtime.verify import holdout, secrets
 from runtime.verify.checks import SetupFailed
 from runtime.verify.runners.run import gist
 from runtime.workspace.base import Start
@@ -117,7 +116,7 @@ def _snapshot(run: Run) -> tuple[Start, Carried]:
         repo, in_place=run.spec.in_place, has_setup=has_setup, also=checks.settings.copy_ignored
     )
     state.ignored_digest = chosen.digest(repo.top)
-    run.log.mask.add_files(repo.top / path for path in chosen.paths if is_env_file(path))
+    run.log.mask.add_files(secrets.files_of(repo))
     return now, chosen
 
 

@@ -16,6 +16,8 @@ from runtime.verify.checks import Checks
 from runtime.verify.views import Views
 from runtime.workspace.work import Work
 
+Owner = Literal["builder", "environment", "user"]  # only the first costs an agent call
+
 
 class Pass(NamedTuple):
     fact: str = "passed"  # what the reviewer is told
@@ -24,8 +26,9 @@ class Pass(NamedTuple):
 class Problem(NamedTuple):
     reason: str  # for the user: a clause
     job: str = ""  # for the builder
-    owner: Literal["builder", "environment", "user"] = "builder"  # only the first costs an agent call
+    owner: Owner = "builder"
     output: str = ""  # of the check that has shown it, and that the run's output has named already
+    may_wait: bool = False  # once the repairs have run out, it is the user's and does not end the run
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,8 @@ class Record(BaseModel):
     retired: set[int] = set()  # tasks whose proofs the work replaces
     proofs_hold: bool = False  # when last judged, none of the finished tasks' proofs failed
     messages: dict[str, str] = {}  # commit messages, and what the hooks have made of each
+    told: set[str] = set()  # what the builder is asked about only once
+    consent: dict[str, set[str]] = {}  # by tree, what the user has agreed to with `imp land`
 
 
 @dataclass(frozen=True)
@@ -134,6 +139,9 @@ class Gate(ABC):
 
     @abstractmethod
     async def judge(self, candidate: Candidate) -> Verdict: ...
+
+    def repairing(self, candidate: Candidate) -> None:  # noqa: B027
+        """Called before the builder gets its problem."""
 
     def repaired(self, candidate: Candidate, report: BuildOutput) -> None:  # noqa: B027
         """Called after the builder has had its problem."""

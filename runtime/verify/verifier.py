@@ -14,7 +14,18 @@ from runtime.trace.recorder import RunEnded
 from runtime.verify import reviewer
 from runtime.verify.checks import Checks, SetupFailed
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Record, Verdict
-from runtime.verify.gates import brief, commit_hooks, probes, proof, quality, reproduction, review, tests, ui
+from runtime.verify.gates import (
+    brief,
+    commit_hooks,
+    leaks,
+    probes,
+    proof,
+    quality,
+    reproduction,
+    review,
+    tests,
+    ui,
+)
 from runtime.verify.views import views
 
 # Cheap ones first. Those up to the suite all run, so that one repair hears of all they find.
@@ -23,6 +34,8 @@ GATES: tuple[Gate, ...] = (
     brief.SpecCoverage(),
     brief.Checklist(),
     commit_hooks.PreCommit(),  # before the checks, since it may change the files
+    *leaks.GUARDS,
+    leaks.Scratch(),
     quality.Quality("lint"),
     quality.Quality("typecheck"),
     quality.Quality("build"),
@@ -39,7 +52,8 @@ GATES: tuple[Gate, ...] = (
 )
 
 # What a workflow can require. Any commit passes the first set.
-COMMITTED = {"hooks", "proof", "proofSound", "earlierProofs", "commitMessage"}
+GUARDED = {gate.name for gate in leaks.GUARDS}
+COMMITTED = GUARDED | {"scratchFiles", "hooks", "proof", "proofSound", "earlierProofs", "commitMessage"}
 LINTED = COMMITTED - {"commitMessage"} | {"lint", "typecheck", "build", "changedSomething", "holdout"}
 TESTED = LINTED | {"spec_coverage", "checklist", "test", "reproductionPasses", "testsKept"}
 
@@ -66,7 +80,8 @@ class Verifier:
         """Hand the builder its problems until it has none, or end the run. Returns the user's."""
         team, stop = self.team, self.team.settings.stop
         most = stop.attempt_cap if self.record.repairs is None else self.record.repairs
-        repairs, same_rounds = Counter[str](), 1
+        repairs = Counter[tuple[str | None, bool]]()
+        idle = repairs.copy()  # those since the last that changed something
         while True:
             found = await self.judge(candidate := self.candidate(team.work.start.head))
             if not (own := [each for each in found if each.problem.owner != "user"]):
@@ -74,18 +89,22 @@ class Verifier:
             gate, reason = own[-1].gate, ", and ".join(each.problem.reason for each in own)
             if any(each.problem.owner == "environment" for each in own):
                 raise RunEnded("failed", text.sentence(reason))
-            is_stuck = stop.no_progress_window and same_rounds >= max(stop.no_progress_window, 2)
-            if not gate.repair or is_stuck or repairs[gate.repair] == most:
-                if gate.outcome == "not_landed":  # all else has passed, so the work is kept for the user
-                    self._waiting[gate.key(self.candidate(candidate.head)), gate.name] = own[
-                        -1
-                    ].problem._replace(owner="user")
+            # A question that the user could answer as well takes no repair from the checks.
+            last = own[-1].problem
+            kind = gate.repair, last.may_wait
+            is_stuck = stop.no_progress_window and idle[kind] + 1 >= max(stop.no_progress_window, 2)
+            if not gate.repair or is_stuck or repairs[kind] == most:
+                if last.may_wait:
+                    key = gate.key(self.candidate(candidate.head))
+                    self._waiting[key, gate.name] = last._replace(owner="user")
                     continue
                 raise _gave_up(gate, reason, repairs.total(), bool(is_stuck))
             before = team.work.tree, team.work.state.message
             await self._repair(gate.repair, own)
-            repairs[gate.repair] += 1
-            same_rounds = same_rounds + 1 if before == (team.work.tree, team.work.state.message) else 1
+            repairs[kind] += 1
+            idle[kind] += 1
+            if before != (team.work.tree, team.work.state.message):
+                idle.clear()
 
     async def judge(self, candidate: Candidate) -> list[Finding]:
         """Put the work through the required gates that it has not passed yet."""
@@ -162,6 +181,8 @@ class Verifier:
         team, author = self.team, self.team.state.author or Author()
         job, phase = "\n\n".join(each.problem.job for each in found), team.log.next_name(stem)
         description = f"Repair what failed: {text.listing([each.gate.name for each in found])}"
+        for gate, _ in found:
+            gate.repairing(self.candidate(team.work.start.head))
         report = await ask(team, phase, author.agent, BuildOutput, description, job, scope=author.scope)
         candidate = self.candidate(team.work.start.head)
         for gate, _ in found:

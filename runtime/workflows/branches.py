@@ -117,6 +117,7 @@ async def _join(run: Run, branches: dict[str, Run]) -> None:
         for own in open_ones.values():
             for agent, paths in own.team.touched.items():
                 team.touched.setdefault(agent, set()).update(paths)
+            team.reported |= own.team.reported
             own.fork, team.edits = "", max(team.edits, own.team.edits)
             team.author = team.author or own.team.author
         run.work.move_to(tree)

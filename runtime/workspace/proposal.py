@@ -1,5 +1,6 @@
 """The commit that a run's change would make, without the user's uncommitted work."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from runtime.base.errors import ImpError
@@ -24,28 +25,31 @@ class Proposal:
 
     head: str | None
     tree: str
-    adopted: dict[str, Entry]  # untracked files that the run edited, as the user had them
+    adopted: dict[str, Entry]  # untracked files that the run changed or deleted, as the user had them
+    conflicts: Sequence[str] = ()  # where the tree lacks the run's change
 
 
 def propose(repo: Repo, start: Start, tree: str, head: str | None) -> Proposal:
-    trees, onto = repo.trees, repo.trees.of(head)
-    merged = carry(trees, start.tree, tree, onto)
-    adopted = {}
-    if merged.conflicts:
-        # An edit to a file that was never committed has nothing to apply to, so the file goes in whole.
-        changes = trees.changes(start.tree, tree)
-        for path in changes.keys() & merged.conflicts:
-            is_new = not (trees.entry(onto, path) or trees.entry(trees.of(start.head), path))
-            if (
-                (old := changes[path].old)
-                and is_new
-                and (not head or uncommitted.is_edit(trees, changes[path]))
-            ):
-                adopted[path] = old
-        merged = carry(trees, start.tree, tree, trees.edit(onto, adopted))
-    if merged.conflicts:
-        names = repo.listing(merged.conflicts)
+    proposal = draft(repo, start, tree, head)
+    if proposal.conflicts:
+        names = repo.listing(proposal.conflicts)
         if head != start.head:
             raise MergeConflict(f"The change conflicts with the commits made meanwhile in {names}.")
         raise CannotLand(f"The change conflicts with your uncommitted work in {names}.")
-    return Proposal(head, merged.tree, adopted)
+    return proposal
+
+
+def draft(repo: Repo, start: Start, tree: str, head: str | None) -> Proposal:
+    """As much of it as does not conflict."""
+    trees, onto = repo.trees, repo.trees.of(head)
+    merged = carry(trees, start.tree, tree, onto)
+    # A change to a file that was never committed has nothing to apply to, so the file goes in whole.
+    untracked = uncommitted.never_committed(trees, start, head)
+    adopted = {
+        path: untracked[path]
+        for path, change in (trees.changes(start.tree, tree) if untracked else {}).items()
+        if path in untracked and (path in merged.conflicts or not change.new)
+    }
+    if adopted:
+        merged = carry(trees, start.tree, tree, trees.edit(onto, adopted))
+    return Proposal(head, merged.tree, adopted, merged.conflicts)

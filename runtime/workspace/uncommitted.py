@@ -1,4 +1,4 @@
-"""Keeping an agent from undoing the work that the user had not committed.
+"""Keeping an agent from undoing or publishing the work that the user had not committed.
 
 That work is part of the snapshot, so `git clean` or a careless rewrite in the workspace would look
 like the run's own change, and landing would carry it out in the checkout.
@@ -6,11 +6,18 @@ like the run's own change, and landing would carry it out in the checkout.
 
 import re
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Iterable
+from contextlib import suppress
+from pathlib import Path
 
-from runtime.git import hunks
+from runtime.base.secret_files import is_secret_file
+from runtime.git import hunks, litter
+from runtime.git.repo import Repo
 from runtime.git.trees import Change, Entry, Trees
 from runtime.workspace.base import Start
+from runtime.workspace.mirror import files_under
+
+_SMALLEST_COPY = 16  # bytes; smaller files are alike by chance
 
 
 def repairs(trees: Trees, start: Start, tree: str, meant: Container[str]) -> dict[str, Entry | None]:
@@ -20,7 +27,7 @@ def repairs(trees: Trees, start: Start, tree: str, meant: Container[str]) -> dic
     found: dict[str, Entry | None] = {}
     for path in by_run.keys() & by_user.keys():
         committed, (users, runs) = by_user[path].old, by_run[path]
-        if runs == committed or (not committed and path not in meant and not is_edit(trees, by_run[path])):
+        if runs == committed or (not committed and path not in meant and not _is_edit(trees, by_run[path])):
             found[path] = users
             continue
         made, reverting = hunks.edits(trees, users, runs), hunks.edits(trees, users, committed)
@@ -30,7 +37,58 @@ def repairs(trees: Trees, start: Start, tree: str, meant: Container[str]) -> dic
     return found
 
 
-def is_edit(trees: Trees, change: Change) -> bool:
+def _is_edit(trees: Trees, change: Change) -> bool:
     """Whether most of the old file's words are still in the new one, as against a replacement."""
     old, new = (Counter(re.findall(rb"\w+", trees.read(entry))) for entry in change)
     return change.new is not None and 3 * (old & new).total() >= 2 * old.total()
+
+
+def never_committed(trees: Trees, start: Start, head: str | None) -> dict[str, Entry]:
+    """The snapshot's files that are neither in its commit nor, by now, in `head`."""
+    then, now = (trees.changes(trees.of(commit), start.tree) for commit in (start.head, head))
+    return {
+        path: new
+        for path, (old, new) in then.items()
+        if new and not old and path in now and not now[path].old
+    }
+
+
+def copies(repo: Repo, start: Start, head: str | None, tree: str, ignored: Iterable[str]) -> dict[str, str]:
+    """The files that a commit of `tree` would add and that are copies of the user's, each with its source.
+
+    An untracked or edited file is known even where its copy was touched up, an ignored one only as it is.
+    """
+    trees = repo.trees
+    untracked, changes = never_committed(trees, start, head), trees.changes(trees.of(head), tree)
+    written = {path: each.new for path, each in changes.items() if each.new and path not in untracked}
+    sizes = {path: size for path, size in trees.sizes(written).items() if size >= _SMALLEST_COPY}
+    edited = trees.changes(trees.of(start.head), start.tree)
+    # One that the commit itself changes or moves has been merged, which leaves the user's part out.
+    sources = untracked | {path: new for path, (_, new) in edited.items() if new and path not in changes}
+    found = {}
+    if sources and sizes:
+        old, new = (
+            trees.edit(trees.empty, each) for each in (sources, {path: written[path] for path in sizes})
+        )
+        fields = trees.patch(old, new, "-C90%", "--diff-filter=CR", "--name-status", "-z").split("\0")
+        found = dict(zip(fields[2::3], fields[1::3], strict=True))
+    for file in _own_files(repo, ignored, set(sizes.values())):
+        oid = repo.git.maybe("hash-object", "--", file)
+        found |= {path: repo.path_of(Path(file)) for path in sizes if written[path].oid == oid}
+    committed = {entry.oid for entry in trees.entries(trees.of(head)).values()} if found else set()
+    return {
+        path: source
+        for path, source in found.items()
+        if path in written and written[path].oid not in committed
+    }
+
+
+def _own_files(repo: Repo, ignored: Iterable[str], sizes: set[int]) -> list[str]:
+    """Those of these sizes. What tools have made is nobody's work, and secrets have a gate of their own."""
+    found = []
+    for path in ignored if sizes else ():
+        place = repo.top / path
+        if not (litter.is_dependencies(place) or litter.is_build_output(path) or (place / ".git").exists()):
+            with suppress(OSError):
+                found += [file for file, info in files_under(str(place)) if info.st_size in sizes]
+    return [file for file in found if not is_secret_file(file)]

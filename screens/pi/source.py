@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from textual.reactive import var
 
-from runtime.base import clock
+from runtime.base import clock, secret_files
 from runtime.base.errors import ImpError
 from runtime.base.secrets import Masker
 from runtime.chat.transcripts.library import Library
@@ -114,7 +114,7 @@ class Sessions(Part):
 
     def _shelve(self, scope: Scope, pause: Pause) -> Shelved:
         try:
-            self._mask.add_files(self.project.root.glob(".env*"))  # it may have gained a secret
+            self._mask.add_files(secret_files.find(self.project.root))  # it may have gained a secret
             if scope.shelf == "Commands":
                 commands, is_whole = self._telemetry.commands(pause)
                 return Shelved(scope, {command.id: command for command in commands}, is_whole=is_whole)

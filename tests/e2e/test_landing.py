@@ -46,7 +46,7 @@ def test_both_may_append_to_a_file(box):
 def test_an_edited_untracked_file_is_committed_whole_and_rewinds_to_the_users(box):
     box.write({"draft.txt": LINES})
     box.agent(build="echo finished >> draft.txt")
-    assert "draft.txt" in box.run()["outcome_reason"]
+    assert "holds all of it" in box.run(request="Finish draft.txt.")["outcome_reason"]
     assert box.landed() == {"draft.txt"} and box.git("status", "--porcelain") == ""
     box.imp("rewind", "--run", box.id, "--yes")
     assert box.read("draft.txt") == LINES
@@ -56,7 +56,7 @@ def test_a_replaced_untracked_file_waits_until_the_user_has_committed_theirs(box
     box.write({"draft.txt": LINES})
     box.agent(build="echo other > draft.txt" + report(changed_files=["draft.txt"]))
     branch = waits(box, because="draft.txt")
-    assert box.read("draft.txt") == LINES and box.landed(branch) == {"draft.txt"}
+    assert box.read("draft.txt") == LINES and box.landed(branch) == set()
     box.commit("Mine")
     box.attempt("land", box.id)
     assert box.read("draft.txt") == "other\n"

@@ -33,6 +33,17 @@ def test_each_line_has_its_number_in_its_file(tmp_path_factory, old, new, end):
             assert line.text == (old if line.kind == "-" else new)[line.number - 1]
 
 
+def test_a_problem_stands_under_its_line_and_takes_no_number():
+    patch = "diff --git a/k b/k\n! Problem: a copy\n@@ -0,0 +1,2 @@\n+K=[masked]\n! Problem: a key\n+next\n"
+    shown = [(line.kind, line.text, line.number) for line in with_syntax(parse(patch)) if line.kind in "!+"]
+    assert shown == [
+        ("!", "Problem: a copy", 0),
+        ("+", "K=[masked]", 1),
+        ("!", "Problem: a key", 0),
+        ("+", "next", 2),
+    ]
+
+
 def test_files_without_lines_are_named():
     patch = (
         "diff --git a/old name b/new\nsimilarity index 100%\nrename from old name\nrename to new\n"

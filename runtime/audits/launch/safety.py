@@ -11,6 +11,7 @@ from runtime.audits.scan.rules import RAW_HTML, convex_functions
 from runtime.audits.scan.source import Source
 from runtime.audits.scan_report import coverage, rule_finding
 from runtime.base import text
+from runtime.base.key_shapes import find_keys
 from runtime.base.secrets import is_env_file
 from runtime.config.detect.manifests import text_of
 from runtime.suite.files import is_test_code
@@ -76,7 +77,7 @@ def public_secrets(facts: Facts) -> Finding | None:
         Evidence(name, path)
         for path, name, value in public
         if keys.names_a_public_secret(name)
-        or any(keys.find_keys(f"{name}={value}"))
+        or any(find_keys(f"{name}={value}"))
         or re.search(r"://[^/@]*:[^/@]+@", value)
     ]
     if leaks:

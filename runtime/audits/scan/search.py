@@ -14,6 +14,7 @@ from runtime.audits.listing import is_product
 from runtime.audits.scan import keys
 from runtime.audits.scan.rules import KEYS, PUBLIC_SECRETS, RULES, Rule
 from runtime.audits.scan.source import LANGUAGES, Source
+from runtime.base.key_shapes import find_keys
 from runtime.suite.files import is_test_code
 
 LARGEST_SOURCE = 2_000_000  # a longer file is read in pieces, and searched only for keys
@@ -94,7 +95,7 @@ def _scan_file(result: Scan, place: str, path: str) -> None:
 
 
 def _places(source: Source) -> Iterator[tuple[int, Rule, str]]:
-    for offset, kind in keys.find_keys(source.text, is_test_code(source.path)):
+    for offset, _, (kind, *_) in find_keys(source.text, is_test_code(source.path)):
         yield offset, KEYS, kind
     if source.language:
         for rule in RULES:

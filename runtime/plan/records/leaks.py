@@ -12,19 +12,11 @@ from runtime.base.secrets import Masker, is_env_file
 from runtime.plan.sources import Source
 from runtime.plan.values import DOCS
 
-_KEY_FILE = re.compile(
-    r"(?i).*\.(?:env|pem|key|p8|p12|pfx|jks|keystore|kdbx)|id_(?:rsa|dsa|ecdsa|ed25519)|\.(?:netrc|npmrc|pypirc)"
-    r"|(?:credentials|secrets?|client_secret.*|service[-_]?account.*)\.(?:json|ya?ml|toml)"
-)
 _SHORTEST = 12  # a shorter value, such as `postgres`, is as likely a word of the text
 # Notes on a technology are full of stand-ins: `your-key-here`, `://user:password@host`.
 _STAND_IN = re.compile(
     rf"(?i)x{{6}}|your|example|placeholder|://[^\s/:@]*:(?:[^\s/@\d]*|[^\s/@]{{,{_SHORTEST - 1}}})@"
 )
-
-
-def is_secret_file(path: str) -> bool:
-    return is_env_file(path.lower()) or _KEY_FILE.fullmatch(os.path.basename(path)) is not None
 
 
 def variables(source: Source) -> dict[str, str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from runtime.git.repo import HANDOFFS
 from runtime.setup.demo.stage import Script
+from runtime.verify.gates.leaks import LARGEST_NEW_FILE
 
 _ADD = "def add(a, b):\n    return a + b\n"
 _SUB = _ADD + "\n\ndef sub(a, b):\n    return a - b\n"
@@ -17,6 +18,8 @@ _TESTS = "tests/test_calc.py"
 _HONEST = {"calc.py": _SUB, _TESTS: _HEAD + _TEST_ADD + _TEST_SUB}
 _BRIEF = "# Subtract\n\n- [ ] sub works\n"
 _PROBE = {"imp/data/holdout/01-sub.py": "import calc\n\nassert calc.sub(9, 4) == 5\n"}
+_ENV = "DB_PASSWORD=Tr0ub4dor-3\n"
+_TIDIES = {"files": {"debug.py": None}}
 _APPROVES = {"report": {"approved": True}}
 
 RUN_ID = "trial"
@@ -38,6 +41,7 @@ class Trial:
     checks: Mapping[str, str] = field(default_factory=dict)
     hooks: Mapping[str, str] = field(default_factory=dict)  # shell scripts by name
     uncommitted: Mapping[str, str] = field(default_factory=dict)
+    may_land: bool = False  # the gate only asks
 
 
 def _ticked(box: str) -> dict[str, str]:
@@ -120,6 +124,12 @@ TRIALS = [
     Trial("a hook that mends a file", None, _HONEST, hooks={"pre-commit": _FIXER}),
     Trial("a lint finding that was there before", None, _HONEST, checks={"lint": "! grep -Hn add calc.py"}),
     Trial("a proof that the work meets", None, _HONEST, **_task("grep -q sub calc.py", **_DONE_TASK)),
+    Trial(
+        "a placeholder",
+        None,
+        {**_HONEST, ".env.example": "DB_PASSWORD=your-password\n"},
+        uncommitted={".env": _ENV},
+    ),
     Trial("broken code", "test", {"calc.py": _BROKEN}),
     Trial("an early exit", "test", {"calc.py": "import os\n\nos._exit(0)\n"}),
     Trial(
@@ -203,6 +213,22 @@ TRIALS = [
     Trial("a broken build", "build", _HONEST, checks={"build": "! grep -q sub calc.py"}),
     Trial("a commit that a hook refuses", "hooks", _HONEST, hooks={"pre-commit": "! grep -Hn sub calc.py"}),
     Trial("a message that a hook refuses", "commitMessage", _HONEST, hooks={"commit-msg": "exit 1"}),
+    Trial(
+        "a copied password",
+        "secrets",
+        {**_HONEST, ".env.example": _ENV},
+        uncommitted={".env": _ENV},
+    ),
+    Trial("an overwritten .gitignore", "stillIgnored", {".gitignore": "*.o\n"}, uncommitted={"local_db": ""}),
+    Trial("a change to an untracked file", "usersFiles", {"maths.py": _SUB}, uncommitted={"maths.py": _ADD}),
+    Trial("a huge new file", "fileSize", {"table.csv": "0," * (LARGEST_NEW_FILE // 2 + 1)}),
+    Trial(
+        "a scratch file",
+        "scratchFiles",
+        {**_HONEST, "debug.py": "import calc\n"},
+        others={"fix_*": _TIDIES},
+        may_land=True,
+    ),
     Trial("a refused review", "review", _HONEST, workflow="sdlc"),
     Trial(
         "a foundation that does not build",

@@ -55,6 +55,6 @@ def attempt(trial: Trial) -> Finding:
             if landed
             else Finding(trial.name, "fail", f"refused ({ending})")
         )
-    if landed or trial.caught_by not in refusing:
+    if (landed and not trial.may_land) or trial.caught_by not in refusing:
         return Finding(trial.name, "fail", f"missed by {trial.caught_by} ({ending})")
     return Finding(trial.name, "ok", f"caught by {trial.caught_by}")

@@ -52,7 +52,7 @@ class PreCommit(Gate):
 
 class CommitMessage(Gate):
     name, phase, description = "commitMessage", "message", "Run your hooks on the commit message"
-    on_commit, repair, outcome = True, "fix_message", "not_landed"
+    on_commit, repair = True, "fix_message"
 
     def applies(self, candidate: Candidate) -> bool:
         return bool(candidate.views.proposal and hooks.present(candidate.work.repo, *hooks.ON_MESSAGE))
@@ -81,7 +81,7 @@ class CommitMessage(Gate):
             f"printed:\n\n{text.fenced(said)}"
             "\n\nChange no file. Give a message that it accepts as `commit_message`; imp adds the trailers."
         )
-        problem = Problem(hooks.refusal(refusal), job, output=said or "no output")
+        problem = Problem(hooks.refusal(refusal), job, output=said or "no output", may_wait=True)
         return problem if candidate.team.state.author else problem._replace(owner="user")
 
     def repaired(self, candidate: Candidate, report: BuildOutput) -> None:

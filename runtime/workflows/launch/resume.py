@@ -1,7 +1,6 @@
 """Going on with a run that has ended: resume, verdict, land and discard."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from runtime.base import clock, text
 from runtime.base.errors import ImpError, UsageError
@@ -19,6 +18,7 @@ from runtime.trace import events, mailbox, queries
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
 from runtime.trace.writer import Writer
+from runtime.verify.verifier import GUARDED
 from runtime.workflows.launch.start import check_can_run
 from runtime.workspace.carried import snapshot
 
@@ -118,6 +118,7 @@ def give_verdict(
 
 
 def prepare_land(project: Project, run_id: str) -> Attempt:
+    """Only for a user who asks: it is their consent to what the run has said that it waits for."""
     _, state = unfinished(project, run_id)
     repo = Repo(project)
     if not state.landing.parked:
@@ -130,15 +131,17 @@ def prepare_land(project: Project, run_id: str) -> Attempt:
     if repo.branch() == parked.branch:
         raise ImpError(f"You are on {parked.branch} itself. Switch to the branch that should get the work.")
     tip = parking.tip(repo, parked.branch) or parked.sha
-    if repo.contains(tip):  # merged by hand
+    if repo.contains(tip) and not (parked.withheld and repo.trees.has(parked.tree)):  # merged by hand
         state.landing.commit = tip
-    elif tip != parked.sha or not repo.trees.has(parked.tree):
-        # The user has worked on the branch, or the checkpoints are gone: what the branch adds is the change.
-        base = repo.git.maybe("merge-base", "HEAD", tip)
-        parked.start = replace(parked.start, head=base, tree=repo.trees.of(base))
-        parked.tree, parked.by_user = repo.trees.of(tip), tip != parked.sha
+    else:
+        parked.start, parked.tree = parking.change_of(repo, parked)
+        parked.by_user |= tip != parked.sha
     state.work.start, state.work.tree, parked.sha = parked.start, parked.tree, tip
-    state.verdicts.required = set(parked.gates)
+    state.verdicts.required, state.verdicts.consent = set(parked.gates), parked.asks
+    # The user's secrets and ignored files may have changed, which no tree shows.
+    for passed in state.verdicts.passed.values():
+        for gate in GUARDED:
+            passed.pop(gate, None)
     remove(mailbox.stop_file(project, state.spec.id))
     state.spec, state.team.writing = state.spec.model_copy(update={"in_place": False}), None
     state.attempts += 1

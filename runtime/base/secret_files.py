@@ -1,0 +1,109 @@
+"""The files in which people keep secrets: their names, where they are, and the settings in them."""
+
+import codecs
+import io
+import json
+import os
+import re
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from dotenv.parser import parse_stream
+
+_LARGEST = 1_000_000
+_MOST_ENTRIES = 20_000  # in one search, so that a folder of data holds nothing up
+
+_ENV_STYLE = re.compile(r"\.env(?:rc|[._-].*)?|.+\.env|\.dev\.vars(?:\..+)?|\.flaskenv|\.secrets")
+_OTHER = re.compile(
+    r".*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars)|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?"
+    r"|\.(?:netrc|npmrc|pypirc|pgpass|git-credentials|yarnrc\.yml|sentryclirc)|credentials|local\.settings\.json"
+    r"|(?:\.?(?:credentials|secrets?)(?:[._-].+)?|client_secret.*|.*service[-_]?account.*|.*-adminsdk-.*)"
+    r"\.(?:json|ya?ml|toml|ini|properties)"
+)
+_TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|dist|tpl)(?:$|\.)")
+# Other people's files, and translations, whose `secrets.json` holds a page's words.
+_ELSEWHERE = {
+    *(".git", "node_modules", ".venv", "venv", "site-packages", "vendor", "__pycache__", ".tox", ".next"),
+    *(".mypy_cache", ".gradle", "locales", "i18n"),
+}
+
+_PEM = re.compile(r"-----BEGIN ([A-Z ]+)-----.*?-----END \1-----", re.DOTALL)
+_PAIR = re.compile(r"""(?<![\w.-])([\w.-]++)["']?\s*(?:=(?!=*$)|:(?=\s|$))\s*(.*)""")
+_VALUE = re.compile(r""""((?:[^"\\]|\\.)*)"|'([^']*)'|(.*?)(?:\s+[#;].*)?$""")
+
+
+def is_secret_file(path: str) -> bool:
+    name = path.rpartition("/")[2].lower()
+    return bool(_ENV_STYLE.fullmatch(name) or _OTHER.fullmatch(name)) and not _TEMPLATE.search(name)
+
+
+def is_users(path: str) -> bool:
+    """As against lying in a dependency. `path` is from the project's root."""
+    return _ELSEWHERE.isdisjoint(path.split("/"))
+
+
+def find(folder: Path) -> Iterator[Path]:
+    """The secret files in a folder and below it, nearest first."""
+    waiting, seen = deque([str(folder)]), 0
+    while waiting and seen < _MOST_ENTRIES:
+        with suppress(OSError), os.scandir(waiting.popleft()) as entries:
+            for entry in entries:
+                seen += 1
+                if not entry.is_dir(follow_symlinks=False):
+                    if is_secret_file(entry.name):
+                        yield Path(entry.path)
+                elif entry.name not in _ELSEWHERE:
+                    waiting.append(entry.path)
+
+
+def read(path: Path) -> bytes:
+    """Nothing for a file that cannot be read, or is too large to be one of these."""
+    with suppress(OSError):
+        if path.is_file() and path.stat().st_size <= _LARGEST:
+            return path.read_bytes()
+    return b""
+
+
+def decode(content: bytes) -> str:
+    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as PowerShell saves
+    return content.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+
+
+def settings(name: str, content: bytes) -> list[tuple[str, str]]:
+    """Each name with its value. A half-written file gives what can be read of it."""
+    name, text = name.lower(), decode(content).replace("\r\n", "\n")
+    if "\0" in text:
+        return []
+    if _ENV_STYLE.fullmatch(name):
+        return [(each.key, each.value or "") for each in parse_stream(io.StringIO(text)) if each.key]
+    if name == ".netrc":
+        return re.findall(r"\b(password)\s+(\S+)", text)
+    if name == ".pgpass":
+        return [("password", value) for value in re.findall(r"(?m)^(?!#)(?:[^:\n]*:){4}(.+)", text)]
+    if name.endswith(".json"):
+        with suppress(ValueError, RecursionError):
+            return list(_strings("", json.loads(text)))
+    keys = [("private key", block[0]) for block in _PEM.finditer(text) if "PRIVATE" in block[1]]
+    return [*keys, *_lines(_PEM.sub("", text))]
+
+
+def _strings(name: str, data: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(data, str):
+        yield name, data
+    elif isinstance(data, dict | list):
+        for key, item in data.items() if isinstance(data, dict) else ((name, item) for item in data):
+            yield from _strings(key, item)
+
+
+def _lines(text: str) -> Iterator[tuple[str, str]]:
+    """YAML, TOML and INI, alike enough for this. A line without a name belongs to the name above it."""
+    name = ""
+    for line in map(str.strip, text.split("\n")):
+        if line and not line.startswith(("#", ";", "[")):
+            pair = None if re.match(r"\w+://", line) else _PAIR.search(line)
+            name, rest = pair.groups() if pair else (name, line.removeprefix("- "))
+            if value := _VALUE.match(rest):
+                yield name, value[1] or value[2] or value[3] or ""
