@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +35,9 @@ class Secret(NamedTuple):
 class UserSecrets:
     values: dict[str, Secret] = field(default_factory=dict)
     files: dict[bytes, str] = field(default_factory=dict)  # those that are secret as a whole, by content
+
+    def __hash__(self) -> int:
+        return hash((*self.values, *self.files))
 
     @classmethod
     def of(cls, repo: Repo, environ: Mapping[str, str] = os.environ) -> "UserSecrets":
@@ -75,6 +79,7 @@ def files_of(repo: Repo) -> list[Path]:
     return sorted(found)
 
 
+@lru_cache(4)  # a run asks again when it hands the problem back, and when it waits
 def find_leaks(
     trees: Trees, old: str, new: str, message: str, secrets: UserSecrets, committed: str | None = None
 ) -> list[Leak]:

@@ -82,7 +82,7 @@ class Secrets(Guard):
         leaks = find_leaks(trees, head, proposal.tree, _message(candidate), secrets)
         if proposal.conflicts:  # the draft lacks the run's change to these
             rest = trees.edit(work.start.tree, trees.entries(work.tree, *proposal.conflicts))
-            leaks += find_leaks(trees, work.start.tree, rest, "", secrets, head)
+            leaks = [*leaks, *find_leaks(trees, work.start.tree, rest, "", secrets, head)]
         found: dict[tuple[str, str], Concern] = {}
         for path, line, what, is_own in leaks:
             place = f"{work.repo.in_project(path)}:{line}".removesuffix(":0") if path else "its message"
