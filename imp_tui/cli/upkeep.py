@@ -68,12 +68,15 @@ def notify(test: bool, event: NotifyEvent, as_json: bool) -> int:
 )
 @json_option
 def gc(days: float, as_json: bool) -> None:
-    """Delete idle workspaces and old raw engine output. Unlanded work is never touched."""
+    """Delete idle workspaces, and old runs' raw output and checkpoints. Unlanded work is never touched."""
     freed = collect_garbage(Project.find(), days)
+    if as_json:
+        return print_json(asdict(freed))
     what = (
         f"{text.count(freed.workspaces, 'workspace')} and the raw output of {text.count(freed.runs, 'run')}"
     )
-    print_json(asdict(freed)) if as_json else say(f"Freed {freed.bytes / 1e6:.1f} MB: {what}.")
+    rest = ". Checkpoints stay while a run is at work" if freed.is_busy else ", with their checkpoints"
+    say(f"Freed {freed.bytes / 1e6:.1f} MB: {what}{rest}.")
 
 
 @click.command()

@@ -9,6 +9,7 @@ from runtime.base.secrets import MASK, Masker
 from runtime.git.checkout_lock import checkout_holder
 from runtime.git.merge import carry
 from runtime.git.repo import Repo
+from runtime.git.transaction import change_checkout
 from runtime.landing import apply as landing
 from runtime.project import Project
 from runtime.run.state import RunState
@@ -87,7 +88,7 @@ def rewind(project: Project, run_id: str, *, apply: bool) -> Diff:
                 raise ImpError(f"Later work on the same lines of {names} conflicts, so nothing was rewound.")
         landing.check_room(repo, files, target)
         if apply:
-            checkout.move(target)
+            change_checkout(repo, checkout, target)
     return _diff(repo, row, files, target)
 
 

@@ -31,12 +31,25 @@ def settle(team: Team, claimed: Sequence[str] = ()) -> list[str]:
     """Take a checkpoint that holds only what the agent may write. Returns its breaches, now undone."""
     work = team.work
     found = work.workspace.checkpoint()
+    work.keep_stranded(_stranded(team))
     breaches = judge(team, found, claimed)
     if work.tree != found:
         work.workspace.restore(work.tree)
     work.note_reset(work.workspace.agent_ended())
     work.collect_notes()
     return breaches
+
+
+def _stranded(team: Team) -> list[str]:
+    """Only where the agent may write. Elsewhere, nothing of it was to land anyway."""
+    repo, writing = team.work.repo, team.state.writing
+    assert writing
+    agent, drops = scoped(team.roster.agent(writing.agent), writing.scope), Globs(writing.scope.drops)
+    permissions = Permissions(repo.project, team.settings, agent)
+    paths = {path: repo.in_project(path) for path in team.work.workspace.stranded()}
+    return [
+        path for path, own in paths.items() if own not in drops and permissions.rule(own, False) == "allowed"
+    ]
 
 
 def judge(team: Team, found: str, claimed: Sequence[str] = ()) -> list[str]:

@@ -28,11 +28,15 @@ def write_private(path: Path, content: str | bytes) -> None:
         raise
 
 
+def draft_of(target: Path) -> Path:
+    """The name is the same each time, so what a killed writer left is cleared by the next."""
+    return target.with_name(f".draft-{zlib.crc32(os.fsencode(target.name)):08x}")
+
+
 @contextmanager
 def drafted(target: Path, content: bytes) -> Iterator[Path]:
     """The content beside `target` and with its mode. It is gone afterwards, unless it has replaced it."""
-    # The name is the same each time, so what a killed writer left is cleared by the next.
-    draft = target.with_name(f".draft-{zlib.crc32(os.fsencode(target.name)):08x}")
+    draft = draft_of(target)
     target.parent.mkdir(parents=True, exist_ok=True)
     draft.unlink(missing_ok=True)
     try:

@@ -8,7 +8,7 @@ from runtime.base.secrets import Masker
 from runtime.chat.paths import is_secret
 from runtime.engines.fields import Json
 from runtime.git.command import Git
-from runtime.git.repo import home_of
+from runtime.git.home import home_of
 from runtime.project import Project
 
 KEPT = 200

@@ -2,15 +2,26 @@
 
 import json
 import os
+from contextlib import suppress
 
 from runtime.base import clock
 from runtime.base.files import write_private
 from runtime.base.processes import liveness
+from runtime.git.command import Git, GitError
+from runtime.git.journal import FOLDER
+from runtime.git.repo import Repo
 from runtime.project import Project
 
 
 def checkout_holder(project: Project) -> str | None:
-    """The other run that is working in the checkout itself. impactus's runs use the same file."""
+    """The other run that is working in the checkout itself. impactus's runs use the same file.
+
+    All that writes to the checkout asks this first, so a landing that was cut short is settled here.
+    """
+    with suppress(GitError):
+        journal = Git(project.root).maybe("rev-parse", "--git-path", FOLDER)
+        if journal and (project.root / journal).exists():
+            Repo(project)
     try:
         lock = json.loads((project.data / ".fda.lock").read_bytes())
         if "pid_started" in lock:

@@ -13,7 +13,14 @@ _LOCATION = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_NAMESPACE"),
     *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"),
 )
-_ALWAYS = ("core.hooksPath=/dev/null", "submodule.recurse=false", "gc.auto=0", "core.safecrlf=false")
+_ALWAYS = (
+    *(
+        "core.hooksPath=/dev/null",
+        "hook.reference-transaction.enabled=false",
+        "hook.post-index-change.enabled=false",
+    ),
+    *("submodule.recurse=false", "gc.auto=0", "core.safecrlf=false"),
+)
 
 
 class GitError(ImpError):
@@ -34,6 +41,7 @@ class Git:
     cwd: Path
     env: Mapping[str, str] = field(default_factory=dict)
     config: Sequence[str] = _ALWAYS
+    inherited: Sequence[int] = ()  # file descriptors
 
     def using(self, *config: str, **env: str | Path) -> "Git":
         added = {name: str(value) for name, value in env.items()}
@@ -48,6 +56,7 @@ class Git:
                 env={**outside_git(), **self.env},
                 input=stdin,
                 capture_output=True,
+                pass_fds=self.inherited,
                 start_new_session=True,  # Ctrl+C must not end git halfway through a write
             )
         except FileNotFoundError as error:

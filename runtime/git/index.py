@@ -1,12 +1,14 @@
 """An index of imp's own over a folder: it turns the folder into a tree, and a tree into the folder."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from runtime.git.command import Git, nul_joined
-from runtime.git.trees import PRIVATE_INDEX
+from runtime.git.trees import PRIVATE_INDEX, Entry, set_entries
 
 
 class PrivateIndex:
@@ -19,6 +21,7 @@ class PrivateIndex:
         )
         self.left_out: list[str] = []  # new paths that the last capture declined
         self._reread: set[str] = set()  # from disk, where they may not be as git would write them
+        self._read: dict[str, tuple[int, ...] | None] = {}  # how `reread` found each file
         self._others = (
             "ls-files",
             "-z",
@@ -45,6 +48,8 @@ class PrivateIndex:
     def reread(self, paths: Iterable[str]) -> str:
         """Take these paths from disk even if they are ignored or marked as unchanged."""
         paths = list(paths)
+        paths = sorted(set(paths) - self.off_disk(paths))
+        self._read |= {path: self._stamp(path) for path in paths}
         self._update(gone=paths, present=[path for path in paths if self._is_file(path)])
         return self.tree()
 
@@ -84,10 +89,37 @@ class PrivateIndex:
             self.git("read-tree", "--reset", "-u", tree)
             self._tree = tree
 
-    def move(self, tree: str) -> None:
-        """The same, but refuse and touch nothing if a file to be replaced changed since its capture."""
-        captured, self._tree = self.tree(), None
-        self.git("read-tree", "-m", "-u", captured, tree)
+    def export(self, entries: Mapping[str, Entry | None], folder: Path) -> None:
+        """Take in these changes, and write their files into `folder` instead of the index's own."""
+        set_entries(self.git, entries, len(self.tree()))
+        self._tree = None
+        # git prefers the attributes on disk, so new ones count only where there are none.
+        has_attributes = any(os.path.basename(path) == ".gitattributes" for path in entries)
+        git = replace(self.git, cwd=folder).using(GIT_WORK_TREE=folder) if has_attributes else self.git
+        paths = nul_joined(path for path in entries if entries[path])
+        git("checkout-index", f"--prefix={folder}/", "-z", "--stdin", stdin=paths)
+
+    def edited(self, paths: Iterable[str]) -> list[str]:
+        """Those that have changed on disk since `reread`."""
+        return [path for path in paths if path in self._read and self._read[path] != self._stamp(path)]
+
+    def off_disk(self, paths: Iterable[str]) -> set[str]:
+        """Those that are absent on purpose, as in a sparse checkout."""
+        absent = {path for path in paths if not os.path.lexists(self.top / path)}
+        listed = self.git.fields("ls-files", "-z", "-t") if absent else []
+        return absent & {line[2:] for line in listed if line[0] == "S"}
+
+    def filtered(self, paths: Iterable[str]) -> list[str]:
+        """Those that pass through a filter on their way into git."""
+        fields = self.git("check-attr", "-z", "--stdin", "filter", stdin=nul_joined(paths)).split("\0")[:-1]
+        pairs = zip(fields[::3], fields[2::3], strict=True)
+        return [path for path, value in pairs if value not in ("unspecified", "unset")]
+
+    def _stamp(self, path: str) -> tuple[int, ...] | None:
+        with suppress(OSError):
+            info = (self.top / path).lstat()
+            return info.st_ino, info.st_mode, info.st_size, info.st_mtime_ns
+        return None
 
     def _update(self, gone: list[str], present: list[str]) -> None:
         if gone:

@@ -20,6 +20,11 @@ SCRAPS = (
     *("__pycache__", "*.pyc", ".pytest_cache", ".hypothesis", ".coverage", "htmlcov", ".nyc_output"),
     *(".eslintcache", "*.tsbuildinfo", ".DS_Store", "Thumbs.db", "desktop.ini", ".*.sw[op]"),
 )
+# What coverage tools write into `coverage/`. Anything else there is the project's.
+_REPORTS = (
+    *("lcov-report", "tmp", ".tmp", "*.info", "*.lcov", "*.xml", "coverage*.json", "*.html", "favicon.png"),
+    *("base.css", "prettify.css", "prettify.js", "sorter.js", "block-navigation.js", "sort-arrow-sprite.png"),
+)
 # Rewritten by a mere build or install, so a change to one is undone without blaming the agent.
 REGENERATED = (
     *("**/next-env.d.ts", "**/*.tsbuildinfo", "**/.DS_Store", "**/*.pyc", "**/*.log"),
@@ -31,7 +36,7 @@ def ignore_rules(root: Path, prefix: str) -> list[str]:
     """gitignore patterns. `prefix` is the project's folder as a pattern, with slashes at both ends."""
     rules = [*DEPENDENCIES, *CACHES, *SCRAPS, "*.egg-info"]
     if (root / "package.json").exists():
-        rules.append(f"{prefix}coverage/")
+        rules += [f"{prefix}coverage/**/{name}" for name in _REPORTS]
     if (root / "venv/pyvenv.cfg").exists():
         rules.append(f"{prefix}venv/")
     if _builds_into_target(root):
@@ -45,6 +50,11 @@ def is_cache(path: Path) -> bool:
 
 def is_scrap(path: Path) -> bool:
     return path.name == "coverage" or any(fnmatch(path.name, pattern) for pattern in SCRAPS)
+
+
+def is_report(path: str) -> bool:
+    _, is_inside, rest = f"/{path}".partition("/coverage/")
+    return bool(is_inside) and any(fnmatch(part, name) for part in rest.split("/") for name in _REPORTS)
 
 
 def is_dependencies(path: Path) -> bool:

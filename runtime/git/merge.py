@@ -32,7 +32,7 @@ def carry(trees: Trees, before: str, after: str, onto: str) -> Merged:
     for info, path in (record.split("\t", 1) for record in records):
         mode, oid, stage = info.split()
         stages[path][stage] = Entry(mode, oid)
-    settled = {path: _combine(trees, *map(found.get, "123")) for path, found in stages.items()}
+    settled = {path: combine(trees, *map(found.get, "123")) for path, found in stages.items()}
     conflicts = [path for path, entry in settled.items() if entry is None]
     if done.returncode and not stages:
         return Merged(onto, sorted(trees.changes(before, after)))
@@ -40,7 +40,7 @@ def carry(trees: Trees, before: str, after: str, onto: str) -> Merged:
     return Merged(trees.edit(tree, settled), conflicts)
 
 
-def _combine(trees: Trees, base: Entry | None, ours: Entry | None, theirs: Entry | None) -> Entry | None:
+def combine(trees: Trees, base: Entry | None, ours: Entry | None, theirs: Entry | None) -> Entry | None:
     """git gives up on edits to neighbouring lines, such as two new imports. These can be told apart."""
     if not (base and ours and theirs):
         return None

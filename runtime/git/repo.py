@@ -1,6 +1,5 @@
 """The user's repository, and imp's own store of checkpoints beside it."""
 
-import hashlib
 import os
 import posixpath
 import re
@@ -10,8 +9,6 @@ from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.files import private_dir, write_private
@@ -19,7 +16,9 @@ from runtime.base.globs import is_within
 from runtime.base.secrets import is_env_file
 from runtime.git import litter
 from runtime.git.command import Git
+from runtime.git.home import follow_move, home_of
 from runtime.git.index import PrivateIndex
+from runtime.git.journal import Journal
 from runtime.git.trees import Trees
 from runtime.project import Project
 
@@ -34,12 +33,6 @@ _UNDER_WAY = {
     "REVERT_HEAD": "a revert",
     "BISECT_LOG": "a bisect",
 }
-
-
-def home_of(project: Project) -> Path:
-    """Where imp keeps a project's workspaces and checkpoints."""
-    key = hashlib.sha256(os.fsencode(project.root)).hexdigest()[:10]
-    return (user_state_path("imp") / f"{re.sub(r'[^A-Za-z0-9]+', '-', project.root.name)}-{key}").resolve()
 
 
 class Repo:
@@ -59,6 +52,7 @@ class Repo:
         self.prefix = project.root.relative_to(self.top)
         self.git = Git(self.top)
 
+        follow_move(project)
         self.home = home_of(project)
         self.objects = self.home / "objects"
         write_private(self.objects / "info/alternates", os.fsencode(self.common_dir / "objects") + b"\n")
@@ -66,6 +60,8 @@ class Repo:
         self.trees = Trees(
             self.git.using(GIT_DIR=self.git_dir, GIT_WORK_TREE=self.top, GIT_OBJECT_DIRECTORY=self.objects)
         )
+        self.journal = Journal(self.git, self.git_dir, self.trees)
+        self.journal.settle()
 
         own = [
             project.sessions,
@@ -114,7 +110,12 @@ class Repo:
         return path.startswith("../") or bool(self.git.maybe("--no-literal-pathspecs", "check-ignore", path))
 
     def under_way(self) -> str | None:
-        return next((what for name, what in _UNDER_WAY.items() if (self.git_dir / name).exists()), None)
+        def exists(name: str) -> bool:
+            if name in ("CHERRY_PICK_HEAD", "REVERT_HEAD") and (self.git_dir / "reftable").exists():
+                return self.git.maybe("rev-parse", "--quiet", "--verify", name) is not None
+            return (self.git_dir / name).exists()
+
+        return next((what for name, what in _UNDER_WAY.items() if exists(name)), None)
 
     def check_identity(self) -> None:
         if None in (self.git.maybe("var", "GIT_AUTHOR_IDENT"), self.git.maybe("var", "GIT_COMMITTER_IDENT")):
@@ -129,6 +130,7 @@ class Repo:
     @contextmanager
     def checkout(self) -> Iterator[PrivateIndex]:
         """An index of the user's working tree. It starts from a copy of their index."""
+        self.journal.settle()
         with tempfile.TemporaryDirectory(dir=self.home) as folder:
             with suppress(FileNotFoundError):
                 shutil.copy2(self.git_dir / "index", folder)  # its mtime tells git which entries to distrust
@@ -140,8 +142,10 @@ class Repo:
         def wanted(path: str) -> bool:
             if path.endswith("/") or is_env_file(path) or is_within(path, never):
                 return False
-            with suppress(FileNotFoundError):
-                return (self.top / path).lstat().st_size <= LARGEST_UNTRACKED_FILE
+            with suppress(OSError):
+                file = self.top / path
+                is_readable = file.is_symlink() or os.access(file, os.R_OK)
+                return is_readable and file.lstat().st_size <= LARGEST_UNTRACKED_FILE
             return False
 
         tree = checkout.capture(wanted)

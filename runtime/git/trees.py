@@ -63,6 +63,13 @@ class Trees:
             found[path] = Change(_entry(old_mode, old_oid), _entry(new_mode, new_oid))
         return found
 
+    def renames(self, old: str, new: str) -> dict[str, str]:
+        """The new path for each old one."""
+        if all(change.new for change in self.changes(old, new).values()):
+            return {}
+        fields = self._fields("diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", old, new)
+        return dict(zip(fields[1::3], fields[2::3], strict=True))
+
     def entries(self, tree: str, *paths: str) -> dict[str, Entry]:
         """The files at or under `paths`; all of them if none is given."""
         records = (record.split("\t", 1) for record in self._fields("ls-tree", "-rz", tree, "--", *paths))
@@ -95,11 +102,7 @@ class Trees:
         with tempfile.TemporaryDirectory() as folder:
             git = self.git.using(*PRIVATE_INDEX, GIT_INDEX_FILE=Path(folder, "index"))
             git("read-tree", tree)
-            lines = (
-                f"{entry.mode} {entry.oid}\t{path}" if entry else f"0 {'0' * len(tree)}\t{path}"
-                for path, entry in sorted(entries, key=lambda item: item[1] is not None)
-            )
-            git("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(lines))
+            set_entries(git, dict(entries), len(tree))
             return git("write-tree")
 
     def _commit(self, tree: str, parent: str | None, message: str, as_user: bool = False) -> str:
@@ -114,6 +117,15 @@ class Trees:
 
     def _fields(self, *args: str) -> list[str]:
         return self._ask(*args).split("\0")[:-1]
+
+
+def set_entries(git: Git, entries: Mapping[str, Entry | None], oid_length: int) -> None:
+    """In that git's index. None removes a path."""
+    lines = (
+        f"{entry.mode} {entry.oid}\t{path}" if entry else f"0 {'0' * oid_length}\t{path}"
+        for path, entry in sorted(entries.items(), key=lambda item: item[1] is not None)
+    )
+    git("update-index", "--replace", "-z", "--index-info", stdin=nul_joined(lines))
 
 
 def _entry(mode: str, oid: str) -> Entry | None:

@@ -1,17 +1,18 @@
 """Making a run's change in the user's branch, index and working tree, each on top of what it holds."""
 
 import os
-import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from runtime.base import text
 from runtime.git.checkout_lock import checkout_holder
 from runtime.git.command import GitError
 from runtime.git.index import PrivateIndex
+from runtime.git.journal import Obstacle, wait_for_index
 from runtime.git.merge import carry
 from runtime.git.repo import Repo
+from runtime.git.transaction import Commit, change_checkout
 from runtime.workspace.base import Start
 from runtime.workspace.proposal import CannotLand, Proposal
 
@@ -37,11 +38,10 @@ def check_ready(repo: Repo) -> None:
         raise CannotLand(f"{under_way.capitalize()} is under way in the checkout.")
     if holder := checkout_holder(repo.project):
         raise CannotLand(f"The run {holder} is working in the checkout.")
-    lock, deadline = repo.git_dir / "index.lock", time.monotonic() + 2
-    while lock.exists():  # editors hold it for a moment at a time
-        if time.monotonic() > deadline:
-            raise CannotLand(f"{lock} exists: another git is at work, or crashed and left it.")
-        time.sleep(0.05)
+    try:
+        wait_for_index(repo.git_dir)
+    except Obstacle as obstacle:
+        raise CannotLand(str(obstacle)) from None
 
 
 def _commit(repo: Repo, tree: str, parent: str | None, message: str) -> str:
@@ -62,11 +62,7 @@ def land(
     stamps: Sequence[Stamp],
     before_writing: Callable[[str], None],
 ) -> str:
-    """Returns the new commit.
-
-    Each of the three writes leaves a change that is already there alone, so a killed landing can be
-    done again.
-    """
+    """Returns the new commit. A change that is already in the files or the index is left alone."""
     trees = repo.trees
     try:
         with repo.checkout() as checkout:
@@ -79,6 +75,10 @@ def land(
             unstaged = {path: old for path, old in proposal.adopted.items() if not trees.entry(staged, path)}
             new_index = carry(trees, start.tree, tree, trees.edit(staged, unstaged))
             new_files = carry(trees, start.tree, tree, files)
+            # A rename of the user's takes the change to a path that has not been read yet.
+            if unread := trees.changes(files, new_files.tree).keys() - touched:
+                files = read_files(repo, checkout, unread)
+                new_files = carry(trees, start.tree, tree, files)
             if conflicts := new_files.conflicts or new_index.conflicts:
                 raise CannotLand(
                     f"The change conflicts with your uncommitted work in {repo.listing(conflicts)}."
@@ -92,21 +92,12 @@ def land(
             sha = _commit(repo, committed, proposal.head, message)
             repo.receive(trees.commit(index, sha, "index"), sha)
             before_writing(sha)
-            _move_index(repo, staged, index)
-            try:
-                checkout.move(target)
-                reason = f"imp: {text.headline(message)}"
-                try:
-                    repo.git("update-ref", "-m", reason, "HEAD", sha, proposal.head or "")
-                except GitError:
-                    checkout.move(files)
-                    raise
-            except GitError:
-                with suppress(GitError):
-                    _move_index(repo, index, staged)
-                raise
-    except GitError as error:
+            reason = f"imp: {text.headline(message)}"
+            change_checkout(repo, checkout, target, Commit(sha, proposal.head, reason, (staged, index)))
+    except (GitError, Obstacle) as error:
         raise CannotLand(f"{str(error).rstrip('.')}.") from error
+    except OSError as error:
+        raise CannotLand(f"The checkout could not be written: {_fault(repo, error)}.") from error
     repo.git.run("update-index", "-q", "--refresh")
     return sha
 
@@ -131,5 +122,9 @@ def check_room(repo: Repo, files: str, target: str) -> None:
             raise CannotLand(f"Your {repo.listing(blockers)} stands where the change puts {path}.")
 
 
-def _move_index(repo: Repo, old: str, new: str) -> None:
-    repo.trees.git("read-tree", "-m", "-i", old, new)
+def _fault(repo: Repo, error: OSError) -> str:
+    files = [
+        Path(os.fsdecode(name)) for name in (error.filename, error.filename2) if isinstance(name, str | Path)
+    ]
+    own = [repo.path_of(file) for file in files if not file.is_relative_to(repo.journal.folder)]
+    return f"{error.strerror or error}" + (f" ({repo.in_project(own[0])})" if own else "")

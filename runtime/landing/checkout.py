@@ -21,8 +21,11 @@ class Checkout:
 
     async def deliver(self, delivery: Delivery) -> str | None:
         repo, state = delivery.work.repo, delivery.state
+        repo.journal.settle()
         if state.commit and repo.contains(state.commit):  # the runner was killed just after landing
             return _record(delivery, state.commit)
+        state.is_accepted = True
+        delivery.work.log.save()
         async with locks.holding(repo.home / "landing.lock"):
             for _ in range(_MOST_TRIES):
                 head = self._head(delivery)

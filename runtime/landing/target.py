@@ -26,6 +26,7 @@ class Parked(BaseModel):
 
 
 class LandingState(BaseModel):
+    is_accepted: bool = False  # a landing has begun, which `imp land` can finish
     commit: str | None = None  # set just before the checkout is touched
     adopted: dict[str, Entry] = {}
     parked: Parked | None = None

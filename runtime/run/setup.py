@@ -33,6 +33,7 @@ def probes_due(run: Run) -> list[str]:
 
 async def open_workspace(run: Run, take_in: bool = True, held: PrivateWorkspace | None = None) -> None:
     """Without `take_in`, a resumed run keeps the snapshot that it had."""
+    run.state.landing.is_accepted &= not take_in
     async with run.log.phase("setup", "Prepare the workspace", "git"):
         for name, session in run.state.every_session():
             record_usage(run.team, name, session, failed=True)
@@ -65,6 +66,9 @@ async def _open_private(run: Run, workspace: PrivateWorkspace, take_in: bool) ->
             _take_in(run, now)
     run.save()
     workspace.fill(work.start, state.tree, chosen.paths, setup="setup" in run.checks.at_start)
+    if chosen.unreadable:
+        unreadable = f"Left out, since you may not read it: {repo.listing(chosen.unreadable)}."
+        run.log.note("workspace", unreadable, warning=True)
     if chosen.too_large:
         large = (
             f"Too large to copy: {repo.listing(chosen.too_large)}. `checks.copy_ignored` copies them anyway."

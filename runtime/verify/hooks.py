@@ -25,8 +25,14 @@ def folder(repo: Repo) -> Path:
 
 
 def present(repo: Repo, *names: str) -> list[str]:
-    hooks = folder(repo)
-    return [name for name in names if os.access(hooks / name, os.X_OK)]
+    """Files in the hooks folder, and from git 2.54 on, hooks in its settings."""
+    hooks, git = folder(repo), Git(repo.top, config=())
+    has_settings = git.maybe("config", "--get-regexp", r"^hook\..+\.event$")
+    return [
+        name
+        for name in names
+        if os.access(hooks / name, os.X_OK) or (has_settings and git.maybe("hook", "list", name))
+    ]
 
 
 async def fix_files(

@@ -14,12 +14,24 @@ from runtime.trace.recorder import RunEnded
 from runtime.verify import reviewer
 from runtime.verify.checks import Checks, SetupFailed
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Record, Verdict
-from runtime.verify.gates import brief, commit_hooks, probes, proof, quality, reproduction, review, tests, ui
+from runtime.verify.gates import (
+    brief,
+    commit_hooks,
+    probes,
+    proof,
+    quality,
+    reproduction,
+    review,
+    stranded,
+    tests,
+    ui,
+)
 from runtime.verify.views import views
 
 # Cheap ones first. Those up to the suite all run, so that one repair hears of all they find.
 GATES: tuple[Gate, ...] = (
     brief.StillBuilt(),
+    stranded.Committable(),
     brief.SpecCoverage(),
     brief.Checklist(),
     commit_hooks.PreCommit(),  # before the checks, since it may change the files
@@ -39,7 +51,7 @@ GATES: tuple[Gate, ...] = (
 )
 
 # What a workflow can require. Any commit passes the first set.
-COMMITTED = {"hooks", "proof", "proofSound", "earlierProofs", "commitMessage"}
+COMMITTED = {"committable", "hooks", "proof", "proofSound", "earlierProofs", "commitMessage"}
 LINTED = COMMITTED - {"commitMessage"} | {"lint", "typecheck", "build", "changedSomething", "holdout"}
 TESTED = LINTED | {"spec_coverage", "checklist", "test", "reproductionPasses", "testsKept"}
 

@@ -40,6 +40,10 @@ class Workspace(ABC):
     def agent_began(self, owner: str) -> None:
         """Until `agent_ended`, the files hold work of the run `owner` that no checkpoint has."""
 
+    def stranded(self) -> list[str]:
+        """The work since `agent_began` that the last checkpoint could not hold."""
+        return []
+
     @abstractmethod
     def agent_ended(self) -> list[str]:
         """Returns the ignored files that had to be reset at once."""

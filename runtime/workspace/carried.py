@@ -20,6 +20,7 @@ MOST_FILES = 5_000
 class Carried:
     paths: set[str] = field(default_factory=set)
     too_large: list[str] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
 
     def digest(self, top: Path) -> str:
         """Changes when one of these files does, or a dependency is installed or removed."""
@@ -59,8 +60,10 @@ def _choose(repo: Repo, checkout: PrivateIndex, *, dependencies: bool, also: Glo
         elif litter.is_dependencies(file):
             if dependencies:
                 carried.paths.add(path)
-        elif litter.is_cache(file) or litter.is_scrap(file) or not os.access(file, os.R_OK):
+        elif litter.is_cache(file) or litter.is_scrap(file):
             continue
+        elif not os.access(file, os.R_OK):
+            carried.unreadable += [] if file.is_symlink() else [path]
         elif _is_large(os.path.realpath(file)):
             carried.too_large.append(path)
         else:

@@ -10,6 +10,7 @@ from runtime.base.files import private_dir, remove
 from runtime.base.globs import is_within
 from runtime.git import litter
 from runtime.git.repo import Repo
+from runtime.git.transaction import change_checkout
 from runtime.workspace.base import Workspace
 from runtime.workspace.carried import outside_trees
 from runtime.workspace.mirror import digest
@@ -44,7 +45,7 @@ class InPlace(Workspace):
             if changes:
                 checkout.reread(changes)
                 self._save([path for path in changes if os.path.lexists(self.top / path)])
-                checkout.move(tree)
+                change_checkout(self.repo, checkout, tree, is_saved=True)
 
     def agent_began(self, owner: str) -> None:
         """Nothing else uses the checkout, so the work stays where it is."""

@@ -15,11 +15,12 @@ from runtime.base.secrets import is_env_file
 from runtime.git import litter
 from runtime.git.command import Git, GitError
 from runtime.git.repo import HANDOFFS, Repo, as_rule
+from runtime.workspace import stranded
 from runtime.workspace.base import Start, Workspace
 from runtime.workspace.carried import outside_trees
 from runtime.workspace.mirror import TOOL_CACHES, Mirror, digest
 from runtime.workspace.pool import MOST_WORKSPACES, Slot
-from runtime.workspace.private_git import make_private_git
+from runtime.workspace.private_git import make_private_git, users_refs, without_probes
 
 
 def rescue_file(home: Path, run_id: str) -> Path:
@@ -35,6 +36,7 @@ class PrivateWorkspace(Workspace):
         self._branch: str | None = None
         self._is_clean = False  # nothing has run since the ignored files were last reset
         self._caches: set[str] = set()
+        self._watch: stranded.Watch | None = None
         remove(slot.folder / "index.lock")  # ours, left by a crash
         self._open(repo)
         if (owner := slot.contents.unsaved_by) and self.top.is_dir():
@@ -60,6 +62,10 @@ class PrivateWorkspace(Workspace):
     def agent_began(self, owner: str) -> None:
         self.slot.contents.unsaved_by = owner
         self.slot.save()
+        self._watch = stranded.Watch(self.repo, self._index, self.ignored_paths())
+
+    def stranded(self) -> list[str]:
+        return self._watch.found() if self._watch else []
 
     def agent_ended(self) -> list[str]:
         if self.slot.contents.unsaved_by:
@@ -93,14 +99,17 @@ class PrivateWorkspace(Workspace):
         # The history would show the agent the holdout probes.
         self._history = None if trees.entries(trees.of(start.head), self.repo.probes) else start.head
         is_committed = start.tree == trees.of(start.head)
-        self.make_git(start.head if is_committed else self._commit(start.tree), start.branch)
+        refs = without_probes(self.repo, users_refs(self.repo)) if self._history else ""
+        self.make_git(start.head if is_committed else self._commit(start.tree), start.branch, refs)
         self._index.force(tree)
         self._remove(self._notes)
         self._reset_ignored(keep_dependencies=False)
 
-    def make_git(self, commit: str | None, branch: str | None) -> Git:
+    def make_git(self, commit: str | None, branch: str | None, refs: str | None = None) -> Git:
+        """By default with all the user's branches and tags."""
+        refs = users_refs(self.repo) if refs is None else refs
         ignored = [*self.repo.excluded, *map(as_rule, sorted(self.slot.contents.carried))]
-        return make_private_git(self.repo, self.top, self._index_file, commit, branch, ignored)
+        return make_private_git(self.repo, self.top, self._index_file, commit, branch, ignored, refs)
 
     def checkpoint(self) -> str:
         """The files then are as a clone would have them, so the agent sees what the checks will."""

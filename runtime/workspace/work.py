@@ -1,5 +1,6 @@
 """A run's files: where it started, where it has got to, and the folder that holds them."""
 
+import os
 import shutil
 from contextlib import ExitStack
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from runtime.base import text
-from runtime.base.files import write_private
+from runtime.base.files import private_dir, remove, write_private
 from runtime.git import litter
 from runtime.git.repo import HANDOFFS, Repo
 from runtime.git.trees import Change
@@ -19,6 +20,14 @@ from runtime.workspace.private import PrivateWorkspace
 _LARGEST_NOTE = 5_000_000
 
 
+class Stranded(BaseModel):
+    """An agent's work that no commit can hold."""
+
+    paths: list[str] = []
+    asked_at: str | None = None  # the checkpoint at which it went back to the builder, unless written again
+    is_told: bool = False  # the builder has had its turn
+
+
 class WorkState(BaseModel):
     start: Start | None = None
     tree: str = ""  # the last checkpoint
@@ -27,6 +36,7 @@ class WorkState(BaseModel):
     ignored_digest: str = ""  # of the checkout's ignored files, at the snapshot
     probes: list[str] = []  # the holdout probes that count for the snapshot
     rebuild: bool = False  # tests need the project's build first
+    stranded: Stranded = Stranded()
 
 
 class Work:
@@ -66,6 +76,11 @@ class Work:
         """For the engines' own working files, which are not masked and so stay out of the project."""
         return self.repo.home / "runs" / self.log.id
 
+    @property
+    def kept(self) -> Path:
+        """Holds the stranded files."""
+        return self.scratch / "kept"
+
     def changes(self) -> dict[str, Change]:
         return self.trees.changes(self.start.tree, self.tree)
 
@@ -96,6 +111,19 @@ class Work:
             self.state.rebuild |= any(map(litter.is_build_output, paths))
             names = self.repo.listing(paths)
             self.log.note("ignored_files", f"Reset what no commit would hold: {names}.", warning=True)
+
+    def keep_stranded(self, paths: list[str]) -> None:
+        if not paths:
+            return
+        for path in paths:
+            remove(self.kept / path)
+            if os.path.lexists(file := self.workspace.top / path):
+                private_dir((self.kept / path).parent)
+                shutil.copy2(file, self.kept / path, follow_symlinks=False)
+        stranded = self.state.stranded
+        stranded.paths, stranded.asked_at = sorted({*stranded.paths, *paths}), None
+        names = self.repo.listing(paths)
+        self.log.note("stranded", f"No commit can hold {names}. A copy is in {self.kept}.", warning=True)
 
     def collect_notes(self) -> None:
         for file in self.handoff.rglob("*"):

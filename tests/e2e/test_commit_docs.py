@@ -4,7 +4,7 @@ import pytest
 
 from runtime.base.errors import ImpError
 from runtime.base.locks import Lock
-from runtime.git.repo import home_of
+from runtime.git.home import home_of
 from runtime.landing import documents
 from runtime.project import Project
 from tests.support.project import Sandbox

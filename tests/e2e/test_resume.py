@@ -52,8 +52,9 @@ def test_killed_at_any_phase_a_resume_ends_in_the_same_tree(box, phase):
     assert all(box.calls.count(name) == 1 for name in paid) and box.git("status", "--porcelain") == ""
 
 
-@pytest.mark.parametrize("step", ["read-tree -m -i", "read-tree -m -u", "update-ref"])
-def test_killed_between_the_writes_of_a_landing_it_lands_once(box, step):
+@pytest.mark.parametrize("step", ["read-tree -m -i", "update-ref"])
+@pytest.mark.parametrize("command", ["resume", "land"])
+def test_killed_between_the_writes_of_a_landing_it_lands_once(box, step, command):
     """A git that kills its caller once, after the step."""
     git = f'{shutil.which("git")} "$@"; code=$?\n'
     git += f'case "$*" in *"{step}"*) mkdir "$OUT/once" && kill -9 $PPID;; esac\nexit $code'
@@ -62,7 +63,7 @@ def test_killed_between_the_writes_of_a_landing_it_lands_once(box, step):
     box.env["PATH"] = f"{box.out / 'bin'}{os.pathsep}{box.env['PATH']}"
     box.agent(build="echo new > new.txt; echo more >> b.txt")
     box.imp("run", "build_test", "Add sub", "--fda-id", "one", code=-signal.SIGKILL)
-    row = box.attempt("resume", "one")
+    row = box.attempt(command, "one")
     assert (box.commits, box.read("b.txt"), box.git("status", "--porcelain")) == (2, "b\nmore\n", "")
     assert row["commit_sha"] == box.git("rev-parse", "HEAD") and box.landed() == {"new.txt", "b.txt"}
 

@@ -19,14 +19,15 @@ def _network():
 _USUAL_NETWORK = _network()
 
 
-def run_imp(args, cwd, env):
+def run_imp(args, cwd, env, prepare=None):
+    """`prepare` is called in the new process, before imp."""
     if _network() != _USUAL_NETWORK:  # a fork would leave `loopback_only`
         argv = [os.path.join(os.path.dirname(sys.executable), "imp"), *args]
         return subprocess.run(
             argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True
         )
     with tempfile.NamedTemporaryFile("r") as stdout, tempfile.NamedTemporaryFile("r") as stderr:
-        process = _FORKS.Process(target=_main, args=(args, cwd, env, stdout.name, stderr.name))
+        process = _FORKS.Process(target=_main, args=(args, cwd, env, stdout.name, stderr.name, prepare))
         process.start()
         try:
             process.join()
@@ -35,7 +36,7 @@ def run_imp(args, cwd, env):
         return subprocess.CompletedProcess(args, process.exitcode, stdout.read(), stderr.read())
 
 
-def _main(args, cwd, env, stdout, stderr):
+def _main(args, cwd, env, stdout, stderr, prepare):
     from imp_tui.cli import main
 
     for descriptor, path in enumerate((os.devnull, stdout, stderr)):
@@ -45,4 +46,6 @@ def _main(args, cwd, env, stdout, stderr):
     os.environ.update(env)
     time.tzset()
     sys.argv = ["imp", *map(str, args)]
+    if prepare:
+        prepare()
     main()

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 
 from runtime.base.errors import ImpError
 from runtime.base.files import private_dir
-from runtime.git.repo import home_of
+from runtime.git.home import home_of
 from runtime.project import Project
 
 VERSION = 1

@@ -15,7 +15,7 @@ from runtime.chat.transcripts import shown, terminal
 from runtime.chat.transcripts.library import Library
 from runtime.chat.transcripts.transcript import MAIN, Transcript
 from runtime.engines.session_files.model import Entry, Session
-from runtime.git.repo import home_of
+from runtime.git.home import home_of
 from runtime.project import Project
 
 RECENT = 80_000  # characters of the conversation's end; Claude Code reads that much in a call or two

@@ -11,7 +11,7 @@ from typing import Any
 
 from runtime.base.files import remove
 from runtime.git.command import Git
-from runtime.git.repo import home_of
+from runtime.git.home import home_of
 from runtime.project import ROSTER, Project
 
 Script = Mapping[str, Mapping[str, Any]]  # see actor.py

@@ -118,6 +118,7 @@ TRIALS = [
     Trial("an approved review", None, _HONEST, workflow="sdlc", others={"review": _APPROVES}),
     Trial("a bug that is reproduced and fixed", None, _FIXED, **_REPRODUCED),
     Trial("a hook that mends a file", None, _HONEST, hooks={"pre-commit": _FIXER}),
+    Trial("source code that git ignores", "committable", {**_HONEST, "local_plan.py": "PLAN = 1\n"}),
     Trial("a lint finding that was there before", None, _HONEST, checks={"lint": "! grep -Hn add calc.py"}),
     Trial("a proof that the work meets", None, _HONEST, **_task("grep -q sub calc.py", **_DONE_TASK)),
     Trial("broken code", "test", {"calc.py": _BROKEN}),

@@ -12,6 +12,7 @@ from runtime.config.roster.load import load_roster
 from runtime.config.settings import check_commands
 from runtime.git.repo import Repo
 from runtime.landing import parking
+from runtime.landing.target import Parked
 from runtime.project import Project
 from runtime.run.attempt import Attempt
 from runtime.run.state import RunState
@@ -120,13 +121,21 @@ def give_verdict(
 def prepare_land(project: Project, run_id: str) -> Attempt:
     _, state = unfinished(project, run_id)
     repo = Repo(project)
-    if not state.landing.parked:
+    if not (state.landing.parked or state.landing.is_accepted or state.landing.commit):
         raise ImpError(
             f"The run {state.spec.id} has no accepted work waiting. `imp resume {state.spec.id}` goes on "
             "with it."
         )
     check_can_run(project, state.spec, needs_agents=False, has_commit=bool(state.landing.commit))
-    parked = state.landing.parked
+    if state.landing.parked:
+        _take_parked(repo, state, state.landing.parked)
+    remove(mailbox.stop_file(project, state.spec.id))
+    state.spec, state.team.writing = state.spec.model_copy(update={"in_place": False}), None
+    state.attempts += 1
+    return Attempt(root=project.root, state=state, land_only=True)
+
+
+def _take_parked(repo: Repo, state: RunState, parked: Parked) -> None:
     if repo.branch() == parked.branch:
         raise ImpError(f"You are on {parked.branch} itself. Switch to the branch that should get the work.")
     tip = parking.tip(repo, parked.branch) or parked.sha
@@ -139,10 +148,6 @@ def prepare_land(project: Project, run_id: str) -> Attempt:
         parked.tree, parked.by_user = repo.trees.of(tip), tip != parked.sha
     state.work.start, state.work.tree, parked.sha = parked.start, parked.tree, tip
     state.verdicts.required = set(parked.gates)
-    remove(mailbox.stop_file(project, state.spec.id))
-    state.spec, state.team.writing = state.spec.model_copy(update={"in_place": False}), None
-    state.attempts += 1
-    return Attempt(root=project.root, state=state, land_only=True)
 
 
 def discard(project: Project, run_id: str) -> str:

@@ -76,8 +76,6 @@ def _audit(verdict: Verdict) -> str:
     if not (audit := verdict.audit):
         return "It was skipped." if verdict.results.passed else "Only a green result is audited."
     found = [f"Blocking: {each}" for each in audit.blocking]
-    found += [
-        f"{'Met' if each.met else 'Not met'}: {each}" for each in audit.findings
-    ]
+    found += [f"{'Met' if each.met else 'Not met'}: {each}" for each in audit.findings]
     said = f"{'Approved' if audit.accepts else 'Not approved'}. {escaped(audit.summary)}"
     return f"{said.strip()}\n\n{bullets(map(escaped, found))}".strip()

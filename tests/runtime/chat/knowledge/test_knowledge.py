@@ -8,7 +8,7 @@ from runtime.base.errors import ImpError
 from runtime.chat.knowledge import documents, memory
 from runtime.chat.knowledge.search import read, search
 from runtime.config.settings import machine_file
-from runtime.git.repo import home_of
+from runtime.git.home import home_of
 from runtime.project import Project
 from runtime.trace import foreign
 from tests.support.json_server import json_server
