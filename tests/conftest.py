@@ -30,7 +30,7 @@ def pytest_runtest_makereport():
 # Whole files that `make test` leaves to `make test-slow`, so that it stays at a few minutes.
 SLOW = {
     "e2e": "bug checkpoints commit_docs flow goal harness install qa stopping super_dev upkeep workspace"
-    " proofs upgrade",
+    " proofs upgrade repositories",
     "screens": "agents chat goal health pi plan plan_snapshots run_keys runs services web wizard work",
     "runners": "causes compiled node",
     "engines": "real_engines",

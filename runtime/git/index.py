@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from runtime.git.command import Git, nul_joined
+from runtime.git.letter_case import is_spelled, twins
 from runtime.git.trees import PRIVATE_INDEX, Entry, set_entries
 
 
@@ -45,12 +46,20 @@ class PrivateIndex:
         )
         return self.tree()
 
+    def follow_case(self) -> None:
+        """Take in the renames that change only letter case, which git overlooks where the disk does."""
+        found = self.git.using("core.ignoreCase=false").fields(*self._others)
+        held = {path.casefold(): path for path in self.git.fields("ls-files", "-z")} if found else {}
+        renamed = {held[path.casefold()]: path for path in found if path.casefold() in held}
+        self._update([path for path in renamed if not is_spelled(self.top, path)], list(renamed.values()))
+
     def reread(self, paths: Iterable[str]) -> str:
         """Take these paths from disk even if they are ignored or marked as unchanged."""
         paths = list(paths)
         paths = sorted(set(paths) - self.off_disk(paths))
         self._read |= {path: self._stamp(path) for path in paths}
-        self._update(gone=paths, present=[path for path in paths if self._is_file(path)])
+        misspelled = {path for path in twins(paths) if not is_spelled(self.top, path)}
+        self._update(gone=paths, present=[p for p in paths if self._is_file(p) and p not in misspelled])
         return self.tree()
 
     def forget(self, paths: Iterable[str]) -> str:

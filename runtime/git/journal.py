@@ -5,10 +5,12 @@ exchanged by renaming, and the branch is moved. That last step decides: whoever 
 puts the old files back.
 """
 
+import errno
 import json
 import os
+import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -18,10 +20,12 @@ from runtime.base.files import draft_of, private_dir, remove, write_private
 from runtime.base.locks import Lock
 from runtime.base.processes.child import held_locks
 from runtime.git.command import Git, GitError
+from runtime.git.letter_case import is_spelled
 from runtime.git.swap import Swap, as_on_disk, duplicate, fingerprint, merged, move
 from runtime.git.trees import Entry, Trees
 
 FOLDER = "imp/landing"  # in the git directory
+_STAYS = {errno.ENOTEMPTY, errno.EEXIST, errno.ENOENT, errno.ENOTDIR, errno.EBUSY, errno.EACCES, errno.EPERM}
 
 
 class Obstacle(ImpError):
@@ -87,7 +91,7 @@ class Journal:
                 self._back(plan)
                 raise
         with suppress(OSError):  # it is done, and the next command can tidy up
-            self._close(plan)
+            self._close()
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -109,7 +113,7 @@ class Journal:
                 for swap in plan.swaps:
                     remove(draft_of(self._top / swap.path))
                 if self._has_landed(plan) or (file == self._doing and self._went_forward(plan)):
-                    self._close(plan)
+                    self._close()
                 else:
                     self._back(plan)
             remove(self.folder)
@@ -141,11 +145,14 @@ class Journal:
         return is_held or plan.commit in (self._git.maybe("rev-list", "--walk-reflogs", ref, "--") or "")
 
     def _forward(self, plan: Plan) -> None:
+        needed = {str(folder) for swap in plan.swaps if swap.after for folder in Path(swap.path).parents}
         for number, swap in enumerate(plan.swaps):
             if (is_ready := self._ready(plan, number, "new")) is False:
                 raise Obstacle(f"You changed {swap.path} just as the change was being made in it.")
             if is_ready:
                 self._exchange(plan, number, "new")
+            if not swap.after:
+                self._prune(swap.path, keep=needed)
         if plan.commit:
             self._move_index(plan, "new")
             # git outlives a killed imp, and keeps the lock until the branch's fate is known.
@@ -161,13 +168,9 @@ class Journal:
             self._prune(swap.path, keep=plan.folders)
         if plan.commit:
             self._move_index(plan, "old")
-        self._doing.unlink(missing_ok=True)
-        self._undoing.unlink(missing_ok=True)
+        self._close()
 
-    def _close(self, plan: Plan) -> None:
-        for swap in plan.swaps:
-            if not swap.after:
-                self._prune(swap.path, keep={})
+    def _close(self) -> None:
         self._doing.unlink(missing_ok=True)
         self._undoing.unlink(missing_ok=True)
 
@@ -178,7 +181,8 @@ class Journal:
         """
         swap, step = plan.swaps[number], 1 if side == "new" else -1
         file, spare = self._top / swap.path, self.spare(side, number)
-        (here, there), now = (swap.before, swap.after)[::step], fingerprint(file)
+        here, there = (swap.before, swap.after)[::step]
+        now = None if swap.has_twin and not is_spelled(self._top, swap.path) else fingerprint(file)
         if now == there:
             return None
         if there and file.is_dir() and not file.is_symlink():
@@ -216,17 +220,23 @@ class Journal:
                 raise Obstacle(f"Your link {folder} stands where {swap.path} must go.")
             if not (self._top / folder).is_dir():
                 (self._top / folder).mkdir()
-                if mode := plan.folders.get(str(folder)):
-                    (self._top / folder).chmod(mode)
+            mode = plan.folders.get(str(folder)) if side == "old" else None
+            if mode and mode != stat.S_IMODE((self._top / folder).stat().st_mode):
+                (self._top / folder).chmod(mode)
         move(coming, file)
 
-    def _prune(self, path: str, keep: dict[str, int]) -> None:
+    def _prune(self, path: str, keep: Container[str]) -> None:
         """Remove the empty folders above a file."""
         for folder in Path(path).parents[:-1]:
             place = self._top / folder
-            with suppress(OSError):
-                if str(folder) not in keep and place.resolve() == place != Path.cwd():
+            if str(folder) in keep or place.resolve() != place:
+                return
+            try:
+                if place != Path.cwd():
                     place.rmdir()
+            except OSError as error:
+                if error.errno not in _STAYS:
+                    raise
 
     def _move_index(self, plan: Plan, side: str) -> None:
         index, lock = (self._git_dir.resolve() / name for name in ("index", "index.lock"))

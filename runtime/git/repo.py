@@ -1,5 +1,6 @@
 """The user's repository, and imp's own store of checkpoints beside it."""
 
+import errno
 import os
 import posixpath
 import re
@@ -7,6 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 from runtime.base import text
@@ -78,6 +80,10 @@ class Repo:
             *litter.ignore_rules(project.root, as_rule(f"{self.prefix}/".removeprefix("./"))),
             *map(as_rule, self.own_paths),
         ]
+
+    @cached_property
+    def ignores_case(self) -> bool:
+        return self.git.maybe("config", "--type=bool", "core.ignoreCase") == "true"
 
     def path_of(self, path: Path) -> str:
         """A path of the checkout as trees name it."""
@@ -156,6 +162,8 @@ class Repo:
         """Copy a commit's new objects from imp's store into the user's repository."""
         wanted = f"{commit}\n" + (f"^{parent}\n" if parent else "")
         pack = self.trees.git.raw("pack-objects", "--revs", "--stdout", "--quiet", stdin=wanted.encode())
+        if shutil.disk_usage(self.common_dir).free < len(pack):  # git would leave the disk full
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         self.git("unpack-objects", "-q", stdin=pack)
 
 

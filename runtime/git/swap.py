@@ -19,6 +19,7 @@ class Swap(NamedTuple):
     after: str | None
     old: str | None  # blobs
     new: str | None
+    has_twin: bool  # another swap's path differs only in letter case
 
 
 def fingerprint(file: Path) -> str | None:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from runtime.git.command import nul_joined
 from runtime.git.index import PrivateIndex
 from runtime.git.journal import Obstacle, Plan
+from runtime.git.letter_case import twins
 from runtime.git.repo import Repo
 from runtime.git.swap import Swap, as_on_disk, duplicate, fingerprint, merged
 from runtime.git.trees import Change, Entry
@@ -56,13 +57,21 @@ def change_checkout(
         for path, heir in heirs.items():
             if heir in drafts:
                 _keep_mode(repo.top / path, drafts[heir], changes[path].old, changes[heir].new)
+        doubles = twins(changes)
         for number, path in enumerate(sorted(changes, key=lambda path: path in drafts)):
             spare = journal.spare("new", number)
             if path in drafts:
                 drafts[path].rename(spare)
-            blobs = (each.oid if each else None for each in changes[path])
-            plan.swaps.append(Swap(path, before.get(path), fingerprint(spare), *blobs))
-        for folder in {str(folder) for path in changes for folder in Path(path).parents}:
+            old_blob, new_blob = (each.oid if each else None for each in changes[path])
+            plan.swaps.append(
+                Swap(path, before.get(path), fingerprint(spare), old_blob, new_blob, path in doubles)
+            )
+        for folder in {
+            str(folder)
+            for path in changes
+            if changes[path].old or path not in doubles
+            for folder in Path(path).parents
+        }:
             if (repo.top / folder).is_dir() and not (repo.top / folder).is_symlink():
                 plan.folders[folder] = stat.S_IMODE((repo.top / folder).stat().st_mode)
         journal.carry_out(plan)

@@ -10,6 +10,7 @@ from runtime.git.checkout_lock import checkout_holder
 from runtime.git.command import GitError
 from runtime.git.index import PrivateIndex
 from runtime.git.journal import Obstacle, wait_for_index
+from runtime.git.letter_case import is_spelled, twins
 from runtime.git.merge import carry
 from runtime.git.repo import Repo
 from runtime.git.transaction import Commit, change_checkout
@@ -111,12 +112,13 @@ def check_room(repo: Repo, files: str, target: str) -> None:
     """git overwrites an ignored file or folder that stands where a new file must go. imp does not."""
     changes = repo.trees.changes(files, target)
     leaving = {repo.top / path for path, change in changes.items() if not change.new}
+    doubles = twins(changes)
     for path in (path for path, change in changes.items() if not change.old):
         file = repo.top / path
         in_the_way = [folder for folder in file.parents if folder.is_symlink() or folder.is_file()]
         if file.is_dir() and not file.is_symlink():
             in_the_way += [item for item in file.rglob("*") if item.is_symlink() or not item.is_dir()]
-        elif os.path.lexists(file) and not in_the_way:
+        elif os.path.lexists(file) and not in_the_way and (path not in doubles or is_spelled(repo.top, path)):
             in_the_way.append(file)
         if blockers := [repo.path_of(item) for item in in_the_way if item not in leaving]:
             raise CannotLand(f"Your {repo.listing(blockers)} stands where the change puts {path}.")

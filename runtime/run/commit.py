@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from runtime.base import text
 from runtime.base.errors import ImpError
+from runtime.git.command import GitError
 from runtime.landing.apply import Stamp
 from runtime.landing.branch import WaitingBranch
 from runtime.landing.checkout import Checkout
@@ -52,7 +53,10 @@ async def _land(run: Run, target: Checkout, goes_back: bool) -> None:
     except CannotLand as obstacle:
         if goes_back and isinstance(obstacle, MergeConflict):
             raise
-        return await _wait(run, str(obstacle))
+        try:
+            return await _wait(run, str(obstacle))
+        except (GitError, OSError):  # what kept it from landing may keep it off a branch too
+            raise RunEnded("failed", f"{obstacle} The work is kept for `imp land {run.spec.id}`.") from None
     run.has_landed = True
     if run.spec.job.task is not None:
         run.log.remarks.insert(0, f"Task {run.spec.job.task:02} is done.")

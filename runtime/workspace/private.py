@@ -33,6 +33,7 @@ class PrivateWorkspace(Workspace):
         """Takes the slot over. What a killed run's agent wrote in it is kept for that run."""
         self.slot, self._index_file = slot, slot.folder / "index"
         self._history: str | None = None  # the commit that the workspace's own commits follow
+        self._head: str | None = None  # the same for the checks, who may see any history
         self._branch: str | None = None
         self._is_clean = False  # nothing has run since the ignored files were last reset
         self._caches: set[str] = set()
@@ -95,12 +96,14 @@ class PrivateWorkspace(Workspace):
         contents.carried, contents.made = carried, {path: contents.made[path] for path in kept}
         self.slot.save()
         self.restore(start.tree)
-        trees, self._branch = self.repo.trees, start.branch
+        trees, self._head, self._branch = self.repo.trees, start.head, start.branch
         # The history would show the agent the holdout probes.
         self._history = None if trees.entries(trees.of(start.head), self.repo.probes) else start.head
         is_committed = start.tree == trees.of(start.head)
         refs = without_probes(self.repo, users_refs(self.repo)) if self._history else ""
-        self.make_git(start.head if is_committed else self._commit(start.tree), start.branch, refs)
+        self.make_git(
+            start.head if is_committed else self._commit(start.tree, self._history), start.branch, refs
+        )
         self._index.force(tree)
         self._remove(self._notes)
         self._reset_ignored(keep_dependencies=False)
@@ -128,7 +131,7 @@ class PrivateWorkspace(Workspace):
         self._swap(leaving="agent", coming="checks")
         try:
             self._index.force(tree)
-            self.make_git(self._commit(tree), self._branch)
+            self.make_git(self._commit(tree, self._head), self._branch)
             yield undone
         finally:
             self.restore(own)
@@ -140,6 +143,8 @@ class PrivateWorkspace(Workspace):
 
     def _capture(self) -> str:
         given = self.ignored_paths()
+        if self.repo.ignores_case:
+            self._index.follow_case()
         while True:
             tree = self._index.capture(
                 lambda path: not (path.endswith("/") or is_env_file(path) or is_within(path, given))
@@ -152,8 +157,8 @@ class PrivateWorkspace(Workspace):
             for path in nested:
                 remove(self.top / path / ".git")
 
-    def _commit(self, tree: str) -> str:
-        return self.repo.trees.commit(tree, self._history, "The project as this run has it")
+    def _commit(self, tree: str, parent: str | None) -> str:
+        return self.repo.trees.commit(tree, parent, "The project as this run has it")
 
     def _reset_ignored(self, keep_dependencies: bool) -> list[str]:
         """Undo what was done outside the checkpoint. Returns the paths that mattered."""

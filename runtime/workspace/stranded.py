@@ -30,12 +30,8 @@ class Watch:
     def __init__(self, repo: Repo, index: PrivateIndex, given: Set[str]) -> None:
         self._repo, self._index, self._top = repo, index, index.top
         self._nested = {path: _stamps(self._top / path) for path in given if self._is_nested(path)}
-        mark = index.top / ".git/imp-turn"  # the disk's own clock, which may lag behind ours
-        self._began = 0
-        with suppress(OSError):
-            mark.touch()
-            self._began = mark.stat().st_mtime_ns
-            mark.unlink()
+        os.utime(self._top)
+        self._began = self._top.stat().st_mtime_ns  # by the disk's clock, which may lag behind ours
 
     def found(self) -> list[str]:
         return [*self._nested_changes(), *self._ignored_source()]

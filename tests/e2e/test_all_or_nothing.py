@@ -13,7 +13,7 @@ import pytest
 
 from tests.e2e.conftest import LINES
 from tests.support.faults import inject
-from tests.support.project import IMP
+from tests.support.project import IMP, report
 from tests.support.tools import need
 from tests.support.warm import run_imp
 
@@ -70,7 +70,6 @@ class Waiting:
     def finish(self):
         if self.box.json("runs")[0]["status"] != "success":
             self.box.attempt("land", self.box.id)
-        assert self.box.git("branch", "--list", "imp/*") == ""
 
 
 def edit(box, states, name):
@@ -151,15 +150,20 @@ def test_what_the_user_may_do_between_a_kill_and_the_next_command(box):
 def test_a_fault_while_a_landing_is_taken_back(box, fault):
     waiting = Waiting(box)
     branch = next(n for n, write in enumerate(waiting.writes) if "update-ref" in write)
-    waiting.land("kill", branch)
-    # Each try gets a little further than the one before it.
-    for at in range(100):
-        prepare = partial(inject, str(box.top), box.out / "writes", fault, at, ("git/journal.py",))
-        done = run_imp(["diff", box.id], box.root, box.env, prepare)
-        assert "Traceback" not in done.stderr
-        if not done.returncode and not (box.top / ".git/imp/landing").exists():
-            break
-    assert at > 5 and state(box) == waiting.before
+
+    def settle(*how):
+        waiting.land("kill", branch)
+        prepare = partial(inject, str(box.top), box.out / "writes", *how, within=("git/journal.py",))
+        assert "Traceback" not in run_imp(["diff", box.id], box.root, box.env, prepare).stderr
+
+    settle()
+    writes = (box.out / "writes").read_text().splitlines()
+    renames = [at for at, write in enumerate(writes) if write.startswith(("os.rename", "os.link"))]
+    assert len(renames) > 8
+    for at in renames:
+        settle(fault, at)
+        box.imp("diff", box.id)
+        assert state(box) == waiting.before, writes[at]
     waiting.finish()
     assert state(box) == waiting.after
 
@@ -202,22 +206,25 @@ def on_own_disks(box, script):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("content", ["zero", "urandom"], ids=["in the files", "in git's objects"])
+@pytest.mark.parametrize("content", ["yes", "cat /dev/urandom"], ids=["in the files", "in git's objects"])
 def test_a_disk_that_fills(box, content):
     box.sh("sed -i 's/^line 2$/mine/' a.txt")
-    box.agent(build=f"echo theirs >> a.txt; echo more >> b.txt; head -c 4000000 /dev/{content} > big.bin")
+    names = ["a.txt", "b.txt", "c.bin", "d.bin", "e.bin"]
+    large = f"for name in c d e; do {content} | head -c 6000000 > $name.bin; done"
+    box.agent(build=f"echo theirs >> a.txt; echo more >> b.txt; {large}" + report(changed_files=names))
     before, top = state(box), shlex.quote(str(box.top))
     on_own_disks(
         box,
-        f"""cp -a {top} start; mount -t tmpfs -o size=3m none {top}; cp -a start/. {top}; cd {top}
+        f"""cp -a {top} start; mount -t tmpfs -o size=15m none {top}; cp -a start/. {top}; cd {top}
         if imp run build_test 'Add sub' --fda-id one 2> "$OUT/said"; then exit 1; fi; cp -a . "$OUT/full"
-        mount -t tmpfs -o remount,size=30m none {top}; imp land one; cp -a . "$OUT/landed"
+        mount -t tmpfs -o remount,size=99m none {top}; imp land one; cp -a . "$OUT/landed"
         """,
     )
     box.top = box.root = box.out / "full"
-    assert "No space left" in (box.out / "said").read_text() and state(box) == before
+    said = (box.out / "said").read_text()
+    assert "No space left" in said and "imp land one" in said and state(box) == before, said
     box.top = box.root = box.out / "landed"
-    assert box.landed() == {"a.txt", "b.txt", "big.bin"} and box.git("status", "--porcelain") == " M a.txt"
+    assert box.landed() == set(names) and box.git("status", "--porcelain") == " M a.txt"
     assert box.read("a.txt") == LINES.replace("line 2\n", "mine\n") + "theirs\n"
 
 

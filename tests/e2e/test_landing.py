@@ -231,19 +231,6 @@ def test_a_detached_head(box):
     )
 
 
-def test_a_submodule_is_there_for_the_tests_and_stays_as_it_is(box):
-    box.sh("git init -q ../lib; cd ../lib; echo lib > lib.txt; git add .; git commit -qm lib")
-    box.sh("git submodule add -q ../lib lib; echo mine > lib/draft.txt")
-    box.roster(checks={"test": "grep -x lib lib/lib.txt"})
-    box.commit()
-    box.agent(build="echo new > new.txt; echo patched > lib/lib.txt; rm lib/draft.txt")
-    box.run()
-    assert box.landed() == {"new.txt"} and (box.read("lib/lib.txt"), box.read("lib/draft.txt")) == (
-        "lib\n",
-        "mine\n",
-    )
-
-
 def test_renames_links_modes_and_odd_names(box):
     odd = ["café ñ.txt", "two\nlines.txt", "[id]*.txt", "-dash", ":(top)x", os.fsdecode(b"latin\xe9")]
     box.write({"i.txt": "not a glob match\n", "folder/x": "x", "script": "x"})

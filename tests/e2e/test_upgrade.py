@@ -92,3 +92,12 @@ def test_a_stopped_goal(box, old):
     box.go()
     assert box.json("goal", "--light")["ok"] and landed_tasks(box) == [1, 2, 3]
     assert box.calls.count("plan") == 3
+
+
+def test_a_project_that_was_moved_before_the_upgrade(box, old):
+    box.agent(build="echo half > half.txt" + report(status="blocked", summary="Which way?"))
+    old("run", "build_test", "Half", "--fda-id", "blocked").wait()
+    box.top = box.root = box.top.rename(box.top.with_name("renamed"))
+    box.agent(build="echo whole > whole.txt")
+    box.attempt("resume", "blocked", "--answer", "That way")
+    assert box.landed() == {"half.txt", "whole.txt"}

@@ -146,3 +146,67 @@ def test_gc_frees_workspaces_and_old_output_but_no_unlanded_work(box):
     assert not list(box.home.rglob("a.txt"))
     box.attempt("land", "waiting")
     assert box.landed() == {"more.txt"}
+
+
+def stored_bytes(box):
+    return sum(path.stat().st_size for path in box.home.rglob("*") if path.is_file())
+
+
+def test_gc_frees_the_checkpoints_that_no_unlanded_run_or_rewind_needs(box):
+    box.write({"draft.txt": "my draft\n"})
+    for number in range(3):
+        box.sh("head -c 2000000 /dev/urandom > data.bin")
+        box.agent(build=f"echo {number} > new.txt" + "; echo more >> draft.txt" * (number == 0))
+        box.run("--fda-id", f"run{number}", request="Finish draft.txt")
+    box.sh("rm data.bin; echo mine > notes.md")
+    box.agent(build="echo half > half.txt" + report(status="blocked", summary="Which way?"))
+    box.run("--fda-id", "blocked", outcome="blocked")
+    box.imp("gc")
+    assert stored_bytes(box) > 6_000_000
+    assert box.json("gc", "--days", "0")["bytes"] > 6_000_000 and stored_bytes(box) < 200_000
+
+    assert "+2" in box.imp("diff", "run2").stdout
+    assert "+half" in box.imp("diff", "blocked", "--phase", "build").stdout
+    box.agent(build="echo whole > whole.txt")
+    box.attempt("resume", "blocked", "--answer", "That way")
+    assert box.landed() == {"half.txt", "whole.txt"}
+    box.sh("echo 0 > new.txt")
+    box.imp("rewind", "--run", "run0", "--yes")
+    assert box.read("draft.txt") == "my draft\n"
+
+
+def test_gc_leaves_checkpoints_alone_while_a_run_is_at_work(box):
+    box.write({"notes.md": "mine\n"})
+    box.agent(build="echo new > new.txt; pause")
+    runner = box.start("run", "build_test", "Add sub")
+    box.paused()
+    assert "Checkpoints stay" in box.imp("gc", "--days", "0").stdout
+    box.go()
+    runner.communicate()
+    assert box.landed() == {"new.txt"}
+
+
+@pytest.mark.parametrize("command", ["mv", "cp -a"])
+def test_a_moved_or_copied_project_keeps_its_runs(box, command):
+    box.agent(build="echo half > half.txt" + report(status="blocked", summary="Which way?"))
+    box.run(outcome="blocked")
+    box.sh(f"{command} ../project ../renamed")
+    for folder in [box.top.with_name("renamed"), *[box.top] * (command != "mv")]:
+        box.top = box.root = folder
+        box.agent(build="echo whole > whole.txt")
+        box.attempt("resume", box.id, "--answer", "That way")
+        assert box.landed() == {"half.txt", "whole.txt"}
+        box.imp("gc", "--days", "0")
+    assert not list(box.home.rglob("half.txt"))
+
+
+def test_a_moved_project_finds_what_a_killed_agent_wrote(box):
+    box.agent(build="echo half > half.txt; pause")
+    runner = box.start("run", "build_test", "Half", "--fda-id", "killed")
+    box.paused()
+    runner.kill()
+    runner.communicate()
+    box.top = box.root = box.top.rename(box.top.with_name("renamed"))
+    box.agent(build="echo whole > whole.txt")
+    box.attempt("resume", "killed")
+    assert box.landed() == {"half.txt", "whole.txt"}

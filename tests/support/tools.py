@@ -27,6 +27,11 @@ def need(program):
     return Path(found)
 
 
+def newest_git():
+    """A PATH on which git is the newest release."""
+    return f"{need(str(REPO / '.tools/git/bin/git')).parent}{os.pathsep}{PATH}"
+
+
 def copy_sample(folder):
     """A copy of the project that impactus wrote."""
     return Path(shutil.copytree(FIXTURES / "impactus-project", folder / "tabsplit"))
