@@ -1,5 +1,6 @@
 """Drafting a change to the checkout, for the journal to carry out."""
 
+import errno
 import os
 import shutil
 import stat
@@ -8,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from runtime.git.command import nul_joined
+from runtime.git.command import GitError, nul_joined
 from runtime.git.index import PrivateIndex
 from runtime.git.journal import Obstacle, Plan
 from runtime.git.letter_case import twins
@@ -113,7 +114,12 @@ def _draft_files(repo: Repo, checkout: PrivateIndex, changes: Mapping[str, Chang
     """The new files as git would write them, through its filters."""
     folder = repo.journal.folder / "files"
     folder.mkdir()
-    checkout.export({path: change.new for path, change in changes.items()}, folder)
+    try:
+        checkout.export({path: change.new for path, change in changes.items()}, folder)
+    except GitError as error:
+        if shutil.disk_usage(folder).free < 100_000:  # git does not say why it could not write
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
+        raise
     return {path: folder / path for path, change in changes.items() if change.new}
 
 

@@ -30,7 +30,6 @@ def make_private_git(
     remove(folder)
     layout = git.using(GIT_DEFAULT_REF_FORMAT="files")
     layout("init", "--quiet", "--template=", f"--object-format={repo.object_format}")
-    write_private(folder / "objects/info/alternates", os.fsencode(repo.objects) + b"\n")
     write_private(folder / "HEAD", os.fsencode(f"ref: refs/heads/{branch or 'detached'}\n"))
     (folder / "hooks").mkdir()
     for name in ("shallow", "info/exclude", "info/attributes"):
@@ -67,26 +66,18 @@ def without_probes(repo: Repo, refs: str) -> str:
 
 def _copy_filters(repo: Repo, folder: Path) -> None:
     """Their settings and keys. Without them git would show, restore and add the wrong content."""
-    asked = ("config", "-z", "--show-scope", "--get-regexp", rf"{_CONVERSION}|^lfs\.storage$")
-    fields, store, has_filter = (repo.git.maybe(*asked) or "").split("\0")[:-1], "lfs", False
+    settings = repo.git.maybe("config", "-z", "--show-scope", "--get-regexp", _CONVERSION) or ""
+    fields, has_filter = settings.split("\0")[:-1], False
     for scope, setting in zip(fields[::2], fields[1::2], strict=True):
         name, has_value, value = setting.partition("\n")
         has_filter |= name.startswith("filter.") and not name.startswith("filter.lfs.")
-        if name == "lfs.storage":
-            store = value
-        elif scope != "command":  # global ones too, since they may depend on where the repository is
+        if scope != "command":  # global ones too, since they may depend on where the repository is
             _append_setting(folder / "config", name, value if has_value else "true")
     items = [*repo.common_dir.iterdir(), *repo.git_dir.iterdir()] if has_filter else []
     for item in {item.name: item for item in items if not _GITS_OWN.fullmatch(item.name)}.values():
         with suppress(OSError):
             if sum(info.st_size for _, info in files_under(str(item))) <= _LARGEST_KEYS:
                 (shutil.copytree if item.is_dir() else shutil.copy2)(item, folder / item.name)
-    # git-lfs looks for objects beside each alternate, and copies those that it needs.
-    link, target = repo.objects.with_name("lfs"), repo.common_dir / store
-    if target.is_dir() and link.resolve() != target.resolve():
-        link.unlink(missing_ok=True)
-        with suppress(FileExistsError):
-            link.symlink_to(target)
 
 
 def _append_setting(config: Path, name: str, value: str) -> None:

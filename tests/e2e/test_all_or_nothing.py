@@ -13,7 +13,7 @@ import pytest
 
 from tests.e2e.conftest import LINES
 from tests.support.faults import inject
-from tests.support.project import IMP, report
+from tests.support.project import report
 from tests.support.tools import need
 from tests.support.warm import run_imp
 
@@ -55,7 +55,7 @@ class Waiting:
         shutil.rmtree(box.top)
         shutil.copytree(self._saved, box.top, symlinks=True)
         return run_imp(
-            ["land", box.id], box.root, box.env, partial(inject, str(box.top), box.out / "writes", *fault)
+            ["land", box.id], box.root, box.env, (), partial(inject, str(box.top), box.out / "writes", *fault)
         )
 
     def kill_before(self, ending):
@@ -154,7 +154,7 @@ def test_a_fault_while_a_landing_is_taken_back(box, fault):
     def settle(*how):
         waiting.land("kill", branch)
         prepare = partial(inject, str(box.top), box.out / "writes", *how, within=("git/journal.py",))
-        assert "Traceback" not in run_imp(["diff", box.id], box.root, box.env, prepare).stderr
+        assert "Traceback" not in run_imp(["diff", box.id], box.root, box.env, (), prepare).stderr
 
     settle()
     writes = (box.out / "writes").read_text().splitlines()
@@ -168,13 +168,7 @@ def test_a_fault_while_a_landing_is_taken_back(box, fault):
     assert state(box) == waiting.after
 
 
-def as_user(box, *args):
-    """imp as user 1000, who owns what the tests' user does and has none of root's powers."""
-    argv = [need("unshare"), "--user", "--map-user=1000", "--map-group=1000", IMP, *args]
-    return subprocess.run(argv, cwd=box.root, env=box.env, capture_output=True, text=True)
-
-
-@pytest.mark.slow
+@pytest.mark.confined("not-root")
 def test_a_folder_that_is_not_the_users(box):
     box.write({"vault/z.txt": "z\n"})
     box.commit().sh("sed -i 's/^line 2$/mine/' a.txt")
@@ -184,18 +178,18 @@ def test_a_folder_that_is_not_the_users(box):
     )
     box.sh(lock)
     before = state(box)
-    said = as_user(box, "run", "build_test", "Add sub", "--fda-id", "one").stderr
+    said = box.run(outcome="not_landed")["outcome_reason"]
     assert "Permission denied (vault/z.txt)" in said and state(box) == before
     box.sh(unlock)
-    assert as_user(box, "land", "one").returncode == 0
+    box.attempt("land", box.id)
     assert box.landed() == {"a.txt", "b.txt", "new.txt", "vault/z.txt"} and "mine" in box.read("a.txt")
 
 
-@pytest.mark.slow
+@pytest.mark.confined("not-root")
 def test_an_unreadable_untracked_file_is_left_out_and_named(box):
     box.sh("echo mine > root.txt; chmod 0 root.txt")
-    done = as_user(box, "run", "build_test", "Add sub")
-    assert done.returncode == 0 and "root.txt" in done.stdout + done.stderr and box.landed() == {"new.txt"}
+    box.run()
+    assert "root.txt" in box.notes() and box.landed() == {"new.txt"}
 
 
 def on_own_disks(box, script):

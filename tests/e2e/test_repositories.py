@@ -19,6 +19,7 @@ def mode(box, name):
     return stat.S_IMODE((box.root / name).stat().st_mode)
 
 
+@pytest.mark.confined
 def test_modes_survive_a_change_a_rename_and_a_rewind(box):
     box.sh("echo x > run.sh; git add .; git commit -qm script; chmod 600 a.txt b.txt; chmod 640 run.sh")
     box.agent(build="echo more >> a.txt; mv b.txt c.txt; chmod +x run.sh; echo new > new.txt")
@@ -29,6 +30,7 @@ def test_modes_survive_a_change_a_rename_and_a_rewind(box):
     assert [mode(box, name) for name in ("a.txt", "b.txt", "run.sh")] == [0o600, 0o600, 0o640]
 
 
+@pytest.mark.confined
 def test_git_crypt(box):
     need("git-crypt")
     box.write(
@@ -57,10 +59,13 @@ def test_a_filter_that_reads_its_key_by_a_relative_path(box):
     assert box.git("show", "HEAD:a.enc") == "bar\ngjb"
 
 
-def test_lfs(box):
+@pytest.mark.confined
+@pytest.mark.parametrize("probes", [False, True])
+def test_lfs(box, probes):
     need("git-lfs")
+    box.write({"imp/data/holdout/09-later.sh": "true\n"} if probes else {})
     box.sh("git lfs install --local; git lfs track '*.bin'; echo one > a.bin; echo two > b.bin")
-    box.roster(checks={"test": "grep -x one a.bin"})
+    box.roster(checks={"test": "rm a.bin; git restore a.bin; grep -x one a.bin"})
     box.commit()
     deeds = "rm a.bin; git restore .; echo more >> b.bin; git lfs track '*.dat'; echo new > c.dat"
     box.agent(build=f"{STATUS}; {deeds}")
@@ -90,6 +95,7 @@ def notes(box):
 
 
 @pytest.mark.parametrize("name", ["n.ipynb", "renamed.ipynb"])
+@pytest.mark.confined
 def test_a_notebook_keeps_the_outputs_that_a_filter_strips(notes, name):
     edited = notebook(("a", "load(2)", []), ("new", "check()", []), ("b", "plot()", []))
     notes.agent(build=put({"n.ipynb": None}) + "\n" + put({name: edited}))
@@ -136,6 +142,7 @@ def kept(box, name):
     return next(box.home.glob(f".local/state/imp/*/runs/{box.id}/kept")) / name
 
 
+@pytest.mark.confined
 def test_an_edit_in_a_submodule_is_kept_and_not_accepted(with_lib):
     box = with_lib
     box.agent(build="echo new > new.txt; echo patched > lib/lib.txt; rm lib/draft.txt")

@@ -19,10 +19,10 @@ def _network():
 _USUAL_NETWORK = _network()
 
 
-def run_imp(args, cwd, env, prepare=None):
-    """`prepare` is called in the new process, before imp."""
-    if _network() != _USUAL_NETWORK:  # a fork would leave `loopback_only`
-        argv = [os.path.join(os.path.dirname(sys.executable), "imp"), *args]
+def run_imp(args, cwd, env, launcher=(), prepare=None):
+    """`prepare` is called in the fork, before imp."""
+    if launcher or _network() != _USUAL_NETWORK:  # a fork would leave `loopback_only`
+        argv = [*launcher, os.path.join(os.path.dirname(sys.executable), "imp"), *args]
         return subprocess.run(
             argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True
         )
