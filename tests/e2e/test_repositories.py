@@ -242,7 +242,8 @@ def test_hooks_in_gits_settings(box, scope):
 ON_EXFAT = """
 truncate -s 64M disk.img; mkfs.exfat disk.img; mkdir disk
 device=$(losetup --find --show disk.img); trap 'cd /; umount "$OUT/disk"; losetup --detach $device' EXIT
-mount.exfat-fuse $device disk; export XDG_STATE_HOME="$OUT/disk/state"
+mount.exfat-fuse $device disk; mkdir -p disk/workspaces ~/.local/state/imp
+ln -s "$OUT/disk/workspaces" ~/.local/state/imp/workspaces
 mkdir disk/project; cd disk/project; cp -r ../../../project/* .; git init -q
 mkdir Src; echo x > Src/x.js; seq 20 > price.js; git add .; git commit -qm Start; echo mine >> price.js
 imp run build_test Rename
