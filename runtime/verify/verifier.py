@@ -22,6 +22,7 @@ from runtime.verify.gates import (
     quality,
     reproduction,
     review,
+    rules,
     stranded,
     tests,
     ui,
@@ -41,6 +42,7 @@ GATES: tuple[Gate, ...] = (
     tests.Tests(),
     reproduction.ReproductionPasses(),
     tests.TestsKept(),
+    rules.RulesKept(),
     proof.Proof(),
     proof.ProofSound(),
     proof.EarlierProofs(),
@@ -52,7 +54,14 @@ GATES: tuple[Gate, ...] = (
 
 # What a workflow can require. Any commit passes the first set.
 COMMITTED = {"committable", "hooks", "proof", "proofSound", "earlierProofs", "commitMessage"}
-LINTED = COMMITTED - {"commitMessage"} | {"lint", "typecheck", "build", "changedSomething", "holdout"}
+LINTED = COMMITTED - {"commitMessage"} | {
+    "lint",
+    "typecheck",
+    "build",
+    "rulesKept",
+    "changedSomething",
+    "holdout",
+}
 TESTED = LINTED | {"spec_coverage", "checklist", "test", "reproductionPasses", "testsKept"}
 
 
@@ -176,7 +185,8 @@ class Verifier:
         team, author = self.team, self.team.state.author or Author()
         job, phase = "\n\n".join(each.problem.job for each in found), team.log.next_name(stem)
         description = f"Repair what failed: {text.listing([each.gate.name for each in found])}"
-        report = await ask(team, phase, author.agent, BuildOutput, description, job, scope=author.scope)
+        scope = author.scope.model_copy(update={"unlocks": any(each.gate.unlocks_tests for each in found)})
+        report = await ask(team, phase, author.agent, BuildOutput, description, job, scope=scope)
         candidate = self.candidate(team.work.start.head)
         for gate, _ in found:
             if answer := team.log.mask.text(report.summary).strip():
