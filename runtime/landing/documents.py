@@ -10,8 +10,8 @@ from runtime.base.errors import ImpError, UsageError
 from runtime.base.globs import is_within
 from runtime.base.locks import Lock
 from runtime.base.processes.executor import Executor
-from runtime.config.settings import project_settings
 from runtime.base.secret_files import is_secret_file
+from runtime.config.settings import project_settings
 from runtime.git.repo import Repo
 from runtime.git.trees import Change, Entry
 from runtime.landing import apply as landing

@@ -24,6 +24,7 @@ from runtime.verify.gates import (
     reproduction,
     review,
     rules,
+    stranded,
     tests,
     ui,
 )
@@ -32,6 +33,7 @@ from runtime.verify.views import views
 # Cheap ones first. Those up to the suite all run, so that one repair hears of all they find.
 GATES: tuple[Gate, ...] = (
     brief.StillBuilt(),
+    stranded.Committable(),
     brief.SpecCoverage(),
     brief.Checklist(),
     commit_hooks.PreCommit(),  # before the checks, since it may change the files
@@ -55,8 +57,23 @@ GATES: tuple[Gate, ...] = (
 
 # What a workflow can require. Any commit passes the first set.
 GUARDED = {gate.name for gate in leaks.GUARDS}
-COMMITTED = GUARDED | {"scratchFiles", "hooks", "proof", "proofSound", "earlierProofs", "commitMessage"}
-LINTED = COMMITTED - {"commitMessage"} | {"lint", "typecheck", "build", "rulesKept", "changedSomething", "holdout"}
+COMMITTED = GUARDED | {
+    "committable",
+    "scratchFiles",
+    "hooks",
+    "proof",
+    "proofSound",
+    "earlierProofs",
+    "commitMessage",
+}
+LINTED = COMMITTED - {"commitMessage"} | {
+    "lint",
+    "typecheck",
+    "build",
+    "rulesKept",
+    "changedSomething",
+    "holdout",
+}
 TESTED = LINTED | {"spec_coverage", "checklist", "test", "reproductionPasses", "testsKept"}
 
 

@@ -15,12 +15,13 @@ from runtime.base.secrets import is_env_file
 from runtime.git import litter
 from runtime.git.command import Git, GitError
 from runtime.git.repo import HANDOFFS, Repo, as_rule
+from runtime.workspace import stranded
 from runtime.workspace.base import Start, Workspace
 from runtime.workspace.carried import outside_trees
 from runtime.workspace.isolation import Isolation
 from runtime.workspace.mirror import TOOL_CACHES, Mirror, digest
 from runtime.workspace.pool import MOST_WORKSPACES, Slot
-from runtime.workspace.private_git import make_private_git
+from runtime.workspace.private_git import make_private_git, users_refs, without_probes
 from runtime.workspace.view import View
 
 
@@ -35,9 +36,11 @@ class PrivateWorkspace(Workspace):
         self.isolation = isolation
         self.slot, self._index_file = slot, slot.folder / "index"
         self._history: str | None = None  # the commit that the workspace's own commits follow
+        self._head: str | None = None  # the same for the checks, who may see any history
         self._branch: str | None = None
         self._is_clean = False  # nothing has run since the ignored files were last reset
         self._caches: set[str] = set()
+        self._watch: stranded.Watch | None = None
         remove(slot.folder / "index.lock")  # ours, left by a crash
         self._open(repo)
         if (owner := slot.contents.unsaved_by) and self.top.is_dir():
@@ -68,6 +71,10 @@ class PrivateWorkspace(Workspace):
     def agent_began(self, owner: str) -> None:
         self.slot.contents.unsaved_by = owner
         self.slot.save()
+        self._watch = stranded.Watch(self.repo, self._index, self.ignored_paths())
+
+    def stranded(self) -> list[str]:
+        return self._watch.found() if self._watch else []
 
     def agent_ended(self) -> list[str]:
         if self.slot.contents.unsaved_by:
@@ -102,19 +109,22 @@ class PrivateWorkspace(Workspace):
         contents.carried, contents.made = carried, {path: contents.made[path] for path in kept}
         self.slot.save()
         self.restore(start.tree)
-        trees, self._branch = self.repo.trees, start.branch
+        trees, self._head, self._branch = self.repo.trees, start.head, start.branch
         # The history would show the agent the holdout probes.
         self._history = None if trees.entries(trees.of(start.head), self.repo.probes) else start.head
-        last = start.head if start.tree == trees.of(start.head) else self._commit(start.tree)
+        last = start.head if start.tree == trees.of(start.head) else self._commit(start.tree, self._history)
         self.view.open(has_history=self._history == start.head)
-        self.view.lend_objects(self.make_git(last, start.branch), last, self._history)
+        refs = without_probes(self.repo, users_refs(self.repo))
+        self.view.lend_objects(self.make_git(last, start.branch, refs), last, self._history)
         self._index.force(tree)
         self._remove(self._notes)
         self._reset_ignored(keep_dependencies=False)
 
-    def make_git(self, commit: str | None, branch: str | None) -> Git:
+    def make_git(self, commit: str | None, branch: str | None, refs: str | None = None) -> Git:
+        """By default with all the user's branches and tags."""
+        refs = users_refs(self.repo) if refs is None else refs
         ignored = [*self.repo.excluded, *map(as_rule, sorted(self.slot.contents.carried))]
-        git = make_private_git(self.repo, self.top, self._index_file, commit, branch, ignored)
+        git = make_private_git(self.repo, self.top, self._index_file, commit, branch, ignored, refs)
         self.view.borrow_objects(git, self.repo.objects, self.repo.common_dir / "objects")
         return git
 
@@ -135,7 +145,7 @@ class PrivateWorkspace(Workspace):
         self._swap(leaving="agent", coming="checks")
         try:
             self._index.force(tree)
-            self.make_git(self._commit(tree), self._branch)
+            self.make_git(self._commit(tree, self._head), self._branch)
             yield undone
         finally:
             self.restore(own)
@@ -147,6 +157,8 @@ class PrivateWorkspace(Workspace):
 
     def _capture(self) -> str:
         given = self.ignored_paths()
+        if self.repo.ignores_case:
+            self._index.follow_case()
         while True:
             tree = self._index.capture(
                 lambda path: not (path.endswith("/") or is_env_file(path) or is_within(path, given))
@@ -159,8 +171,8 @@ class PrivateWorkspace(Workspace):
             for path in nested:
                 remove(self.top / path / ".git")
 
-    def _commit(self, tree: str) -> str:
-        return self.repo.trees.commit(tree, self._history, "The project as this run has it")
+    def _commit(self, tree: str, parent: str | None) -> str:
+        return self.repo.trees.commit(tree, parent, "The project as this run has it")
 
     def _reset_ignored(self, keep_dependencies: bool) -> list[str]:
         """Undo what was done outside the checkpoint. Returns the paths that mattered."""

@@ -11,6 +11,7 @@ from runtime.config.roster.load import load_roster
 from runtime.config.settings import check_commands
 from runtime.git.repo import Repo
 from runtime.landing import parking
+from runtime.landing.target import Parked
 from runtime.project import Project
 from runtime.run.attempt import Attempt
 from runtime.run.state import RunState
@@ -121,13 +122,21 @@ def prepare_land(project: Project, run_id: str) -> Attempt:
     """Only for a user who asks: it is their consent to what the run has said that it waits for."""
     _, state = unfinished(project, run_id)
     repo = Repo(project)
-    if not state.landing.parked:
+    if not (state.landing.parked or state.landing.is_accepted or state.landing.commit):
         raise ImpError(
             f"The run {state.spec.id} has no accepted work waiting. `imp resume {state.spec.id}` goes on "
             "with it."
         )
     check_can_run(project, state.spec, needs_agents=False, has_commit=bool(state.landing.commit))
-    parked = state.landing.parked
+    if state.landing.parked:
+        _take_parked(repo, state, state.landing.parked)
+    remove(mailbox.stop_file(project, state.spec.id))
+    state.spec, state.team.writing = state.spec.model_copy(update={"in_place": False}), None
+    state.attempts += 1
+    return Attempt(root=project.root, state=state, land_only=True)
+
+
+def _take_parked(repo: Repo, state: RunState, parked: Parked) -> None:
     if repo.branch() == parked.branch:
         raise ImpError(f"You are on {parked.branch} itself. Switch to the branch that should get the work.")
     tip = parking.tip(repo, parked.branch) or parked.sha
@@ -142,10 +151,6 @@ def prepare_land(project: Project, run_id: str) -> Attempt:
     for passed in state.verdicts.passed.values():
         for gate in GUARDED:
             passed.pop(gate, None)
-    remove(mailbox.stop_file(project, state.spec.id))
-    state.spec, state.team.writing = state.spec.model_copy(update={"in_place": False}), None
-    state.attempts += 1
-    return Attempt(root=project.root, state=state, land_only=True)
 
 
 def discard(project: Project, run_id: str) -> str:
