@@ -56,7 +56,8 @@ def run(
 ) -> int:
     """Give a request to a workflow: a sentence, a brief's path, or - for standard input.
 
-    The workflow is `build_test` unless you name one. The exit code is 0 only if the work was accepted and has landed.
+    The workflow is `build_test` unless you name one. The exit code is 0 only if the work was accepted
+    and has landed.
     """
     if prompt is None:
         workflow, prompt = workflow_or_request(Project.find(), workflow)

@@ -4,8 +4,6 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from runtime.base.processes.executor import Executor
-from runtime.workspace.services import ServiceDown, running
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -16,6 +14,7 @@ from runtime.agents.team import Team
 from runtime.base import text
 from runtime.base.files import append_private, private_dir, write_private
 from runtime.base.processes import liveness
+from runtime.base.processes.executor import Executor
 from runtime.base.processes.sandbox import Rule
 from runtime.config.harness.packaged import run_skills
 from runtime.config.roster.agent import Agent
@@ -25,6 +24,7 @@ from runtime.engines.session import ENGINES, Session
 from runtime.trace import events as trace
 from runtime.trace import mailbox
 from runtime.trace.recorder import RunEnded
+from runtime.workspace.services import ServiceDown, running
 
 # A phase that times out below this has hung, and is worth another try. Above it, it was at work.
 _HUNG_BELOW_TOKENS = 500_000

@@ -123,7 +123,9 @@ def explain(project: Project) -> list[Setting]:
     for key in ("relay", "session_rotation_context"):
         add("defaults", roster.defaults, key, getattr(roster.defaults, key))
     commands = check_commands(project, roster.checks)
-    services = [each.command or each.url or f"port {each.port}" for each in roster.checks.services]
+    services = [
+        each.command or each.url or each.ready or f"port {each.port}" for each in roster.checks.services
+    ]
     for key, value in (dict(roster.checks) | {"services": services}).items():
         add(
             "checks",

@@ -122,7 +122,8 @@ class Checks:
         """The check's result, or that of `checks.setup` or `checks.services` if it did not get that far."""
 
         async def once(why: str) -> CheckResult:
-            return await self._on(tree, name, command, ", ".join(filter(None, [about, why])), should_fail)
+            words = ", ".join(filter(None, [about, why]))
+            return await self._on(tree, name, command, words, should_fail, is_aside and bool(about))
 
         key, workspace = (tree, name, command), await self._workspace()
         result = await self.surroundings.in_turn(name, key, workspace, should_fail, once)
@@ -130,7 +131,9 @@ class Checks:
             await self.surroundings.try_services()
         return result
 
-    async def _on(self, tree: str, name: str, command: str | None, about: str, should_fail: bool) -> CheckResult:
+    async def _on(
+        self, tree: str, name: str, command: str | None, about: str, should_fail: bool, is_aside: bool
+    ) -> CheckResult:
         commands = self.commands
         command = command or commands[name]
         try:

@@ -128,7 +128,7 @@ class Watch:
                     self.opened.add(each.port)
 
     def _unsigned(self) -> set[int]:
-        """The servers with a new call whose caller was never seen. Both ends of one have the same two ports."""
+        """The servers with a new call whose caller was never seen. A call's ends share its two ports."""
         known = {frozenset(each[:2]) for each in self._before}
         known |= {frozenset(each[:2]) for each in self._owners if each.pid and each.peer in self.servers}
         calls = {frozenset(each[:2]) for each in self._owners if each.peer} - known

@@ -95,8 +95,9 @@ class Surroundings:
             fault = f"holds port {port}, which the tests need. Stop it and resume."
         elif port := min(await watch.called(result, again, self._turns.is_alone), default=None):
             fault = (
-                f"answered the tests on port {port} with your checkout's code, so they say nothing of the run's. "
-                f"Stop it and resume. If the tests are meant to use it, add `port: {port}` to `checks.services`."
+                f"answered the tests on port {port} with your checkout's code, so they say nothing of the "
+                "run's. Stop it and resume. If the tests are meant to use it, list it in the roster: "
+                f"`checks: {{services: [{{port: {port}}}]}}`."
             )
         else:
             return result

@@ -1,4 +1,4 @@
-"""Checks that fail only beside those of another run take turns, from then on and in all the project's runs."""
+"""Checks that fail only beside those of another run take turns from then on, in all the project's runs."""
 
 import asyncio
 import fcntl
@@ -36,7 +36,9 @@ class Turns:
 
     def remember(self, why: str, fixed: Set[int] = frozenset()) -> None:
         if not self._memory.exists():
-            self._work.log.note("turns", f"{why}, so this project's runs take turns at their tests from now on.")
+            self._work.log.note(
+                "turns", f"{why}, so this project's runs take turns at their tests from now on."
+            )
         write_private(self._memory, " ".join(map(str, [*fixed, *self._fixed() - fixed][:20])))
 
     async def run(
@@ -71,7 +73,9 @@ class Turns:
             with append_private(self._folder / "queue") as queue:  # so that none overtakes one that waits
                 await _wait(queue, fcntl.LOCK_EX)
                 is_first = _take(lock, fcntl.LOCK_EX)
-                await _wait(lock, fcntl.LOCK_EX if (alone := alone or self._memory.exists()) else fcntl.LOCK_SH)
+                await _wait(
+                    lock, fcntl.LOCK_EX if (alone := alone or self._memory.exists()) else fcntl.LOCK_SH
+                )
                 write_private(self._last, mark := os.urandom(8).hex())
             try:
                 self._mark = mark if is_first or alone else ""
@@ -96,8 +100,8 @@ class Turns:
             if not (port := next((port for port in held if port in wanted), None)):
                 return
             if time.monotonic() > deadline:
-                why = f"Another run's {held[port]} holds port {port}, which the tests need. Resume after that run."
-                raise RunEnded("failed", why)
+                why = f"Another run's {held[port]} holds port {port}, which the tests need."
+                raise RunEnded("failed", f"{why} Resume after that run.")
             await asyncio.sleep(0.5)
 
 

@@ -1,6 +1,7 @@
 """`checks.services`: what the tests need running, started for one workspace and stopped with the block."""
 
 import asyncio
+import os
 import re
 import socket
 import tempfile
@@ -71,9 +72,17 @@ async def _start(service: Service, executor: Executor, stack: AsyncExitStack) ->
     stack.callback(reader.cancel)
 
     async def is_ready() -> bool:
-        if place:
-            return await _accepts(place) and await _answers(_expand(service.url, executor.env))
-        return is_done.is_set() or bool(child and await asyncio.to_thread(_listens, child.pid))
+        if place and not (await _accepts(place) and await _answers(_expand(service.url, executor.env))):
+            return False
+        if service.ready:
+            return (
+                await executor.capture(["/bin/sh", "-c", service.ready], service.timeout_seconds)
+            ).code == 0
+        if not child or is_done.is_set():
+            return True
+        # A command that has started a daemon will end, and may first have a database to create.
+        are_daemons = await asyncio.to_thread(_listeners, child.pid)
+        return bool(place or are_daemons) and not any(are_daemons)
 
     try:
         async with asyncio.timeout(service.timeout_seconds):
@@ -82,6 +91,7 @@ async def _start(service: Service, executor: Executor, stack: AsyncExitStack) ->
                     raise ServiceDown(service, f"ended with exit code {reader.result()}", "\n".join(said))
     except TimeoutError:
         lack = f"did not answer on port {place[1]}" if place else "neither ended nor opened a port"
+        lack = f"did not pass `{service.ready.strip()}`" if service.ready else lack
         raise ServiceDown(service, f"{lack} in {service.timeout_seconds:g} s", "\n".join(said)) from None
 
 
@@ -114,12 +124,16 @@ async def _answers(url: str) -> bool:
     return False
 
 
-def _listens(pid: int) -> bool:
+def _listeners(pid: int) -> list[bool]:
+    """For each descendant that listens on a port, whether it is a daemon: one in another session."""
+    found, descendants = [], []
     with suppress(psutil.Error):
-        for process in psutil.Process(pid).children(recursive=True):
+        descendants = psutil.Process(pid).children(recursive=True)
+    for process in descendants:
+        with suppress(psutil.Error, OSError):
             if any(each.status == psutil.CONN_LISTEN for each in process.net_connections("tcp")):
-                return True
-    return False
+                found.append(os.getsid(process.pid) != os.getsid(pid))
+    return found
 
 
 def _expand(value: str, env: Mapping[str, str]) -> str:

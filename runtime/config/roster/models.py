@@ -97,14 +97,15 @@ class Service(Section):
     command: Command = ""
     port: str = ""
     url: str = ""
+    ready: Command = ""
     env: dict[str, Command] = {}
     stop: Command = ""
     timeout_seconds: float = Field(default=60, gt=0)
 
     @model_validator(mode="after")
     def _has_something_to_wait_for(self) -> "Service":
-        if not (self.command.strip() or self.port or self.url):
-            raise ValueError("a service needs a `command`, a `port` or a `url`")
+        if not (self.command.strip() or self.port or self.url or self.ready):
+            raise ValueError("a service needs a `command`, a `port`, a `url` or `ready`")
         return self
 
 
