@@ -90,9 +90,7 @@ class Cockpit(Shell):
     async def ask_engines(self) -> None:
         """Tell Home of each engine that an agent would start on, and that is logged out or missing."""
         parts = await asyncio.to_thread(import_module, "screens.agents.parts")  # slow to load
-        if not self.store.project.is_set_up:
-            with suppress(OSError):
-                await asyncio.to_thread(import_module("runtime.config.roster.found").ask_logins)
+        await asyncio.to_thread(import_module("runtime.config.roster.found").ask_logins, self.store.project)
         roster_state = self.store.part(parts.RosterState)
         self.watch(roster_state, "unready", lambda found: setattr(self.store, "unready", found))
         with suppress(ImpError):  # the Agents tab tells of a broken roster

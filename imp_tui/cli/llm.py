@@ -7,6 +7,7 @@ import click
 from imp_tui.cli.output import json_option, print_json, print_table, say
 from runtime.config.roster import saving
 from runtime.config.roster.draft import Draft
+from runtime.config.roster.found import ask_logins
 from runtime.config.roster.llm import billing_warning
 from runtime.config.roster.load import Roster, load_roster
 from runtime.engines.catalog import clamp
@@ -22,6 +23,7 @@ _DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "bad", "@": "quiet"}
 @click.pass_context
 def llm(ctx: click.Context, as_json: bool) -> None:
     """List each agent's engine, model, level and fallbacks."""
+    ask_logins(Project.find())
     if ctx.invoked_subcommand:
         return None
     roster = load_roster(Project.find())
@@ -70,7 +72,8 @@ def set_model(
     elif dry_run:
         say("\nNothing was saved.")
     else:
-        say(f"\nThe {agent.lower()} now runs on {choice}.\nThe old roster is {os.path.relpath(backups[0])}.")
+        where = f"The old roster is {os.path.relpath(backups[0])}." if backups else f"Wrote {ROSTER}."
+        say(f"\nThe {agent.lower()} now runs on {choice}.\n{where}")
 
 
 def _rows(roster: Roster) -> list[dict[str, object]]:

@@ -16,7 +16,7 @@ from runtime.base.files import append_private, private_dir, write_private
 from runtime.base.processes import liveness
 from runtime.base.processes.executor import Executor
 from runtime.base.processes.sandbox import Rule
-from runtime.config.harness.packaged import run_skills
+from runtime.config.harness.packaged import run_skills, skills_text
 from runtime.config.roster.agent import Agent
 from runtime.engines import events
 from runtime.engines.events import Answer, EngineChoice, EngineFailure, Request, Timeouts, Usage
@@ -71,6 +71,7 @@ class Turn:
     async def take(self, system: str, prompt: str, schema: dict[str, Any] | None) -> Answer | EngineFailure:
         team, name = self._team, self._agent.name
         budget.check(team, self._in_phase)
+        system += skills_text(self._target.engine, team.work.workspace.root)
         system, prompt = map(team.work.workspace.for_programs, (system, prompt))
         self._keep_prompts(system, prompt)
         minutes = team.settings.stop.phase_timeout_minutes

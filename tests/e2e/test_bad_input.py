@@ -18,10 +18,6 @@ def test_no_git_repository(box):
     assert "git init" in refused(box, "run", "build_test", "Add sub")
 
 
-def test_no_roster(empty):
-    assert "imp init --yes" in refused(empty, "run", "build_test", "Add sub")
-
-
 def test_no_engine_for_a_later_agent(box):
     box.roster({"planner": {}, "builder": {"coding_agent": "grok"}}, checks=box.checks)
     assert "`grok` was not found" in refused(box, "run", "plan_build_test", "Add sub")
@@ -29,6 +25,7 @@ def test_no_engine_for_a_later_agent(box):
 
 def test_no_test_command(box):
     box.roster()
+    box.write({"main.c": ""})
     assert "checks.test" in refused(box, "run", "build_test", "Add sub")
 
 
@@ -92,6 +89,7 @@ def test_checks_that_cannot_run_start_no_agent(box, checks):
 
 
 def test_debug_shows_the_traceback(empty):
+    empty.write({"imp/fia.config.yaml": "agents: 1\n"})
     assert "Traceback" in empty.start("run", "build", "x", "--debug").communicate()[1]
 
 

@@ -180,7 +180,7 @@ def test_installed_elsewhere_it_works_beside_a_package_named_runtime(empty, sour
     empty.write({"runtime/__init__.py": "raise SystemExit('the project was imported')", **Python.files()})
     assert Path(installed("python", "-Pc", "import runtime; print(runtime.__file__)")).is_relative_to(venv)
     assert installed("imp", "demo", "--headless").count("landed") == 4
-    assert "imp init" in installed("imp", "tui", "--once")
+    assert "No runs yet" in installed("imp", "tui", "--once")
     empty.roster()
     empty.env |= dict.fromkeys(("CLAUDE_PATH", "CODEX_PATH", "PI_PATH"), "absent")
     assert ".pi/prompts/" in installed("imp", "init", "--yes", "--harness", "pi")
@@ -190,7 +190,9 @@ def test_installed_elsewhere_it_works_beside_a_package_named_runtime(empty, sour
     assert empty.id in installed("imp", "tui", "--once", "--tab", "runs")
 
 
-def test_bare_imp_leads_through_the_wizard_into_the_cockpit_and_fix_and_update_ask(empty, machine):
+def test_outside_git_bare_imp_leads_through_the_wizard_into_the_cockpit_and_fix_and_update_ask(
+    empty, machine
+):
     @contextmanager
     def terminal(*args):
         ours, theirs = pty.openpty()
@@ -218,6 +220,11 @@ def test_bare_imp_leads_through_the_wizard_into_the_cockpit_and_fix_and_update_a
             os.close(theirs)
 
     machine("pi", "echo No models available.")
+    with terminal() as expect:
+        expect("No runs yet", b"q")
+    assert contents(empty.root) == {}
+
+    shutil.rmtree(empty.root / ".git")
     with terminal() as expect:
         for words in ("as a command", "is set up"):
             expect(words, b"\r")

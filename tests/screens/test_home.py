@@ -18,12 +18,12 @@ async def test_a_folder_says_what_to_do_next(cockpit, tmp_path):
     project = Project(tmp_path)
     async with cockpit(project) as user:
         screen = await user.see()
-        assert "not set up" in screen and "imp init --yes" in screen and "imp demo" in screen
+        assert "Press n" in screen and "Press i" in screen and "imp demo" in screen
         assert not list(tmp_path.iterdir())
         project.roster.parent.mkdir()
         project.roster.write_text("agents: []\n")
         screen = await user.see()
-        assert "No runs yet" in screen and "imp run build_test" in screen and "imp init" not in screen
+        assert "No runs yet" in screen and "imp run" in screen and "Press i" not in screen
 
 
 async def test_the_first_run_appears_advances_and_ends_by_polling_alone(cockpit, stage):

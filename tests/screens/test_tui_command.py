@@ -30,7 +30,7 @@ def test_once_prints_a_settled_frame_and_writes_nothing(tmp_path):
 
 
 def test_once_works_in_a_folder_that_is_not_set_up(tmp_path):
-    assert "imp init --yes" in python("tui()", "--once", cwd=tmp_path)
+    assert "No runs yet" in python("tui()", "--once", cwd=tmp_path)
     assert contents(tmp_path) == {}
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,13 +57,23 @@ def packaged(engine: str, for_run: bool = False) -> Packaged:
 
 def run_skills(engine: str, root: Path) -> list[Path]:
     """The folders of the skills that a run's engine is told of. The project's copy of one wins."""
-    if engine not in ("pi", "claude_code"):
+    if engine not in stamp.FOLDERS:
         return []
     own = root / stamp.FOLDERS[engine].skills
     skills = sorted(file.parent for file in packaged(engine, for_run=True).skills.glob("*/SKILL.md"))
-    if engine == "claude_code":  # it loads the project's by itself, and takes the package's all together
-        return [] if all((own / skill.name).is_dir() for skill in skills) else skills
-    return [own / skill.name if (own / skill.name).is_dir() else skill for skill in skills]
+    lacking = [skill for skill in skills if not (own / skill.name).is_dir()]
+    if engine == "pi":  # the only one that does not load the project's by itself
+        return [skill if skill in lacking else own / skill.name for skill in skills]
+    return skills if lacking and engine == "claude_code" else lacking  # a plugin comes whole
+
+
+def skills_text(engine: str, root: Path) -> str:
+    """For the system text of an engine that has no flag for skills."""
+    files = (
+        [] if engine in ("pi", "claude_code") else [each / "SKILL.md" for each in run_skills(engine, root)]
+    )
+    lines = [f"- {file}: {re.findall('description: (.*)', file.read_text('utf-8'))[0]}" for file in files]
+    return "\n".join(["\n\n## Skills\n\nRead one when it fits the work.\n", *lines]) if lines else ""
 
 
 def _files(engine: str, place: Packaged, for_run: bool) -> dict[str, str]:

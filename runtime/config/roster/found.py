@@ -14,6 +14,7 @@ from runtime.base.files import write_private
 from runtime.engines.catalog import locate
 from runtime.engines.events import EngineChoice, EngineName
 from runtime.engines.login import Status, probe
+from runtime.project import Project
 
 ENGINES: tuple[EngineName, ...] = ("claude_code", "codex", "pi", "cursor", "grok")
 
@@ -46,14 +47,17 @@ def known_engines() -> Engines:
     return {name: Status(bool(paths[name]), False if name in logged_out else None, "") for name in ENGINES}
 
 
-def ask_logins() -> None:
+def ask_logins(project: Project) -> None:
     """Asking starts each engine, so it is done only where there is a choice, and not for every run."""
+    if project.is_set_up:
+        return
     file = _logged_out_file()
     is_fresh = file.exists() and time.time() - file.stat().st_mtime < _REMEMBERED_SECONDS
     if not is_fresh and len(installed_engines(known_engines())) > 1:
         with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop
             found = thread.submit(asyncio.run, find_engines()).result()
-        write_private(file, " ".join(engine for engine in found if found[engine].logged_in is False))
+        with suppress(OSError):
+            write_private(file, " ".join(engine for engine in found if found[engine].logged_in is False))
 
 
 def _logged_out_file() -> Path:

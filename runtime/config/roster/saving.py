@@ -37,6 +37,8 @@ def save(draft: Draft) -> list[Path]:
     if changes and (holder := checkout_holder(project)):
         # It would take the change for its agent's, and undo it.
         raise ImpError(f"The run {holder} is working in the checkout. Save once it has ended.")
+    if not project.is_set_up and (project.holds_all_others or not project.in_git):
+        raise ImpError(f"{project.root} is no project, so nothing was saved. Run `imp init` in one.")
     project.roster.parent.mkdir(exist_ok=True)
     folder = os.open(project.roster.parent, os.O_RDONLY)
     try:

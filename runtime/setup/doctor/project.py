@@ -10,7 +10,7 @@ from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.processes.sandbox_trial import best_kind
 from runtime.config.roster.agent import Agent
-from runtime.config.roster.found import ENGINES
+from runtime.config.roster.found import ENGINES, ask_logins
 from runtime.config.roster.load import Roster, load_roster
 from runtime.config.settings import check_commands
 from runtime.engines.events import EngineChoice
@@ -39,6 +39,7 @@ def _read(project: Project) -> tuple[Section, Roster | None, list[Section]]:
             None,
             [],
         )
+    ask_logins(project)
     loaded = roster_finding(project)
     trace = tried("trace", lambda: text.count(read(project.db, queries.totals())["runs"], "run"))
     roster = load_roster(project) if loaded.status == "ok" else None

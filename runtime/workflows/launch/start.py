@@ -108,8 +108,8 @@ def check_can_run(
     if project.holds_all_others and not project.is_set_up:  # as where a repository keeps the dotfiles
         raise ImpError(f"{project.root} is no place for a run. Run `git init` in the project's own folder.")
     repo, job = Repo(project), spec.job
-    if needs_agents and not project.is_set_up:
-        ask_logins()
+    if needs_agents:
+        ask_logins(project)
     roster = apply_llm(load_roster(project), spec.llm)
     if request := mailbox.read_stop(mailbox.stop_file(project, None)):
         why = f" ({text.headline(request.reason)})" if request.reason else ""
@@ -130,11 +130,10 @@ def check_can_run(
     commands = check_commands(project, roster.settings.checks)
     brings_tests = workflow.agents and not project.has_files
     if workflow.tested and "test" not in commands and not (brings_tests or job.proof or "test" in spec.skip):
+        writer = "" if project.is_set_up else " `imp init` writes that file."
         raise ImpError(
             f"`{workflow.name}` needs a test command and none was found. "
-            f"Set `checks.test` in {ROSTER}, as in `checks: {{test: make test}}`."
-            + " `imp init` writes that file."
-            * (not project.is_set_up)
+            f"Set `checks.test` in {ROSTER}, as in `checks: {{test: make test}}`.{writer}"
         )
     if workflow.traits.commits:
         repo.check_identity()

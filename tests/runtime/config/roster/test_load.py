@@ -186,8 +186,7 @@ def test_prompts_come_from_files_else_from_the_role(load):
 
 
 def test_a_missing_roster_or_agent(tmp_path, load):
-    with pytest.raises(ImpError, match="imp init"):
-        load_roster(Project(tmp_path))
+    assert load_roster(Project(tmp_path)).agent("builder").chain
     with pytest.raises(ImpError, match="Did you mean `builder`"):
         load(TEAM).agent("bilder")
 
