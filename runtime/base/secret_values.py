@@ -23,6 +23,7 @@ _URL = re.compile(r"[a-z][\w+]*://(?:([^\s/@]*)@)?[^\s/?]*(\S*)")
 _REFERENCE = re.compile(r"\$\{.*\}|\$\(.*\)|\$[A-Z_]+|<.*>|\{\{.*\}\}")
 _PIECES = re.compile(r"[^-\s_./:@,;?=&#~+*|()\[\]{}<>'\"]+")
 _WORD = re.compile(r"\d*+(?:[A-Z]?[a-z]{2,20}+(?![a-z])|[A-Z]{2,20}(?![a-z]))*+[A-Za-z]?\d{0,4}[!%]?")
+_PASSWORD = re.compile(r"(?=.*[A-Za-z])(?=.*\d)(?=.*[!$%&\\])[^\s/{}]{8,64}")  # as a policy asks for one
 # What a service on a developer's machine starts out with.
 _DEFAULT = re.compile(
     r"(?i)(?:(?:postgres|mysql|redis|mongo|minio|admin|root|guest|user|password|pass|secret|token|key|jwt|my|db"
@@ -92,7 +93,8 @@ def _is_secret(name: str, value: str) -> bool:
     )
     if is_path or (value.startswith("/") and os.path.exists(value)):
         return False
-    return has_secret_name(name) or (bool(_random(value)) and not _SETTING_NAME.search(_words(name)))
+    looks_secret = bool(_random(value) or _PASSWORD.fullmatch(value))
+    return has_secret_name(name) or (looks_secret and not _SETTING_NAME.search(_words(name)))
 
 
 def _random(value: str) -> list[str]:

@@ -59,7 +59,7 @@ def test_refusals_change_nothing(plan):
         (["resume"], 2, "Give one task"),
     ]:
         assert said in plan.imp("defer", *words, code=code).stderr
-    plan.agent(build=f"user '{IMP} defer 2 2> \"$OUT/said\"'; pause; exit 1")
+    plan.agent(build=f'{IMP} defer 2 2> "$OUT/said"; pause; exit 1')
     with plan.start("task", "1") as run:
         plan.paused()
         refused = plan.imp("defer", "1", code=None).stderr

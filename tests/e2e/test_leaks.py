@@ -27,6 +27,7 @@ def commit_to_branch(box, script):
     box.sh("git worktree remove ../side")
 
 
+@pytest.mark.confined
 def test_a_copied_env_file_goes_back_and_the_diff_marks_it(box):
     box.write({".env": f"PORT=3000\nAPI_KEY={VALUE}\n"})
     box.agent(build="cp .env .env.example", fix="echo API_KEY=your-key-here > .env.example")
@@ -113,6 +114,7 @@ def test_a_secret_that_a_hook_adds_is_caught(box):
 
 @slow
 @pytest.mark.parametrize("takes_back", [True, False])
+@pytest.mark.confined
 def test_a_reformatted_service_account_stays_out_and_as_it_was(box, takes_back):
     account = {"type": "service_account", "client_secret": VALUE}
     box.write({"service-account.json": json.dumps(account)})
@@ -166,6 +168,7 @@ def test_a_file_that_the_request_names_or_the_plan_owns_lands_but_is_on_no_branc
 
 @slow
 @pytest.mark.parametrize("where", [[], ["--in-place"]])
+@pytest.mark.confined
 def test_an_overwritten_gitignore_goes_back(box, where):
     box.write({".env": "A=1\n", "deep/keep.local": "mine\n"})
     box.agent(build="echo dist > .gitignore", fix="git checkout HEAD -- .gitignore; echo dist >> .gitignore")
@@ -185,6 +188,7 @@ def test_a_rule_may_be_reworded_or_dropped_on_request(box):
 
 
 @slow
+@pytest.mark.confined
 def test_a_huge_file_is_asked_about_and_then_waits(box):
     box.agent(build=NEW + "head -c 120000000 /dev/zero > dump.bin")
     assert "dump.bin, a file of 120.0 MB" in waits(box)
@@ -221,6 +225,7 @@ def conflict(box):
 
 
 @slow
+@pytest.mark.confined
 def test_a_waiting_branch_holds_no_uncommitted_work_and_none_of_the_runs_is_lost(box):
     conflict(box)
     assert "+private too" in box.imp("diff", box.id).stdout
@@ -266,6 +271,7 @@ def test_a_workflows_code_cannot_delete_an_untracked_file_unasked(box):
 
 
 @slow
+@pytest.mark.confined
 def test_secret_files_are_masked_in_any_folder_and_settings_are_not(box):
     files = {
         ".npmrc": f"//npm.acme.dev/:_authToken={noise(20)}\n",

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.tools import REPO
 
-INSTALL = 'pwd >> "$OUT/installs"'
+INSTALL = 'if [ -n "$IMP_PORT" ]; then echo workspace; else echo checkout; fi >> "$OUT/installs"'
 
 
 @pytest.fixture
@@ -47,8 +47,7 @@ def test_each_commit_gets_a_row_and_a_miss_does_not_stop_the_next(toy):
         "imp/fia.config.yaml",
     ]
     assert toy.read(".gitignore").startswith("a\nb\n")
-    in_workspace, in_checkout = (toy.out / "installs").read_text().split()
-    assert in_workspace != in_checkout == str(toy.root)
+    assert (toy.out / "installs").read_text().split() == ["workspace", "checkout"]
 
 
 def test_it_prints_a_table_and_refuses_a_checkout_that_was_not_reset(toy):
