@@ -12,15 +12,20 @@ from runtime.project import Project
 from runtime.setup.doctor.findings import Finding, having
 from runtime.setup.doctor.gates import try_gates
 from runtime.setup.doctor.project import examine
+from runtime.setup.doctor.trial import try_checks
 from runtime.verify.holdout import folder, probes
 
 
 @click.command()
 @click.option("--gates", is_flag=True, help="Try each gate with a defect, in throwaway projects.")
+@click.option(
+    "--trial", is_flag=True, help="Run the checks in a workspace, and say whose fault a failure is."
+)
 @json_option
-def doctor(gates: bool, as_json: bool) -> int:
+def doctor(gates: bool, trial: bool, as_json: bool) -> int:
     """Check the engines, the project and the install. It only reads, and no tokens are spent."""
     sections = try_gates() if gates else asyncio.run(examine(Project.find()))
+    sections += [try_checks(Project.find())] if trial else []
     ok = not having(sections, "fail")
     if as_json:
         print_json({"ok": ok, "sections": [asdict(section) for section in sections]})

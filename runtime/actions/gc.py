@@ -58,6 +58,10 @@ def collect_garbage(project: Project, days: float) -> Freed:
         freed.is_busy |= any(row["status"] == "running" for row in rows)
         if not freed.is_busy:
             freed.bytes += prune(repo, _needed(repo, over))
+            for install in repo.home.glob("installs/*/*/"):
+                if install.stat().st_mtime <= cutoff:
+                    freed.bytes += _size(install)
+                    remove(install)
     for run_id in over:
         files = list((project.sessions / run_id).glob("*/raw_output.jsonl"))
         freed.runs += bool(files)

@@ -10,12 +10,13 @@ from pydantic import AfterValidator, Field
 
 from runtime.base.yamlfile import YamlFile
 from runtime.config.detect.commands import detect
+from runtime.config.detect.generators import generate_command
 from runtime.config.roster.load import load_roster
 from runtime.config.roster.models import Checks, Embeddings, Notify, NotifyTarget, RosterFile, Section, Word
 from runtime.config.roster.validate import validate
 from runtime.project import ROSTER, Project
 
-COMMANDS = ("setup", "lint", "typecheck", "build", "test")
+COMMANDS = ("setup", "generate", "lint", "typecheck", "build", "test")
 
 
 Tier = Literal["off", "readonly", "coding"]
@@ -98,7 +99,7 @@ def notify_settings(roster: RosterFile) -> Notify:
 def check_commands(project: Project, checks: Checks) -> dict[str, str]:
     """The roster's commands over the detected ones. An empty one turns its check off."""
     given = {name: command for name in COMMANDS if (command := getattr(checks, name)) is not None}
-    commands = {**detect(project.root), **given}
+    commands = {**detect(project.root), "generate": generate_command(project.root), **given}
     return {name: commands[name] for name in COMMANDS if commands.get(name, "").strip()}
 
 

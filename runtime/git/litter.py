@@ -3,7 +3,7 @@
 from fnmatch import fnmatch
 from pathlib import Path
 
-DEPENDENCIES = ("node_modules", ".venv")
+DEPENDENCIES = ("node_modules", ".venv", ".gems")
 # Worth keeping in a workspace from one run to the next, and never copied from the checkout.
 CACHES = (
     ".mypy_cache",
@@ -25,6 +25,8 @@ _REPORTS = (
     *("lcov-report", "tmp", ".tmp", "*.info", "*.lcov", "*.xml", "coverage*.json", "*.html", "favicon.png"),
     *("base.css", "prettify.css", "prettify.js", "sorter.js", "block-navigation.js", "sort-arrow-sprite.png"),
 )
+_BUILT = {"dist", "build", "lib", "out", "esm", "cjs", "gen", "generated", "__generated__"}
+_CODE = (".js", ".cjs", ".mjs", ".ts", ".tsx", ".py", ".go", ".rb", ".so", ".node", ".wasm", ".jar", ".o")
 # Rewritten by a mere build or install, so a change to one is undone without blaming the agent.
 REGENERATED = (
     *("**/next-env.d.ts", "**/*.tsbuildinfo", "**/.DS_Store", "**/*.pyc", "**/*.log"),
@@ -58,7 +60,9 @@ def is_report(path: str) -> bool:
 
 
 def is_dependencies(path: Path) -> bool:
-    return path.name in (*DEPENDENCIES, "vendor", ".yarn") or (path / "pyvenv.cfg").is_file()
+    is_named = path.name in (*DEPENDENCIES, "vendor", ".yarn") or path.name.startswith(".pnp.")
+    is_named |= path.parent.name == ".yarn" or path.match("vendor/bundle")
+    return is_named or (path / "pyvenv.cfg").is_file()
 
 
 def _builds_into_target(folder: Path) -> bool:
@@ -67,13 +71,10 @@ def _builds_into_target(folder: Path) -> bool:
 
 def is_build_output(path: str) -> bool:
     parts = set(path.split("/"))
-    is_built = path.endswith(".so") or parts & {
-        "dist",
-        "build",
-        "lib",
-        "out",
-        "gen",
-        "generated",
-        "__generated__",
-    }
-    return bool(is_built) and not parts & {*DEPENDENCIES, "site-packages"}
+    is_built = path.endswith(".so") or parts & _BUILT
+    return ".prisma" in parts or (bool(is_built) and not parts & {*DEPENDENCIES, "site-packages"})
+
+
+def is_code(path: str) -> bool:
+    """An ignored file of this kind is most likely generated or built, and so may be out of date."""
+    return path.endswith(_CODE) and not path.endswith(".d.ts")

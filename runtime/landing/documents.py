@@ -145,7 +145,7 @@ async def _hooked(
     held.callback(slot.lock.release)
     workspace = PrivateWorkspace(repo, slot, await isolation.choose(repo, project_settings(repo.project)))
     now, needed = snapshot(repo, in_place=False, has_setup=False, also=[])
-    workspace.fill(now, now.tree, needed.paths, setup=False)
+    workspace.fill(now, now.tree, needed)
 
     async def run(name: str, command: str, executor: Executor) -> CheckResult:
         return await run_check(name, command, executor, timeout=hooks.TIMEOUT_SECONDS)

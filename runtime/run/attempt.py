@@ -32,7 +32,7 @@ from runtime.trace.reader import read
 from runtime.trace.recorder import RunEnded
 from runtime.trace.rows import Outcome
 from runtime.trace.writer import Listener
-from runtime.verify.checks import SetupFailed
+from runtime.verify.preparation import SetupFailed
 from runtime.verify.runners.run import gist
 from runtime.workspace.private import PrivateWorkspace
 from runtime.workspace.proposal import MergeConflict
@@ -200,7 +200,7 @@ def _ending(run: Run, error: BaseException | None) -> tuple[Outcome, str]:
                 " The changes are still in the checkout." if is_kept else ""
             )
         case SetupFailed():
-            return "failed", f"`checks.setup` failed: {gist(error.result)}"
+            return "failed", f"Installing failed. {gist(error.result)}"
         case OSError(errno=errno.ENOSPC | errno.EDQUOT):
             return "failed", "The disk is full. Free some space (`imp gc` can help), then resume."
         case ImpError() | OSError() | sqlite3.Error():

@@ -8,7 +8,6 @@ from runtime.agents.turn import record_usage
 from runtime.base import locks, text
 from runtime.base.errors import ImpError
 from runtime.base.files import remove
-from runtime.config.detect.node import overdue_install
 from runtime.config.settings import check_commands
 from runtime.git import checkout_lock, litter
 from runtime.git.merge import carry
@@ -16,7 +15,7 @@ from runtime.plan.words import number_of
 from runtime.run.run import Run
 from runtime.trace.recorder import RunEnded
 from runtime.verify import holdout, secrets
-from runtime.verify.checks import SetupFailed
+from runtime.verify.preparation import SetupFailed
 from runtime.verify.runners.run import gist
 from runtime.workspace import isolation
 from runtime.workspace.base import Start
@@ -74,14 +73,12 @@ async def _open_private(run: Run, workspace: PrivateWorkspace, take_in: bool) ->
         if take_in:
             _take_in(run, now)
     run.save()
-    workspace.fill(work.start, state.tree, chosen.paths, setup="setup" in run.checks.at_start)
+    workspace.fill(work.start, state.tree, chosen)
     if chosen.unreadable:
         unreadable = f"Left out, since you may not read it: {repo.listing(chosen.unreadable)}."
         run.log.note("workspace", unreadable, warning=True)
-    if chosen.too_large:
-        large = (
-            f"Too large to copy: {repo.listing(chosen.too_large)}. `checks.copy_ignored` copies them anyway."
-        )
+    if missing := sorted({*chosen.too_large} - workspace.ignored_paths()):
+        large = f"Too large to copy: {repo.listing(missing)}. `checks.copy_ignored` copies them anyway."
         run.log.note("workspace", large, warning=True)
 
 
@@ -121,15 +118,14 @@ def _snapshot(run: Run) -> tuple[Start, Carried]:
     if holder := checkout_lock.checkout_holder(repo.project):
         raise ImpError(f"The run {holder} is working in the checkout. Wait for it, or `imp stop {holder}`.")
     if run.spec.job.serves_plan:
-        # An earlier task may have brought the project's first tests, or dependencies that nobody installed.
+        # An earlier task may have brought the project's first tests.
         checks.at_start = check_commands(repo.project, checks.settings)
-        if checks.settings.setup is None and (install := overdue_install(repo.project.root)):
-            checks.at_start = {"setup": install, **checks.at_start}
     state.probes, has_setup = probes_due(run), "setup" in checks.at_start
     now, chosen = snapshot(
         repo, in_place=run.spec.in_place, has_setup=has_setup, also=checks.settings.copy_ignored
     )
     state.ignored_digest = chosen.digest(repo.top)
+    state.rebuild |= chosen.has_built_code
     run.log.mask.add_files(secrets.files_of(repo))
     return now, chosen
 

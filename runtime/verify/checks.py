@@ -17,21 +17,16 @@ from runtime.config.detect.commands import CHECKS, detect
 from runtime.config.roster import models
 from runtime.plan.values import INDEX, QUICK_LOG, TASKS
 from runtime.trace import events
+from runtime.verify.preparation import Preparation, SetupFailed
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import masked, output, run_check, summary
 from runtime.verify.surroundings import SERVICES, Surroundings
 from runtime.workspace.base import Workspace
 from runtime.workspace.carried import snapshot
-from runtime.workspace.dependencies import dependencies_changed
 from runtime.workspace.private import PrivateWorkspace
 from runtime.workspace.work import Work
 
 AT_START = "at the start"
-
-
-class SetupFailed(Exception):
-    def __init__(self, result: CheckResult) -> None:
-        self.result = result
 
 
 class Checks:
@@ -45,6 +40,7 @@ class Checks:
         self.results: list[CheckResult] = []  # all that this attempt has run or recalled
         self._told: set[object] = set()
         self._held: tuple[str, Workspace] | None = None
+        self.preparation = Preparation(work, self._prepare)
         self.surroundings = Surroundings(work, settings, self.checked_out)
 
     @cached_property
@@ -79,26 +75,24 @@ class Checks:
             name: each for name, each in self._detected[work.tree].items() if name in unset
         } | self.at_start
 
+    @property
+    def judging(self) -> list[str]:
+        """The names of the start's commands that are checks, the cheap ones first."""
+        return [name for name in self.at_start if name in CHECKS]
+
     @asynccontextmanager
-    async def checked_out(self, tree: str, set_up: bool = False) -> AsyncIterator[Workspace]:
+    async def checked_out(self, tree: str, builds: bool = True) -> AsyncIterator[Workspace]:
         """Check out `tree` for the block, then restore the run's files."""
         if self._held and self._held[0] == tree:
             yield self._held[1]
             return
         work, workspace = self.work, await self._workspace()
-        # An agent that declares a new dependency has also installed it.
-        keep = dependencies_changed(work.trees, work.changes())
-        given = workspace.ignored_paths()
-        with workspace.checked_out(tree, keep) as undone:
-            work.note_reset(undone)
-            set_up |= keep or bool(given - workspace.ignored_paths())
-            if "setup" in self.at_start and (
-                set_up or dependencies_changed(work.trees, work.trees.changes(work.tree, tree))
-            ):
-                result = await self.run("setup", self.at_start["setup"], workspace.executor())
-                workspace.after_setup(tree)
-                if not result.passed:
-                    raise SetupFailed(result)
+        given, commands, preparation = workspace.ignored_paths(), self.commands, self.preparation
+        with workspace.checked_out(tree) as undone:
+            work.note_reset(preparation.news(workspace, tree, commands, undone))
+            await preparation.install(workspace, tree, commands, bool(given - workspace.ignored_paths()))
+            if builds:
+                await preparation.build(workspace, tree, commands)
             self._held = tree, workspace
             try:
                 yield workspace
@@ -106,9 +100,16 @@ class Checks:
                 self._held = None
 
     async def set_up(self) -> None:
-        if "setup" in self.at_start:
-            async with self.checked_out(self.work.tree, set_up=True):
+        """Install what the agent will need, in a workspace that the run has just taken."""
+        self.preparation.forget()
+        if self.preparation.is_due(self.work.workspace, self.work.tree, self.at_start):
+            async with self.checked_out(self.work.tree, builds=False):
                 pass
+
+    async def _prepare(
+        self, name: str, command: str, executor: Executor, shown: str, about: str
+    ) -> CheckResult:
+        return await self.run(name, command, executor, about, shown=shown)
 
     async def on(
         self,
@@ -134,20 +135,18 @@ class Checks:
     async def _on(
         self, tree: str, name: str, command: str | None, about: str, should_fail: bool, is_aside: bool
     ) -> CheckResult:
-        commands = self.commands
-        command = command or commands[name]
+        command = command or self.commands[name]
         try:
             async with self.checked_out(tree) as workspace:
-                if self.work.state.rebuild and "build" in commands and name != "build":
-                    # The agent's own build output was reset, and the check may need one.
-                    await self.run("build", commands["build"], workspace.executor(), "first")
                 last = self._seen.get((tree, command)) if about else None
 
                 def is_repeat(new: CheckResult) -> bool:
                     return last is not None and (last.code, last.cases) == (new.code, new.cases)
 
                 executor = workspace.executor()
-                result = await self.run(name, command, executor, about, should_fail, "", is_repeat, is_aside)
+                result = self.preparation.passed.get((tree, name, command)) or await self.run(
+                    name, command, executor, about, should_fail, "", is_repeat, is_aside
+                )
         except SetupFailed as failure:
             return failure.result
         self._seen[tree, command] = result
@@ -198,6 +197,7 @@ class Checks:
         """
         log, seconds, shown = self.work.log, self.settings.timeout_minutes * 60, shown or command
         log.emit(events.CheckStart(name=f"quality:{name}", command=shown))
+        executor = executor.with_env({"CI": "true"})  # or a runner may watch for changes, or write snapshots
         check = partial(run_check, name, command, timeout=seconds, junit=self.settings.junit)
         result = await self.surroundings.around(name, executor, check)
         result = masked(replace(result, command=shown), log.mask)
@@ -240,7 +240,7 @@ class Checks:
             start, needed = snapshot(
                 self.work.repo, in_place=False, has_setup=False, also=self.settings.copy_ignored
             )
-            self._borrowed.fill(start, start.tree, needed.paths, setup=False)
+            self._borrowed.fill(start, start.tree, needed)
         return self._borrowed
 
     def _file(self, tree: str, command: str) -> Path:

@@ -17,7 +17,7 @@ from runtime.workspace.work import Work
 
 SERVICES = "services"  # the name of a result whose check never began, for want of them
 _WITHOUT_SERVICES = ("setup", "lint", "typecheck", "commit-msg", "prepare-commit-msg")
-_WITHOUT_TURNS = (*_WITHOUT_SERVICES, "build")
+_WITHOUT_TURNS = (*_WITHOUT_SERVICES, "generate", "build")
 
 
 class Surroundings:

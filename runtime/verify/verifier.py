@@ -12,7 +12,7 @@ from runtime.agents.team import Team
 from runtime.base import text
 from runtime.trace.recorder import RunEnded
 from runtime.verify import reviewer
-from runtime.verify.checks import Checks, SetupFailed
+from runtime.verify.checks import Checks
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Record, Verdict
 from runtime.verify.gates import (
     brief,
@@ -28,6 +28,7 @@ from runtime.verify.gates import (
     tests,
     ui,
 )
+from runtime.verify.preparation import SetupFailed
 from runtime.verify.views import views
 
 # Cheap ones first. Those up to the suite all run, so that one repair hears of all they find.
@@ -39,6 +40,7 @@ GATES: tuple[Gate, ...] = (
     commit_hooks.PreCommit(),  # before the checks, since it may change the files
     *leaks.GUARDS,
     leaks.Scratch(),
+    quality.Quality("generate"),
     quality.Quality("lint"),
     quality.Quality("typecheck"),
     quality.Quality("build"),
@@ -67,6 +69,7 @@ COMMITTED = GUARDED | {
     "commitMessage",
 }
 LINTED = COMMITTED - {"commitMessage"} | {
+    "generate",
     "lint",
     "typecheck",
     "build",
@@ -193,7 +196,7 @@ class Verifier:
 
     def _facts(self) -> dict[str, str]:
         """With the checks that have not passed, so that nobody takes silence for green."""
-        skipped, checks = self.team.log.skipped, {*self.checks.commands, "test"} - {"setup"}
+        skipped, checks = self.team.log.skipped, {*self.checks.commands, "test"} - {"setup", "generate"}
         waiting = {name: f"FAILS: {problem.reason}" for (_, name), problem in self._waiting.items()}
         missing = {name: "NOT RUN" + ": the user skipped it" * (name in skipped) for name in sorted(checks)}
         return missing | waiting | self.results

@@ -97,7 +97,7 @@ async def _workspace(run: Run, branch: Run, lending: asyncio.Lock) -> AsyncItera
 async def _fill(branch: Run, workspace: PrivateWorkspace) -> None:
     has_setup, also = "setup" in branch.checks.at_start, branch.checks.settings.copy_ignored
     _, needed = snapshot(workspace.repo, in_place=False, has_setup=has_setup, also=also)
-    workspace.fill(branch.work.start, branch.tree, needed.paths, setup=has_setup)
+    workspace.fill(branch.work.start, branch.tree, needed)
     await branch.checks.set_up()
 
 

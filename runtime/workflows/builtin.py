@@ -51,7 +51,7 @@ def _needs_its_mode(_: Project, spec: RunSpec, commands: Mapping[str, str]) -> N
 
 
 def _needs_a_check(_: Project, spec: RunSpec, commands: Mapping[str, str]) -> None:
-    if not commands.keys() - {"setup"}:
+    if not commands.keys() - {"setup", "generate"}:
         raise ImpError(f"No check was found in this project. Set `checks.test` or `checks.lint` in {ROSTER}.")
 
 

@@ -6,15 +6,17 @@ from datetime import date
 from pathlib import Path
 
 from runtime.agents.reports import BuildOutput
+from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.markdown import label
 from runtime.plan.values import SPECS, TASK_PLACES
 from runtime.plan.words import number_of
 from runtime.run.run import Run
 from runtime.trace.recorder import RunEnded
-from runtime.verify.gates import specs, suite, tests
+from runtime.verify.gates import specs, suite
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import summary
+from runtime.verify.trial import NotTheCode, Trial, is_red
 from runtime.verify.verifier import LINTED, TESTED
 from runtime.verify.views import views
 from runtime.workspace import plan_trees
@@ -28,11 +30,13 @@ async def baseline(run: Run) -> CheckResult | None:
     if result := view.checks.seen(view.before, "test"):
         return result
     async with run.log.phase("baseline", "Test the project as it is"):
-        if problem := tests.cannot_run(result := await view.then("test")):
-            raise RunEnded("failed", f"No agent was started, since {problem.reason}.")
-        if refusal := run.checks.refusal():
-            raise RunEnded("failed", f"No agent was started, since {refusal}.")
-        if suite.fault(result) and result.cases != {}:
+        try:
+            result = await Trial(run.checks, view.before).suite(
+                [name for name in _checks(run) if name != "test"]
+            )
+        except NotTheCode as cause:
+            raise RunEnded("failed", f"No agent was started, since {cause}.") from None
+        if is_red(result):
             is_tolerated = run.checks.settings.tolerate_existing and result.failures
             meaning = (
                 "These failures are tolerated."
@@ -63,10 +67,16 @@ async def review(run: Run, built: BuildOutput | None = None) -> None:
 
 async def quality(run: Run) -> None:
     """Lint, typecheck, build and test. A failure ends the run."""
-    names = [name for name in run.checks.at_start if name != "setup" and not run.log.skips(name)]
     async with run.log.phase("quality", "Run every check"):
         async with run.checks.checked_out(run.tree):
-            results = [await run.checks.on(run.tree, name) for name in names]
+            results = [await run.checks.on(run.tree, name) for name in _checks(run)]
+        if not run.work.changes():
+            trial = Trial(run.checks, run.tree, is_asked_for=True)
+            try:
+                results = [await trial.result(name) for name in _checks(run)]
+            except NotTheCode as cause:
+                raise RunEnded("failed", text.sentence(str(cause))) from None
+            trial.passed()
         failed = [item for item in results if (suite.fault(item) if item.name == "test" else not item.passed)]
         said = "; ".join(f"{item.name}: {summary(item)}" for item in failed or results)
         if failed:
@@ -103,6 +113,10 @@ async def code(run: Run, name: str, body: Callable[[Path], object]) -> None:
 def changed_files(run: Run) -> list[str]:
     """What the run has added, changed or deleted so far, from the project's root."""
     return run.work.changed_files()
+
+
+def _checks(run: Run) -> list[str]:
+    return [name for name in run.checks.judging if not run.log.skips(name)]
 
 
 async def _accept(run: Run, gates: set[str]) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,7 +67,7 @@ class Workspace(ABC):
         """Returns the ignored files that had to be reset at once."""
 
     @abstractmethod
-    def checked_out(self, tree: str, keep_dependencies: bool) -> AbstractContextManager[list[str]]:
+    def checked_out(self, tree: str) -> AbstractContextManager[list[str]]:
         """Hold `tree` for the block's checks, then go back to the run's files, without what they wrote.
 
         Gives the ignored files that an agent had changed, which are reset.
@@ -76,6 +76,13 @@ class Workspace(ABC):
     @abstractmethod
     def after_setup(self, tree: str) -> None:
         """Go back to `tree`, but keep the new files for as long as nobody alters them."""
+
+    def is_built_for(self, tree: str) -> bool:
+        return False
+
+    def building(self, tree: str) -> AbstractContextManager[None]:
+        """The ignored files that the block makes from `tree` stay for its checks."""
+        return nullcontext()
 
     @abstractmethod
     def ignored_paths(self) -> set[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,16 +12,28 @@ from runtime.git.index import PrivateIndex
 from runtime.git.repo import Repo
 from runtime.workspace.base import Start
 from runtime.workspace.mirror import digest, files_under
+from runtime.workspace.packages import Packages
 
 MOST_BYTES = 50_000_000
 MOST_FILES = 5_000
+_WRITTEN = re.compile(r"(?i)(^|[/._-])(logs?|te?mp|cache|db|sqlite3?)$")
 
 
 @dataclass
 class Carried:
     paths: set[str] = field(default_factory=set)
+    packages: Packages | None = None  # None where `checks.setup` installs them
     too_large: list[str] = field(default_factory=list)
+    caches: list[str] = field(default_factory=list)
+    has_built_code: bool = False
     unreadable: list[str] = field(default_factory=list)
+
+    @property
+    def data(self) -> list[str]:
+        """What is too large to copy and only read, so that a link will do."""
+        return [
+            path for path in self.too_large if not (_WRITTEN.search(path) or litter.is_build_output(path))
+        ]
 
     def digest(self, top: Path) -> str:
         """Changes when one of these files does, or a dependency is installed or removed."""
@@ -34,6 +47,7 @@ class Carried:
                 ]
             else:
                 marks += [path, digest(top / path)]
+        marks += [(top / path).lstat().st_mtime_ns for path in self.data if (top / path).exists()]
         return hashlib.sha256(ascii(marks).encode()).hexdigest()
 
 
@@ -60,27 +74,33 @@ def _choose(repo: Repo, checkout: PrivateIndex, *, dependencies: bool, also: Glo
         elif litter.is_dependencies(file):
             if dependencies:
                 carried.paths.add(path)
-        elif litter.is_cache(file) or litter.is_scrap(file):
+        elif litter.is_cache(file):
+            carried.caches.append(path)
+        elif litter.is_scrap(file):
             continue
         elif not os.access(file, os.R_OK):
             carried.unreadable += [] if file.is_symlink() else [path]
-        elif _is_large(os.path.realpath(file)):
+        elif (files := _files_if_small(os.path.realpath(file))) is None:
             carried.too_large.append(path)
+            carried.has_built_code |= litter.is_build_output(path)
         else:
             carried.paths.add(path)
+            is_tools = "/." in f"/{path}" or (file / ".git").exists()
+            carried.has_built_code |= not is_tools and any(map(litter.is_code, files))
     return carried
 
 
-def _is_large(path: str) -> bool:
-    size = 0
+def _files_if_small(path: str) -> list[str] | None:
+    files, size = [], 0
     try:
-        for number, (_, info) in enumerate(files_under(path)):
+        for name, info in files_under(path):
+            files.append(name)
             size += info.st_size
-            if size > MOST_BYTES or number >= MOST_FILES:
-                return True
+            if size > MOST_BYTES or len(files) > MOST_FILES:
+                return None
     except PermissionError:  # a container's data volume, say
-        return True
-    return False
+        return None
+    return files
 
 
 def snapshot(repo: Repo, *, in_place: bool, has_setup: bool, also: list[str]) -> tuple[Start, Carried]:
@@ -90,4 +110,7 @@ def snapshot(repo: Repo, *, in_place: bool, has_setup: bool, also: list[str]) ->
         chosen = _choose(repo, checkout, dependencies=not (has_setup or in_place), also=Globs(also))
         if not in_place:
             tree = checkout.forget(repo.trees.entries(tree, repo.probes))
+    if not (has_setup or in_place):
+        installed = {path for path in chosen.paths if litter.is_dependencies(repo.top / path)}
+        chosen.packages = Packages(repo, tree, installed)
     return Start(head, branch, tree), chosen

@@ -40,7 +40,13 @@ def environment(checkout: Path, top: Path, root: Path, at_checkout: bool = False
     if venv := next((venv for venv in venvs if (venv / "pyvenv.cfg").is_file()), None):
         env["VIRTUAL_ENV"] = str(venv)
         prepend("PATH", venv / "bin")
+    if (gems := root / ".gems").is_dir():  # the trailing separator stands for Ruby's own folders
+        below = [*filter(None, [env.get("GEM_HOME"), env.get("GEM_PATH")]), ""]
+        env.update(GEM_HOME=str(gems), GEM_PATH=os.pathsep.join([str(gems), *below]))
+        prepend("PATH", gems / "bin")
     if top != checkout:
+        # A hard link would let a patched package reach the manager's cache, and from there the checkout.
+        env.update(UV_LINK_MODE="copy", pnpm_config_package_import_method="clone-or-copy")
         # `src` comes first even where the project was installed as a copy, which would be out of date.
         sources = [root / "src"] if any(root.glob("src/*/__init__.py")) else []
         is_a_package = (root / "src/__init__.py").exists()

@@ -73,7 +73,7 @@ class InPlace(Workspace):
         return [*new, *altered]
 
     @contextmanager
-    def checked_out(self, tree: str, keep_dependencies: bool) -> Iterator[list[str]]:
+    def checked_out(self, tree: str) -> Iterator[list[str]]:
         own = self.checkpoint()
         self.restore(tree)
         try:

@@ -9,11 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runtime.base.processes.caches import cache_rules
+from runtime.base.processes.executor import Executor
 from runtime.base.processes.sandbox import Kind, Rule, Sandbox
 from runtime.base.processes.sandbox_trial import best_kind
 from runtime.config.roster.models import RosterFile
 from runtime.engines import catalog
 from runtime.git.repo import Repo
+from runtime.workspace.environment import environment
 
 # These hand paths to a server outside the sandbox, for which the checkout's path is the real checkout.
 _DAEMONS = {
@@ -59,6 +61,19 @@ async def choose(repo: Repo, settings: RosterFile, commands: Iterable[str] = ())
     # At the checkout's path, a rule would bring the real files back.
     rules = [rule for rule in rules if not (at_checkout and rule.path.is_relative_to(repo.top))]
     return Isolation(Sandbox(kind, tuple(rules)), at_checkout)
+
+
+async def over_checkout(repo: Repo, isolation: Isolation) -> Executor | None:
+    """Runs programs on the checkout's own files, if that can be done without any change to them."""
+    root = repo.project.root
+    plain = Executor(root, environment(repo.top, repo.top, root), isolation.sandbox)
+    executor = plain.with_rules([Rule(repo.top, "read"), Rule(repo.common_dir, "read")])
+    if not executor.sandbox or executor.sandbox.may_write(repo.top):
+        return None
+    if executor.sandbox.kind == "bubblewrap":  # from 0.11 on, and not on every disk
+        overlay = executor.with_rules([Rule(repo.top, "overlay")])
+        return executor if (await overlay.capture(["true"], 20)).code else overlay
+    return executor
 
 
 def _may_take_path(repo: Repo, kind: Kind, commands: Iterable[str], env: Mapping[str, str]) -> bool:

@@ -1,4 +1,4 @@
-"""Keeping a copy of an ignored file or folder the same as the checkout's, but for where it points."""
+"""Keeping a copy of an ignored file or folder the same as its source, but for where it points."""
 
 import hashlib
 import os
@@ -7,6 +7,7 @@ import shutil
 import stat
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from runtime.base import text
 from runtime.base.files import remove
@@ -21,10 +22,16 @@ _HOLDS_PATHS = re.compile(
 )
 
 
+class Source(NamedTuple):
+    folder: Path
+    written_for: Path  # what the paths in its files call that folder
+
+
 class Mirror:
-    def __init__(self, source: Path, target: Path, seen_at: Path) -> None:
+    def __init__(self, source: Source, target: Path, seen_at: Path) -> None:
         """`seen_at` is where programs find the target."""
-        self._source, self._target, self._seen_at = str(source), str(target), seen_at
+        self._source, self._target = str(source.folder), str(target)
+        self._written_for, self._seen_at = source.written_for, seen_at
 
     def sync(self, path: str) -> list[str]:
         """Returns the paths in the copy that had to be mended."""
@@ -73,7 +80,7 @@ class Mirror:
             mended.append(target)
 
     def _relocated(self, content: bytes) -> bytes:
-        return os.fsencode(text.moved_paths(os.fsdecode(content), self._seen_at, Path(self._source)))
+        return os.fsencode(text.moved_paths(os.fsdecode(content), self._seen_at, self._written_for))
 
 
 def files_under(path: str) -> Iterator[tuple[str, os.stat_result]]:

@@ -12,14 +12,14 @@ from runtime.base.files import private_dir, remove, write_private
 from runtime.base.globs import is_within
 from runtime.base.processes.executor import Executor
 from runtime.base.secrets import is_env_file
-from runtime.git import litter
+from runtime.config.detect.install import Dependencies
 from runtime.git.command import Git, GitError
 from runtime.git.repo import HANDOFFS, Repo, as_rule
 from runtime.workspace import stranded
 from runtime.workspace.base import Start, Workspace
-from runtime.workspace.carried import outside_trees
+from runtime.workspace.carried import Carried
+from runtime.workspace.ignored import IgnoredFiles
 from runtime.workspace.isolation import Isolation
-from runtime.workspace.mirror import TOOL_CACHES, Mirror, digest
 from runtime.workspace.pool import MOST_WORKSPACES, Slot
 from runtime.workspace.private_git import make_private_git, users_refs, without_probes
 from runtime.workspace.view import View
@@ -39,7 +39,6 @@ class PrivateWorkspace(Workspace):
         self._head: str | None = None  # the same for the checks, who may see any history
         self._branch: str | None = None
         self._is_clean = False  # nothing has run since the ignored files were last reset
-        self._caches: set[str] = set()
         self._watch: stranded.Watch | None = None
         remove(slot.folder / "index.lock")  # ours, left by a crash
         self._open(repo)
@@ -51,11 +50,12 @@ class PrivateWorkspace(Workspace):
     def _open(self, repo: Repo) -> None:
         # Some tools name things after the folder, so it is named as the checkout is.
         name = re.sub(r"[^A-Za-z0-9_.-]+", "-", repo.top.name).lstrip(".") or "project"
-        super().__init__(repo, next(self.slot.place.glob("tree/*/"), self.slot.place / "tree" / name))
+        held = (folder for folder in self.slot.place.glob("tree/*/") if not folder.is_symlink())
+        super().__init__(repo, next(held, self.slot.place / "tree" / name))
         self._index = repo.index(self.top, self._index_file)
-        self.seen_top = repo.top if self.isolation.at_checkout else self.top
-        self._mirror = Mirror(repo.top, self.top, self.seen_top)
         self.view = View(repo, self.slot, self.top, self.isolation)
+        self.seen_top = self.view.seen_top
+        self.ignored = IgnoredFiles(repo, self.slot, self._index, self.view)
 
     def executor(self, for_agent: bool = False) -> Executor:
         # Below the ports that the system hands out, and apart from those of most other projects.
@@ -65,8 +65,7 @@ class PrivateWorkspace(Workspace):
         return self.view.confine(super().executor().with_env(ports), for_agent)
 
     def exposes_checkout(self) -> bool:
-        sandbox = self.isolation.sandbox
-        return not (self.isolation.at_checkout or (sandbox and not sandbox.may_write(self.repo.top)))
+        return not self.view.guards_checkout
 
     def agent_began(self, owner: str) -> None:
         self.slot.contents.unsaved_by = owner
@@ -82,7 +81,7 @@ class PrivateWorkspace(Workspace):
             self.slot.save()
         return []
 
-    def fill(self, start: Start, tree: str, carried: set[str], setup: bool) -> None:
+    def fill(self, start: Start, tree: str, carried: Carried) -> None:
         """Hold `tree` and nothing of the run before. To the agent's git, `start` is the last commit."""
         fits = (self.slot.place, self.slot.contents.at_checkout) == (
             self.slot.proper_place,
@@ -91,34 +90,28 @@ class PrivateWorkspace(Workspace):
         if fits and self.top.is_dir():
             # Whatever the last agent or a `git gc` did to this folder, a fresh one will do.
             with suppress(GitError, PermissionError):
-                return self._fill(start, tree, carried, setup)
+                return self._fill(start, tree, carried)
         self.slot.empty()
         self.slot.contents.place = self.slot.proper_place
         self.slot.contents.at_checkout = self.isolation.at_checkout
         remove(self.slot.place)
         self._open(self.repo)
-        self._fill(start, tree, carried, setup)
+        self._fill(start, tree, carried)
 
-    def _fill(self, start: Start, tree: str, carried: set[str], setup: bool) -> None:
+    def _fill(self, start: Start, tree: str, carried: Carried) -> None:
         private_dir(self.top)
-        contents = self.slot.contents
-        # Installed dependencies are worth keeping for the next `checks.setup`; its other products are not.
-        kept = {path for path in contents.made if setup and litter.is_dependencies(self.top / path)} - carried
-        for path in self.ignored_paths() - carried - kept:
-            self._remove(path)
-        contents.carried, contents.made = carried, {path: contents.made[path] for path in kept}
-        self.slot.save()
+        self.ignored.take(carried, tree)
         self.restore(start.tree)
         trees, self._head, self._branch = self.repo.trees, start.head, start.branch
         # The history would show the agent the holdout probes.
         self._history = None if trees.entries(trees.of(start.head), self.repo.probes) else start.head
         last = start.head if start.tree == trees.of(start.head) else self._commit(start.tree, self._history)
-        self.view.open(has_history=self._history == start.head)
+        self.view.open(self._history == start.head, carried.data)
         refs = without_probes(self.repo, users_refs(self.repo))
         self.view.lend_objects(self.make_git(last, start.branch, refs), last, self._history)
         self._index.force(tree)
-        self._remove(self._notes)
-        self._reset_ignored(keep_dependencies=False)
+        self.ignored.remove(self._notes)
+        self._reset_ignored(tree)
 
     def make_git(self, commit: str | None, branch: str | None, refs: str | None = None) -> Git:
         """By default with all the user's branches and tags."""
@@ -139,8 +132,9 @@ class PrivateWorkspace(Workspace):
         self._index.force(tree)
 
     @contextmanager
-    def checked_out(self, tree: str, keep_dependencies: bool) -> Iterator[list[str]]:
-        undone = [] if self._is_clean else self._reset_ignored(keep_dependencies)
+    def checked_out(self, tree: str) -> Iterator[list[str]]:
+        is_ready = self._is_clean and self.ignored.suits(tree)
+        undone = [] if is_ready else self._reset_ignored(tree, trusts_packages=self._is_clean)
         own = self._index.tree()
         self._swap(leaving="agent", coming="checks")
         try:
@@ -149,9 +143,8 @@ class PrivateWorkspace(Workspace):
             yield undone
         finally:
             self.restore(own)
-            made = self.slot.contents.made
-            made.update({path: digest(self.top / path) for path in made})
-            self._reset_ignored(keep_dependencies=True)
+            self.ignored.trust_made()
+            self._reset_ignored(own, trusts_packages=True)
             self._swap(leaving="checks", coming="agent")
             self.slot.save()
 
@@ -174,53 +167,18 @@ class PrivateWorkspace(Workspace):
     def _commit(self, tree: str, parent: str | None) -> str:
         return self.repo.trees.commit(tree, parent, "The project as this run has it")
 
-    def _reset_ignored(self, keep_dependencies: bool) -> list[str]:
-        """Undo what was done outside the checkpoint. Returns the paths that mattered."""
-        contents, given = self.slot.contents, self.ignored_paths()
-        kept, undone = {*given, *self.repo.own_paths}, []
-        self._caches = {f"{path}/{name}" for path in given for name in TOOL_CACHES}
-        for path in sorted(outside_trees(self._index)):
-            file = self.top / path
-            if is_within(path, kept) or self._holds_own_files(path):
-                continue
-            if litter.is_cache(file):
-                self._caches.add(path)
-            elif keep_dependencies and litter.is_dependencies(file):
-                kept.add(path)
-            else:
-                self._remove(path)
-                undone += [] if litter.is_scrap(file) else [path]
-        for path in sorted(given):
-            if keep_dependencies and litter.is_dependencies(self.top / path):
-                continue
-            if path in contents.carried:
-                undone += self._mirror.sync(path)
-            elif digest(self.top / path) != contents.made[path]:
-                self._remove(path)
-                del contents.made[path]
-                undone.append(path)
-        for path in self._index.untracked_folders():
-            undone += [f"{path}/"] * self._remove_if_empty(path, kept | self._caches)
+    def _reset_ignored(self, tree: str, trusts_packages: bool = False) -> list[str]:
+        undone = self.ignored.reset(tree, trusts_packages)
         self.root.mkdir(parents=True, exist_ok=True)
         self._is_clean = True
         return undone
-
-    def _remove_if_empty(self, path: str, kept: set[str]) -> bool:
-        """Git holds no empty folder, so no clone has one."""
-        folder = self.top / path
-        if is_within(path, kept) or folder.is_symlink() or not folder.is_dir():
-            return False
-        is_empty = all([self._remove_if_empty(f"{path}/{name}", kept) for name in os.listdir(folder)])  # noqa: C419
-        if is_empty:
-            folder.rmdir()
-        return is_empty
 
     def _swap(self, leaving: str, coming: str) -> None:
         """The agent and the checks each have a repository and caches of their own, which stay warm."""
         away, back = (self.slot.place / "aside" / side for side in (leaving, coming))
         remove(away)
         private_dir(away)
-        for path in (".git", self._notes, *self._caches):
+        for path in (".git", self._notes, *self.ignored.caches):
             if os.path.lexists(file := self.top / path) and file.parent.resolve() == file.parent:
                 file.rename(away / quote(path, safe=""))
         with suppress(OSError):  # the folders that held only the notes
@@ -232,36 +190,33 @@ class PrivateWorkspace(Workspace):
                 (self.top / path).parent.mkdir(parents=True, exist_ok=True)
             if (file := self.top / path).parent.is_dir() and not os.path.lexists(file):
                 item.rename(file)
-                self._caches.add(path)
-        self._caches -= {".git", self._notes}
+                self.ignored.caches.add(path)
+        self.ignored.caches -= {".git", self._notes}
 
     @property
     def _notes(self) -> str:
         return self.repo.tree_path(HANDOFFS)
 
     def after_setup(self, tree: str) -> None:
-        contents = self.slot.contents
         self._index.capture(lambda path: False)
         self._index.force(tree)
-        paths = outside_trees(self._index) - {*self.repo.own_paths}
-        contents.made = {
-            path: digest(self.top / path)
-            for path in paths
-            if not (is_within(path, contents.carried) or self._holds_own_files(path))
-            and not (litter.is_cache(self.top / path) or litter.is_scrap(self.top / path))
-        }
-        self.slot.save()
+        self.ignored.keep_made()
+
+    def after_install(self, wanted: Dependencies, tree: str, is_installed: bool) -> None:
+        self.restore(tree)
+        self.ignored.keep_packages(wanted, tree, is_installed)
+
+    def is_built_for(self, tree: str) -> bool:
+        return self.ignored.built_for == tree
+
+    @contextmanager
+    def building(self, tree: str) -> Iterator[None]:
+        with self.ignored.building(tree):
+            yield
+            self.restore(tree)
 
     def ignored_paths(self) -> set[str]:
-        return {*self.slot.contents.carried, *self.slot.contents.made}
+        return self.ignored.paths
 
     def close(self) -> None:
         self.slot.lock.release()
-
-    def _holds_own_files(self, path: str) -> bool:
-        return any(own.startswith(f"{path}/") for own in self.repo.own_paths)
-
-    def _remove(self, path: str) -> None:
-        file = self.top / path
-        if file.parent.resolve() == file.parent:  # never through a link that the agent left
-            remove(file)

@@ -9,7 +9,6 @@ from pydantic import BaseModel
 
 from runtime.base import text
 from runtime.base.files import private_dir, remove, write_private
-from runtime.git import litter
 from runtime.git.repo import HANDOFFS, Repo
 from runtime.git.trees import Change
 from runtime.trace.recorder import Recorder
@@ -36,7 +35,7 @@ class WorkState(BaseModel):
     slot: int | None = None
     ignored_digest: str = ""  # of the checkout's ignored files, at the snapshot
     probes: list[str] = []  # the holdout probes that count for the snapshot
-    rebuild: bool = False  # tests need the project's build first
+    rebuild: bool = False  # checks need the project's generated and built files
     stranded: Stranded = Stranded()
 
 
@@ -110,7 +109,6 @@ class Work:
     def note_reset(self, paths: list[str]) -> None:
         if paths:
             self.was_reset = paths
-            self.state.rebuild |= any(map(litter.is_build_output, paths))
             names = self.repo.listing(paths)
             self.log.note("ignored_files", f"Reset what no commit would hold: {names}.", warning=True)
 

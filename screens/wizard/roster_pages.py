@@ -15,7 +15,8 @@ from widgets.dialogs import Ask
 from widgets.spans import Line, Row, column, paragraphs
 
 _PURPOSES = {
-    "setup": "Runs first in each run's workspace, such as `uv sync`. Most projects need none.",
+    "setup": "Runs first in each run's workspace, in place of imp's own installs. Most projects need none.",
+    "generate": "Makes the generated source that git ignores, before the other checks.",
     "test": "Work lands only if this passes.",
 }
 

@@ -1,3 +1,5 @@
+import socket
+
 import pytest
 
 from tests.support.confined import PLACES, confined
@@ -54,3 +56,11 @@ def pycalc(empty):
     empty.write(Python.files())
     empty.roster(stop={"attempt_cap": 1})
     return empty.commit()
+
+
+@pytest.fixture
+def closed_port():
+    """It is ours, and nothing listens on it."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]

@@ -14,6 +14,7 @@ PATH = os.pathsep.join(
         str(Path(sys.executable).parent),
         str(REPO / ".tools/npm/bin"),
         str(REPO / ".tools/conda/bin"),
+        str(REPO / ".tools/managers"),
         os.environ["PATH"],
     ]
 )

@@ -19,7 +19,7 @@ _ABSOLUTE = re.compile(r"""['"‘`](/[^'"’`]+)|(?<![\w.:/])(/[^\s'":,;()]+)"""
 
 class Rule(NamedTuple):
     path: Path  # resolved
-    access: Literal["write", "read", "none"]
+    access: Literal["write", "read", "none", "overlay"]  # the last takes writes and throws them away
     source: Path | None = None  # under bubblewrap, what appears at `path`
 
 
@@ -74,7 +74,9 @@ class Sandbox:
 
     def _mounts(self) -> Iterator[str]:
         for path, access, source in self._ordered():
-            if access != "none":
+            if access == "overlay":
+                yield from ("--overlay-src", str(path), "--tmp-overlay", str(path))
+            elif access != "none":
                 yield from ("--bind-try" if access == "write" else "--ro-bind-try", str(source or path))
                 yield str(path)
             elif path.is_dir():

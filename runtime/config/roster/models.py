@@ -116,6 +116,7 @@ def _as_services(value: object) -> object:
 
 class Checks(Section):
     setup: Command | None = None
+    generate: Command | None = None
     test: Command | None = None
     lint: Command | None = None
     typecheck: Command | None = None

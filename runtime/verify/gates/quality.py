@@ -1,4 +1,4 @@
-"""Lint, typecheck and build. Only what the run made worse counts."""
+"""Generate, lint, typecheck and build. Only what the run made worse counts."""
 
 from dataclasses import replace
 
@@ -22,7 +22,9 @@ class Quality(Gate):
     def applies(self, candidate: Candidate) -> bool:
         if self._must_pass(candidate) and self.name not in candidate.checks.commands:
             candidate.log.remark("no_check", "The project has no build command to run.")
-        return self.name in candidate.checks.commands and bool(candidate.work.changes())
+        commands = candidate.checks.commands
+        due = candidate.checks.preparation.builders(commands) if self.name == "generate" else commands
+        return self.name in due and bool(candidate.work.changes())
 
     async def judge(self, candidate: Candidate) -> Verdict:
         must_pass = self._must_pass(candidate)

@@ -10,7 +10,7 @@ from runtime.verify.runners.run import summary
 def fault(result: CheckResult, tolerated: Set[str] = frozenset()) -> str | None:
     """Why it is red, in a few words."""
     if result.name != "test":
-        return f"`checks.{result.name}` failed"
+        return f"`{result.command}` failed, so no test ran"
     if result.timed_out:
         return f"the tests {summary(result)}"
     if failures := result.failures - tolerated:
