@@ -37,11 +37,13 @@ def instrument(env: Mapping[str, str], reports: Path) -> dict[str, str]:
     path = env.get("PATH", os.defpath)
     python = str(_REPORTERS / "python")
     node = f"--require {json.dumps(str(modules / 'preload.cjs'), ensure_ascii=False)}"
+    rspec = shlex.join(["--require", str(_REPORTERS / "ruby/imp_rspec.rb")])
     actions = {
         # Commands such as `PYTHONPATH=src pytest` drop a reporter, so a shim puts it back.
         _PYTHON_LAUNCHERS: _restore("PYTHONPATH", ":", python),
         ("node",): _restore("NODE_OPTIONS", " ", node) + _unless_confined(node),
-        # These two load no code of ours, and have to be wrapped.
+        # These load no code of ours, and have to be wrapped.
+        ("bun",): _bun(),
         ("go",): _wrap("go"),
         ("cargo",): _wrap("cargo"),
     }
@@ -52,6 +54,7 @@ def instrument(env: Mapping[str, str], reports: Path) -> dict[str, str]:
         "PATH": os.pathsep.join([*folders, path]),
         "PYTHONPATH": os.pathsep.join(filter(None, [env.get("PYTHONPATH"), python])),
         "NODE_OPTIONS": " ".join(filter(None, [env.get("NODE_OPTIONS"), node])),
+        "SPEC_OPTS": " ".join(filter(None, [env.get("SPEC_OPTS"), rspec])),
     }
 
 
@@ -69,13 +72,22 @@ def _unless_confined(option: str) -> str:
     return f'\n  case " $* $NODE_OPTIONS " in {flags}) NODE_OPTIONS={without} ;; esac'
 
 
+def _bun() -> str:
+    """bun also runs scripts, and those must find the shim. `$$` shows when a version manager has come back to it."""
+    keep = '[ "$IMP_BUN" = $$ ] || { real=$(command -v bun); IMP_BUN=$$ PATH=$own:$PATH exec "$real" "$@"; }'
+    return f'case "$1 $2 " in "test "* | -*" test ") exec {_wrapper("bun")} "$@" ;; esac\n  {keep}'
+
+
 def _wrap(program: str) -> str:
+    return f'case " $* " in *" test "* | *" t "*) exec {_wrapper(program)} "$@" ;; esac'
+
+
+def _wrapper(program: str) -> str:
     code = (
         f"import sys; sys.path.append({str(_REPORTERS.parents[3])!r}); "
         f"from runtime.verify.runners.reporters.{program} import main; sys.exit(main(sys.argv[1:]))"
     )
-    wrapper = shlex.join([sys.executable, "-I", "-S", "-c", code])
-    return f'case " $* " in *" test "* | *" t "*) exec {wrapper} "$@" ;; esac'
+    return shlex.join([sys.executable, "-I", "-S", "-c", code])
 
 
 def _write_shims(folder: Path, programs: tuple[str, ...], action: str, path: str) -> str:

@@ -19,6 +19,9 @@ _USUAL = {
     "build": "test-results/**/*.xml",
 }
 _MODULE_DEPTH = 2
+_BUILD_FILES = ("pom.xml", "build.gradle", "build.gradle.kts")
+_WHOLE_CLASS = ("", "classMethod", "initializationError")
+_CLASS = re.compile(r"(?:\w+\.)*[A-Z][\w$]*")
 _SUITES = ("testsuites", "testsuite")
 
 
@@ -63,6 +66,8 @@ def _usual_files(folder: Path, depth: int) -> Iterator[Path]:
         entries = list(os.scandir(folder))
     except OSError:
         return
+    if any(entry.name in _BUILD_FILES for entry in entries):  # its modules may have modules
+        depth = _MODULE_DEPTH
     for entry in entries:
         if entry.name.endswith(".xml"):
             yield Path(entry)
@@ -117,6 +122,10 @@ def _case(element: ElementTree.Element, suites: list[str], cwd: Path) -> Case | 
     # node:test lists a file in which no test ran as if it were a test.
     if re.search(r"\.[cm]?[jt]s$", name) and os.path.isfile(cwd / name):
         return Case((relative(name, cwd),), "broken") if status == "failed" else None
+    # Maven and Gradle do the same with a class whose set-up failed.
+    owner = element.get("classname", "")
+    if status == "failed" and _CLASS.fullmatch(owner) and name in (*_WHOLE_CLASS, owner):
+        return Case((owner,), "broken")
     if not name:
         return None
     places = [

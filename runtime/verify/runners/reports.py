@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from runtime.base.text import printable
+from runtime.verify.runners import tap
 from runtime.verify.runners.results import Status
 
 UNFINISHED = "(did not finish)"
@@ -39,6 +40,7 @@ def parse_report(data: bytes, cwd: Path) -> Report | None:
     place = cache(lambda path: relative(path, cwd))
     root = f"{cwd.resolve()}/"
     report, origin, finished = None, "", False
+    pieces, of_files = [], False
     for line in data.split(b"\n"):
         try:
             record = json.loads(line)
@@ -49,14 +51,31 @@ def parse_report(data: bytes, cwd: Path) -> Report | None:
                 report, origin = Report(runner), place(path)
             case {"finished": bool(value)}:
                 finished = value
+            case {"tap": str(piece)}:
+                pieces.append(piece)
+                of_files |= bool(record.get("ofFiles"))
             case {"path": str(path), "names": list(names), "status": status} if report:
                 if status in get_args(Status):
                     # A parametrised test can have the project's own path in its name.
                     names = [str(name).replace(root, "") for name in names]
                     report.cases.append(Case((place(path), *names), status, str(record.get("cause", ""))))
+    if report and pieces:
+        points, finished = tap.parse("".join(pieces), of_files)
+        for names, status, cause in points:
+            parts = [os.path.normpath(os.path.join(origin, names[0])), *names[1:]] if of_files else [origin, *names]
+            report.cases.append(Case(tuple(part.replace(root, "") for part in parts), status, cause))
     if report and not finished:
         report.cases.append(Case((origin, report.runner, UNFINISHED), "broken"))
     return report
+
+
+def printed_tap(output: str) -> list[Report]:
+    """The TAP that a runner without a reporter, such as bats, has printed."""
+    if not tap.is_tap(output):
+        return []
+    points, finished = tap.parse(output)
+    cases = [Case(*point) for point in points]
+    return [Report("tap", cases + [Case((".", "tap", UNFINISHED), "broken")] * (not finished))]
 
 
 def relative(path: str, cwd: Path) -> str:

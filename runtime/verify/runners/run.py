@@ -13,7 +13,7 @@ from runtime.base.shell import strict_pipes
 from runtime.base.text import duration, printable, shorten
 from runtime.verify.runners.instrument import instrument
 from runtime.verify.runners.junit import JunitWatch
-from runtime.verify.runners.reports import merge, read_reports
+from runtime.verify.runners.reports import merge, printed_tap, read_reports
 from runtime.verify.runners.results import CheckResult
 
 
@@ -29,6 +29,7 @@ async def run_check(
         result = await _run(name, command, executor.with_env(instrument(executor.env, folder)), timeout)
         reports = await asyncio.to_thread(read_reports, folder, executor.seen_cwd)
     reports += await asyncio.to_thread(watch.fresh_reports, reports)
+    reports = reports or printed_tap(result.stdout)
     if not reports:
         return result
     runners = ", ".join(sorted({report.runner for report in reports}))

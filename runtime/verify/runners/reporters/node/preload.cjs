@@ -4,8 +4,7 @@
 const supported = parseInt(process.versions.node, 10) >= 18 && !process.permission;
 
 if (supported && require('node:worker_threads').isMainThread && require('./report.cjs').folder()) {
-  require('./launchers.cjs').watch();
-  require('./node-test.cjs').watch();
-  require('./jest.cjs').watch();
-  require('./vitest.cjs').watch();
+  for (const name of ['launchers', 'node-test', 'jest', 'vitest', 'mocha', 'ava', 'tape', 'tap']) {
+    require(`./${name}.cjs`).watch();
+  }
 }

@@ -1,20 +1,10 @@
 // A vitest reporter, and the watch for the vitest program.
 'use strict';
-const { existsSync, realpathSync } = require('node:fs');
-const Module = require('node:module');
-const { pathToFileURL } = require('node:url');
+const program = require('./program.cjs');
 const reports = require('./report.cjs');
 
 exports.watch = () => {
-  const [, program = '', command] = process.argv;
-  if (!existsSync(program) || !realpathSync(program).endsWith('/vitest/vitest.mjs')) return;
-  if (command === 'list' || command === 'bench') return;
-  const hook = require.resolve('./vitest-hook.cjs');
-  const hooks = Module.registerHooks ? Module.registerHooks(require(hook)) : Module.register?.(pathToFileURL(hook));
-  globalThis[Symbol.for('imp.vitest')] = () => {
-    hooks?.deregister();
-    return reports.folder() && reporter(reports.claim('vitest'));
-  };
+  if (!['list', 'bench'].includes(process.argv[2])) program.watch('vitest', /\/vitest\/vitest\.mjs$/, reporter);
 };
 
 function reporter(report) {

@@ -1,4 +1,4 @@
-"""Reports the results of pytest and unittest. It runs at the start of a project's Python, from 3.8 on.
+"""Reports the results of pytest, unittest and Django. It runs as a project's Python starts, from 3.8 on.
 
 So it imports almost nothing and acts only once a runner is imported. It is no PYTEST_PLUGINS entry
 because pytest refuses to start when a command's own PYTHONPATH hides one.
@@ -146,10 +146,15 @@ class UnittestWatch:
         unittest.TestProgram.__init__ = self.claiming(unittest.TestProgram.__init__)
         unittest.TextTestRunner.run = self.claiming(unittest.TextTestRunner.run)
         unittest.BaseTestSuite.__call__ = self.listening(unittest.BaseTestSuite.__call__)
+        # Django's runner loads the tests and makes their database before it hands over to unittest.
+        after_import.actions["django.test.runner"] = self.watch_django
 
-    def claiming(self, method: Callable[..., Any]) -> Callable[..., Any]:
+    def watch_django(self, module: Any) -> None:
+        module.DiscoverRunner.run_tests = self.claiming(module.DiscoverRunner.run_tests, "django")
+
+    def claiming(self, method: Callable[..., Any], runner: str = "unittest") -> Callable[..., Any]:
         def run(*args: Any, **kwargs: Any) -> Any:
-            report = Report.claim("unittest")
+            report = Report.claim(runner)
             if not report:
                 return method(*args, **kwargs)
             self.report, self.suite_ended = report, False
@@ -242,6 +247,7 @@ class AfterImport:
         return spec
 
 
-sys.meta_path.insert(0, AfterImport({"_pytest.config": watch_pytest, "unittest": UnittestWatch}))
+after_import = AfterImport({"_pytest.config": watch_pytest, "unittest": UnittestWatch})
+sys.meta_path.insert(0, after_import)
 if "unittest" in sys.modules:  # a .pth file was quicker
     UnittestWatch(sys.modules["unittest"])

@@ -1,0 +1,18 @@
+// For the runners that are reached through module-hook.cjs.
+'use strict';
+const { existsSync, realpathSync } = require('node:fs');
+const Module = require('node:module');
+const { pathToFileURL } = require('node:url');
+const reports = require('./report.cjs');
+
+// If this process is the program at `path`, the hook's added lines get what `create` makes of the report.
+exports.watch = (runner, path, create) => {
+  const [, program = ''] = process.argv;
+  if (!existsSync(program) || !path.test(realpathSync(program))) return;
+  const hook = require.resolve('./module-hook.cjs');
+  const hooks = Module.registerHooks ? Module.registerHooks(require(hook)) : Module.register?.(pathToFileURL(hook));
+  globalThis[Symbol.for('imp.runner')] = () => {
+    hooks?.deregister();
+    return reports.folder() && create(reports.claim(runner));
+  };
+};
