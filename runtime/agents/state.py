@@ -29,6 +29,7 @@ class Scope(BaseModel):
     writes: tuple[str, ...] | None = None  # in place of the roster's
     drops: tuple[str, ...] = ()  # changes to these are undone without blame
     only_tests: bool = False
+    unlocks: bool = False  # the locked tests may be changed too
 
 
 READ_ONLY = Scope(writes=())
@@ -59,6 +60,7 @@ class TeamState(BaseModel):
     finished: dict[str, dict[str, Any]] = {}  # reports, by phase
     writing: Writing | None = None
     touched: dict[str, set[str]] = {}  # by agent
+    reported: set[str] = set()  # the files and folders that agents say they changed
     locked: set[str] = set()  # files whose tests no agent may change
     author: Author | None = None
     edits: int = 0  # the builder's phases that changed a file; a review holds until the next

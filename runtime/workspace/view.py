@@ -18,6 +18,8 @@ class View:
         self._repo, self._slot, self._top, self._isolation = repo, slot, top, isolation
         # A link outside the sandbox and a mount inside it, so that one path serves in both.
         self._checkout = slot.folder / "outside" / "checkout"
+        # The same for LFS. git-lfs copies the objects that it lacks from `../lfs` of each alternate.
+        self._lfs = self._checkout.with_name("lfs")
         self._hides_history = False
 
     def open(self, has_history: bool) -> None:
@@ -26,6 +28,10 @@ class View:
         self._hides_history = not has_history or (can_hide and any(probes.glob("[!.]*")))
         remove(self._checkout)
         (private_dir(self._checkout.parent) / self._checkout.name).symlink_to(self._repo.top)
+        remove(self._lfs)
+        store = self._repo.common_dir / (self._repo.git.maybe("config", "lfs.storage") or "lfs")
+        if (store / "objects").is_dir():
+            self._lfs.symlink_to(store)
 
     def real(self, path: Path) -> Path:
         """Where programs find a path of the checkout, even while the workspace stands in its place."""
@@ -33,7 +39,8 @@ class View:
         return self._checkout / path.relative_to(self._repo.top) if is_covered else path
 
     def borrow_objects(self, git: Git, *stores: Path) -> None:
-        lines = (os.fsencode(self.real(store)) + b"\n" for store in stores)
+        places = [*map(self.real, stores), *[self._lfs] * self._lfs.exists()]
+        lines = (os.fsencode(place) + b"\n" for place in places)
         write_private(git.cwd / ".git/objects/info/alternates", b"".join(lines))
 
     def lend_objects(self, git: Git, commit: str | None, history: str | None) -> None:
@@ -64,5 +71,7 @@ class View:
             rules += [Rule(repo.top, "write", self._top), Rule(self._checkout.parent, "none")]
             if not (for_agent and self._hides_history):
                 rules.append(Rule(self.real(shown), "read", shown))
+        if self._lfs.exists() and (for_agent or isolation.at_checkout):
+            rules.append(Rule(self._lfs, "read", self._lfs.resolve()))
         moved = (self._top, repo.top) if isolation.at_checkout else None
         return replace(executor, sandbox=isolation.sandbox.with_rules(rules), moved=moved)

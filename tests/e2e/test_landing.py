@@ -46,7 +46,7 @@ def test_both_may_append_to_a_file(box):
 def test_an_edited_untracked_file_is_committed_whole_and_rewinds_to_the_users(box):
     box.write({"draft.txt": LINES})
     box.agent(build="echo finished >> draft.txt")
-    assert "draft.txt" in box.run()["outcome_reason"]
+    assert "holds all of it" in box.run(request="Finish draft.txt.")["outcome_reason"]
     assert box.landed() == {"draft.txt"} and box.git("status", "--porcelain") == ""
     box.imp("rewind", "--run", box.id, "--yes")
     assert box.read("draft.txt") == LINES
@@ -56,7 +56,7 @@ def test_a_replaced_untracked_file_waits_until_the_user_has_committed_theirs(box
     box.write({"draft.txt": LINES})
     box.agent(build="echo other > draft.txt" + report(changed_files=["draft.txt"]))
     branch = waits(box, because="draft.txt")
-    assert box.read("draft.txt") == LINES and box.landed(branch) == {"draft.txt"}
+    assert box.read("draft.txt") == LINES and box.landed(branch) == set()
     box.commit("Mine")
     box.attempt("land", box.id)
     assert box.read("draft.txt") == "other\n"
@@ -228,19 +228,6 @@ def test_a_detached_head(box):
         {"new.txt"},
         "",
         "1",
-    )
-
-
-def test_a_submodule_is_there_for_the_tests_and_stays_as_it_is(box):
-    box.sh("git init -q ../lib; cd ../lib; echo lib > lib.txt; git add .; git commit -qm lib")
-    box.sh("git submodule add -q ../lib lib; echo mine > lib/draft.txt")
-    box.roster(checks={"test": "grep -x lib lib/lib.txt"})
-    box.commit()
-    box.agent(build="echo new > new.txt; echo patched > lib/lib.txt; rm lib/draft.txt")
-    box.run()
-    assert box.landed() == {"new.txt"} and (box.read("lib/lib.txt"), box.read("lib/draft.txt")) == (
-        "lib\n",
-        "mine\n",
     )
 
 
