@@ -40,7 +40,7 @@ def parse_report(data: bytes, cwd: Path) -> Report | None:
     place = cache(lambda path: relative(path, cwd))
     root = f"{cwd.resolve()}/"
     report, origin, finished = None, "", False
-    pieces, of_files = [], False
+    pieces = []
     for line in data.split(b"\n"):
         try:
             record = json.loads(line)
@@ -53,17 +53,14 @@ def parse_report(data: bytes, cwd: Path) -> Report | None:
                 finished = value
             case {"tap": str(piece)}:
                 pieces.append(piece)
-                of_files |= bool(record.get("ofFiles"))
             case {"path": str(path), "names": list(names), "status": status} if report:
                 if status in get_args(Status):
                     # A parametrised test can have the project's own path in its name.
                     names = [str(name).replace(root, "") for name in names]
                     report.cases.append(Case((place(path), *names), status, str(record.get("cause", ""))))
     if report and pieces:
-        points, finished = tap.parse("".join(pieces), of_files)
-        for names, status, cause in points:
-            parts = [os.path.normpath(os.path.join(origin, names[0])), *names[1:]] if of_files else [origin, *names]
-            report.cases.append(Case(tuple(part.replace(root, "") for part in parts), status, cause))
+        points, finished = tap.parse("".join(pieces).replace(root, ""))
+        report.cases += [Case((origin, *names), status, cause) for names, status, cause in points]
     if report and not finished:
         report.cases.append(Case((origin, report.runner, UNFINISHED), "broken"))
     return report
@@ -71,6 +68,8 @@ def parse_report(data: bytes, cwd: Path) -> Report | None:
 
 def printed_tap(output: str) -> list[Report]:
     """The TAP that a runner without a reporter, such as bats, has printed."""
+    if points := tap.of_prove(output):
+        return [Report("tap", [Case(*point) for point in points])]
     if not tap.is_tap(output):
         return []
     points, finished = tap.parse(output)

@@ -11,6 +11,7 @@ Found = tuple[tuple[str, ...], Status, str]  # names, status and cause
 _POINT = re.compile(r"(not )?ok(?: +\d+)?(?: +-)?(?: +((?:\\.|[^\\#])*?))?(?:\s*#\s*(.*?))?( \{)?\s*")
 _PLAN = re.compile(r"1\.\.(\d+)\s*(?:#.*)?")
 _ERROR = re.compile(r"type: (\w*Error)")
+_PROVED = re.compile(r"^ok(?: +[\d.<]+ m?s\b.*)?\r?$", re.M)
 _DEEPEST = 200  # spaces
 
 
@@ -34,8 +35,8 @@ def is_tap(text: str) -> bool:
     return bool(announced and re.search(r"^(?:not )?ok \d+\b", text, re.M))
 
 
-def parse(text: str, of_files: bool = False) -> tuple[list[Found], bool]:
-    """The tests, and whether there are as many as were planned. With `of_files`, the outermost are files."""
+def parse(text: str) -> tuple[list[Found], bool]:
+    """The tests, and whether there are as many as were planned."""
     levels: dict[int, _Level] = defaultdict(_Level)  # by indent
     last = _Point("", "passed")
     yaml_indent, has_plan, bailed, after_point = None, False, False, False
@@ -67,14 +68,24 @@ def parse(text: str, of_files: bool = False) -> tuple[list[Found], bool]:
             levels[indent].points.append(last)
         bailed |= body.startswith("Bail out!")
     top = levels[0]
-    found = [each for point in top.points for each in (_of_file(point) if of_files else _tests(point, ()))]
+    found = [each for point in top.points for each in _tests(point, ())]
     return found, has_plan and not bailed and len(top.points) == top.planned
 
 
-def _of_file(file: _Point) -> list[Found]:
-    found = [each for point in file.children or [] for each in _tests(point, (file.name,))]
-    is_broken = file.status == "failed" and all(status != "failed" for _, status, _ in found)
-    return [*found, ((file.name,), "broken", "")] if is_broken else found
+def of_prove(text: str) -> list[Found]:
+    """What Perl's prove printed. Without `-v` it names only files, and each then counts as a test."""
+    if not re.search(r"^Files=\d+, Tests=\d+", text, re.M):
+        return []
+    found: list[Found] = []
+    _, *parts = re.split(r"^(?:\[[\d:]+\] )?([^\s#]\S*) \.{2,} ", text, flags=re.M)
+    for file, printed in zip(parts[::2], parts[1::2], strict=True):
+        lines, verdicts = _PROVED.subn("", printed)
+        status: Status = "skipped" if printed.startswith("skipped:") else "passed" if verdicts else "failed"
+        tests = [((file, *names), each, cause) for names, each, cause in parse(lines)[0]]
+        found += tests or [((file,), status, "")]
+        if tests and status == "failed" and all(each != "failed" for _, each, _ in tests):
+            found.append(((file,), "broken", ""))
+    return found
 
 
 def _tests(point: _Point, parents: tuple[str, ...]) -> list[Found]:

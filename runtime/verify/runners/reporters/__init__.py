@@ -8,8 +8,7 @@ that runners started by its tests stay silent. It writes `TIME-PID.jsonl` into t
     {"path": "/a/file", "names": ["name"], "status": "failed", "cause": "assertion"}
     {"finished": true}
 
-A runner that speaks TAP may give pieces of that instead of cases, as `{"tap": "ok 1\\n"}`. With `"ofFiles": true`,
-its outermost tests are files.
+A runner that speaks TAP may give pieces of that instead of cases, as `{"tap": "ok 1\\n"}`.
 
 A failure's `cause` is `assertion`, `set-up` or the name of an error. It is left out where it is not known.
 The last `finished` counts, and without one the runner died. A reporter imports only its language's standard

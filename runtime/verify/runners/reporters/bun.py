@@ -26,11 +26,14 @@ def main(args: list[str]) -> int:
             os.unlink(file)  # an older run's
         code = exit_code(subprocess.call(["bun", *args]))
         try:
-            outcomes = [each for suite in ElementTree.parse(file).getroot() for each in _outcomes(suite, [])]
+            suites = ElementTree.parse(file).getroot()
         except (OSError, ElementTree.ParseError):  # a test has ended the process
             return code
-    for outcome in outcomes:
-        writer.case(outcome)
+    for suite in suites:
+        for outcome in _outcomes(suite, []):
+            writer.case(outcome)
+        if code and not len(suite):  # a file that did not load looks like one without tests
+            writer.case(Outcome(os.path.abspath(suite.get("name", "")), [], "broken"))
     writer.finish()
     return code
 

@@ -8,6 +8,7 @@ exports.watch = () => {
   events.on('pre-require', (suite, _context, file) => {
     if (!suite.addTest || !file || !reports.folder()) return;
     const report = reports.claim('mocha');
+    report.isWaiting = true; // for the runner, which is made once the files are loaded
     loading = file;
     suite.on('pre-require', (_, next) => (loading = next));
     suite.on('post-require', () => (loading = undefined));
@@ -16,7 +17,6 @@ exports.watch = () => {
       report.add(loading, [], 'broken');
       report.finished(true);
     });
-    report.isWaiting = true; // for the runner, which is made once the files are loaded
   });
   events.on('start', (runner) => {
     if (!runner.hookUp || !(reports.current?.isWaiting || reports.folder())) return;

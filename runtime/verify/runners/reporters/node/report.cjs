@@ -46,7 +46,8 @@ exports.cause = (error, inHook) => {
   const message = String(error?.message).replace(/\x1b\[[\d;]*m/g, '');
   const isMatcher = error?.matcherResult || error?.showDiff || /^((expect|assert)[.(]|Snapshot .* mismatched)/.test(message);
   const isAssertion = isMatcher || error?.code === 'ERR_ASSERTION' || /Assertion/.test(error?.name);
-  return isAssertion ? 'assertion' : String(error?.name ?? 'error');
+  // An error that comes from another process may have its name only in its stack.
+  return isAssertion ? 'assertion' : String(error?.name ?? error?.stack?.match?.(/^\w+(?=: )/)?.[0] ?? 'error');
 };
 
 exports.Report = Report;
