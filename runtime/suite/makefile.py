@@ -31,6 +31,10 @@ class Makefile:
                     self._recipes[target] += filter(None, [rule[3]])
 
     @property
+    def targets(self) -> list[str]:
+        return list(self._needs)
+
+    @property
     def manner(self) -> str:
         """The settings that change how every recipe is run."""
         variables = [self._variables.get(name) for name in ("SHELL", ".SHELLFLAGS", "MAKEFLAGS")]

@@ -266,3 +266,18 @@ def test_what_imp_adds_to_a_commit_passes_the_projects_formatter(box):
     box.imp("goal", "--light")
     assert box.calls.count("build") == 3 and box.read("ai-docs/todos/task-master.md").count("| done ") == 2
     box.sh("prettier --check .")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("call", "is_reviewed"), [("it", False), ("it.only", True)])
+def test_a_new_mocha_file_that_runs_alone_goes_to_the_reviewer(box, call, is_reviewed):
+    need("mocha")
+    box.write({"package.json": '{"scripts": {"test": "mocha"}}', "test/a.js": "it('old', () => {});"})
+    box.roster()
+    refusal = report(approved=False, blocking=["Remove `.only`."])
+    box.commit().agent(build=put({"test/b.js": f"{call}('new', () => {{}});"}), test_review=refusal)
+    done = box.imp("run", "build_test", "Add a test", code=int(is_reviewed))
+    assert box.commits == (2 if is_reviewed else 3), done.stderr
+    assert ("test_review_1" in box.calls) == is_reviewed
+    if is_reviewed:
+        assert "test/a.js::old no longer runs" in box.prompt("test_review_1")

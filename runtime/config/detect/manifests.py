@@ -1,15 +1,43 @@
 """Reading the files in which a project describes itself."""
 
 import json
+import re
+import tomllib
 from pathlib import Path
 from typing import Any
 
 from runtime.base.errors import ImpError
 
+CHECKS = ("test", "lint", "typecheck", "build")
+
+_ASIDE = re.compile(
+    r"(?i)(?:.*[_-])?(?:examples?|samples?|demos?|docs?|website|fixtures?|tests?|e2e|bench(?:es|marks?)?|fuzz)"
+    r"|documentation|templates?|testdata|playgrounds?|scripts|tools|hack|(?:example|test|demo)[_-]?(?:app|proj).*"
+)
+
 
 def text_of(path: Path) -> str:
     """Empty for a file that is not there."""
     return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+
+
+def toml_of(path: Path) -> dict[str, Any]:
+    """Empty for a file that is not there or not valid. Its own tool will say what is wrong."""
+    try:
+        return tomllib.loads(text_of(path))
+    except tomllib.TOMLDecodeError:
+        return {}
+
+
+def dig(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def is_aside(folder: Path, root: Path) -> bool:
+    """Whether a package is an example, a fixture or the like, and no part of the product."""
+    return any(map(_ASIDE.fullmatch, folder.relative_to(root).parts))
 
 
 def package_json(folder: Path) -> dict[str, Any]:

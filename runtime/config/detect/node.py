@@ -1,17 +1,15 @@
 """The checks of a Node project: its package.json scripts, or those of its workspaces."""
 
+import re
 import shlex
 from pathlib import Path
 
 from runtime.base.yamlfile import YamlFile
-from runtime.config.detect.manifests import package_json, upwards
+from runtime.config.detect import hints
+from runtime.config.detect.hints import Call, Hints
+from runtime.config.detect.manifests import CHECKS, is_aside, package_json, upwards
+from runtime.config.detect.scripts import RUNNER, Scripts
 
-_SCRIPTS = {
-    "test": ("test",),
-    "lint": ("lint",),
-    "typecheck": ("typecheck", "type-check"),
-    "build": ("build",),
-}
 _MARKERS = {
     "pnpm-lock.yaml": "pnpm",
     "yarn.lock": "yarn",
@@ -27,20 +25,101 @@ _IN_EVERY_WORKSPACE = {
     "pnpm": "pnpm --recursive run {}",
     "bun": "bun run --filter '*' {}",
 }
+_BARE = {
+    "vitest": "vitest run",
+    "jest": "jest",
+    "ava": "ava",
+    "bun test": "bun test",
+    "node --test": "node --test",
+}
 
 
-def node_checks(root: Path) -> dict[str, str]:
-    if not (root / "package.json").is_file() and not (root / "pnpm-workspace.yaml").is_file():
-        return {}
-    manager, own = _manager(root), _scripts(root)
-    members = {folder.relative_to(root).as_posix(): _scripts(folder) for folder in _workspaces(root)}
-    found = {}
-    for check, names in _SCRIPTS.items():
-        if name := next((name for name in names if _is_real(own.get(name))), None):
-            found[check] = _run(manager, name)
-        elif commands := [command for name in names for command in _in_members(manager, name, members)]:
-            found[check] = " && ".join(commands)
-    return found
+class NodeProject:
+    def __init__(self, folder: Path, known: Hints) -> None:
+        self._folder, self._hints, self._manager = folder, known, _manager(folder)
+        self.members = _workspaces(folder)
+        self._scripts = Scripts(folder, map(Scripts, self.members))
+        calls = (call for call in known.of_ci if call.folder == folder.absolute())
+        self._of_ci = [(name, call) for call in calls if (name := self._script_of(call))]
+
+    def checks(self, *, plain: bool = True) -> dict[str, str]:
+        """Unless `plain`, the tests may be ones that need browsers or containers."""
+        of_ci = [name for name, _ in self._of_ci if not hints.SPECIAL.search(name)]
+        test = self._scripts.choose("test", of_ci, plain=plain)
+        found = {}
+        for check in CHECKS:
+            name = test if check == "test" else self._scripts.choose(check)
+            if name is None:
+                found[check] = self._in_members(check, plain)
+            elif name in (check, test) or not (test and name in self._scripts.reached(test)):
+                calls = [call for each, call in self._of_ci if each == name]
+                found[check] = hints.variables(calls) + _run(self._manager, name)
+        found["test"] = found["test"] or self._bare_runner()
+        if test and found.get("build") and self._needs_build(test):
+            found["test"] = f"{found['build']} && {found['test']}"
+        return {check: command for check, command in found.items() if command}
+
+    def behind(self, check: str) -> str:
+        """The text of the scripts that a check goes through."""
+        return self._scripts.text(self._scripts.choose(check) or "")
+
+    @property
+    def is_installed(self) -> bool:
+        """For a package that is no member of a workspace, and so has its own `node_modules`."""
+        package = self._scripts.package
+        has_needs = package.get("dependencies") or package.get("devDependencies")
+        return not has_needs or any((self._folder / name).exists() for name in ("node_modules", ".pnp.cjs"))
+
+    @property
+    def has_lockfile(self) -> bool:
+        return any((self._folder / name).is_file() for name in _MARKERS)
+
+    def _script_of(self, call: Call) -> str | None:
+        words = [word for word in call.argv[1:] if word != "run" and not word.startswith("-")]
+        is_script = call.argv[0] in (*_MARKERS.values(), "nr") and words and words[0] in self._scripts.all
+        return words[0] if is_script else None
+
+    def _in_members(self, check: str, plain: bool) -> str:
+        members, commands = self._scripts.members, []
+        wanted = [each for each in members if check == "test" or not is_aside(each.folder, self._folder)]
+        chosen = {each.folder: each.choose(check, plain=plain) for each in wanted}
+        for name in dict.fromkeys(filter(None, chosen.values())):
+            folders = [folder for folder in chosen if chosen[folder] == name]
+            places = [folder.relative_to(self._folder).as_posix() for folder in folders]
+            is_all = folders == [each.folder for each in members if name in each.all]
+            if is_all and self._manager in _IN_EVERY_WORKSPACE:
+                commands.append(_IN_EVERY_WORKSPACE[self._manager].format(shlex.quote(name)))
+            elif self._manager == "pnpm":  # which keeps them in the order of their dependencies
+                commands.append(shlex.join(["pnpm", *(f"--filter=./{each}" for each in places), "run", name]))
+            else:
+                commands += [f"(cd {shlex.quote(each)} && {_run(self._manager, name)})" for each in places]
+        return " && ".join(commands)
+
+    def _bare_runner(self) -> str:
+        """For a package without a script for its tests."""
+        calls = self._hints.calls(self._folder, f"(?:(?:pnpm|yarn) )?(?:{RUNNER})")
+        for program, command in _BARE.items():
+            if any(re.search(rf"\b{program}\b", " ".join(call.argv)) for call in calls):
+                return command
+        has_tests = any(
+            any(self._folder.glob(f"{place}*.test.[jt]s")) for place in ("", "src/**/", "test*/**/")
+        )
+        return (
+            "bun test" if self._manager == "bun" and has_tests and not self._scripts.all.get("test") else ""
+        )
+
+    def _needs_build(self, test: str) -> bool:
+        """Whether CI always builds first, and a package points at files that no build has made yet."""
+        order = [(call.job, name) for name, call in self._of_ci]
+        runs = [at for at, (_, name) in enumerate(order) if name == test]
+        if not runs or not all((order[at][0], "build") in order[:at] for at in runs):
+            return False
+        return "build" not in self._scripts.reached(test) and any(
+            not (each.folder / built).exists()
+            for each in (self._scripts, *self._scripts.members)
+            for key in ("main", "exports", "bin")
+            for built in re.findall(r"'(?:\./)?(dist|lib|build|out)/", repr(each.package.get(key)))
+        )
 
 
 def overdue_install(root: Path) -> str | None:
@@ -56,28 +135,11 @@ def overdue_install(root: Path) -> str | None:
     return f"{_manager(root)} install" if is_stale or not is_there else None
 
 
-def _in_members(manager: str, name: str, members: dict[str, dict[str, str]]) -> list[str]:
-    having = [folder for folder, scripts in members.items() if name in scripts]
-    real = [folder for folder in having if _is_real(members[folder][name])]
-    if real and real == having and manager in _IN_EVERY_WORKSPACE:
-        return [_IN_EVERY_WORKSPACE[manager].format(name)]
-    return [f"(cd {shlex.quote(folder)} && {_run(manager, name)})" for folder in real]
-
-
 def _run(manager: str, script: str) -> str:
     # `bun test` would start bun's own runner and not the script.
-    return f"{manager} test" if script == "test" and manager != "bun" else f"{manager} run {script}"
-
-
-def _is_real(script: str | None) -> bool:
-    return bool(script and script.strip() and "no test specified" not in script)
-
-
-def _scripts(folder: Path) -> dict[str, str]:
-    scripts = package_json(folder).get("scripts")
-    if not isinstance(scripts, dict):
-        return {}
-    return {name: script for name, script in scripts.items() if isinstance(script, str)}
+    return (
+        f"{manager} test" if script == "test" and manager != "bun" else f"{manager} run {shlex.quote(script)}"
+    )
 
 
 def _manager(root: Path) -> str:

@@ -55,6 +55,9 @@ def instrument(env: Mapping[str, str], reports: Path) -> dict[str, str]:
         "PYTHONPATH": os.pathsep.join(filter(None, [env.get("PYTHONPATH"), python])),
         "NODE_OPTIONS": " ".join(filter(None, [env.get("NODE_OPTIONS"), node])),
         "SPEC_OPTS": " ".join(filter(None, [env.get("SPEC_OPTS"), rspec])),
+        # Else Turborepo would drop these variables, or replay a cached run that leaves no report.
+        "TURBO_ENV_MODE": "loose",
+        "TURBO_FORCE": "true",
     }
 
 
@@ -73,7 +76,7 @@ def _unless_confined(option: str) -> str:
 
 
 def _bun() -> str:
-    """bun also runs scripts, and those must find the shim. `$$` shows when a version manager has come back to it."""
+    """The scripts that bun runs must find the shim. `$$` shows when a version manager has come back to it."""
     keep = '[ "$IMP_BUN" = $$ ] || { real=$(command -v bun); IMP_BUN=$$ PATH=$own:$PATH exec "$real" "$@"; }'
     return f'case "$1 $2 " in "test "* | -*" test ") exec {_wrapper("bun")} "$@" ;; esac\n  {keep}'
 

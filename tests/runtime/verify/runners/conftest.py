@@ -34,3 +34,16 @@ class Project:
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "my project")
+
+
+@pytest.fixture
+def programs(tmp_path, monkeypatch):
+    """Makes PATH hold only the programs named, each as FOLDER/NAME."""
+
+    def install(*names):
+        for path in (tmp_path / name for name in names):
+            path.parent.mkdir(exist_ok=True)
+            path.touch(mode=0o755)
+        monkeypatch.setenv("PATH", ":".join(str((tmp_path / name).parent) for name in names))
+
+    return install

@@ -16,19 +16,6 @@ def package(scripts=None, **fields):
     return json.dumps({"scripts": scripts or {}, **fields}, indent=2)
 
 
-@pytest.fixture
-def programs(tmp_path, monkeypatch):
-    """Makes PATH hold only the programs named, each as FOLDER/NAME."""
-
-    def install(*names):
-        for path in (tmp_path / name for name in names):
-            path.parent.mkdir(exist_ok=True)
-            path.touch(mode=0o755)
-        monkeypatch.setenv("PATH", ":".join(str((tmp_path / name).parent) for name in names))
-
-    return install
-
-
 def test_an_empty_folder_has_no_checks(project):
     assert detect(project.root) == {}
 
@@ -137,7 +124,7 @@ def test_a_launcher_runs_what_the_venv_lacks(project, programs, tool):
     ("files", "check", "command"),
     [
         ({"mypy.ini": "[mypy]\nstrict = True\n"}, "typecheck", "mypy ."),
-        ({"manage.py": "import django"}, "test", "python3 manage.py test"),
+        ({"manage.py": "import django"}, "test", "python3 manage.py test --noinput"),
         ({"Cargo.toml": "[package]"}, "test", "cargo test"),
         ({"Cargo.toml": "[workspace]\n[workspace.lints.clippy]"}, "lint", "cargo clippy --workspace"),
         ({"go.mod": "module m"}, "lint", "go vet ./..."),
@@ -149,7 +136,8 @@ def test_a_launcher_runs_what_the_venv_lacks(project, programs, tool):
         ({"go.mod": "", "package.json": package({"test": "x"})}, "test", "npm test && go test ./..."),
     ],
 )
-def test_other_stacks(project, files, check, command):
+def test_other_stacks(project, programs, files, check, command):
+    programs("bin/mypy")
     project.write(files)
     assert detect(project.root)[check] == command
 

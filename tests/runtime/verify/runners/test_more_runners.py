@@ -148,7 +148,7 @@ async def test_bun(project, command):
 
 
 DJANGO = {
-    "settings.py": "SECRET_KEY = 'x'\nDATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3', 'NAME': 'db'}}",
+    "settings.py": "DATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3', 'NAME': 'db'}}",
     "manage.py": """
         import os
         from django.core.management import execute_from_command_line

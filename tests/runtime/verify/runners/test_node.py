@@ -3,7 +3,7 @@ import json
 import pytest
 
 from runtime.config.detect.commands import detect
-from tests.support.tools import PATH, need
+from tests.support.tools import PATH, REPO, need
 
 IMPORT = "const { test, describe, it, before } = require('node:test');\n"
 SUITE = """
@@ -45,6 +45,14 @@ async def test_node_test_statuses(project, either_node, options):
     result = await project.test(f"node --test {options}", PATH=either_node)
     assert (result.runner, result.cases) == ("node:test", SUITE_CASES)
     assert "the reason" in ((project.root / "junit.xml").read_text() if options else result.stdout)
+
+
+@pytest.mark.parametrize("version", ["conda", "node"])
+async def test_node_test_without_isolation(project, version):
+    node = need(str(REPO / ".tools" / version / "bin/node"))
+    project.write({"0.test.js": "not js(", "a.test.js": IMPORT + SUITE, "b.test.js": "not js("})
+    result = await project.test(f"'{node}' --test --experimental-test-isolation=none")
+    assert result.cases == {**SUITE_CASES, "0.test.js": "broken"}
 
 
 async def test_an_early_exit_is_broken(project, either_node):
@@ -117,6 +125,23 @@ async def test_workspaces_whose_scripts_set_their_own_options(project, manager):
     assert manager in command
     assert result.passed, result.stderr
     assert result.cases == {"packages/a/x.test.js::good": "passed", "packages/b/x.test.js::good": "passed"}
+
+
+@pytest.mark.slow
+async def test_turborepo_neither_hides_nor_caches_results(project):
+    need("turbo")
+    top = {"name": "top", "workspaces": ["a"], "packageManager": "npm@10.0.0"}
+    project.write(
+        {
+            "package.json": json.dumps(top),
+            "turbo.json": json.dumps({"tasks": {"test": {}}}),
+            "a/package.json": json.dumps({"name": "a", "scripts": {"test": "node --test"}}),
+            "a/x.test.js": GOOD,
+        }
+    )
+    for _ in range(2):
+        result = await project.test("turbo run test", TURBO_TELEMETRY_DISABLED="1", CI="true")
+        assert result.cases == {"a/x.test.js::good": "passed"}, result.stderr
 
 
 async def test_vitest_keeps_its_configured_reporters(project):

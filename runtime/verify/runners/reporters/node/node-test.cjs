@@ -2,16 +2,20 @@
 // would not do: Node refuses to start unless reporters and destinations pair up with the command's own.
 'use strict';
 const EventEmitter = require('node:events');
+const { existsSync } = require('node:fs');
 const { resolve } = require('node:path');
+const events = require('./events.cjs');
 const reports = require('./report.cjs');
 
 const RUNNER = 'node:test';
 
 exports.watch = () => {
   const isChild = Boolean(process.env.NODE_TEST_CONTEXT);
-  const isParent = process.execArgv.includes('--test') && !isChild;
-  const entry = isParent ? undefined : process.argv[1];
-  let report = isChild ? reports.claim(RUNNER, entry) : undefined;
+  const isRunner = process.execArgv.includes('--test') && !isChild;
+  const isAlone = isRunner && /test-isolation[= ]none/.test(`${process.execArgv.join(' ')} ${process.env.NODE_OPTIONS}`);
+  const isParent = isRunner && !isAlone;
+  const entry = isRunner ? undefined : process.argv[1];
+  let report = isChild || isAlone ? reports.claim(RUNNER, entry) : undefined;
   let queued = 0;
   let reported = 0;
   let planned = false;
@@ -21,7 +25,12 @@ exports.watch = () => {
   const parent = isParent && new reports.Report(RUNNER, process.cwd(), reports.folder());
   if (parent) process.on('exit', () => parent.finished(true));
 
+  // Later streams belong to runs that a test started.
+  let listening = false;
   const listen = (stream) => {
+    if (listening) return;
+    listening = true;
+    if (report) report.isWaiting = false;
     const names = [];
     const record = (passed) => (test) => {
       if (!report) return;
@@ -30,7 +39,8 @@ exports.watch = () => {
       const { error } = test.details ?? {};
       const cause = error && reports.cause(error.cause, error.failureType === 'hookFailed');
       const parts = [...names.slice(0, test.nesting), test.name];
-      if (status) report.add(entry ?? test.file ?? '', parts, status, cause);
+      if (status === 'failed' && standsForFile(test)) report.add(resolve(test.name), [], 'broken');
+      else if (status && !standsForFile(test)) report.add(entry ?? test.file ?? '', parts, status, cause);
     };
     stream.once('test:enqueue', (test) => {
       // Where the first "test" is a file, child processes run the tests and report them.
@@ -43,16 +53,17 @@ exports.watch = () => {
     stream.on('test:plan', (plan) => (planned ||= plan.nesting === 0));
   };
 
-  // Every emitter's constructor calls init. Later streams belong to runs that a test started.
+  // Every emitter's constructor calls init.
   const { init } = EventEmitter;
-  let listening = false;
   EventEmitter.init = function (...args) {
     init.apply(this, args);
-    if (!listening && this.constructor?.name === 'TestsStream') {
-      listening = true;
-      listen(this);
-    }
+    if (this.constructor?.name === 'TestsStream') listen(this);
   };
+  // Without child processes, Node 24 makes its stream before it loads this file.
+  if (isAlone) {
+    report.isWaiting = true;
+    events.on('test:enqueue', listen);
+  }
 
   process.once('beforeExit', () => (drained = true));
   process.on('exit', (code) => {
@@ -67,7 +78,8 @@ exports.watch = () => {
 };
 
 function standsForFile(test) {
-  return (test.line ?? 1) === 1 && (test.column ?? 1) === 1 && resolve(test.name) === (test.file ?? test.name);
+  if (!test.file) return existsSync(test.name);
+  return test.line === 1 && test.column === 1 && resolve(test.name) === test.file;
 }
 
 function statusOf(test, passed) {
