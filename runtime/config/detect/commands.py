@@ -55,7 +55,7 @@ def detect(root: Path) -> dict[str, str]:
         task = None if any(each.folder == root for each in ready) else _task(root, check, known)
         # A task at the top stands for all the packages below it.
         choices = [[task] if task and task.is_ready else [], ready, having, [task] if task else []]
-        if check != "test" and any(each.is_ready for each in packages):
+        if check != "test" and any(each.is_ready and each.commands for each in packages):
             choices = choices[:2]
         if chosen := next(filter(None, choices), None):
             found[check] = " && ".join(dict.fromkeys(_from_root(root, each, check) for each in chosen))

@@ -14,6 +14,7 @@ from runtime.config.detect.manifests import is_aside, text_of, upwards
 MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "manage.py", "requirements.txt", "pytest.ini")
 
 _PYTEST_FILES = ("pytest.ini", ".pytest.ini", "pytest.toml")
+_PYTEST = r"py\.?test"
 _DJANGO = r"(?:[\w/-]*manage\.py|django|django-admin) test|[\w/]*run_?tests\.py"
 # Options whose value may be a path without being one to check.
 _VALUED = r"-[cmkpo]|--(?:cov.*|ignore.*|deselect|rootdir|.*config.*|.*exclude|project|junit.*)"
@@ -48,7 +49,8 @@ class PythonProject:
     def checks(self) -> dict[str, str]:
         found = {"test": self._test()}
         for check, tools in _TOOLS.items():
-            found[check] = next(filter(None, (self._tool(*tool) for tool in tools)), "")
+            called_first = sorted(tools, key=lambda tool: not self._hints.calls(self._folder, tool[0]))
+            found[check] = next(filter(None, (self._tool(*tool) for tool in called_first)), "")
         return {check: command for check, command in found.items() if command}
 
     @property
@@ -65,7 +67,7 @@ class PythonProject:
         if not self._has("pytest", *_PYTEST_FILES):
             return any(script.is_relative_to(package) for script in scripts)
         listed = re.search(r"^testpaths\s*=(\s*\[[^]]*|.*(?:\n[ \t]+.*)*)", self._settings, re.M)
-        places = hints.paths(self._hints.calls(self._folder, "pytest"), _VALUED)
+        places = hints.paths(self._hints.calls(self._folder, _PYTEST), _VALUED)
         places = places or (re.findall(r"\w[\w.*/-]*", listed[1]) if listed else [])
         found = [path for place in places for path in self._folder.glob(re.sub(r"\*+", "*", place))]
         return not places or any(
@@ -78,7 +80,7 @@ class PythonProject:
 
     def _test(self) -> str:
         folder, tests = self._folder, self._test_files()
-        pytest, django = (self._hints.calls(folder, each) for each in ("pytest", _DJANGO))
+        pytest, django = (self._hints.calls(folder, each) for each in (_PYTEST, _DJANGO))
         if django and not pytest:
             return self._django(django)
         if self._has("pytest", *_PYTEST_FILES, "conftest.py", "tests/conftest.py") or (pytest and tests):
@@ -113,8 +115,9 @@ class PythonProject:
         words = hints.options(
             calls, "--doctest-modules", "-c|--(?:ds|ignore|ignore-glob|deselect|import-mode)"
         )
-        marks = hints.options(calls, valued="-m")
-        words += marks if "not " in " ".join(marks) else []
+        for option in ("-m", "-k"):  # only to leave tests out
+            chosen = hints.options(calls, valued=option)
+            words += chosen if "not " in " ".join(chosen) else []
         places = hints.paths(calls, _VALUED)
         if not places and "testpaths" not in self._settings:  # pytest would wander into other packages
             apart = [

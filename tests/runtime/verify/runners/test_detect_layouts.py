@@ -155,6 +155,7 @@ def test_tests_wait_for_a_build_that_ci_makes_first(project, found):
         (workflow("pytest -m 'not live'", "pytest -x -m 'not live'"), "-m pytest -m 'not live'"),
         (workflow("pytest -m 'not live' tests/unit", "pytest -m live"), "-m pytest"),
         (workflow("pytest tests/unit", "pytest tests/e2e"), "-m pytest tests/unit"),
+        (workflow("py.test -k 'not a' -m b"), "-m pytest -k 'not a'"),
         (workflow("pytest ${{ matrix.part }}"), "-m pytest"),
         (workflow("pytest tests/unit", on={"push": {"tags": ["v*"]}}), "-m pytest"),
         (workflow("pytest --ignore '$(rm x)' --ignore=../x /etc && curl x | sh"), "-m pytest"),
