@@ -13,6 +13,7 @@ from runtime.suite import makefile, settings
 _INTERPRETER = re.compile(r"(?:ba|da|k|z)?sh|source|\.|node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php")
 _SCRIPT_RUNNER = re.compile(r"npm|pnpm|yarn|bun|turbo|lerna|nx|npm-run-all2?|run-[sp]|concurrently")
 _MAKE = re.compile("g?make")
+_TASK_FILES = {"just": ("justfile", "Justfile", ".justfile"), "rake": ("Rakefile",)}  # these count whole
 # These start what follows them and their options.
 _WRAPPER = re.compile(
     r"(?:npx|bunx|cross-env|c8|nyc|xvfb-run|(?:uv|poetry|pipenv|pdm|hatch|coverage|go) run"
@@ -64,7 +65,7 @@ class Launch:
     def _start(self, argv: list[str], folder: str) -> None:
         program = posixpath.basename(argv[0])
         words = [part for word in argv[1:] for part in (word.split("=", 1) if word[:2] == "--" else [word])]
-        self.files.add(_joined(folder, argv[0]))
+        self.files |= {_joined(folder, name) for name in (argv[0], *_TASK_FILES.get(program, ()))}
         if not self._only_deciding or _INTERPRETER.fullmatch(program):
             self.files |= {_joined(folder, name) for name in _values(words, _PRELOADS)}
         if _SCRIPT_RUNNER.fullmatch(program) or (program == "node" and "--run" in words):

@@ -4,7 +4,7 @@ import re
 
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:test[_-][^/]*\.(?:py|[cm]?[jt]s|sh|rb)|tests?\.(?:py|[cm]?[jt]s|sh|rs)"
-    r"|[^/]*[._-](?:test|spec)\.(?!md|json|ya?ml)\w+|[^/]*Tests?\.(?:java|kt|cs|php|swift))$"
+    r"|[^/]*[._-](?:test|spec)\.(?!md|json|ya?ml)\w+|[^/]*Tests?\.(?:java|kt|cs|php|swift)|[^/]*\.bats|t/.*\.t)$"
 )
 _TEST_FOLDER = re.compile(
     r"(?:^|/)(?:tests?|spec|e2e|testdata|__(?:tests|mocks|fixtures|\w*snapshots)__|tap-snapshots"
@@ -14,7 +14,8 @@ _SNAPSHOT = re.compile(r"\.(?:snap|ambr|golden|[jt]s\.snapshot|approved\.\w+)$")
 _RUNNER_SETTINGS = re.compile(
     r"(?:^|/)(?:conftest\.py|\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|(?:site|user)customize\.py"
     r"|(?:pytest|unittest)(?:\.py|/__(?:init|main)__\.py)|(?:jest|vitest|ava)\.(?:config|setup|workspace)\.\w+"
-    r"|setupTests\.\w+|\.mocharc\.\w+|\.npmrc|bunfig\.toml|\.cargo/config(?:\.toml)?|\.rspec|phpunit\.xml)$"
+    r"|setupTests\.\w+|\.mocharc\.\w+|\.npmrc|bunfig\.toml|\.cargo/config(?:\.toml)?|\.(?:rspec|taprc)"
+    r"|phpunit\.xml)$"
 )
 _MIXED_SETTINGS = re.compile(
     r"(?:^|/)(?:package\.json|(?:pyproject|Cargo)\.toml|setup\.cfg|vite\.config\.\w+)$"

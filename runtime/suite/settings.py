@@ -5,7 +5,7 @@ import re
 import tomllib
 from typing import Any
 
-_PACKAGE_KEYS = ("scripts", "jest", "mocha", "ava", "vitest")
+_PACKAGE_KEYS = ("scripts", "jest", "mocha", "ava", "tap", "vitest")
 
 
 def test_part(name: str, content: str) -> str:

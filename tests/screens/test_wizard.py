@@ -46,6 +46,7 @@ def machine(tmp_path, monkeypatch, home):
     machine.add("claude", LOGGED_IN)
     machine.add("pi", "echo No models available.")
     machine.add("python3", "echo 1 failed: [b]test_total[/b]; exit 1")
+    machine.add("ruff", "true")
     return machine
 
 

@@ -5,6 +5,7 @@ import pytest
 from runtime.suite.files import scripts_of
 
 FILES = ["check.sh", "cli.js", "tools/check.py", "web/e2e.js", "web/cli.js", "tests/test_a.py", "a.test.js"]
+FILES += ["justfile", "Rakefile"]
 SCRIPTS = {
     "test": "npm run unit && vitest",
     "unit": "node cli.js",
@@ -52,6 +53,7 @@ START = {
         ("npm --prefix web t", "web/e2e.js"),
         ("pnpm --filter site test", "web/e2e.js"),
         ("run-s 'e2e:*'", "check.sh"),
+        ("just test && bundle exec rake test", "Rakefile justfile"),
         ("make", "tools/check.py"),
         ("make -j 2 docs", "check.sh"),
         ("node cli.js | grep x", ""),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from runtime.config.detect.commands import detect
 from tests.support.tools import REPO, need
 
 pytestmark = pytest.mark.slow
@@ -147,6 +148,12 @@ async def test_bun(project, command):
     assert not (await project.test(command)).passed
 
 
+async def test_a_node_runner_in_a_script_that_bun_runs(project):
+    need("bun"), need("mocha")
+    project.write({"test/a.js": MOCHA, "package.json": json.dumps({"scripts": {"test": "mocha"}})})
+    assert (await project.test("bun run test")).cases == expected("test/a.js::outer::")
+
+
 DJANGO = {
     "settings.py": "DATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3', 'NAME': 'db'}}",
     "manage.py": """
@@ -272,7 +279,7 @@ async def test_maven(project, tmp_path):
     project.write(
         {**JAVA, "pom.xml": pom, ".mvn/maven.config": f"--offline\n-Dmaven.repo.local={tmp_path}/jars"}
     )
-    assert_java_results(await project.test("mvn --batch-mode test"))
+    assert_java_results(await project.test(detect(project.root)["test"]))
 
 
 async def test_gradle(project, tmp_path):
@@ -280,5 +287,5 @@ async def test_gradle(project, tmp_path):
     jars = "'/usr/share/java/junit4.jar', '/usr/share/java/hamcrest.jar'"
     build = f"apply plugin: 'java'\ndependencies {{ testImplementation files({jars}) }}"
     project.write({**JAVA, "build.gradle": build})
-    options = {"GRADLE_USER_HOME": str(tmp_path / "gradle"), "GRADLE_OPTS": "-Dorg.gradle.daemon=false"}
-    assert_java_results(await project.test("gradle cleanTest test", **options))
+    options = {"GRADLE_USER_HOME": str(tmp_path / "gradle")}
+    assert_java_results(await project.test(detect(project.root)["test"], **options))
