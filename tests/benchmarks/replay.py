@@ -9,6 +9,7 @@ import json
 import os
 import posixpath
 import re
+import secrets
 import shutil
 import subprocess
 import sys
@@ -53,8 +54,8 @@ class Row:
 
 
 class Replay:
-    def __init__(self, root, imp, install, scratch):
-        self.root, self.program, self.scratch = root, imp, scratch
+    def __init__(self, root, imp, install, scratch, verbose):
+        self.root, self.program, self.scratch, self.verbose = root, imp, scratch, verbose
         self.install = install or next(
             (line for name, line in INSTALLS.items() if (root / name).exists()), ""
         )
@@ -90,41 +91,30 @@ class Replay:
             raise ReplayError(f"{ref} is {len(commits)} commits ahead. Ask for 1 to {len(commits)}.")
         return commits[:count]
 
-    def set_up(self):
-        done = json.loads(self.call(self.program, "init", "--yes", "--json").stdout)
-        self.suite = done["checks"].get("test")
-        self.git("add", "--all")
-        self.commit("chore: set up imp")
-
-        yaml = YAML()
-        yaml.indent(mapping=2, sequence=4, offset=2)
-        yaml.width = 4096
-        roster = yaml.load(self.root / ROSTER)
+    def set_up(self, services):
+        """The roster stays out of git, so the project has no file of imp's."""
         script = shutil.copy(Path(__file__).with_name("replay_agent.py"), self.scratch)
-        for agent in roster["agents"]:
-            for key in ("model", "effort", "thinking", "fallbacks"):
-                agent.pop(key, None)
-            agent.insert(1, "command", [sys.executable, "-I", script, str(self.scratch / "job")])
-            agent["coding_agent"] = "command"
+        command = [sys.executable, "-I", script, str(self.scratch / "job")]
+        roster = {"defaults": {"coding_agent": "command", "command": command}}
+        roster["agents"] = [{"name": name} for name in ("builder", "reviewer")]
+        yaml = YAML()
+        if services:
+            roster["checks"] = {"services": yaml.load(services)}
+        yaml.indent(mapping=2, sequence=4, offset=2)  # as Prettier would
+        yaml.width = 4096
+        (self.root / ROSTER).parent.mkdir(exist_ok=True)
         yaml.dump(roster, self.root / ROSTER)
-        self.git("add", "--all")
-        self.commit("chore: script the agents")
-        self.ready = self.git("rev-parse", "HEAD")
+        exclude = self.root / self.git("rev-parse", "--git-path", "info/exclude")
+        exclude.parent.mkdir(exist_ok=True)
+        with exclude.open("a") as file:
+            file.write(f"\n/{ROSTER}\n")
 
-    def expected(self, commit):
-        """Upstream's tree with what init wrote, which is also checked out for the agent to copy from."""
+    def lay_out(self, commit):
+        """Its files, for the agent to copy from."""
         env = {**os.environ, "GIT_INDEX_FILE": str(self.scratch / "index")}
         self.git("read-tree", commit, env=env)
-        for path in self.changed(self.start, self.ready):
-            before, after = self.content(self.start, path), self.content(self.ready, path)
-            if before and after.startswith(before):  # init added to a file that upstream may change too
-                after = self.content(commit, path) + after[len(before) :]
-            mode = self.git("ls-tree", self.ready, "--", path).split()[0]
-            blob = self.git("hash-object", "-w", "--stdin", stdin=after)
-            self.git("update-index", "--add", "--cacheinfo", mode, blob, path, env=env)
         shutil.rmtree(self.scratch / "job", ignore_errors=True)
         self.git("checkout-index", "--all", f"--prefix={self.scratch}/job/files/", env=env)
-        return self.git("write-tree", env=env)
 
     def changes_dependencies(self, old, new):
         for path in self.changed(old, new):
@@ -138,9 +128,10 @@ class Replay:
 
     def replay(self, commit):
         """None for a commit that changes no file, which is no work to hand over."""
-        head, tree = self.git("rev-parse", "HEAD"), self.expected(commit)
+        head, tree = self.git("rev-parse", "HEAD"), f"{commit}^{{tree}}"
         if not (changed := self.changed(head, tree)):
             return None
+        self.lay_out(commit)
         row = Row(commit[:10], self.git("log", "-1", "--format=%s", commit))
         install = self.install if self.changes_dependencies(head, tree) else ""
         job = {"subject": row.subject, "changed": changed, "install": install}
@@ -148,13 +139,17 @@ class Replay:
 
         began = time.perf_counter()
         request = f"Make this change: {row.subject}"  # alone, a subject may read as a path or an issue
-        done = self.call(self.program, "run", "build_test", request, "--json", check=False)
+        run = secrets.token_hex(4)
+        done = self.call(self.program, "run", "build_test", request, "--fda-id", run, check=False)
         row.seconds = round(time.perf_counter() - began, 1)
-        result = json.loads(done.stdout or "{}")
+        if self.verbose:
+            print((done.stdout + done.stderr).decode(errors="replace"), file=sys.stderr, flush=True)
+        runs = json.loads(self.call(self.program, "runs", "--json", check=False).stdout or "[]")
+        result = next((each for each in runs if each["fda_id"] == run), {})
         row.landed = result.get("outcome") == "goal_met" and self.git("rev-parse", "HEAD") != head
         differing = self.changed("HEAD", tree)
         row.same_tree = row.landed and not differing
-        if run := result.get("fda_id"):
+        if result:
             row.run = run
             self.count(row)
         if not row.landed:
@@ -162,6 +157,8 @@ class Replay:
             row.miss = " ".join(f"{result.get('outcome', 'no run')}: {reason}".split())
         elif differing:
             row.miss = f"differs in {', '.join(differing[:5])}"
+        elif left := self.git("status", "--porcelain"):
+            row.miss = f"leaves {' '.join(left.split())}"
 
         if row.miss:
             self.git("read-tree", "--reset", "-u", tree)
@@ -179,8 +176,8 @@ class Replay:
                 phase = event["name"]
             elif event["type"] == "agent_start":
                 calls[phase] += 1
-            elif event["type"] == "tool_call" and event["name"].startswith("quality:"):
-                row.suites += event["payload"].get("command") == self.suite
+            elif event["type"] == "tool_call":
+                row.suites += event["name"] == "quality:test"
         row.calls = dict(calls)
 
 
@@ -231,14 +228,16 @@ def main(argv=None):
         "--install", metavar="COMMAND", help="installs the dependencies; else the lockfile says"
     )
     parser.add_argument("--imp", default=Path(sys.executable).with_name("imp"), help="the program to measure")
+    parser.add_argument("--services", metavar="YAML", help="the value of `checks.services`")
+    parser.add_argument("--verbose", action="store_true", help="show what each run prints")
     parser.add_argument("--json", action="store_true")
     args, rows = parser.parse_args(argv), []
     program = os.path.abspath(shutil.which(args.imp) or args.imp)
     try:
         with tempfile.TemporaryDirectory(prefix="imp-replay-") as scratch:
-            replay = Replay(args.checkout.resolve(), program, args.install, Path(scratch))
+            replay = Replay(args.checkout.resolve(), program, args.install, Path(scratch), args.verbose)
             commits = replay.upstream(args.ref, args.commits)
-            replay.set_up()
+            replay.set_up(args.services)
             if not args.json:
                 show("commit", "landed", "same tree", "agent calls", "suites", "seconds", "miss")
             for row in filter(None, map(replay.replay, commits)):
@@ -255,7 +254,7 @@ def main(argv=None):
     else:
         shares = (f"{total[key]}/{len(rows)}" for key in ("landed", "same_tree"))
         show("total", *shares, total["calls"], total["suites"], total["seconds"], "")
-    return int(total["same_tree"] < len(rows))
+    return int(any(row.miss for row in rows))
 
 
 if __name__ == "__main__":

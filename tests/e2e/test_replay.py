@@ -41,18 +41,14 @@ def test_each_commit_gets_a_row_and_a_miss_does_not_stop_the_next(toy):
     assert (first["same_tree"], first["calls"]["build"], first["miss"]) == (True, 1, "") and first["suites"]
     assert not broken["landed"] and len(broken["calls"]) > 1 and "make test" in broken["miss"]
     assert mended["same_tree"] and report["totals"]["same_tree"] == 2
-    assert toy.git("diff", "--name-only", "upstream").split() == [
-        ".gitignore",
-        "imp/.gitignore",
-        "imp/fia.config.yaml",
-    ]
-    assert toy.read(".gitignore").startswith("a\nb\n")
+    assert not toy.git("diff", "upstream") and not toy.git("status", "--porcelain")
     assert (toy.out / "installs").read_text().split() == ["workspace", "checkout"]
 
 
 def test_it_prints_a_table_and_refuses_a_checkout_that_was_not_reset(toy):
     assert "Ask for 1 to 4" in replay(toy, "--commits", "5").stderr
-    done = replay(toy, "--commits", "1")
+    done = replay(toy, "--commits", "1", "--verbose", "--services", "[{command: touch $OUT/served}]")
     assert done.returncode == 0 and done.stdout.splitlines()[-1].split()[:3] == ["total", "1/1", "1/1"]
+    assert "landed as" in done.stderr and (toy.out / "served").exists()
     again = replay(toy)
     assert again.returncode == 2 and "Reset the checkout" in again.stderr
