@@ -158,7 +158,7 @@ def _show_result(row: RunRow, result: RunResult, untold: str) -> None:
 def _explain_failure(result: RunResult, run_id: str) -> None:
     next_step = {
         "blocked": f'imp resume {run_id} --answer "…"',
-        "not_landed": f"imp land {run_id} once the cause is gone; imp resume {run_id} calls the builder; "
+        "not_landed": f"imp land {run_id} lands it; imp resume {run_id} calls the builder; "
         f"imp discard {run_id} drops the work",
     }.get(result.outcome, f"imp diff {run_id} shows the work; imp resume {run_id} goes on")
     say(f"\n✗ Run {run_id}: {result.outcome.replace('_', ' ')}. {result.reason}", "bad", err=True)

@@ -33,7 +33,8 @@ def changes_are_real(root: Path, claimed: Sequence[str], changed: Set[str], note
     folders = {str(folder) for path in changed for folder in Path(path).parents}
     paths = (normalise(path, root) for path in claimed)
     return [
-        f"you report a change to {path}, but git shows none that can be committed"
+        f"you report a change to {path}, but git shows none that can be committed. "
+        "If git ignores that file, leave it out of `changed_files`, and tell the user in your summary"
         for path in paths
         if path not in changed and path not in folders and not (root / path).is_relative_to(notes)
     ]

@@ -54,6 +54,7 @@ KEY_SHAPES = (
 
 _PLACEHOLDER = re.compile(r"(?i)example|placeholder|your|dummy|fake|changeme|redacted|x{6}|0{8}")
 _MADE_UP = re.compile(r"(?i)abcdef|123456|(.)\1{5}|PRIVATE KEY")
+_SAID_TO_BE = re.compile(r"(?i)fake|dummy|mock|bogus|invalid|k_test_")  # on the key's line
 # Near a key, these show that it is one of those that are made to be shipped.
 _FOR_CLIENTS = re.compile(r"(?i)firebase|authDomain|current_key|GCM_SENDER_ID|(?<![a-z])maps|geo\.API_KEY")
 _NEAR = 300
@@ -71,5 +72,7 @@ def find_keys(text: str, is_test: bool = False) -> Iterator[tuple[int, str, KeyS
             at = key.start()
             is_live = shape.live and shape.live.match(text, at) and not is_placeholder(key[0])
             is_meant = shape.may_be_public and _FOR_CLIENTS.search(text, max(at - _NEAR, 0), at + _NEAR)
-            if is_live and not is_meant and not (is_test and _MADE_UP.search(key[0])):
+            line = text[max(text.rfind("\n", 0, at), at - _NEAR, 0) : key.end() + _NEAR].strip("\n")
+            is_made_up = is_test and (_MADE_UP.search(key[0]) or _SAID_TO_BE.search(line.partition("\n")[0]))
+            if is_live and not is_meant and not is_made_up:
                 yield at, key[0], shape

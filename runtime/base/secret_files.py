@@ -19,8 +19,10 @@ _MOST_ENTRIES = 20_000  # in one search, so that a folder of data holds nothing 
 _ENV_STYLE = re.compile(r"\.env(?:rc|[._-].*)?|.+\.env|\.dev\.vars(?:\..+)?|\.flaskenv|\.secrets")
 _OTHER = re.compile(
     r".*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars)|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?"
-    r"|\.(?:netrc|npmrc|pypirc|pgpass|git-credentials|yarnrc\.yml|sentryclirc)|credentials|local\.settings\.json"
-    r"|(?:\.?(?:credentials|secrets?)(?:[._-].+)?|client_secret.*|.*service[-_]?account.*|.*-adminsdk-.*)"
+    r"|\.(?:netrc|npmrc|pypirc|pgpass|git-credentials|yarnrc\.yml|sentryclirc)|credentials"
+    r"|local\.settings\.json|local_settings\.py"
+    r"|(?:\.?(?:credentials|secrets?)(?:[._-].+)?|client_secret.*|.*service[-_]?account.*|.*-adminsdk-.*"
+    r"|(?:config|(?:app)?settings|application)[._-]local)"
     r"\.(?:json|ya?ml|toml|ini|properties)"
 )
 _TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|dist|tpl)(?:$|\.)")
@@ -31,6 +33,9 @@ _ELSEWHERE = {
 }
 
 _PEM = re.compile(r"-----BEGIN ([A-Z ]+)-----.*?-----END \1-----", re.DOTALL)
+_COMMENTED_OUT = re.compile(
+    r"(?m)^[ \t]*[#;]+[ \t]*((?:export )?[\w./:@-]+[ \t]*(?:=|: )[ \t]*\S+)[ \t]*(?:#.*)?$"
+)
 _PAIR = re.compile(r"""(?<![\w.-])([\w.-]++)["']?\s*(?:=(?!=*$)|:(?=\s|$))\s*(.*)""")
 _VALUE = re.compile(r""""((?:[^"\\]|\\.)*)"|'([^']*)'|(.*?)(?:\s+[#;].*)?$""")
 
@@ -77,8 +82,11 @@ def settings(name: str, content: bytes) -> list[tuple[str, str]]:
     name, text = name.lower(), decode(content).replace("\r\n", "\n")
     if "\0" in text:
         return []
+    # People keep a second key, often production's, commented out.
+    parts = [text, *_COMMENTED_OUT.findall(text)]
     if _ENV_STYLE.fullmatch(name):
-        return [(each.key, each.value or "") for each in parse_stream(io.StringIO(text)) if each.key]
+        found = (each for part in parts for each in parse_stream(io.StringIO(part)))
+        return [(each.key, each.value or "") for each in found if each.key]
     if name == ".netrc":
         return re.findall(r"\b(password)\s+(\S+)", text)
     if name == ".pgpass":
@@ -87,7 +95,7 @@ def settings(name: str, content: bytes) -> list[tuple[str, str]]:
         with suppress(ValueError, RecursionError):
             return list(_strings("", json.loads(text)))
     keys = [("private key", block[0]) for block in _PEM.finditer(text) if "PRIVATE" in block[1]]
-    return [*keys, *_lines(_PEM.sub("", text))]
+    return [*keys, *(each for part in parts for each in _lines(_PEM.sub("", part)))]
 
 
 def _strings(name: str, data: Any) -> Iterator[tuple[str, str]]:

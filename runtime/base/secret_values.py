@@ -10,11 +10,11 @@ SHORTEST = 6
 # These three read a name as `_words` gives it.
 _SECRET_NAME = re.compile(
     r"secret|passw(?:or)?d|passphrase|credential|apikey|token$|\b(?:token|pass|dsn|salt|pat)\b|.\b(?:auth|pwd)$"
-    r"|(?<!cache )(?<!sort )(?<!storage )(?<!partition )(?<!primary )(?<!config )\bkey\b"
+    r"|(?<!cache )(?<!sort )(?<!storage )(?<!partition )(?<!primary )(?<!config )(?<!cookie )\bkey\b"
 )
 _SETTING_NAME = re.compile(
     r"(?:name|title|directory|folder|path|host|domain|region|bucket|model|version|email|algorithm|header"
-    r"|prefix|length|timeout|expiry|expires in|enabled|dir|file"
+    r"|algo|method|scheme|field|column|prefix|length|timeout|expiry|expires in|enabled|dir|file"
     r"|\b(?:root|home|port|kind|user|type|mode|env|ttl))$"
 )
 _PUBLIC_NAME = re.compile(r"\b(?:public|publishable|anon|site key)\b|^(?:vite|react app) |\bid$")
@@ -22,7 +22,7 @@ _PUBLIC_NAME = re.compile(r"\b(?:public|publishable|anon|site key)\b|^(?:vite|re
 _URL = re.compile(r"[a-z][\w+]*://(?:([^\s/@]*)@)?[^\s/?]*(\S*)")
 _REFERENCE = re.compile(r"\$\{.*\}|\$\(.*\)|\$[A-Z_]+|<.*>|\{\{.*\}\}")
 _PIECES = re.compile(r"[^-\s_./:@,;?=&#~+*|()\[\]{}<>'\"]+")
-_WORD = re.compile(r"\d*+(?:[A-Z]?[a-z]{2,20}+(?![a-z])|[A-Z]{2,20}(?![a-z]))*+[A-Za-z]?\d{0,4}[!%]?")
+_WORD = re.compile(r"\d*+(?:[A-Z]?[a-z]{2,20}+(?![a-z])|[A-Z]{2,20}(?![a-z]))*+[A-Z]?[a-z]?\d{0,4}[!%]?")
 _PASSWORD = re.compile(r"(?=.*[A-Za-z])(?=.*\d)(?=.*[!$%&\\])[^\s/{}]{8,64}")  # as a policy asks for one
 # What a service on a developer's machine starts out with.
 _DEFAULT = re.compile(

@@ -84,8 +84,11 @@ async def _wait(run: Run, obstacle: str) -> None:
     parked.asks = {run.tree: {each.clause for each in concerns}}
     if concerns and all(each.is_waivable for each in concerns):
         said.append(f"`imp land {run.spec.id}` agrees to that.")
-    lacks = f", but for {run.work.repo.listing(parked.withheld)}: `imp diff {run.spec.id}` shows all"
-    said.append(f"The work waits on the branch {parked.branch}{lacks * bool(parked.withheld)}.")
+    said.append(f"The work waits on the branch {parked.branch}.")
+    if parked.withheld:
+        said.append(
+            f"That lacks {run.work.repo.listing(parked.withheld)}; `imp diff {run.spec.id}` shows all."
+        )
     raise RunEnded("not_landed", " ".join([*said, *_unreported(run)]))
 
 

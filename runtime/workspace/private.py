@@ -11,7 +11,6 @@ from urllib.parse import quote, unquote
 from runtime.base.files import private_dir, remove, write_private
 from runtime.base.globs import is_within
 from runtime.base.processes.executor import Executor
-from runtime.base.secrets import is_env_file
 from runtime.git import litter
 from runtime.git.command import Git, GitError
 from runtime.git.repo import HANDOFFS, Repo, as_rule
@@ -160,9 +159,7 @@ class PrivateWorkspace(Workspace):
         if self.repo.ignores_case:
             self._index.follow_case()
         while True:
-            tree = self._index.capture(
-                lambda path: not (path.endswith("/") or is_env_file(path) or is_within(path, given))
-            )
+            tree = self._index.capture(lambda path: not (path.endswith("/") or is_within(path, given)))
             nested = [path for path in self._index.left_out if path.endswith("/")]
             nested = [path for path in nested if not is_within(path[:-1], given)]
             if not nested:

@@ -18,6 +18,7 @@ from runtime.workspace.base import Start
 from runtime.workspace.mirror import files_under
 
 _SMALLEST_COPY = 16  # bytes; smaller files are alike by chance
+_MOST_LINES = 2000  # that are searched for
 
 
 def repairs(trees: Trees, start: Start, tree: str, meant: Container[str]) -> dict[str, Entry | None]:
@@ -27,7 +28,7 @@ def repairs(trees: Trees, start: Start, tree: str, meant: Container[str]) -> dic
     found: dict[str, Entry | None] = {}
     for path in by_run.keys() & by_user.keys():
         committed, (users, runs) = by_user[path].old, by_run[path]
-        if runs == committed or (not committed and path not in meant and not _is_edit(trees, by_run[path])):
+        if runs == committed if committed else (path not in meant and not _is_edit(trees, by_run[path])):
             found[path] = users
             continue
         made, reverting = hunks.edits(trees, users, runs), hunks.edits(trees, users, committed)
@@ -71,7 +72,10 @@ def copies(repo: Repo, start: Start, head: str | None, tree: str, ignored: Itera
             trees.edit(trees.empty, each) for each in (sources, {path: written[path] for path in sizes})
         )
         fields = trees.patch(old, new, "-C90%", "--diff-filter=CR", "--name-status", "-z").split("\0")
-        found = dict(zip(fields[2::3], fields[1::3], strict=True))
+        pairs = zip(fields[2::3], fields[1::3], strict=True)
+        found = {
+            path: source for path, source in pairs if _tells(trees, head, sources[source], written[path])
+        }
     for file in _own_files(repo, ignored, set(sizes.values())):
         oid = repo.git.maybe("hash-object", "--", file)
         found |= {path: repo.path_of(Path(file)) for path in sizes if written[path].oid == oid}
@@ -81,6 +85,19 @@ def copies(repo: Repo, start: Start, head: str | None, tree: str, ignored: Itera
         for path, source in found.items()
         if path in written and written[path].oid not in committed
     }
+
+
+def _tells(trees: Trees, head: str | None, source: Entry, copy: Entry) -> bool:
+    """Whether the copy has a line of its source that no committed file has."""
+    theirs, ours = ({line.strip() for line in trees.read(each).split(b"\n")} for each in (source, copy))
+    shared = theirs & ours - {b""}
+    if len(shared) > _MOST_LINES or any(b"\0" in line for line in shared):
+        return True
+    lines = sorted(line for line in shared if len(line) > 3)
+    git = trees.git.using("grep.lineNumber=false", "grep.column=false")
+    asked = b"".join(line + b"\n" for line in lines)
+    found = git.run("grep", "--no-color", "-FhI", "-f", "-", trees.of(head), stdin=asked).stdout
+    return any(line not in found for line in lines)
 
 
 def _own_files(repo: Repo, ignored: Iterable[str], sizes: set[int]) -> list[str]:

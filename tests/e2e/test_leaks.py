@@ -293,3 +293,62 @@ def test_secret_files_are_masked_in_any_folder_and_settings_are_not(box):
     assert "_authToken=[masked]" in stored and not [n for n in range(20, 24) if noise(n) in stored]
     assert box.git("log", "-1", "--format=%s") == "add half to Tidewater"
     assert "src/price.js" in box.prompt("fix_1")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (".env", "A=1\n# API_TOKEN=Hh72JskqP01mZnx8Yt5Rw3Lc\n"),
+        (".env", "#DATABASE_URL=postgres://app:Hh72JskqP01mZnx8Yt5Rw3Lc@db/app\n"),
+        ("config.local.json", '{"db": {"password": "Hh72JskqP01mZnx8Yt5Rw3Lc"}}'),
+    ],
+)
+def test_a_secret_in_a_comment_or_in_local_settings_goes_back(box, name, content):
+    box.write({".git/info/exclude": name, name: content})
+    box.agent(build=f"(cat {name}; echo) > example.txt", fix="echo TOKEN= > example.txt")
+    box.run()
+    assert box.refusals() == {"secrets"} and box.read("example.txt") == "TOKEN=\n"
+
+
+def test_ordinary_settings_and_keys_said_to_be_fake_land(box):
+    box.write({".env": "PARTITION_KEY=customerId\nPASSWORD_HASH_ALGO=argon2id\nCOOKIE_KEY=connect.sid\n"})
+    fake = "fake_token = 'ghp_" + "aB3dE5gH7jK9mN1pQ3" * 2 + "'\n"
+    box.agent(build=put({"new.txt": "customerId argon2id connect.sid\n", "tests/test_keys.py": fake}))
+    box.run(request="Look up by customerId")
+    assert box.calls == ["build"] and "by customerId" in box.prompt("build")
+
+
+@pytest.mark.parametrize(
+    ("request_", "outcome"), [("Add .env.test", "goal_met"), ("Add tests", "not_landed")]
+)
+def test_a_new_env_file_lands_on_request_and_is_never_dropped(box, request_, outcome):
+    box.agent(build="echo MODE=test > .env.test" + report(changed_files=[".env.test"]))
+    box.run(request=request_, outcome=outcome)
+    if outcome == "not_landed":
+        box.attempt("land", box.id)
+    assert box.landed() == {".env.test"} and box.read(".env.test") == "MODE=test\n"
+
+
+@pytest.mark.parametrize(
+    ("request_", "outcome"),
+    [
+        ("Rename wip.txt", "goal_met"),
+        ("Fix wip.txt", "not_landed"),
+        ("Move on. Don't touch wip.txt", "not_landed"),
+    ],
+)
+def test_an_untracked_file_is_renamed_only_on_request(box, request_, outcome):
+    box.write({"wip.txt": "what I have been working on\n"})
+    box.agent(build="mv wip.txt done.txt" + report(changed_files=["wip.txt", "done.txt"]))
+    box.run(request=request_, outcome=outcome)
+    kept = "done.txt" if outcome == "goal_met" else "wip.txt"
+    assert [name for name in ("wip.txt", "done.txt") if (box.root / name).exists()] == [kept]
+
+
+@pytest.mark.parametrize(("mine", "outcome"), [("a line of my own\n", "not_landed"), ("", "goal_met")])
+def test_a_copy_waits_only_if_it_tells_what_was_never_committed(box, mine, outcome):
+    old = "".join(f"line number {number}\n" for number in range(40))
+    box.write({"long.txt": old})
+    box.commit().write({"long.txt": old + mine, "long.txt.bak": old})
+    box.agent(build="(cat long.txt; echo more) > copy.txt" + report(changed_files=["copy.txt"]))
+    box.run(outcome=outcome)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from runtime.agents.reports import BuildOutput
 from runtime.base import text
 from runtime.base.globs import is_within
+from runtime.base.secrets import is_env_file
 from runtime.git.ignores import no_longer_ignored
 from runtime.plan.values import DOCS
 from runtime.suite.files import is_test_code
@@ -19,8 +20,13 @@ from runtime.workspace.proposal import Proposal, draft
 
 LARGEST_NEW_FILE = 10_000_000
 _MOST_NAMED = 20
+_DELETE_OR_REPORT = (
+    "You did not report these. Delete each, or if the request needs it, list it in `changed_files`."
+)
+_REMOVAL = re.compile(r"(?i)\b(?:delet|remov|renam|mov|drop|rm\b|mv\b|get rid)")
+_HANDS_OFF = re.compile(r"(?i)(?:\b(?:do not|don.t|never|without|except|leave)\b)(?:[^.;,\n]|\.(?=\S))*")
 _SCRATCH = re.compile(
-    r"(?i)(?:\.(?:orig|rej|bak|old|tmp|log|out|pid|dump|dmp)|~)$|^(?:tmp|temp|scratch)/"
+    r"(?i)(?:\.(?:orig|rej|bak|old|tmp|log|out|pid|dump|dmp|tar|t?gz|zip|7z)|~)$|^(?:tmp|temp|scratch)/"
     r"|^(?:tmp|temp|scratch|debug|repro|dump|out|output)(?:[-_\d][^/]*|\.\w+)?$"
 )
 
@@ -126,18 +132,36 @@ class UsersFiles(Guard):
         changes, shown = work.changes(), work.repo.in_project
         for path, source in taken(candidate).items():
             is_plans = shown(source).startswith(f"{DOCS}/") or shown(source) == candidate.brief.path
-            is_tracked = path != source and work.trees.entry(work.trees.of(candidate.head), source)
-            if not (is_plans or is_tracked or _is_named(candidate, source)):
-                verb = "copies" if path != source else "changes" if changes[path].new else "deletes"
-                clause = f"the run {verb} {shown(source)}, which you never committed"
-                clause += f", to {shown(path)}" * (path != source)
+            verb = "copies" if path != source else "changes" if changes[path].new else "deletes"
+            is_asked = _is_named(candidate, source) and (
+                verb != "deletes" or _REMOVAL.search(candidate.brief.text)
+            )
+            if not (is_plans or is_asked):
+                is_tracked = work.trees.entry(work.trees.of(candidate.head), source)
+                own = "with your uncommitted edits" if is_tracked else "which you never committed"
+                clause = f"the run {verb} {shown(source)}, {own}" + f", to {shown(path)}" * (path != source)
+                clause += ", so the commit would hold all of it" * (verb == "changes")
                 found.append(Concern(path, clause, _is_meant(candidate, path)))
         return found
 
 
+class EnvFiles(Guard):
+    name = "envFiles"
+    advice = _DELETE_OR_REPORT
+
+    def concerns(self, candidate: Candidate) -> list[Concern]:
+        work = candidate.work
+        added = (path for path, (old, new) in work.changes().items() if new and not old and is_env_file(path))
+        return [
+            Concern(path, f"the run adds {own}, where secrets may later be put", _is_meant(candidate, path))
+            for path in added
+            if not (is_test_code(own := work.repo.in_project(path)) or _is_named(candidate, path))
+        ]
+
+
 class FileSize(Guard):
     name = "fileSize"
-    advice = "You did not report these. Delete each, or if the request needs it, list it in `changed_files`."
+    advice = _DELETE_OR_REPORT
 
     def concerns(self, candidate: Candidate) -> list[Concern]:
         trees, head = candidate.work.trees, candidate.work.trees.of(candidate.head)
@@ -185,7 +209,7 @@ class Scratch(Gate):
         ]
 
 
-GUARDS = (Secrets(), StillIgnored(), UsersFiles(), FileSize())
+GUARDS = (Secrets(), StillIgnored(), UsersFiles(), EnvFiles(), FileSize())
 
 
 def concerns(candidate: Candidate) -> list[Concern]:
@@ -222,10 +246,10 @@ def _is_meant(candidate: Candidate, path: str) -> bool:
 
 
 def _is_named(candidate: Candidate, path: str, ending: str = "") -> bool:
-    """By the request. `lib/index.js` does not name `src/index.js`, but `index.js` does."""
+    """By the request. `index.js` names `src/index.js`; `lib/index.js` and "do not touch index.js" do not."""
     repo, name = candidate.work.repo, os.path.basename(path)
     names = {path, repo.in_project(path), str(repo.top / path), *[name] * ("." in name)}
-    request = candidate.brief.text
+    request = _HANDS_OFF.sub("", candidate.brief.text)
     return any(
         re.search(rf"(?<![\w./-])(?:\./)?{re.escape(each)}{ending}(?![\w/-]|\.\w)", request)
         for each in names
