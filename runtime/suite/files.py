@@ -8,7 +8,7 @@ from runtime.suite.launch import Launch
 from runtime.suite.paths import is_test_code, is_test_file
 from runtime.suite.support import Support, is_named_for_tests
 
-__all__ = ["TestFiles", "is_test_code", "is_test_file", "mixed", "scripts_of"]
+__all__ = ["TestFiles", "is_test_code", "is_test_file", "mixed", "old_settings", "scripts_of"]
 
 
 def mixed(trees: Trees, path: str, code: Entry | None, tests: Entry | None) -> Entry | None:
@@ -23,6 +23,12 @@ def mixed(trees: Trees, path: str, code: Entry | None, tests: Entry | None) -> E
     if rust.code_of(own) == rust.code_of(other):
         return tests
     return trees.write(rust.with_tests(own, other), code.mode)
+
+
+def old_settings(trees: Trees, name: str, change: Change) -> Entry | None:
+    if not (change.old and change.new and name in settings.MANIFESTS):
+        return change.old
+    return trees.write(settings.with_old_settings(name, *map(trees.text, change)).encode(errors="replace"))
 
 
 def scripts_of(trees: Trees, prefix: str, before: str, after: str, command: str) -> list[str]:
@@ -99,9 +105,8 @@ class TestFiles:
         elif change.old and change.new:
             was, now = (settings.test_part(name, each) for each in (old, new))
             if was != now:
-                self.settings[path], self._reverts[path] = (was, now), change.old
-                if name == "package.json":
-                    self._reverts[path] = self._trees.write(settings.with_old_scripts(old, new).encode())
+                self.settings[path] = (was, now)
+                self._reverts[path] = old_settings(self._trees, name, change)
 
     def _is_launcher(self, path: str) -> bool:
         makefiles = {file for file, _ in self._launch.scripts if not file.endswith("package.json")}

@@ -3,9 +3,16 @@
 import json
 import re
 import tomllib
+from contextlib import suppress
 from typing import Any
 
+import tomlkit
+
+MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "setup.cfg")
 _PACKAGE_KEYS = ("scripts", "jest", "mocha", "ava", "tap", "vitest")
+_TOML_SETTINGS = (("test",), ("lib",), ("project", "entry-points", "pytest11"))  # and every tool's table
+_MANAGERS = {"uv", "poetry", "pdm", "hatch", "flit", "setuptools", "setuptools_scm", "maturin"}
+_DECLARES = re.compile(r"\[(metadata|options(?!\.entry_points))")
 
 
 def test_part(name: str, content: str) -> str:
@@ -23,11 +30,22 @@ def test_part(name: str, content: str) -> str:
     return content if "test" in content else ""
 
 
-def with_old_scripts(old: str, new: str) -> str:
-    """A package.json with the new dependencies, and the old scripts and runner settings."""
-    was, now = json_object(old), json_object(new)
-    merged = {key: now[key] for key in now if key not in _PACKAGE_KEYS}
-    return json.dumps(merged | {key: was[key] for key in _PACKAGE_KEYS if key in was})
+def with_old_settings(name: str, old: str, new: str) -> str:
+    """One of `MANIFESTS` as it was, but with the dependencies that it declares now: the new code needs those."""
+    with suppress(ValueError, AttributeError):  # its own tools will say that it is broken
+        if name == "package.json":
+            was, now = json_object(old), json_object(new)
+            merged = {key: now[key] for key in now if key not in _PACKAGE_KEYS}
+            return json.dumps(merged | {key: was[key] for key in _PACKAGE_KEYS if key in was})
+        if name.endswith(".toml"):
+            was, data = tomllib.loads(old), tomllib.loads(new)
+            tools = {*was.get("tool", {}), *data.get("tool", {})} - _MANAGERS
+            for path in (*_TOML_SETTINGS, *(("tool", tool) for tool in sorted(tools))):
+                _put_back(was, data, *path)
+            return tomlkit.dumps(data)
+        kept = (each for each in _sections(new) if _DECLARES.match(each))
+        return "\n".join([*(each for each in _sections(old) if not _DECLARES.match(each)), *kept])
+    return old
 
 
 def package_scripts(content: str) -> dict[str, str]:
@@ -53,3 +71,16 @@ def _test_scripts(scripts: dict[str, str]) -> set[str]:
             found |= named
             pending += (scripts[name] for name in named)
     return found
+
+
+def _put_back(old: dict[str, Any], new: dict[str, Any], key: str, *inner: str) -> None:
+    if inner and (key in old or key in new):
+        _put_back(old.get(key, {}), new.setdefault(key, {}), *inner)
+    elif key in old:
+        new[key] = old[key]
+    else:
+        new.pop(key, None)
+
+
+def _sections(ini: str) -> list[str]:
+    return re.split(r"(?m)^(?=\[)", ini)

@@ -23,12 +23,12 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 ROSTER = "imp/fia.config.yaml"
-INSTALLS = {
-    "pnpm-lock.yaml": "pnpm install",
-    "yarn.lock": "yarn install",
-    "bun.lock": "bun install",
-    "package.json": "npm install",
-    "uv.lock": "uv sync",
+INSTALLS = {  # none rewrites the lockfile, which another version of the manager may have made
+    "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
+    "yarn.lock": "yarn install --frozen-lockfile",
+    "bun.lock": "bun install --frozen-lockfile",
+    "package.json": "npm install --no-save",
+    "uv.lock": "uv sync --frozen --all-packages",
     "poetry.lock": "poetry install",
     "Gemfile": "bundle install",
 }

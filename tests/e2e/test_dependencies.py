@@ -44,6 +44,17 @@ def test_a_new_dependency_lands_and_the_next_run_has_it_but_no_patch_by_hand(emp
     assert box.refusals() == {"test"} and not installs(box) and box.landed() == {"new.txt"}
 
 
+def test_the_settings_of_the_start_are_tried_with_the_new_dependencies(empty):
+    box, tools = empty, project(empty, "uv")
+    box.roster(checks={"test": "python3 -c 'import app'", "lint": "python3 app.py"})
+    box.write({"app.py": "import one\n", "test_app.py": ""})
+    settings = "[tool.ruff]\nline-length = 99\n[tool.pytest.ini_options]\nxfail_strict = true\n"
+    files = {"pyproject.toml": tools.declare("two")["pyproject.toml"] + settings, "app.py": "import two\n"}
+    box.commit().agent(build=f"{put(files)}\n{tools.install}", test_review=APPROVE)
+    box.run()
+    assert len(installs(box)) == 1 and not any("rules" in call for call in box.calls)
+
+
 @pytest.mark.confined
 def test_what_is_undeclared_unlocked_or_nonexistent_goes_back(empty):
     box, tools = empty, project(empty, "npm")

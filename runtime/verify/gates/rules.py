@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from runtime.base import text
 from runtime.git.trees import Entry
-from runtime.suite.settings import package_scripts, with_old_scripts
+from runtime.suite.files import old_settings
+from runtime.suite.settings import package_scripts
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
 from runtime.verify.gates.quality import no_worse
 
@@ -73,12 +74,11 @@ def _old_settings(candidate: Candidate) -> dict[str, Entry | None]:
         if _SETTINGS.fullmatch(name) and (
             change.old or "tsconfig" not in name
         ):  # a new package brings its own
-            found[path] = change.old
+            found[path] = old_settings(trees, name, change)
         elif name in ("package.json", "pyproject.toml") and change.old and change.new:
             old, new = map(trees.text, change)
             if _part(name, old) != _part(name, new):
-                is_toml = name.endswith(".toml")
-                found[path] = change.old if is_toml else trees.write(with_old_scripts(old, new).encode())
+                found[path] = old_settings(trees, name, change)
     return found
 
 
