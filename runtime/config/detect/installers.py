@@ -61,7 +61,14 @@ def _python(wanted: Dependencies, start: Dependencies | None, folder: Path, is_s
     venv = next((mark.parent for mark in folder.glob("*env*/pyvenv.cfg")), None)
     installed = {_name(each.name) for each in venv.glob("lib/*/site-packages/*-info")} if venv else set()
     now, before = _groups(wanted), _groups(start) if start else {}
-    chosen = [group for group in now if _is_used(group, now[group], before.get(group), installed)]
+    has_setup = any(name in wanted.files for name in ("setup.py", "setup.cfg"))
+    # Beside a package's own list, a requirements.txt may hold only its maintainers' tools.
+    needed = [group for group in now if _MAIN.fullmatch(group) and not (has_setup or now[""])]
+    chosen = [
+        group
+        for group in now
+        if group in ("", *needed) or _is_used(group, now[group], before.get(group), installed)
+    ]
     dropped = sorted(installed & _names(*before.values()) - _names(*now.values()))
     python = f"{shlex.quote(venv.name) if venv else '.venv'}/bin/python"
     has_uv = bool(shutil.which("uv"))
@@ -87,12 +94,11 @@ def _python(wanted: Dependencies, start: Dependencies | None, folder: Path, is_s
     own = _name(str(table(pyproject, "project").get("name", "")))
     files = [word for group in chosen if group.endswith(".txt") for word in ("-r", group)]
     lines = [line for group in chosen if not group.endswith(".txt") for line in now[group]]
-    is_package = own in installed or any(name in wanted.files for name in ("setup.py", "setup.cfg"))
-    itself = ["-e", "."] * (is_package or not files + lines)
+    itself = ["-e", "."] * (own in installed or has_setup or not files + lines)
     words = [*files, *(line for line in lines if _name(line) != own), *itself]
     steps += [f"python3 {_LAYER}"] * (not venv)
     steps.append(f"{install} {shlex.join(words)}")
-    return Installer(" && ".join(steps), f"pip install {shlex.join(files or ['-e', '.'])}")
+    return Installer(" && ".join(steps), f"pip install {shlex.join(files + itself or ['-e', '.'])}")
 
 
 def _groups(wanted: Dependencies) -> dict[str, list[str]]:
@@ -113,10 +119,10 @@ def _groups(wanted: Dependencies) -> dict[str, list[str]]:
 
 def _is_used(group: str, now: list[str], before: list[str] | None, installed: set[str]) -> bool:
     """Projects declare sets that nobody installs together, so go by what the environment has."""
-    if not group or _MAIN.fullmatch(group) or before is None:
+    if before is None:
         return True
-    is_for_tests = bool(_FOR_DEVELOPMENT.search(group.rpartition("=")[2]))
-    if not installed:
+    is_for_tests = bool(_MAIN.fullmatch(group) or _FOR_DEVELOPMENT.search(group.rpartition("=")[2]))
+    if installed <= {"pip", "setuptools", "wheel"}:
         return is_for_tests
     names = _names(before)
     return (is_for_tests or now != before) and 2 * len(names & installed) >= len(names)

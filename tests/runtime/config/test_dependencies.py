@@ -67,6 +67,9 @@ def test_only_the_sets_that_the_user_has_are_installed(tmp_path):
     changed = {name: f"{text}\nmore" for name, text in sets.items()}
     command = installer(only(changed), only(sets), tmp_path).command
     assert command.endswith("-r requirements.txt -r requirements-test.txt")
+    library = {"setup.py": "setup(install_requires=['two'])"}
+    how = installer(only(sets | library), only(sets), tmp_path)
+    assert how.by_hand == "pip install -r requirements-test.txt -e ." and how.command.endswith(how.by_hand)
 
 
 @pytest.mark.parametrize(
