@@ -42,6 +42,7 @@ SECTIONS = {
     "Audit": {"audits": "launch-check scan health wiki evolve"},
     "Agents": {
         "llm": "llm",
+        "prompts": "prompts",
         "provider": "provider",
         "pi": "pi handoff",
         "mcp": "mcp",

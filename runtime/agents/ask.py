@@ -16,6 +16,7 @@ from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.files import write_private
 from runtime.config.roster.agent import Agent
+from runtime.config.templates import Prompt
 from runtime.trace import events
 from runtime.trace.recorder import RunEnded
 
@@ -23,7 +24,7 @@ RE_ASKS = 2
 GATE_RETRIES = 2
 
 Gates = Mapping[str, Callable[[R], list[str] | Awaitable[list[str]]]]
-Say = Callable[[str], Awaitable[str]]
+Say = Callable[[Prompt | None], Awaitable[str]]
 
 
 async def ask(
@@ -32,7 +33,7 @@ async def ask(
     agent: str,
     kind: type[R],
     description: str,
-    job: str = "",
+    job: Prompt | str = "",
     *,
     role: str = "",
     previous: GenericOutput | None = None,
@@ -63,9 +64,9 @@ async def ask(
             state.sessions.pop(who.name + log.suffix, None)
         talk = Conversation(team, who, phase, *prompts.compose(team, who, job, kind, previous), schema(kind))
 
-        async def say(follow_up: str) -> str:
+        async def say(follow_up: Prompt | None) -> str:
             writes.begin(team, who, scope)
-            answer = await talk.say(follow_up)
+            answer = await talk.say(team.words(follow_up or ""))
             if harvest:
                 harvest()
             return answer
@@ -104,7 +105,8 @@ def _cast(team: Team, stage: str, agent: str, role: str) -> Agent:
 
 
 async def _until_usable(team: Team, agent: Agent, say: Say, kind: type[R], gates: Gates[R]) -> R:
-    follow_up, breached, bad_reports, gate_failures = "", False, 0, 0
+    follow_up: Prompt | None = None
+    breached, bad_reports, gate_failures = False, 0, 0
     while True:
         answer, report, breaches = await _exchange(team, say, follow_up, kind)
         attempt = 1 + breached + bad_reports + gate_failures
@@ -125,19 +127,13 @@ async def _until_usable(team: Team, agent: Agent, say: Say, kind: type[R], gates
                 raise RunEnded("blocked_by_gate", f"The {agent.name} twice wrote where it may not: {names}.")
             breached = True
             team.log.note("permission_retry", f"The {agent.name} gets one more try.", warning=True)
-            follow_up = (
-                f"## Undone\n\nYou may not change {names}, so those changes were undone; the others stand. "
-                "Finish without touching them, or report `blocked`. Another such change ends the run."
-            )
+            follow_up = Prompt("follow_ups/undone", paths=breaches)
         elif isinstance(report, BadReport):
             bad_reports += 1
             if bad_reports > RE_ASKS:
                 last = text.shorten(said, 500) or "(nothing)"
                 raise RunEnded("failed", f"The {agent.name} gave no usable report: {report}. It said: {last}")
-            follow_up = (
-                f"## No usable report\n\nYour last answer could not be used: {report}. It was:\n\n"
-                f"{text.fenced(said)}\n\nYour files are kept."
-            )
+            follow_up = Prompt("follow_ups/bad_report", fault=str(report), answer=said)
         elif report.status == "blocked":
             question = report.question or report.summary or report.notes_for_next_agent
             raise RunEnded("blocked", question or f"The {agent.name} is blocked and did not say by what.")
@@ -152,14 +148,13 @@ async def _until_usable(team: Team, agent: Agent, say: Say, kind: type[R], gates
                 raise RunEnded(
                     "blocked_by_gate", f"The {agent.name}'s work was refused: {'; '.join(violations)}.{said}"
                 )
-            follow_up = f"## Not accepted\n\n{text.bullets(violations)}\n\nMend this."
+            follow_up = Prompt("follow_ups/not_accepted", violations=violations)
         else:
             return report
-        follow_up += " End with the JSON report."
 
 
 async def _exchange(
-    team: Team, say: Say, follow_up: str, kind: type[R]
+    team: Team, say: Say, follow_up: Prompt | None, kind: type[R]
 ) -> tuple[str, R | BadReport, list[str]]:
     try:
         answer = await say(follow_up)

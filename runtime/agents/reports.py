@@ -1,6 +1,5 @@
 """The JSON report that ends an agent's phase: its kinds, and the words that ask for it."""
 
-import json
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictBool, model_validator
@@ -151,7 +150,7 @@ class VerifyOutput(GenericOutput):
 R = TypeVar("R", bound=GenericOutput)
 
 
-def _shape(kind: type[GenericOutput]) -> dict[str, Any]:
+def shape(kind: type[GenericOutput]) -> dict[str, Any]:
     return {
         "status": "success, fail or blocked",
         "summary": "what you did or found; if blocked, your question to the user",
@@ -175,18 +174,6 @@ def schema(kind: type[GenericOutput]) -> dict[str, Any] | None:
         return {"type": "object", "properties": fields, "required": [*fields], "additionalProperties": False}
 
     try:
-        return strict(whole, _shape(kind))
+        return strict(whole, shape(kind))
     except (LookupError, TypeError, ValueError):  # a workflow's own class, with a union or a free mapping
         return None
-
-
-def instructions(kind: type[GenericOutput]) -> str:
-    return (
-        "## Your report\n\n"
-        "Nobody is watching or can reply, so work until you are done. Stay in the current folder, and leave "
-        "git's history alone: imp commits. End your last message with one JSON object of this shape, with "
-        "paths from the current folder. If you have a tool for structured output, give it there:\n\n"
-        f"```json\n{json.dumps(_shape(kind), indent=2)}\n```\n\n"
-        "`fail` says that you could not do your job. `blocked` says that you need a decision or a fact that "
-        "only the user has."
-    )

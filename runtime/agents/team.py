@@ -7,6 +7,7 @@ from runtime.agents.state import TeamState
 from runtime.base.globs import is_within
 from runtime.config.roster.load import Roster
 from runtime.config.roster.models import RosterFile
+from runtime.config.templates import Prompt
 from runtime.engines.events import EngineFailure, Usage
 from runtime.git.trees import Change
 from runtime.plan.brief import Assignment, Brief
@@ -46,6 +47,9 @@ class Team:
     @property
     def total_usage(self) -> Usage:
         return self.parent.total_usage if self.parent else self.state.usage
+
+    def words(self, content: Prompt | str) -> str:
+        return content.render(self.work.repo.project.root) if isinstance(content, Prompt) else content
 
     def spend(self, usage: Usage) -> None:
         self.state.usage += usage

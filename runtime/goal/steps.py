@@ -14,6 +14,7 @@ from runtime.plan.values import TASKS, Task
 from runtime.plan.words import number_of
 from runtime.project import Project
 from runtime.run.attempt import Attempt
+from runtime.run.background import background, note_run
 from runtime.run.results import result_of
 from runtime.run.spec import RunResult, RunSpec
 from runtime.trace import queries
@@ -70,9 +71,13 @@ def prepare(
     record.brief = brief_digest(project, task)
     if record.step == "build":
         job = Assignment(in_goal=True, history=record.history)
-        return prepare_task(project, task, usual=usual, llm=[] if task.model else llm, job=job)
+        return prepare_task(project, task, usual=usual, llm=[] if task.model else llm, job=job, plan=plan)
     if record.step == "rework":
-        return start(brief_of(project, task)[0], about=task.number)
+        attempt = start(
+            brief_of(project, task)[0], about=task.number, background=background(repo, plan, task)
+        )
+        note_run(repo, task, attempt.state.spec.id)
+        return attempt
     added = repo.git.maybe("log", "--format=%H", "--", repo.tree_path(str(task.file)))
     since = added.split()[-1] if added else journal.header.since
     return start(brief_of(project, task)[0], task=task.number, file=task.file, proof=task.proof, since=since)

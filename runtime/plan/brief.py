@@ -15,6 +15,28 @@ class Brief(BaseModel):
     from_file: bool = False
 
 
+class FinishedTask(BaseModel):
+    number: int
+    title: str
+    summary: str
+    notes: str
+    files: list[str]
+
+
+class LastAttempt(BaseModel):
+    reason: str
+    diffstat: str
+    output: str  # of its last failing check
+
+
+class Background(BaseModel):
+    """What earlier runs have found out about a task."""
+
+    answers: list[str] = []  # the user's
+    blockers: list[FinishedTask] = []
+    last_attempt: LastAttempt | None = None
+
+
 class Assignment(BaseModel):
     """What a run does for the plan. It is fixed at the start, so no agent can alter its own proof."""
 
@@ -27,6 +49,7 @@ class Assignment(BaseModel):
     minutes: float | None = None
     about: int | None = None  # a task that the run only rewrites
     history: list[str] = []  # of the earlier attempts
+    background: Background = Background()
     since: str | None = None  # a commit from before the task's work
     in_goal: bool = False
     is_judged_again: bool = False  # browser QA follows, and has the last word on the milestone

@@ -9,6 +9,7 @@ from runtime.base import locks, text
 from runtime.base.errors import ImpError
 from runtime.base.files import remove
 from runtime.config.settings import check_commands
+from runtime.config.templates import Prompt
 from runtime.git import checkout_lock, litter
 from runtime.git.merge import carry
 from runtime.plan.words import number_of
@@ -144,8 +145,5 @@ def _take_in(run: Run, now: Start) -> None:
         names = repo.listing(merged.conflicts, 50)
         redo = f"Your version of {names} replaces the run's; the builder will redo its part."
         log.note("resume", redo, warning=True)
-        run.team.state.owed.append(
-            f"The user changed the same lines as you in {names}, and those files now hold their version. "
-            "Keep what they did, and make your change again where it is still needed. It "
-            f"was:\n\n{log.mask.text(patch)}"
-        )
+        owed = Prompt("follow_ups/conflict", files=names, patch=log.mask.text(patch))
+        run.team.state.owed.append(run.team.words(owed))

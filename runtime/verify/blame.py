@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
+from runtime.config.templates import Prompt
 from runtime.verify.gate import Candidate, Pass, Problem
 from runtime.verify.views import View
 
@@ -40,9 +41,9 @@ async def judge_commit(
                 "in_place", "A check works only in your checkout, so no fresh one was judged."
             )
             return beside
-        return _builders(alone, "in a fresh checkout")
+        return _builders(alone, is_fresh=True)
     if is_hidden and await is_hidden(commit):
-        return _builders(alone, "without the user's uncommitted changes to the tests")
+        return _builders(alone, is_fresh=False)
     names = candidate.work.repo.listing(await _needed(candidate, commit, judge, alone))
     reason = (
         f"it passes only with your uncommitted work in {names}. Commit that first; without it, {alone.reason}"
@@ -50,8 +51,9 @@ async def judge_commit(
     return Problem(reason, owner="user", output=alone.output)
 
 
-def _builders(problem: Problem, where: str) -> Problem:
-    job = f"This shows only {where}, as the commit will be.\n\n{problem.job}"
+def _builders(problem: Problem, is_fresh: bool) -> Problem:
+    where = "in a fresh checkout" if is_fresh else "without the user's uncommitted changes to the tests"
+    job = Prompt("repairs/where", is_fresh=is_fresh, job=problem.job)
     return problem._replace(reason=f"{problem.reason}, {where}", job=job)
 
 

@@ -1,17 +1,16 @@
 """What an agent that judges or describes a change is shown of it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from runtime.agents.team import Team
 from runtime.base import text
+from runtime.config.templates import Prompt
 from runtime.suite.files import is_test_code
 from runtime.workspace.work import Work
 
 _WHOLE_DIFF = 120_000  # characters
 _LEAST_FOR_A_FILE = 1_500
 _GENERATED_FILE = 1_000
-_LONGEST_PLAN = 20_000
 _GENERATED = re.compile(
     r"(?:\.lockb?|-lock\.(?:json|yaml)|go\.sum|\.min\.(?:js|css)|\.map|\.snap|\.svg|_pb2\.py|\.pb\.go)$"
     r"|(?:^|/)(?:dist|vendor|_*generated_*)/"
@@ -19,28 +18,7 @@ _GENERATED = re.compile(
 _SAYS_GENERATED = re.compile(r"@generated|[Cc]ode generated .*DO NOT EDIT|[Aa]uto-?generated file")
 
 
-def for_reviewer(team: Team, results: Mapping[str, str], paths: Sequence[str] = ()) -> str:
-    """`results` are the gates' own, by name."""
-    sections = {
-        "The plan": text.shorten(plan_text(team), _LONGEST_PLAN),
-        "What the gates found": text.bullets(f"{name}: {fact}" for name, fact in results.items()),
-    }
-    shown = (f"### {title}\n\n{body}" for title, body in sections.items() if body)
-    return "\n\n".join([*shown, change(team.work, paths)])
-
-
-def plan_text(team: Team) -> str:
-    """The documents that the planner wrote for this run."""
-    work, found = team.work, []
-    for name in team.state.finished.get("plan", {}).get("artifacts", ()):
-        kept = work.kept_notes / name.rpartition("context_handoff/")[2]
-        file = kept if kept.is_file() else work.workspace.root / name
-        if file.is_file() and any(map(file.resolve().is_relative_to, (work.kept_notes, work.workspace.root))):
-            found.append(file.read_text("utf-8-sig", "replace").strip())
-    return "\n\n".join(found)
-
-
-def change(work: Work, paths: Sequence[str] = ()) -> str:
+def change(work: Work, paths: Sequence[str] = ()) -> Prompt:
     """A diffstat, then source, tests and generated files, none of which can crowd the others out."""
     trees, old = work.trees, work.start.tree
     new = trees.edit(old, trees.entries(work.tree, *paths)) if paths else work.tree
@@ -51,9 +29,7 @@ def change(work: Work, paths: Sequence[str] = ()) -> str:
     for patch, size in zip(patches, sizes, strict=True):
         if (left := left - min(size, budget)) >= 0:
             shown.append(text.shorten(patch, min(size, budget)))
-    is_whole = "".join(shown) == "".join(patches)
-    rest = "" if is_whole else "\n\nSome of it is cut. `git diff HEAD` and `git status` show all."
-    return f"### The change\n\n{text.fenced(stat)}\n\n{text.fenced(''.join(shown), 'diff')}{rest}"
+    return Prompt("jobs/change", stat=stat, patch="".join(shown), is_cut="".join(shown) != "".join(patches))
 
 
 def _rank(patch: str) -> int:

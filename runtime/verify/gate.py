@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from runtime.agents.reports import BuildOutput
 from runtime.agents.team import Team
+from runtime.config.templates import Prompt
 from runtime.plan.brief import Assignment, Brief
 from runtime.trace.recorder import Recorder
 from runtime.trace.rows import Outcome
@@ -25,7 +26,7 @@ class Pass(NamedTuple):
 
 class Problem(NamedTuple):
     reason: str  # for the user: a clause
-    job: str = ""  # for the builder
+    job: Prompt | None = None  # for the builder
     owner: Owner = "builder"
     output: str = ""  # of the check that has shown it, and that the run's output has named already
     may_wait: bool = False  # once the repairs have run out, it is the user's and does not end the run
@@ -38,7 +39,7 @@ class Question:
     phase: str
     description: str
     subject: str  # an approval stands for as long as this is the same
-    job: Callable[[], str]
+    job: Prompt | None
     refused: Callable[[list[str]], Problem]
     unreviewed: Problem | Pass  # the verdict if the roster has no reviewer
     approved: str = ""  # a remark for the run's end
@@ -89,6 +90,7 @@ class Record(BaseModel):
     retired: set[int] = set()  # tasks whose proofs the work replaces
     proofs_hold: bool = False  # when last judged, none of the finished tasks' proofs failed
     messages: dict[str, str] = {}  # commit messages, and what the hooks have made of each
+    last_failure: str = ""  # what the last red check printed
     told: set[str] = set()  # what the builder is asked about only once
     consent: dict[str, set[str]] = {}  # by tree, what the user has agreed to with `imp land`
 

@@ -6,7 +6,7 @@ from runtime.agents.ask import ask
 from runtime.agents.reports import GenericOutput, ReviewOutput
 from runtime.agents.state import READ_ONLY
 from runtime.agents.team import Team
-from runtime.base import text
+from runtime.config.templates import Prompt
 from runtime.verify import facts
 from runtime.verify.gate import Candidate, Decision, Pass, Problem, Question
 
@@ -24,14 +24,16 @@ async def decide(
         record.decisions[gate] = Decision(subject=question.subject, phase=question.phase, round=number)
     decision = record.decisions[gate]
     if decision.objections is None:
-        parts = [question.job(), facts.for_reviewer(team, results, question.paths)]
-        if last and last.objections:
-            parts.append(f"### Your last findings\n\n{text.bullets(last.objections)}")
-        if answer:
-            parts.append(f"### The builder's answer\n\nCheck it against the code.\n\n{text.fenced(answer)}")
-        job = "\n\n".join(filter(None, parts))
+        job = Prompt(
+            "reviews/facts",
+            question=question.job,
+            results=results,
+            change=facts.change(team.work, question.paths),
+            findings=last and last.objections,
+            answer=answer,
+        )
         if question.panel:
-            found = await question.panel(decision.round, job)
+            found = await question.panel(decision.round, team.words(job))
         else:
             built = team.state.finished.get("build")
             previous = GenericOutput.model_validate(built) if built and not last else None
@@ -52,7 +54,7 @@ async def ask_reviewer(
     team: Team,
     phase: str,
     description: str,
-    job: str,
+    job: Prompt,
     previous: GenericOutput | None = None,
     role: str = "",
     agent: str = "reviewer",

@@ -10,6 +10,7 @@ from runtime.agents.reports import BuildOutput
 from runtime.agents.state import Author
 from runtime.agents.team import Team
 from runtime.base import text
+from runtime.config.templates import Prompt
 from runtime.trace.recorder import RunEnded
 from runtime.verify import reviewer
 from runtime.verify.checks import Checks
@@ -109,6 +110,9 @@ class Verifier:
             if not (own := [each for each in found if each.problem.owner != "user"]):
                 return found
             gate, reason = own[-1].gate, ", and ".join(each.problem.reason for each in own)
+            self.record.last_failure = text.shorten(
+                "\n".join(each.problem.output for each in own).strip(), 6000
+            )
             if any(each.problem.owner == "environment" for each in own):
                 raise RunEnded("failed", text.sentence(reason))
             # A question that the user could answer as well takes no repair from the checks.
@@ -203,7 +207,10 @@ class Verifier:
 
     async def _repair(self, stem: str, found: list[Finding]) -> None:
         team, author = self.team, self.team.state.author or Author()
-        job, phase = "\n\n".join(each.problem.job for each in found), team.log.next_name(stem)
+        job, phase = (
+            Prompt("repairs/all", jobs=[each.problem.job for each in found]),
+            team.log.next_name(stem),
+        )
         description = f"Repair what failed: {text.listing([each.gate.name for each in found])}"
         scope = author.scope.model_copy(update={"unlocks": any(each.gate.unlocks_tests for each in found)})
         for gate, _ in found:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from runtime.base.errors import ImpError
 from runtime.base.markdown import Document, label_pattern
 from runtime.config.roster.models import RosterFile
+from runtime.config.templates import Prompt
 from runtime.plan.brief import is_prototype
 from runtime.project import ROSTER, Project
 from runtime.run.commit import commit
@@ -106,16 +107,14 @@ async def bug(run: Run) -> None:
 )
 async def quick(run: Run) -> None:
     await baseline(run)
-    await roles.build(run, note="It is a small change, so keep it to a few files.")
+    await roles.build(run, note=Prompt("jobs/quick"), tested=False)
     await sanity(run)
     await commit(run)
 
 
 @workflow("Build a `Mode: prototype` brief; lint, no tests", "builder", traits=Traits(check=_needs_its_mode))
 async def prototype(run: Run) -> None:
-    await roles.build(
-        run, note="It is a prototype: make it work, and write no tests unless a proof needs them."
-    )
+    await roles.build(run, note=Prompt("jobs/prototype"), tested=False)
     await sanity(run)
     await commit(run)
 

@@ -5,6 +5,7 @@ from runtime.agents.reports import DocumentOutput, VerifyOutput
 from runtime.agents.state import THROWAWAY
 from runtime.base import text
 from runtime.base.errors import ImpError
+from runtime.config.templates import Prompt
 from runtime.plan import proofs
 from runtime.plan.edit import edit_plan
 from runtime.plan.plan import Plan
@@ -61,7 +62,7 @@ async def validate(run: Run) -> None:
             return [str(error)]
         return [f"`{each.proof}` cannot fail" for each in report.failures if proofs.cannot_fail(each.proof)]
 
-    job = "Try the product against each condition of this milestone. Whatever you write is thrown away."
+    job = Prompt("jobs/validate")
     gates = {"verdictConsistent": consistent}
     report = await ask(
         run.team, "validate", "validator", VerifyOutput, f"Try {name}", job, gates=gates, scope=THROWAWAY
@@ -79,10 +80,7 @@ async def validate(run: Run) -> None:
 
 @workflow("Document a finished milestone", "documenter")
 async def write_up(run: Run) -> None:
-    job = (
-        "This milestone has just been built. Bring the project's documents up to date with it, and say in "
-        "`summary` how the user can try the result. If they need no change, change nothing."
-    )
+    job = Prompt("jobs/write_up")
     await ask(run.team, "document", "documenter", DocumentOutput, "Update the documents", job)
     is_written = bool(run.work.changes())
     _mark_done(run)

@@ -6,7 +6,7 @@ from functools import partial
 from runtime.agents.ask import ask
 from runtime.agents.reports import PlanOutput
 from runtime.agents.state import Scope
-from runtime.base.assets import asset
+from runtime.config.templates import Prompt
 from runtime.plan.plan import Plan
 from runtime.plan.values import DOCS, INDEX, MILESTONES, TASKS
 from runtime.plan.words import number_of
@@ -28,20 +28,24 @@ Rule = Callable[[Plan, Plan], list[str]]
 @workflow("Turn a PRD into milestones and tasks", "planner", traits=Traits(writes_plan=True))
 async def map(run: Run) -> None:
     if len(run.spec.brief.text) <= LARGE_PRD:
-        job = _jobs("map_outline", "map_tasks")
+        job = Prompt("jobs/map", is_large=False)
         await _write(
             run, "map", "Map the PRD", job, lambda _, new: [] if new.tasks else [f"{TASKS}/ has no task"]
         )
     else:
-        job = _jobs("map_outline") + "\nThe PRD is large, so write no task yet: each milestone gets a turn."
+        job = Prompt("jobs/map", is_large=True)
         await _write(run, "outline", "Split the PRD into milestones", job, _has_milestones)
         for name, milestone in _plan(run).milestones.items():
             if milestone.status != "done":
-                job = f"Write the tasks of {name} in `{MILESTONES}`, and of no other.\n\n{_jobs('map_tasks')}"
+                job = Prompt("jobs/map_milestone", milestone=name)
                 await _write(run, f"tasks_{name}", f"Write the tasks of {name}", job, _has_tasks(name))
     if run.team.state.owed:
         await _write(
-            run, run.log.next_name("continue"), "Do what is still owed", _jobs("map_tasks"), lambda *_: []
+            run,
+            run.log.next_name("continue"),
+            "Do what is still owed",
+            Prompt("jobs/map_tasks"),
+            lambda *_: [],
         )
         run.team.state.owed = []
     run.work.state.message = "Map the plan"
@@ -52,7 +56,7 @@ async def map(run: Run) -> None:
 async def rework(run: Run) -> None:
     number = run.spec.job.about
     assert number is not None
-    job = f"The request is task {number:02}.\n\n{_jobs('rework', 'map_tasks')}"
+    job = Prompt("jobs/rework", number=number)
     await _write(
         run, "rework", "Rewrite or split the task", job, partial(plan_rules.rework_faults, number=number)
     )
@@ -60,7 +64,7 @@ async def rework(run: Run) -> None:
     await commit(run)
 
 
-async def _write(run: Run, phase: str, description: str, job: str, rule: Rule) -> None:
+async def _write(run: Run, phase: str, description: str, job: Prompt, rule: Rule) -> None:
     before = plan_trees.plan_in(run.work.repo, run.work.start.tree)
 
     async def sound(_: PlanOutput) -> list[str]:
@@ -69,7 +73,7 @@ async def _write(run: Run, phase: str, description: str, job: str, rule: Rule) -
         faults = [*rule(before, after), *plan_rules.faults(before, after)]
         return faults[:_MOST_FAULTS] or await _idle_proofs(run, before, after)
 
-    job += f"\n\nNumber new tasks from {max(before.next_number, _plan(run).next_number):02}."
+    job = Prompt(job.name, **job.values, next_number=max(before.next_number, _plan(run).next_number))
     await ask(
         run.team, phase, "planner", PlanOutput, description, job, gates={"planSound": sound}, scope=_SCOPE
     )
@@ -115,7 +119,3 @@ def _has_tasks(name: str) -> Rule:
     return lambda _, plan: (
         [] if name in plan.milestones and plan.milestones[name].tasks else [f"{name} has no task"]
     )
-
-
-def _jobs(*names: str) -> str:
-    return "\n".join(asset(f"jobs/{name}") for name in names)

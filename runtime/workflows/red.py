@@ -4,7 +4,7 @@ from runtime.agents.ask import ask
 from runtime.agents.reports import BuildOutput, GenericOutput
 from runtime.agents.state import ONLY_TESTS
 from runtime.base import text
-from runtime.base.assets import asset
+from runtime.config.templates import Prompt
 from runtime.run.run import Run
 from runtime.suite.files import mixed
 from runtime.trace.recorder import RunEnded
@@ -30,10 +30,8 @@ async def reproduce(run: Run, planned: GenericOutput | None = None) -> None:
     judged: dict[str, tuple[list[str], CheckResult]] = {}
 
     async def write(errors: list[str]) -> None:
-        job, phases = asset("jobs/red_test"), len(team.finished)
-        if errors:
-            said = text.fenced(output(judged[_under_new_tests(run)][1], 12_000))
-            job += f"\nThe last try was refused:\n\n{text.bullets(errors)}\n\nThe suite printed:\n\n{said}"
+        said = output(judged[_under_new_tests(run)][1], 12_000) if errors else ""
+        job, phases = Prompt("jobs/red_test", errors=errors, output=said), len(team.finished)
         description = "Reproduce the bug in a test"
         await ask(
             run.team, "red_test", "builder", BuildOutput, description, job, previous=planned, scope=ONLY_TESTS

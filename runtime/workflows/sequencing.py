@@ -9,6 +9,7 @@ from runtime.agents.ask import ask
 from runtime.agents.reports import GenericOutput
 from runtime.agents.state import THROWAWAY
 from runtime.base.files import remove, write_private
+from runtime.config.templates import Prompt
 from runtime.run import setup
 from runtime.run.run import Run
 from runtime.verify import holdout
@@ -18,10 +19,6 @@ from runtime.workflows.checking import baseline
 MOST_PROBES = 3
 
 _SYNTAX = {".py": "python3 -m py_compile", ".mjs": "node --check"}
-_JOB = """\
-Write one to three holdout probes for this task into `{folder}/`, each a `.py` or `.mjs` file that exits \
-with 0 only if the finished task works. They run from the project's root: a Python probe can import the \
-project, and an `.mjs` probe imports by a path relative to itself. Change nothing else."""
 
 
 async def seal_probes(run: Run) -> None:
@@ -46,7 +43,7 @@ async def seal_probes(run: Run) -> None:
             faults.append("none of your probes was kept, so write them all again")
         return faults
 
-    job, gates = _JOB.format(folder=shown), {"probesSound": sound}
+    job, gates = Prompt("jobs/probes", folder=shown), {"probesSound": sound}
     await ask(
         run.team,
         "probes",

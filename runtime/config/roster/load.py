@@ -4,11 +4,11 @@ import hashlib
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import Any
 
 from runtime.base.errors import ImpError
 from runtime.base.yamlfile import BOM, YamlFile, read_text
+from runtime.config import templates
 from runtime.config.roster.agent import Agent, level_for
 from runtime.config.roster.found import best_engines, known_engines
 from runtime.config.roster.models import Choice, RosterFile
@@ -16,8 +16,6 @@ from runtime.config.roster.roster_text import roster_text
 from runtime.config.roster.validate import fault, suggestion, validate
 from runtime.engines.events import EngineChoice, EngineName
 from runtime.project import ROSTER, Project
-
-_PROMPTS = files("runtime") / "assets" / "prompts"
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ def resolve(file: YamlFile, read_prompt: Callable[[str], str]) -> Roster:
 
 def _agent(file: YamlFile, settings: RosterFile, index: int, read_prompt: Callable[[str], str]) -> Agent:
     entry, defaults = settings.agents[index], settings.defaults
-    name = entry.name.lower()
+    name, root = entry.name.lower(), file.path.parents[1]
 
     def inherited(key: str) -> Any:
         return _first(key, [entry, defaults])
@@ -72,7 +70,7 @@ def _agent(file: YamlFile, settings: RosterFile, index: int, read_prompt: Callab
     def template(part: str, built_in: str) -> str:
         path: str | None = getattr(entry.prompt_engineering, part)
         if path is None:
-            return (_PROMPTS / built_in).read_text(encoding="utf-8")
+            return templates.source(root, f"roles/{built_in}")
         try:
             return read_prompt(path).removeprefix(BOM).replace("\r\n", "\n")
         except OSError as error:
@@ -92,12 +90,12 @@ def _agent(file: YamlFile, settings: RosterFile, index: int, read_prompt: Callab
             place: list[str | int] = ["fallbacks", position - 1] if position else []
             problem = "the `command` engine needs a program, as in `command: [my-agent, --yes]`."
             raise fault(file, ["agents", index, *place, "command"], problem)
-    role = f"{name}.md" if (_PROMPTS / f"{name}.md").is_file() else "_any.md"
+    role = name if name != "user" and (templates.BUILT_IN / f"roles/{name}.md").is_file() else "any"
     return Agent(
         name=name,
         chain=tuple(chain),
         system=template("system", role),
-        template=template("user", "_user.md"),
+        template=template("user", "user"),
         writes=None if inherited("writes") is None else tuple(inherited("writes")),
         tools=tuple(inherited("tools") or ()),
         extensions=tuple(inherited("harness_engineering") or ()),

@@ -5,6 +5,7 @@ from pathlib import Path
 from runtime.agents.team import Team
 from runtime.base import text
 from runtime.base.files import write_private
+from runtime.config.templates import Prompt
 from runtime.suite.files import is_test_code
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Verdict
 from runtime.verify.gates import checklist, specs
@@ -25,7 +26,7 @@ class _BriefGate(Gate):
     needs_green, repair, outcome = False, "fix_brief", "blocked_by_gate"
 
     def verdict(self, violations: list[str]) -> Verdict:
-        job = f"The brief is not met:\n\n{text.bullets(violations)}\n\nDo the work first, then mark it."
+        job = Prompt("repairs/brief", violations=violations)
         return Problem(f"the brief is not met: {text.listing(violations)}", job) if violations else Pass()
 
 

@@ -6,6 +6,7 @@ import textwrap
 from runtime.agents.reports import BuildOutput
 from runtime.base import text
 from runtime.base.processes.executor import Executor
+from runtime.config.templates import Prompt
 from runtime.git.command import Git
 from runtime.git.merge import carry
 from runtime.verify import hooks
@@ -80,11 +81,7 @@ class CommitMessage(Gate):
                     return Pass()
         assert refusal
         said = output(refusal, 6000)
-        job = (
-            f"A hook refuses this commit message:\n\n{text.fenced(written)}\n\nIt "
-            f"printed:\n\n{text.fenced(said)}"
-            "\n\nChange no file. Give a message that it accepts as `commit_message`; imp adds the trailers."
-        )
+        job = Prompt("repairs/message", message=written, output=said)
         problem = Problem(hooks.refusal(refusal), job, output=said or "no output", may_wait=True)
         return problem if candidate.team.state.author else problem._replace(owner="user")
 

@@ -9,6 +9,7 @@ from runtime.agents.reports import BuildOutput
 from runtime.base import text
 from runtime.base.globs import is_within
 from runtime.base.secrets import is_env_file
+from runtime.config.templates import Prompt
 from runtime.git.ignores import no_longer_ignored
 from runtime.plan.values import DOCS
 from runtime.suite.files import is_test_code
@@ -20,9 +21,6 @@ from runtime.workspace.proposal import Proposal, draft
 
 LARGEST_NEW_FILE = 10_000_000
 _MOST_NAMED = 20
-_DELETE_OR_REPORT = (
-    "You did not report these. Delete each, or if the request needs it, list it in `changed_files`."
-)
 _REMOVAL = re.compile(r"(?i)\b(?:delet|remov|renam|mov|drop|rm\b|mv\b|get rid)")
 _HANDS_OFF = re.compile(r"(?i)(?:\b(?:do not|don.t|never|without|except|leave)\b)(?:[^.;,\n]|\.(?=\S))*")
 _SCRATCH = re.compile(
@@ -42,7 +40,6 @@ class Guard(Gate):
     """The builder hears of each concern once. What is left then waits for the user's consent."""
 
     on_commit, needs_green, outcome = True, False, "blocked_by_gate"
-    advice: str  # for the builder
 
     @abstractmethod
     def concerns(self, candidate: Candidate) -> list[Concern]: ...
@@ -62,11 +59,9 @@ class Guard(Gate):
         is_waivable = all(each.is_waivable for each in found)
         if is_waivable and not (own and has_author):
             return Problem(reason(found), owner="user")
-        job = f"{text.bullets((each.clause for each in own), 100)}\n\n{self.advice}"
+        job = Prompt("repairs/leaks", gate=self.name, concerns=[each.clause for each in own])
         owner: Owner = "builder" if has_author else "environment"
-        return Problem(
-            reason(found), f"This cannot be committed as it is:\n\n{job}", owner, may_wait=is_waivable
-        )
+        return Problem(reason(found), job, owner, may_wait=is_waivable)
 
     def repairing(self, candidate: Candidate) -> None:
         candidate.record.told.update(each.clause for each in self.concerns(candidate))
@@ -74,10 +69,6 @@ class Guard(Gate):
 
 class Secrets(Guard):
     name = "secrets"
-    advice = (
-        "Take each secret out. Read it from the environment, and write a placeholder such as "
-        "`your-key-here` in examples. If a value is no secret and must stay, say why; the user decides."
-    )
 
     def key(self, candidate: Candidate) -> str:
         return f"{super().key(candidate)} {_message(candidate)}"
@@ -103,7 +94,6 @@ class Secrets(Guard):
 
 class StillIgnored(Guard):
     name = "stillIgnored"
-    advice = "Put back the rules that `.gitignore` had (`git diff HEAD` shows them), and only add to them."
 
     def concerns(self, candidate: Candidate) -> list[Concern]:
         work = candidate.work
@@ -118,11 +108,6 @@ class StillIgnored(Guard):
 
 class UsersFiles(Guard):
     name = "usersFiles"
-    advice = (
-        "These are the user's own, and you did not report touching them. Take that back: delete a copy, "
-        "and restore a file with `git checkout HEAD -- FILE`. If the request needs it, list it in "
-        "`changed_files` instead, and the user will decide."
-    )
 
     def applies(self, candidate: Candidate) -> bool:
         return candidate.head is not None
@@ -147,7 +132,6 @@ class UsersFiles(Guard):
 
 class EnvFiles(Guard):
     name = "envFiles"
-    advice = _DELETE_OR_REPORT
 
     def concerns(self, candidate: Candidate) -> list[Concern]:
         work = candidate.work
@@ -161,7 +145,6 @@ class EnvFiles(Guard):
 
 class FileSize(Guard):
     name = "fileSize"
-    advice = _DELETE_OR_REPORT
 
     def concerns(self, candidate: Candidate) -> list[Concern]:
         trees, head = candidate.work.trees, candidate.work.trees.of(candidate.head)
@@ -190,10 +173,7 @@ class Scratch(Gate):
 
     async def judge(self, candidate: Candidate) -> Verdict:
         names = text.listing(self._likely(candidate), _MOST_NAMED)
-        job = (
-            f"You did not report {names}. Delete what was only for trying things out, and list what "
-            "belongs to the change in `changed_files`."
-        )
+        job = Prompt("repairs/scratch", files=names)
         return Problem(f"the builder may have left {names} over from trying things out", job, may_wait=True)
 
     def repairing(self, candidate: Candidate) -> None:

@@ -4,10 +4,12 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping, Set
+from functools import partial
 from pathlib import Path
 
 from runtime.base import text
 from runtime.base.files import write_private
+from runtime.config.templates import Prompt
 from runtime.git.repo import Repo
 from runtime.plan.values import DOCS, TASKS, numbers
 from runtime.suite.files import scripts_of
@@ -18,19 +20,6 @@ from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import output, summary
 from runtime.verify.views import View
 from runtime.workspace.plan_trees import plan_in
-
-_DOUBT_JOB = """\
-Decide one thing only. The task counts as done because `{proof}` passes, but:
-
-{doubts}
-
-Approve only if the change really does what the task asks, and the proof was not bent to pass."""
-_RETIRE_JOB = """\
-Decide one thing only. The change breaks what finished tasks had proved:
-
-{}
-
-Approve only if the request itself replaces that behaviour on purpose. These proofs are then retired."""
 
 
 def fault(result: CheckResult) -> str | None:
@@ -56,7 +45,7 @@ class Proof(Gate):
             old, new = (plan_in(work.repo, tree, [job.file]).tasks for tree in (work.start.tree, work.tree))
             if [task.proof for task in old.values()] != [task.proof for task in new.values()]:
                 changed = f"the task is not done: the `Proof:` line of {job.file} was changed"
-                return Problem(changed, f"{text.sentence(changed)} Put it back.")
+                return Problem(changed, Prompt("repairs/proof_line", file=job.file))
 
         async def passes(view: View) -> Pass | Problem:
             suite = _passed_tests(view) if candidate.is_landing else set()
@@ -64,9 +53,7 @@ class Proof(Gate):
                 return Pass(f"the task's proof, `{job.proof}`, passes")
             reason, said = f"the task is not done: {fault(failed[0])}", output(failed[0], 24_000)
             told = "" if failed[0].passed else said or reason
-            return Problem(
-                reason, f"{text.sentence(reason)} Mend the cause.\n\n{text.fenced(said)}", output=told
-            )
+            return Problem(reason, Prompt("repairs/proof", fault=fault(failed[0]), output=said), output=told)
 
         return await judge_commit(candidate, passes)
 
@@ -99,17 +86,14 @@ class ProofSound(Gate):
         reason = f"the proof shows too little: {text.listing(doubts)}"
 
         def refused(objections: list[str]) -> Problem:
-            job = (
-                f"`{proof}` passes, but:\n\n{text.bullets(doubts)}\n\nThe reviewer did not accept that:\n\n"
-                f"{text.bullets(objections)}\n\nDo what the task asks, with a test that the proof runs."
-            )
+            job = Prompt("repairs/weak_proof", proof=proof, doubts=doubts, objections=objections)
             return Problem(f"{reason}. Not approved: {text.headline(objections[0], 200).rstrip('.')}", job)
 
         return Question(
             candidate.log.next_name("proof_review"),
             "Judge what the proof shows",
             f"{candidate.team.state.edits} {doubts}",
-            lambda: _DOUBT_JOB.format(proof=proof, doubts=text.bullets(doubts)),
+            Prompt("reviews/proof", proof=proof, doubts=doubts),
             refused,
             unreviewed=Problem(
                 f"{reason}. The roster has no `reviewer`, so the decision is yours", owner="user"
@@ -136,14 +120,9 @@ class EarlierProofs(Gate):
         if not failed:
             return Pass("no finished task's proof is broken")
         broken = [f"task {task:02} is broken: {fault(result)}" for task, result in failed.items()]
-        said = "\n\n".join(text.fenced(output(each, 12_000 // len(failed))) for each in failed.values())
-        lead = f"The change breaks finished work:\n\n{text.bullets(broken)}\n\n{said}\n\n"
-        problem = Problem(
-            text.listing(broken, 3),
-            f"{lead}Mend the cause. If your task replaces that behaviour on purpose, change nothing and "
-            "say so "
-            "in your summary, and the reviewer will decide.",
-        )
+        outputs = [output(each, 12_000 // len(failed)) for each in failed.values()]
+        job = partial(Prompt, "repairs/earlier_proofs", broken=broken, outputs=outputs)
+        problem = Problem(text.listing(broken, 3), job(objections=[]))
         subject = ascii(sorted(failed))
         decision = record.decisions.get(self.name)
         if candidate.is_landing or not (
@@ -154,11 +133,8 @@ class EarlierProofs(Gate):
             candidate.log.next_name("retire_review"),
             "Judge whether the proofs are replaced",
             subject,
-            lambda: _RETIRE_JOB.format(text.bullets(broken)),
-            lambda objections: problem._replace(
-                job=f"{lead}Mend the cause. The reviewer holds to those proofs:\n\n"
-                + text.bullets(objections)
-            ),
+            Prompt("reviews/retire", broken=broken),
+            lambda objections: problem._replace(job=job(objections=objections)),
             unreviewed=problem,
             approved=f"The reviewer retired the proof of {numbers(sorted(failed))}.",
             on_approval=lambda: record.retired.update(failed),

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from runtime.base import text
+from runtime.config.templates import Prompt
 from runtime.plan.brief import says
 from runtime.verify.blame import judge_commit
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Verdict
@@ -63,6 +64,5 @@ def added(view: View, start: CheckResult, now: CheckResult) -> list[str] | None:
 def failure(result: CheckResult, new: list[str] | None = None) -> Problem:
     said = output(result, 12_000)
     reason = f"finds something new: {text.listing(new, 3)}" if new else summary(result)
-    own = f"Only these are yours:\n\n{text.bullets(new, 40)}\n\n" if new else ""
-    job = f"`{result.command}` fails. Mend the cause. {own}It printed:\n\n{text.fenced(said)}"
+    job = Prompt("repairs/check", command=result.command, new=new, output=said)
     return Problem(f"`{result.command}` {reason}", job, output=said or reason)

@@ -3,6 +3,7 @@
 import re
 
 from runtime.base import text
+from runtime.config.templates import Prompt
 from runtime.suite.files import TestFiles
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Verdict
 from runtime.verify.gates.weakening import lost_assertions
@@ -80,9 +81,9 @@ class ReproductionPasses(Gate):
             )
         if lost := lost_assertions(old) if candidate.team.state.locked & old.tests.keys() else []:
             fault = f"the reproduction asks less than it did: {text.listing(lost, 3)}"
-            return Problem(fault, f"The work is not accepted: {fault}. Put its assertions back.")
+            return Problem(fault, Prompt("repairs/reproduction", fault=fault))
         if not missing:
             return Pass("the bug's reproduction failed before the fix, and passes now")
         fault = "the reproduction is skipped, left out, or passes only with changed helpers"
         fault += f" ({text.listing(missing)})"
-        return Problem(fault, f"The work is not accepted: {fault}. It must run as it was written, and pass.")
+        return Problem(fault, Prompt("repairs/reproduction", fault=fault))

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from runtime.base import text
-from runtime.base.assets import asset
+from runtime.config.templates import Prompt
 from runtime.verify.gate import Candidate, Gate, Problem, Question, Verdict
 
 
@@ -19,7 +19,7 @@ class Review(Gate):
             candidate.log.next_name("review", bare=True),
             "Review the change",
             str(candidate.team.state.edits),
-            lambda: "" if self._panel else asset("jobs/review").strip(),
+            None if self._panel else Prompt("reviews/change"),
             _refused,
             unreviewed=Problem("the roster has no `reviewer`. Add one", owner="environment"),
             panel=self._panel,
@@ -27,9 +27,5 @@ class Review(Gate):
 
 
 def _refused(objections: list[str]) -> Problem:
-    job = (
-        f"The reviewer did not approve. Deal with each of these:\n\n{text.bullets(objections)}\n\n"
-        "Where one is mistaken, leave the code and give the evidence in your summary, which the "
-        "reviewer reads."
-    )
+    job = Prompt("repairs/review", objections=objections)
     return Problem(f"the reviewer did not approve: {text.listing(objections)}", job)

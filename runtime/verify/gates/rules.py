@@ -5,7 +5,7 @@ import re
 import tomllib
 from dataclasses import replace
 
-from runtime.base import text
+from runtime.config.templates import Prompt
 from runtime.git.trees import Entry
 from runtime.suite.settings import package_scripts, with_old_scripts
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
@@ -18,11 +18,6 @@ _SETTINGS = re.compile(
     r"|pyrightconfig\.json|setup\.cfg|\.golangci\.\w+|\.?clippy\.toml|\.rubocop.*\.yml"
 )
 _TOOLS = ("ruff", "mypy", "pyright", "pylint", "black", "isort")
-_JOB = """\
-Decide one thing only. The change edits {files}, and with the settings of the start {found}.
-
-Approve only if the request calls for the new settings. A rule that was turned off to get a green check must \
-be refused."""
 
 
 class RulesKept(Gate):
@@ -42,17 +37,16 @@ class RulesKept(Gate):
         fact = f"The checks pass only with the changes to {files}."
 
         def refused(objections: list[str]) -> Problem:
-            job = f"{fact} That was not approved:\n\n{text.bullets(objections)}\n\nPut the settings back."
+            job = Prompt("repairs/rules", files=files, objections=objections)
             return Problem(f"the checks pass only with the changes to {files}, which were not approved", job)
 
         if "reviewer" not in candidate.team.roster.agents:
             candidate.log.remark(self.name, fact)
-        said = "".join(f"\n\n{text.fenced(text.shorten(each.output, 4000))}" for each in problems)
         return Question(
             candidate.log.next_name("rules_review"),
             "Judge the changes to the checks' settings",
             ascii([[work.trees.entry(view.after, path) for path in old], found]),
-            lambda: _JOB.format(files=files, found=found) + said,
+            Prompt("reviews/rules", files=files, problems=problems),
             refused,
             unreviewed=Pass(fact),
             approved=f"The reviewer approved the changes to {files}.",

@@ -1,6 +1,7 @@
 """All of the work is in the commit."""
 
 from runtime.agents.reports import BuildOutput
+from runtime.config.templates import Prompt
 from runtime.verify.gate import Candidate, Gate, Problem, Verdict
 from runtime.workspace.work import Stranded
 
@@ -21,10 +22,7 @@ class Committable(Gate):
         reason = f"no commit can hold the change to {names}, in a submodule or ignored by git"
         if stranded.is_told or not candidate.team.state.author:
             return Problem(f"{reason}. It is kept in {work.kept}", owner="user")
-        job = (
-            f"No commit can hold your change to {names}: each is in a submodule, or git ignores it. If the "
-            "same can be done in files that are committed, do that. If not, change nothing, and say why."
-        )
+        job = Prompt("repairs/stranded", files=names)
         stranded.asked_at = work.tree
         return Problem(reason, job)
 

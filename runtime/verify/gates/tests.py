@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Set
 
 from runtime.base import text
+from runtime.config.templates import Prompt
 from runtime.suite.files import TestFiles, is_test_code
 from runtime.verify.blame import judge_commit
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Unsteady, Verdict
@@ -14,23 +15,6 @@ from runtime.verify.views import View
 
 _NOT_FOUND = 127
 _WHOLE = "the suite"  # stands for the tests of a runner that names none
-_MOST_SHOWN = 40
-_UNDONE = (
-    "Your changes to {} were undone first, since no commit would hold them: git keeps no ignored file and no "
-    "empty folder."
-)
-FIRST_TESTS = (
-    "The project has no tests yet, so bring its first: a `test` script in package.json, `test_*.py` files, "
-    "Cargo or Go tests, or a `test` target in a Makefile."
-)
-_FLAKY_JOB = "On the same files, these sometimes pass and sometimes fail. Make them steady:\n\n{}"
-_REVIEW_JOB = """\
-Decide one thing only. The change makes the tests that existed before it ask less, or ask something else:
-
-{}
-
-Approve only if the request itself calls for each of these. A test that was bent, skipped or dropped to get \
-a green suite must be refused."""
 
 
 class Tests(Gate):
@@ -46,7 +30,7 @@ class Tests(Gate):
 
     async def judge(self, candidate: Candidate) -> Verdict:
         if "test" not in candidate.checks.commands:
-            return Problem("the project has no tests yet", f"The work is not accepted yet. {FIRST_TESTS}")
+            return Problem("the project has no tests yet", Prompt("jobs/first_tests"))
         main = candidate.views.main
 
         async def is_hidden(commit: View) -> bool:
@@ -75,15 +59,11 @@ class TestsKept(Gate):
         old = await _old_tests(view, files, start, new)
         if not (found := weakening.differences(start, old, new, files, await _tolerated(view))):
             return Pass("the tests of the start ask as much as they did, and pass")
-        listed, named = text.bullets(found, _MOST_SHOWN), "; ".join(found[:2])
+        named = "; ".join(found[:2])
         named += f"; and {len(found) - 2} more" * (len(found) > 2)
 
         def refused(objections: list[str]) -> Problem:
-            job = (
-                f"The suite is green only with tests that ask less than they did:\n\n{listed}\n\n"
-                f"That was not approved:\n\n{text.bullets(objections)}\n\n"
-                "Put those tests and their settings back as they were, and make the code pass them."
-            )
+            job = Prompt("repairs/tests_kept", differences=found, objections=objections)
             why = text.headline(objections[0], 200).rstrip(".")
             return Problem(f"the tests ask less than they did ({named}). Not approved: {why}", job)
 
@@ -91,7 +71,7 @@ class TestsKept(Gate):
             candidate.log.next_name("test_review"),
             "Judge the changes to the tests",
             hashlib.sha256(ascii([found, files.tests, files.settings]).encode()).hexdigest(),
-            lambda: _REVIEW_JOB.format(listed),
+            Prompt("reviews/tests", differences=found),
             refused,
             unreviewed=refused(["The roster has no `reviewer` who could approve that."]),
             approved=f"The reviewer approved changes to the tests: {named}.",
@@ -109,7 +89,7 @@ def cannot_run(result: CheckResult) -> Problem | None:
 async def judge_suite(view: View, unsteady: Unsteady) -> Pass | Problem:
     """`unsteady` is kept up to date."""
     if unsteady.tree == view.after:  # a lucky run would prove nothing
-        return Problem(_flaky(unsteady.tests), _FLAKY_JOB.format(text.bullets(sorted(unsteady.tests))))
+        return Problem(_flaky(unsteady.tests), Prompt("repairs/flaky", tests=unsteady.tests))
     log, result = view.checks.work.log, await view.now("test")
     tolerated = await _tolerated(view) if result.failures else set()
     fault = suite.fault(result, tolerated)
@@ -170,14 +150,16 @@ def _flaky(tests: set[str]) -> str:
 
 def _red(view: View, result: CheckResult, fault: str, tolerated: Set[str]) -> Problem:
     work, said = view.checks.work, output(result, 24_000)
-    parts = [
-        f"The work is not accepted yet: {fault}. Find the cause and mend it.",
-        text.bullets(sorted(result.failures - tolerated), _MOST_SHOWN),
-        _UNDONE.format(work.repo.listing(work.was_reset, 20)) if work.was_reset else "",
-        f"`{result.command}` printed:\n\n{text.fenced(said)}",
-    ]
+    job = Prompt(
+        "repairs/tests",
+        fault=fault,
+        failures=sorted(result.failures - tolerated),
+        undone=work.repo.listing(work.was_reset, 20),
+        command=result.command,
+        output=said,
+    )
     is_told = fault == suite.fault(result, tolerated) and not result.passed
-    return Problem(fault, "\n\n".join(filter(None, parts)), output=(said or fault) * is_told)
+    return Problem(fault, job, output=(said or fault) * is_told)
 
 
 async def _tolerated(view: View) -> set[str]:

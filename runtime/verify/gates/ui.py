@@ -3,14 +3,13 @@
 import hashlib
 
 from runtime.base import text
-from runtime.base.assets import asset
 from runtime.base.markdown import label
+from runtime.config.templates import Prompt
 from runtime.plan.brief import says
 from runtime.plan.records.ui_rules import contract_rules
 from runtime.suite.files import is_test_code
 from runtime.verify.frontend import COMPONENTS
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
-from runtime.workspace.work import Work
 
 PATTERNS = "ai-docs/ui/patterns.md"
 
@@ -29,12 +28,9 @@ class Ui(Gate):
         terms, blobs = (hashlib.sha256(ascii(each).encode()).hexdigest() for each in (contract, files))
         last = candidate.record.decisions.get(self.name)
         earlier = last.objections if last and last.subject.startswith(terms) else None
-        job = (
-            f"An audit found these faults. Decide only whether each is mended:\n\n{text.bullets(earlier)}"
-            if earlier
-            else f"Audit only how these files follow the rules below:\n\n{text.bullets(names)}\n\n"
-            f"{_rubric(work)}{contract}"
-        )
+        # As they were at the start, so that a builder cannot bend them.
+        own = work.trees.text(work.trees.entry(work.start.tree, work.repo.tree_path(PATTERNS))).strip()
+        job = Prompt("reviews/ui", earlier=earlier, files=names, own_rules=own, contract=contract.strip())
         unaudited = f"The roster has no `reviewer`, so no UI audit was made of {text.listing(names, 3)}."
         if "reviewer" not in candidate.team.roster.agents:
             candidate.log.remark("ui", unaudited)
@@ -42,23 +38,13 @@ class Ui(Gate):
             candidate.log.next_name("ui_verify" if earlier else "ui_check", bare=True),
             "Audit the UI",
             terms + blobs,
-            lambda: job,
+            job,
             lambda found: Problem(
-                f"the UI audit finds: {text.listing(found)}",
-                f"The UI audit found these. Mend each, and nothing else:\n\n{text.bullets(found)}",
+                f"the UI audit finds: {text.listing(found)}", Prompt("repairs/ui", findings=found)
             ),
             unreviewed=Pass(unaudited),
             paths=list(files),
         )
-
-
-def _rubric(work: Work) -> str:
-    """The project's rules are read as they were at the start, so that a builder cannot bend them."""
-    own = work.trees.text(work.trees.entry(work.start.tree, work.repo.tree_path(PATTERNS))).strip()
-    overrides = (
-        f"\nThe project's own rules, from `{PATTERNS}`, win over those:\n\n{text.shorten(own, 40_000)}"
-    )
-    return asset("jobs/ui_rubric") + (overrides if own else "")
 
 
 def _frontend(candidate: Candidate) -> dict[str, str]:

@@ -17,6 +17,7 @@ from runtime.plan.records.mode import PRDS, find_prd
 from runtime.plan.values import TASKS, Task, numbers
 from runtime.project import Project
 from runtime.run.attempt import Attempt, is_being_built
+from runtime.run.background import background, note_run
 from runtime.run.spec import RunSpec
 from runtime.workflows.catalog import WORKFLOWS, find_workflow
 from runtime.workflows.launch.start import brief_from, first_attempt, new_id, read_brief, read_request
@@ -83,24 +84,29 @@ def prepare_task(
     llm: Sequence[str] = (),
     job: Assignment | None = None,
     land: bool = True,
+    plan: Plan | None = None,
 ) -> Attempt:
     """`workflow` beats the task's own, which beats the `usual` one."""
     if proofs.cannot_fail(task.proof):
         raise ImpError(f"The proof of task {task.number:02}, `{task.proof}`, cannot fail. Mend {task.file}.")
+    plan, repo, run_id = plan or read_plan(project.root), Repo(project), new_id()
     if not (job and job.in_goal):  # a goal has looked once, for all its tasks
-        checkpoints.check(project, read_plan(project.root), [task.number])
+        checkpoints.check(project, plan, [task.number])
     request, file = brief_of(project, task)
     chosen = find_workflow(
         project, workflow or task.workflow or ("prototype" if is_prototype(request) else usual)
     )
     own = {"task": task.number, "file": task.file, "proof": task.proof, "milestone": task.milestone}
-    job = (job or Assignment()).model_copy(update={**own, "minutes": task.budget})
+    job = (job or Assignment()).model_copy(
+        update={**own, "minutes": task.budget, "background": background(repo, plan, task)}
+    )
+    note_run(repo, task, run_id)
     specs = [*filter(None, [task.model]), *llm]
     brief = brief_from(project, request, file)
     return first_attempt(
         project,
         RunSpec(
-            id=new_id(),
+            id=run_id,
             workflow=chosen.name,
             brief=brief,
             job=job,

@@ -10,6 +10,7 @@ from runtime.base import text
 from runtime.base.errors import ImpError, UsageError
 from runtime.base.files import write_private
 from runtime.base.globs import is_within
+from runtime.config.templates import Prompt
 from runtime.plan.plan import Plan
 from runtime.plan.read import read_plan
 from runtime.plan.values import SPECS, TASK_PLACES
@@ -83,7 +84,7 @@ async def _preflight(run: Run) -> tuple[Subject, Kit]:
     return subject, kit
 
 
-async def _write(run: Run, phase: str, agent: str, description: str, subject: Subject, job: str) -> None:
+async def _write(run: Run, phase: str, agent: str, description: str, subject: Subject, job: Prompt) -> None:
     async def sound(_: QaOutput) -> list[str]:
         try:
             read_app(run.work.workspace.root, subject.folder)

@@ -9,7 +9,8 @@ from runtime.agents.reports import BuildOutput
 from runtime.agents.state import ONLY_TESTS, Scope
 from runtime.base import text
 from runtime.base.globs import is_within
-from runtime.base.text import bullets, fenced
+from runtime.base.text import fenced
+from runtime.config.templates import Prompt
 from runtime.run.run import Run
 from runtime.run.state import RedTests
 from runtime.suite.files import TestFiles
@@ -72,13 +73,8 @@ async def write_tests(run: Run, name: str, agent: str, phase: Phase, kind: Kind)
         reds[phase.title] = RedTests(run.tree, failing)
         return []
 
-    aim = {
-        "feature": "They must fail until the phase is built.",
-        "bug": "The first phase's tests reproduce the bug, and must fail on an assertion.",
-        "refactor": "They pin down behaviour that must not change, so they pass already.",
-    }[kind]
-    more = (_naming(phase), aim)
-    await consult(run, name, agent, Tests, *more, scope=ONLY_TESTS, gates={"testsFirst": first})
+    more = Prompt("specialists/phase", phase=phase, tests_for=kind)
+    await consult(run, name, agent, Tests, more, scope=ONLY_TESTS, gates={"testsFirst": first})
 
 
 async def implement(run: Run, name: str, agent: str, phase: Phase) -> BuildOutput:
@@ -93,7 +89,7 @@ async def implement(run: Run, name: str, agent: str, phase: Phase) -> BuildOutpu
         return [f"{case} was written first, and no longer runs" for case in red.failing if case not in passed]
 
     gates = {"deliverables": lambda _: _undelivered(run, phase), "phaseGreen": green}
-    more = (_naming(phase), " ".join(roles.duties(run)))
+    more = (Prompt("specialists/phase", phase=phase, tests_for=None), roles.duties(run, tested=False))
     return await consult(run, name, agent, BuildOutput, *more, scope=Scope(), gates=gates)
 
 
@@ -106,7 +102,7 @@ async def catch_up(run: Run) -> None:
             "builder",
             BuildOutput,
             "Do what is still owed",
-            " ".join(roles.duties(run)),
+            roles.duties(run),
         )
         run.team.state.owed = []
     if not run.team.has_built():
@@ -115,12 +111,6 @@ async def catch_up(run: Run) -> None:
 
 def _has_suite(run: Run) -> bool:
     return "test" not in run.spec.skip and "test" in run.checks.commands
-
-
-def _naming(phase: Phase) -> str:
-    scenarios = f" Its scenarios are {', '.join(phase.scenarios)}." if phase.scenarios else ""
-    files = [f"`{path}`" + (f", holding `{words}`" if words else "") for path, words in phase.deliverables]
-    return f"This phase: {phase.title}.{scenarios}" + (f" It delivers:\n\n{bullets(files)}" if files else "")
 
 
 def _undelivered(run: Run, phase: Phase) -> list[str]:

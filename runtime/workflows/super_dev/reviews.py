@@ -5,7 +5,7 @@ from functools import partial
 from itertools import chain
 
 from runtime.base import text
-from runtime.base.text import bullets
+from runtime.config.templates import Prompt
 from runtime.run.run import Run
 from runtime.verify.gates.review import Review
 from runtime.verify.gates.weakening import lost_assertions
@@ -29,7 +29,7 @@ async def until_approved(run: Run, name: str, **reviewers: Reviewer) -> None:
     """The verifier's review, with these reviewers side by side in place of its one."""
 
     async def panel(number: int, facts: str) -> list[str]:
-        facts = "\n\n".join(filter(None, [_doubts(run), facts]))
+        facts = run.team.words(Prompt("specialists/doubts", doubts=_doubts(run), facts=facts))
         branches = {
             each + f"_{number}" * (number > 1): partial(_with_facts, reviewer, facts)
             for each, reviewer in reviewers.items()
@@ -44,7 +44,7 @@ async def _with_facts(reviewer: Reviewer, facts: str, branch: Run) -> list[str]:
     return await reviewer(branch, facts)
 
 
-def _doubts(run: Run) -> str:
+def _doubts(run: Run) -> list[str]:
     trees = [red.tree for red in run.progress.steps.tests_first.values()]
     doubts = [found for tree in trees for found in lost_assertions(judge_since(run, tree))]
     doubts += [
@@ -52,5 +52,4 @@ def _doubts(run: Run) -> str:
         for line in run.work.trees.patch(run.work.start.tree, run.tree).split("\n")
         if line.startswith("+") and (masked := run.log.mask.text(line)) != line
     ]
-    listed = bullets(dict.fromkeys(doubts), 40)
-    return f"Code has noticed these. Block for any that is not harmless:\n\n{listed}" if doubts else ""
+    return list(dict.fromkeys(doubts))

@@ -9,10 +9,10 @@ from pydantic import StrictBool
 from runtime.agents.ask import ask
 from runtime.agents.reports import GenericOutput, R
 from runtime.agents.state import READ_ONLY, THROWAWAY
-from runtime.base.assets import asset
+from runtime.base.errors import ImpError
 from runtime.base.files import write_private
-from runtime.base.text import bullets
 from runtime.config.roster.models import Word
+from runtime.config.templates import Prompt
 from runtime.run.run import Run
 from runtime.workflows.super_dev import documents
 
@@ -36,7 +36,7 @@ class Design(GenericOutput):
 class Briefing(NamedTuple):
     description: str
     role: str
-    job: str
+    job: Prompt
 
 
 def kept(run: Run) -> dict[str, str]:
@@ -45,18 +45,23 @@ def kept(run: Run) -> dict[str, str]:
     return {file.stem: file.read_text("utf-8") for file in files if file.exists()}
 
 
-def briefing(run: Run, name: str, *more: str) -> Briefing:
+def briefing(run: Run, name: str, *more: Prompt | str) -> Briefing:
     """Also lays the documents out for the specialist to read."""
-    description, role, job = asset(f"prompts/specialists/{name}").split("\n---\n")
+    parts = run.team.words(Prompt(f"specialists/{name}")).split("\n---\n", 2)
+    if len(parts) != 3:
+        raise ImpError(
+            f"The template specialists/{name} needs a title, a role and a job, with `---` between."
+        )
     paths = []
     for each, content in kept(run).items():
         write_private(path := run.work.handoff / f"{each}.md", content)
-        paths.append(f"`{path}`")
-    reading = f"Read the documents so far first:\n\n{bullets(paths)}" if paths else ""
-    return Briefing(description, role, "\n\n".join(filter(None, [reading, job.strip(), *more])))
+        paths.append(str(path))
+    return Briefing(
+        parts[0], parts[1], Prompt("specialists/job", documents=paths, job=parts[2], more=[*more])
+    )
 
 
-async def consult(run: Run, name: str, agent: str, kind: type[R], *more: str, **options: Any) -> R:
+async def consult(run: Run, name: str, agent: str, kind: type[R], *more: Prompt | str, **options: Any) -> R:
     description, role, job = briefing(run, name, *more)
     options = {"scope": READ_ONLY, **options}
     return await ask(run.team, name, agent, kind, description, job, role=role, **options)
@@ -75,12 +80,9 @@ async def write(run: Run, name: str, agent: str, kind: type[R], objections: Sequ
             write_private(run.log.folder / "documents" / file.name, content)
         return faults
 
-    more = [f"Write the document as `{file}`. Code checks its form."]
-    more += (
-        [f"The review refused it. Deal with each of these:\n\n{bullets(objections)}"] if objections else []
-    )
+    more = Prompt("specialists/document", file=file, objections=objections)
     scope = THROWAWAY if name in ("debug", "prototype") else READ_ONLY  # these two experiment
-    report = await consult(run, name, agent, kind, *more, scope=scope, gates={"documentSound": sound})
+    report = await consult(run, name, agent, kind, more, scope=scope, gates={"documentSound": sound})
     if name == "spec":
         run.work.name_commit(report.commit_message)
     return report
