@@ -262,7 +262,7 @@ class InCockpit(Pages):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "leave":
-            return bool(self._pages) and self._page.goes_back
+            return bool(self._pages) and (self._page.goes_back or isinstance(self._page, ReviewPage))
         return super().check_action(action, parameters)
 
     def action_leave(self) -> None:

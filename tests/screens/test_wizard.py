@@ -179,6 +179,16 @@ async def test_it_opens_on_what_was_found_and_one_enter_installs_and_commits(pro
     assert tracked == ([] if keys else [".gitignore", "imp/.gitignore", "imp/fia.config.yaml"])
 
 
+async def test_the_cockpit_opens_it_with_one_key_and_is_there_again_afterwards(project, cockpit):
+    root = project("node")
+    async with cockpit(Project(root)) as user:
+        assert "esc Back" in await see(user.pilot, "i", "[Review]")
+        assert "Press i" in await user.see("escape") and not (root / "imp").exists()
+        assert "shop is set up" in await see(user.pilot, "i", "[Review]", "enter")
+        screen = await user.see("enter")
+        assert "No runs yet" in screen and "Press i" not in screen
+
+
 async def test_a_python_project_tries_its_checks_and_a_failed_install_goes_on(project, monkeypatch):
     root, write_whole = project("python"), actions.write_whole
 

@@ -94,7 +94,7 @@ def overview(install: Install) -> dict[str, str]:
         "Engines": engines,
         "Stack": ", ".join(stack) or "open",
         "Checks": ", ".join(checks_of(install).values()) or "none found",
-        "Harness": "not written; Chat and `imp pi` bring their own"
+        "Harness": "not written; runs, Chat and `imp pi` bring their own"
         if harness is None
         else f"for {', '.join(harness) or 'any engine that reads AGENTS.md'}",
     }
