@@ -19,6 +19,11 @@ _IGNORE_OWN_FILES = ".gitignore\n.fda.lock\nfia-stop\nfia.db*\nsessions/\nbackup
 _SPARE_FROM_PRETTIER = "requirePragma: true\nparser: yaml\n"
 
 
+def is_git_top(folder: Path) -> bool:
+    """Like git, it passes over an empty `.git`, which codex's sandbox can leave in the temporary folder."""
+    return (folder / ".git").is_file() or os.path.lexists(folder / ".git/HEAD")
+
+
 class Project:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
@@ -29,7 +34,7 @@ class Project:
         """The nearest folder with a roster, else the git repository's top, else `start`."""
         start = (start or Path.cwd()).resolve()
         for folder in (start, *start.parents):
-            if (folder / ROSTER).exists() or (folder / ".git").exists():
+            if (folder / ROSTER).exists() or is_git_top(folder):
                 return cls(folder)
         return cls(start)
 
@@ -44,7 +49,7 @@ class Project:
 
     @property
     def in_git(self) -> bool:
-        return any((folder / ".git").exists() for folder in (self.root, *self.root.parents))
+        return any(map(is_git_top, (self.root, *self.root.parents)))
 
     @property
     def holds_all_others(self) -> bool:

@@ -59,6 +59,7 @@ def test_a_run_a_goal_and_the_cockpit_use_the_engine_found_and_leave_git_status_
 @pytest.mark.slow
 def test_in_an_empty_folder_the_first_run_must_bring_its_own_tests(empty, serve):
     shutil.rmtree(empty.root / ".git")
+    (empty.root.parent / ".git").mkdir()  # no repository
     server = serve("pi", [Shell(put({Python.code: Python.base})), DONE, Shell(put(Python.files())), DONE])
     empty.attempt("run", "write a calculator")
     assert "bring its first" in json.dumps(server.requests[0]) and empty.refusals() == {"test"}

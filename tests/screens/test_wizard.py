@@ -182,9 +182,12 @@ async def test_it_opens_on_what_was_found_and_one_enter_installs_and_commits(pro
 async def test_the_cockpit_opens_it_with_one_key_and_is_there_again_afterwards(project, cockpit):
     root = project("node")
     async with cockpit(Project(root)) as user:
-        assert "esc Back" in await see(user.pilot, "i", "[Review]")
+        await user.pilot.press("i")
+        await user.wait_for("esc Back")
         assert "Press i" in await user.see("escape") and not (root / "imp").exists()
-        assert "shop is set up" in await see(user.pilot, "i", "[Review]", "enter")
+        for key, words in (("i", "⏎ Install"), ("enter", "shop is set up")):
+            await user.pilot.press(key)
+            await user.wait_for(words)
         screen = await user.see("enter")
         assert "No runs yet" in screen and "Press i" not in screen
 

@@ -32,7 +32,7 @@ def history(facts: Facts) -> Git:
 def git_repo(facts: Facts) -> Finding:
     if facts.has_commits:
         return passed("The project is in git.")
-    if (upwards(facts.root)[-1] / ".git").exists():
+    if facts.project.in_git:
         facts.git("rev-parse", "--git-dir")  # it says why, if git refuses the repository
         return failed("The repository has no commit.", "Commit the project.", "git add -A && git commit")
     return failed("The project is not in git.", "Start a repository, and commit the project.", "git init")

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from runtime.base.errors import ImpError
+from runtime.project import is_git_top
 
 
 def text_of(path: Path) -> str:
@@ -30,6 +31,6 @@ def upwards(root: Path) -> list[Path]:
     folders = []
     for folder in (root.absolute(), *root.absolute().parents):
         folders.append(folder)
-        if (folder / ".git").exists():
+        if is_git_top(folder):
             break
     return folders

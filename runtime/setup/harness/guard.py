@@ -6,7 +6,7 @@ from pathlib import Path
 
 from runtime.base.errors import ImpError
 from runtime.base.globs import Globs
-from runtime.project import OWN_WORKFLOWS, ROSTER, Project
+from runtime.project import OWN_WORKFLOWS, ROSTER, Project, is_git_top
 from runtime.setup.harness.effects import Effect
 
 
@@ -27,7 +27,7 @@ def read_only_notice(project: Project) -> str:
 def in_place_refusal(project: Project, effect: Effect) -> str:
     # The run watches the whole repository, also where the project is one folder of it.
     folders = (project.root, *project.root.parents)
-    top = next((folder for folder in folders if (folder / ".git").exists()), project.root)
+    top = next(filter(is_git_top, folders), project.root)
     removed = [_entry(path) for path in effect.removed]
     touched = [*removed, *map(_target, effect.written)]
     is_inside = any(path.is_relative_to(top) for path in touched) or any(map(top.is_relative_to, removed))

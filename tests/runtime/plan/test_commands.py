@@ -14,7 +14,8 @@ def imp(folder, *arguments, code=0):
 
 
 def test_status_from_a_subfolder(tmp_path):
-    (copy_sample(tmp_path) / ".git").mkdir()
+    (git := copy_sample(tmp_path) / ".git").mkdir()
+    (git / "HEAD").touch()
     write(tmp_path, task_file(10, blocked_by="077", more="Proof: `true`\n"))
     report = json.loads(imp(tmp_path / "ai-docs/todos", "status", "--json"))
     last = {key: report["tasks"][-1][key] for key in ("num", "title", "status", "blocked_by", "proof")}

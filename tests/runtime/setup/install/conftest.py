@@ -20,7 +20,8 @@ def harness(monkeypatch):
 @pytest.fixture
 def root(tmp_path, monkeypatch):
     folder = tmp_path / "shop"
-    (folder / ".git").mkdir(parents=True)  # enough to be taken for a repository
+    (folder / ".git").mkdir(parents=True)
+    (folder / ".git/HEAD").touch()  # enough to be taken for a repository
     monkeypatch.chdir(folder)
     return folder
 
