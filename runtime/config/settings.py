@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from platformdirs import user_config_path
 from pydantic import AfterValidator, Field
 
+from runtime.base.text import headline
 from runtime.base.yamlfile import YamlFile
 from runtime.config.detect.commands import detect
 from runtime.config.roster.load import load_roster
@@ -123,9 +124,8 @@ def explain(project: Project) -> list[Setting]:
     for key in ("relay", "session_rotation_context"):
         add("defaults", roster.defaults, key, getattr(roster.defaults, key))
     commands = check_commands(project, roster.checks)
-    services = [
-        each.command or each.url or each.ready or f"port {each.port}" for each in roster.checks.services
-    ]
+    named = (each.command or each.url or each.ready or f"port {each.port}" for each in roster.checks.services)
+    services = [headline(" ".join(name.split()), 60) for name in named]
     for key, value in (dict(roster.checks) | {"services": services}).items():
         add(
             "checks",

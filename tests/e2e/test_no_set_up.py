@@ -12,6 +12,7 @@ from tests.support.machine import LOGGED_IN, Machine, contents
 from tests.support.model_server import Call, ModelServer, Say, Shell
 from tests.support.project import Python, put
 from tests.support.real_engines import MODELS, configure, loopback_only
+from tests.support.tools import need
 
 DONE = Say('{"status": "success", "approved": true}')
 
@@ -50,6 +51,7 @@ def test_a_run_a_goal_and_the_cockpit_use_the_engine_found_and_leave_git_status_
         and row["fda_id"] in empty.imp("tui", "--once", "--tab", "runs").stdout
     )
     assert empty.json("doctor")["ok"] and status(empty) == ""
+    empty.sh(f"{need('prettier')} --check imp")
     assert (
         empty.git("ls-files", "imp") == "imp/data/holdout/01-made.py"
         and empty.read(".gitignore") == Python.files()[".gitignore"]
