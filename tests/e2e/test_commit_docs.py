@@ -119,6 +119,7 @@ def test_hooks_may_refuse_and_format_but_can_add_nothing(docs):
 
 
 def test_an_edit_made_while_the_hooks_run_stays_uncommitted(docs):
+    docs.roster(sandbox={"enabled": False})  # so that the hook can play the user
     hook(
         docs, "pre-commit", f"echo NEW > ai-docs/new.md; git add -A; echo later > {docs.root}/ai-docs/new.md"
     )

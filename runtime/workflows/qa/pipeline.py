@@ -93,6 +93,7 @@ async def _write(run: Run, phase: str, agent: str, description: str, subject: Su
         return await _harm(run)
 
     scope = Scope(writes=(f"{subject.folder}/",))
+    run.team.state.reported.add(run.work.repo.tree_path(subject.folder))  # it was told to write there
     was_done = phase in run.team.state.finished
     await ask(run.team, phase, agent, QaOutput, description, job, gates={"qaSound": sound}, scope=scope)
     if was_done and run.team.state.owed:
