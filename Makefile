@@ -2,7 +2,7 @@ PYTHON ?= python3
 INSTALL = -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable .
 PYTEST = .venv/bin/pytest --numprocesses auto --dist worksteal
 
-.PHONY: demo test test-slow lint bench snapshots
+.PHONY: demo test test-slow test-git lint bench snapshots
 
 demo: .venv-demo/ready
 	.venv-demo/bin/imp demo
@@ -12,6 +12,11 @@ test: .venv/ready
 
 test-slow: .venv/ready
 	$(PYTEST) -m slow $(ARGS)
+
+# What depends most on git's version, with the git that is first on PATH.
+test-git: .venv/ready
+	git version
+	$(PYTEST) tests/runtime/git tests/e2e/test_landing.py tests/e2e/test_nothing_lost.py -m "not slow"
 
 lint: .venv/ready
 	.venv/bin/ruff check .

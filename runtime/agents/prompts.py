@@ -41,7 +41,7 @@ def compose(
         shape=json.dumps(reports.shape(kind), indent=2),
     )
     parts = [user.strip(), *[values["prompt"]] * ("prompt" not in slots), team.words(closing)]
-    return system, "\n\n".join(parts)
+    return system.strip(), "\n\n".join(parts)
 
 
 def _request(team: Team, job: str, previous: reports.GenericOutput | None) -> Prompt:

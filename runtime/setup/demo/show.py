@@ -2,8 +2,9 @@
 
 import subprocess
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from runtime.config.roster.llm import apply_llm
 from runtime.config.roster.load import load_roster
@@ -47,7 +48,12 @@ class Show:
 
     def _direct(self, script: Script) -> bool:
         """False once the show is over."""
-        self._stage.direct({name: {**scene, "seconds": self._seconds} for name, scene in script.items()})
+
+        def played(scene: Mapping[str, Any]) -> dict[str, Any]:
+            report = {"changed_files": [*scene.get("files", ())], **scene.get("report", {})}
+            return {**scene, "seconds": self._seconds, "report": report}
+
+        self._stage.direct({name: played(scene) for name, scene in script.items()})
         return not self._over.wait(self._seconds / 2)
 
     def _see_through(self, runner: "subprocess.Popen[bytes]") -> None:
