@@ -12,6 +12,7 @@ from tests.support.machine import LOGGED_IN, Machine, contents
 from tests.support.model_server import Call, ModelServer, Say, Shell
 from tests.support.project import Python, put
 from tests.support.real_engines import MODELS, configure, loopback_only
+from tests.support.tools import need
 
 DONE = Say('{"status": "success", "approved": true}')
 
@@ -50,6 +51,7 @@ def test_a_run_a_goal_and_the_cockpit_use_the_engine_found_and_leave_git_status_
         and row["fda_id"] in empty.imp("tui", "--once", "--tab", "runs").stdout
     )
     assert empty.json("doctor")["ok"] and status(empty) == ""
+    empty.sh(f"{need('prettier')} --check imp")
     assert (
         empty.git("ls-files", "imp") == "imp/data/holdout/01-made.py"
         and empty.read(".gitignore") == Python.files()[".gitignore"]
@@ -59,6 +61,7 @@ def test_a_run_a_goal_and_the_cockpit_use_the_engine_found_and_leave_git_status_
 @pytest.mark.slow
 def test_in_an_empty_folder_the_first_run_must_bring_its_own_tests(empty, serve):
     shutil.rmtree(empty.root / ".git")
+    (empty.root.parent / ".git").mkdir()  # no repository
     server = serve("pi", [Shell(put({Python.code: Python.base})), DONE, Shell(put(Python.files())), DONE])
     empty.attempt("run", "write a calculator")
     assert "bring its first" in json.dumps(server.requests[0]) and empty.refusals() == {"test"}

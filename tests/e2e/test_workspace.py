@@ -26,7 +26,8 @@ def test_ignored_files_are_copied_and_never_committed(box):
         build="rm .gitignore; echo B=2 > .env; echo y > node_modules/x/index.js; echo c > config/new.txt"
     )
     box.commit()
-    box.run()
+    box.run(outcome="not_landed")
+    box.attempt("land", box.id)
     assert box.landed() == {".gitignore", "config/new.txt"}
     assert (box.read(".env"), box.read("node_modules/x/index.js")) == ("A=1\n", "x")
 
