@@ -13,11 +13,12 @@ from urllib.parse import quote
 from pydantic import BaseModel, ValidationError
 
 from runtime.base.files import private_dir, remove, write_private
-from runtime.config.detect.install import Dependencies, declared_in, declares, is_manifest
+from runtime.config.detect.install import Dependencies, declared_in, declares, is_manifest, npm_lock_id
 from runtime.config.detect.installers import Installer, installer
 from runtime.git.repo import Repo
 from runtime.workspace.mirror import Source
 
+_NPM_LOCK = "package-lock.json"
 _KEPT_INSTALLS = 3
 _IN_USE_SECONDS = 3600
 _SAME_INSTALL_SECONDS = 5  # a manager writes its lockfile a moment after its own marks
@@ -36,10 +37,11 @@ class _InCheckout(BaseModel):
 @lru_cache(32)
 def declared(repo: Repo, tree: str) -> dict[str, Dependencies]:
     entries = {path: entry for path, entry in repo.trees.entries(tree).items() if declares(path)}
-    manifests = {path: entry for path, entry in entries.items() if is_manifest(path)}
-    read = repo.trees.contents(manifests) if manifests else {}
-    texts = {path: content.decode("utf-8-sig", errors="replace") for path, content in read.items()}
-    files = {path: entry.oid for path, entry in entries.items()} | texts
+    wanted = {path: entry for path, entry in entries.items() if is_manifest(path) or path.endswith(_NPM_LOCK)}
+    files = {path: entry.oid for path, entry in entries.items()}
+    for path, content in (repo.trees.contents(wanted) if wanted else {}).items():
+        is_lock = path.endswith(_NPM_LOCK)
+        files[path] = npm_lock_id(content) if is_lock else content.decode("utf-8-sig", errors="replace")
     return {each.name: each for each in declared_in(files)}
 
 

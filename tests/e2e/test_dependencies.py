@@ -44,6 +44,21 @@ def test_a_new_dependency_lands_and_the_next_run_has_it_but_no_patch_by_hand(emp
     assert box.refusals() == {"test"} and not installs(box) and box.landed() == {"new.txt"}
 
 
+def test_a_release_installs_nothing_and_an_install_migrates_no_database(empty):
+    box, tools = empty, project(empty, "npm")
+    box.sh("npm pkg set version=1.0.0 && npm install")
+    box.commit().agent(build="npm version --no-git-tag-version patch")
+    assert "npm install" not in box.run()["outcome_reason"] and not installs(box)
+    assert box.landed() == {"package.json", "package-lock.json"}
+
+    scripts = {"postinstall": "npm run db", "db": "cd $OUT; touch migrate deploy", "prepare": "touch $OUT/ready"}
+    package = json.loads(tools.declare("one", "two")["package.json"]) | {"scripts": scripts}
+    box.agent(build=put({"package.json": json.dumps(package)}) + "\nnpm install --ignore-scripts")
+    box.run()
+    assert (box.out / "ready").exists() and not (box.out / "migrate").exists()
+    assert json.loads(box.read("package.json")) == package
+
+
 def test_the_settings_of_the_start_are_tried_with_the_new_dependencies(empty):
     box, tools = empty, project(empty, "uv")
     box.roster(checks={"test": "python3 -c 'import app'", "lint": "python3 app.py"})

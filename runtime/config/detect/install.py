@@ -98,6 +98,12 @@ def is_manifest(path: str) -> bool:
     return any((found := pattern.fullmatch(path)) and found["manifest"] for pattern in _PATHS.values())
 
 
+def npm_lock_id(content: bytes) -> str:
+    """npm repeats the project's own version at the top of its lockfile, and a release installs nothing."""
+    top, *rest = re.split(rb'(ependencies"|"node_modules/)', content, maxsplit=1)
+    return hashlib.sha256(b"".join([re.sub(rb'"version": "[^"]*"', b"", top), *rest])).hexdigest()
+
+
 def declared_in(files: Mapping[str, str]) -> Iterator[Dependencies]:
     """A folder has its own if it has a lockfile, or no folder above it has a manifest of that stack."""
     unclaimed = dict(files)

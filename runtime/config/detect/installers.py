@@ -1,18 +1,22 @@
 """The command that installs a set of dependencies."""
 
 import json
+import posixpath
 import re
 import shlex
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from runtime.base.errors import ImpError
 from runtime.config.detect.install import GO, NODE, PYTHON, RUBY, RUST, Dependencies, requirement_lines, table
+from runtime.config.detect.scripts import REACHES_OUT, Scripts
 
 _LAYER = shlex.quote(str(Path(__file__).with_name("venv_layer.py")))
 _MANAGERS = {"pnpm": "pnpm-", "yarn": "yarn.", "bun": "bun."}
+_ON_INSTALL = ("preinstall", "install", "postinstall", "prepare")
 _FOR_DEVELOPMENT = re.compile(r"(^|[-_./])(dev|development|local|tests?|testing)([-_.]|$)")
 _MAIN = re.compile(r"requirements(/(base|common|main))?\.txt")
 
@@ -27,7 +31,7 @@ def installer(wanted: Dependencies, start: Dependencies | None, folder: Path) ->
     """For `folder` as it is. What has changed since `start` must agree with its lockfile, as in CI."""
     is_strict = bool(wanted.lock) and not (start and start.key == wanted.key)
     if wanted.stack is NODE:
-        return _node(wanted, is_strict)
+        return _node(wanted, folder, is_strict)
     if wanted.stack is PYTHON:
         return _python(wanted, start, folder, is_strict)
     if wanted.stack is RUBY:
@@ -39,7 +43,7 @@ def installer(wanted: Dependencies, start: Dependencies | None, folder: Path) ->
     return Installer("go mod download") if wanted.stack is GO else None
 
 
-def _node(wanted: Dependencies, is_strict: bool) -> Installer:
+def _node(wanted: Dependencies, folder: Path, is_strict: bool) -> Installer:
     named = [wanted.lock, *wanted.files]
     with suppress(ValueError, KeyError, TypeError, AttributeError):
         named.insert(0, json.loads(wanted.files["package.json"])["packageManager"].partition("@")[0])
@@ -54,7 +58,17 @@ def _node(wanted: Dependencies, is_strict: bool) -> Installer:
         "yarn": ("yarn install --frozen-lockfile", "YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install"),
         "bun": ("bun install --frozen-lockfile", "bun install"),
     }[manager]
-    return Installer(strict if is_strict else loose, f"{manager} install", makes_folder=True)
+    steps = [*_without_reaching_out(wanted, folder), strict if is_strict else loose]
+    return Installer(" && ".join(steps), f"{manager} install", makes_folder=True)
+
+
+def _without_reaching_out(wanted: Dependencies, folder: Path) -> Iterator[str]:
+    """Take out of the copy each script with which an install would, say, migrate the user's database."""
+    for place in (posixpath.dirname(path) for path in wanted.files if path.endswith("package.json")):
+        with suppress(ImpError):  # the install will say that it is broken
+            scripts = Scripts(folder / place)
+            if keys := [f"scripts.{name}" for name in _ON_INSTALL if REACHES_OUT.search(scripts.text(name))]:
+                yield shlex.join(["npm", f"--prefix=./{place}", "pkg", "delete", *keys])
 
 
 def _python(wanted: Dependencies, start: Dependencies | None, folder: Path, is_strict: bool) -> Installer:
