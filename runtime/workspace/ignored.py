@@ -1,6 +1,7 @@
 """A workspace's files outside its checkpoints: the user's ignored ones, packages, and what is built."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +27,7 @@ class IgnoredFiles:
         self.built_for: str | None = None  # the tree from which the built files come
         self._built: dict[str, str] = {}  # with their digests
         self._copied: dict[str, Source] = {}  # what each copy was last made the same as
+        self._checked_at = 0.0  # when checks last ended, which may write among the packages
 
     @property
     def paths(self) -> set[str]:
@@ -58,11 +60,13 @@ class IgnoredFiles:
             self._built, self.built_for = {}, None
         kept = {*self.paths, *self._built, *self._repo.own_paths}
         undone += self._remove_strays(kept)
+        by_checks = set[str]()
         for path, source in sorted(sources.items()):
             is_same = self._copied.get(path) == source
             if not (path in self._built or (is_same and trusts_packages and self.is_package(path))):
                 mended = Mirror(source, self._top, self._view.seen_top).sync(path)
                 undone += mended if is_same else []
+                by_checks |= {each for each in mended if mended[each] <= self._checked_at}
         self._copied = sources
         for path in links:
             link, target = self._top / path, self._view.real(self._repo.top / path)
@@ -81,11 +85,11 @@ class IgnoredFiles:
             undone += [f"{path}/"] * self._remove_if_empty(path, kept | self.caches)
         if any(map(self.is_package, undone)):  # a generator may have written there
             self.built_for = None
-        return list(dict.fromkeys(undone))
+        return [path for path in dict.fromkeys(undone) if path not in by_checks]
 
     def trust_made(self) -> None:
         """Only checks have run since they were last seen."""
-        made = self._slot.contents.made
+        made, self._checked_at = self._slot.contents.made, time.time()
         made.update({path: digest(self._top / path) for path in made})
 
     def keep_made(self) -> None:

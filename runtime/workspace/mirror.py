@@ -1,6 +1,7 @@
 """Keeping a copy of an ignored file or folder the same as its source, but for where it points."""
 
 import hashlib
+import math
 import os
 import re
 import shutil
@@ -33,10 +34,10 @@ class Mirror:
         self._source, self._target = str(source.folder), str(target)
         self._written_for, self._seen_at = source.written_for, seen_at
 
-    def sync(self, path: str) -> list[str]:
-        """Returns the paths in the copy that had to be mended."""
+    def sync(self, path: str) -> dict[str, float]:
+        """Returns the paths in the copy that had to be mended, and when each was changed."""
         source, target = f"{self._source}/{path}", f"{self._target}/{path}"
-        mended: list[str] = []
+        mended: dict[str, float] = {}
         # A link that leaves the checkout is followed, or the agent would write through it.
         if not Path(source).resolve().is_relative_to(self._source):
             source = os.path.realpath(source)
@@ -44,14 +45,15 @@ class Mirror:
         if parent.resolve() == parent and not any(folder.is_file() for folder in (parent, *parent.parents)):
             parent.mkdir(parents=True, exist_ok=True)
             self._sync(source, target, mended)
-        return [os.path.relpath(path, self._target) for path in mended]
+        return {os.path.relpath(path, self._target): time for path, time in mended.items()}
 
-    def _sync(self, source: str, target: str, mended: list[str]) -> None:
+    def _sync(self, source: str, target: str, mended: dict[str, float]) -> None:
         theirs, ours = _lstat(source), _lstat(target)
         kind = stat.S_IFMT(theirs.st_mode) if theirs else None
+        changed = ours.st_ctime if ours else math.inf
         if ours and stat.S_IFMT(ours.st_mode) != kind:
             remove(Path(target))
-            mended.append(target)
+            mended[target] = changed
             ours = None
         if kind == stat.S_IFDIR:
             os.makedirs(target, exist_ok=True)
@@ -62,7 +64,7 @@ class Mirror:
             if not ours or os.readlink(os.fsencode(target)) != link:
                 remove(Path(target))
                 os.symlink(link, os.fsencode(target))
-                mended.append(target)
+                mended[target] = changed
         elif theirs and kind == stat.S_IFREG:
             rewritten = theirs.st_size < 200_000 and (_HOLDS_PATHS.search(source) or is_env_file(source))
             if (
@@ -77,7 +79,7 @@ class Mirror:
                 shutil.copystat(source, target)
             else:
                 shutil.copy2(source, target)
-            mended.append(target)
+            mended[target] = changed
 
     def _relocated(self, content: bytes) -> bytes:
         return os.fsencode(text.moved_paths(os.fsdecode(content), self._seen_at, self._written_for))

@@ -59,6 +59,14 @@ def test_a_release_installs_nothing_and_an_install_migrates_no_database(empty):
     assert json.loads(box.read("package.json")) == package
 
 
+def test_what_a_check_writes_among_the_packages_is_not_laid_on_the_agent(empty):
+    box, tools = empty, project(empty, "npm")
+    box.roster(checks={"test": f"{tools.test} && touch node_modules/one/by-check"})
+    box.commit().agent(build="touch new.txt node_modules/one/by-agent")
+    said = box.imp("run", "Add a file").stdout
+    assert "hold: node_modules/one/by-agent.\n" in said
+
+
 def test_the_settings_of_the_start_are_tried_with_the_new_dependencies(empty):
     box, tools = empty, project(empty, "uv")
     box.roster(checks={"test": "python3 -c 'import app'", "lint": "python3 app.py"})
