@@ -28,10 +28,13 @@ def present(repo: Repo, *names: str) -> list[str]:
     """Files in the hooks folder, and from git 2.54 on, hooks in its settings."""
     hooks, git = folder(repo), Git(repo.top, config=())
     has_settings = git.maybe("config", "--get-regexp", r"^hook\..+\.event$")
+    # husky installs a stub for every hook, which does nothing unless the project has a script of that name.
+    scripts = hooks.parent if hooks.name == "_" and (hooks / "h").is_file() else hooks
     return [
         name
         for name in names
-        if os.access(hooks / name, os.X_OK) or (has_settings and git.maybe("hook", "list", name))
+        if (os.access(hooks / name, os.X_OK) and (scripts / name).exists())
+        or (has_settings and git.maybe("hook", "list", name))
     ]
 
 

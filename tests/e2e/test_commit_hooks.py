@@ -87,3 +87,14 @@ def test_imps_own_messages_are_made_to_fit(box):
     box.agent(map=tasks.write({1: {}}))
     box.imp("map", "Build a thing", "--yes")
     assert box.git("log", "-1", "--format=%s") == "chore: map the plan"
+
+
+def test_of_huskys_stubs_only_those_with_a_script_are_run(box):
+    stubs = [f".husky/_/{name}" for name in ("h", "pre-commit", "prepare-commit-msg", "commit-msg")]
+    box.write(dict.fromkeys(stubs, '#!/bin/sh\nbasename "$0" >> $OUT/hooks\n'))
+    box.write({".husky/_/.gitignore": "*\n", ".husky/pre-commit": "true\n"})
+    box.sh("chmod +x .husky/_/*")
+    box.commit().sh("git config core.hooksPath .husky/_")
+    box.agent(build="echo new > new.txt")
+    box.run()
+    assert (box.out / "hooks").read_text() == "pre-commit\n"

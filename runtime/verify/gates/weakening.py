@@ -55,7 +55,15 @@ def differences(
         failing = old_judge.failures - tolerated
         found += [f"{case}, as it was at the start, fails on the new code" for case in sorted(failing)]
         owed = start.having("passed", "failed") - tolerated - failing
-        found += [f"{case} {_fate(case, old_judge)}" for case in _absent(owed, old_judge.having("passed"))]
+        # As in `a && b`, where the old tests leave the new code below a threshold of coverage.
+        unrun = owed - set(old_judge.cases or ()) if old_judge.code else set()
+        if unreached := unrun & new.having("passed"):
+            found.append(
+                f"with the tests of the start, `{old_judge.command}` exits with {old_judge.code} before it "
+                f"reaches {text.count(len(unreached), 'test')} that the new suite passes"
+            )
+        absent = _absent(owed - unreached, old_judge.having("passed"))
+        found += [f"{case} {_fate(case, old_judge)}" for case in absent]
         found += [f"{case} {_fate(case, new)}" for case in _dropped(old_judge, new, judge)]
     return list(dict.fromkeys(found))
 

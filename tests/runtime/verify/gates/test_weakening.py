@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -254,3 +256,9 @@ def test_a_new_case_does_not_make_up_for_one_that_is_left_out(repository, ids):
     start, new = map(result, ids)
     found = differences(start, start, new, repository.judge(DOCS, {}), set())
     assert found == [f"{ids[0]} no longer runs"]
+
+
+def test_tests_that_the_old_suite_did_not_reach_are_not_called_lost(repository):
+    start, new, stopped = result("a", "b", "c", "gone"), result("a", "b", "c"), replace(result("a"), code=1)
+    unreached, lost = differences(start, stopped, new, repository.judge(DOCS, {}), set())
+    assert "exits with 1 before it reaches 2 tests" in unreached and lost == "gone no longer runs"
