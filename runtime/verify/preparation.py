@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 
 from runtime.base.processes.executor import Executor
-from runtime.config.detect.install import Dependencies
+from runtime.config.detect.install import Dependencies, declares
 from runtime.config.detect.installers import Installer
 from runtime.git import litter
 from runtime.trace.recorder import RunEnded
@@ -50,7 +50,7 @@ class Preparation:
         state.rebuild |= any(map(litter.is_build_output, undone))
         if isinstance(workspace, PrivateWorkspace):
             if self._declared(tree) != self._declared(self._work.start.tree):
-                undone = [path for path in undone if not workspace.ignored.is_package(path)]
+                undone = [path for path in undone if not (workspace.ignored.is_package(path) or declares(path))]
             if self.builders(commands):
                 undone = [path for path in undone if not litter.is_build_output(path)]
         return undone
@@ -126,7 +126,7 @@ class Preparation:
         is_the_users = start is not None and start.key == wanted.key
         if not (result := self._failed.get(wanted.key)):
             executor = workspace.executor().within(workspace.top / wanted.folder)
-            shown = how.command.rpartition(" && ")[2] + self._where(wanted)
+            shown = re.sub(r".* && |\b[A-Z_]+=(\"[^\"]*\"|\S*) ", "", how.command) + self._where(wanted)
             result = await self._run("setup", how.command, executor, shown, "first" * is_the_users)
             workspace.after_install(wanted, tree, result.passed)
             if result.passed:

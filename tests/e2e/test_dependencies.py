@@ -70,11 +70,13 @@ def test_what_a_check_writes_among_the_packages_is_not_laid_on_the_agent(empty):
 def test_the_settings_of_the_start_are_tried_with_the_new_dependencies(empty):
     box, tools = empty, project(empty, "uv")
     box.roster(checks={"test": "python3 -c 'import app'", "lint": "python3 app.py"})
-    box.write({"app.py": "import one\n", "test_app.py": ""})
+    box.write({"app.py": "import one\n", "test_app.py": "", ".gitignore": ".venv\nuv.lock\n"})
+    box.git("rm", "--cached", "uv.lock")
     settings = "[tool.ruff]\nline-length = 99\n[tool.pytest.ini_options]\nxfail_strict = true\n"
     files = {"pyproject.toml": tools.declare("two")["pyproject.toml"] + settings, "app.py": "import two\n"}
     box.commit().agent(build=f"{put(files)}\n{tools.install}", test_review=APPROVE)
     box.run()
+    assert "Reset what" not in str(box.events())
     assert len(installs(box)) == 1 and not any("rules" in call for call in box.calls)
 
 
