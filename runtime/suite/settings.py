@@ -31,7 +31,7 @@ def test_part(name: str, content: str) -> str:
 
 
 def with_old_settings(name: str, old: str, new: str) -> str:
-    """One of `MANIFESTS` as it was, but with the dependencies that it declares now: the new code needs those."""
+    """One of `MANIFESTS` as it was, but with the dependencies that the new code needs."""
     with suppress(ValueError, AttributeError):  # its own tools will say that it is broken
         if name == "package.json":
             was, now = json_object(old), json_object(new)

@@ -50,7 +50,9 @@ class Preparation:
         state.rebuild |= any(map(litter.is_build_output, undone))
         if isinstance(workspace, PrivateWorkspace):
             if self._declared(tree) != self._declared(self._work.start.tree):
-                undone = [path for path in undone if not (workspace.ignored.is_package(path) or declares(path))]
+                undone = [
+                    path for path in undone if not (workspace.ignored.is_package(path) or declares(path))
+                ]
             if self.builders(commands):
                 undone = [path for path in undone if not litter.is_build_output(path)]
         return undone

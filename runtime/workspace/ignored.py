@@ -91,6 +91,10 @@ class IgnoredFiles:
         """Only checks have run since they were last seen."""
         made, self._checked_at = self._slot.contents.made, time.time()
         made.update({path: digest(self._top / path) for path in made})
+        # A test script may build again, from the same tree.
+        self._built.update(
+            {path: digest(self._top / path) for path in self._built if (self._top / path).exists()}
+        )
 
     def keep_made(self) -> None:
         """All that is new is `checks.setup`'s."""

@@ -32,7 +32,9 @@ INSTALLS = {  # none rewrites the lockfile, which another version of the manager
     "poetry.lock": "poetry install",
     "Gemfile": "bundle install",
 }
-LISTS_DEPENDENCIES = re.compile(r".*\.lockb?|.*-lock\.(json|yaml)|requirements.*\.txt|setup\.py|go\.mod|Gemfile")
+LISTS_DEPENDENCIES = re.compile(
+    r".*\.lockb?|.*-lock\.(json|yaml)|requirements.*\.txt|setup\.py|go\.mod|Gemfile"
+)
 MANIFESTS = {"package.json": json.loads, "pyproject.toml": tomllib.loads}
 
 

@@ -51,7 +51,11 @@ def test_a_release_installs_nothing_and_an_install_migrates_no_database(empty):
     assert "npm install" not in box.run()["outcome_reason"] and not installs(box)
     assert box.landed() == {"package.json", "package-lock.json"}
 
-    scripts = {"postinstall": "npm run db", "db": "cd $OUT; touch migrate deploy", "prepare": "touch $OUT/ready"}
+    scripts = {
+        "postinstall": "npm run db",
+        "db": "cd $OUT; touch migrate deploy",
+        "prepare": "touch $OUT/ready",
+    }
     package = json.loads(tools.declare("one", "two")["package.json"]) | {"scripts": scripts}
     box.agent(build=put({"package.json": json.dumps(package)}) + "\nnpm install --ignore-scripts")
     box.run()

@@ -91,6 +91,13 @@ def test_tests_read_a_build_of_the_runs_tree_and_not_the_users(empty, deed):
     assert box.refusals() == {"test"} and ran(box)[-2:] == ["build", "test"] and ran(box).count("build") == 3
 
 
+def test_a_tree_is_not_built_again_because_its_tests_did(empty):
+    box = project(empty, BUILT, build=BUILD["build"], test=" && ".join(BUILD.values()), lint="true")
+    box.sh(BUILD["build"])
+    box.run()
+    assert ran(box) == ["build", "test", "lint", "build", "lint", "test"]
+
+
 def test_a_project_that_was_never_built_is_built_first_from_then_on(empty):
     box = project(empty, BUILT, **BUILD)
     box.run()

@@ -42,7 +42,9 @@ async def no_worse(view: View, name: str, must_pass: bool = False) -> Pass | Pro
     is_old = name in view.checks.at_start and result.name == name and not must_pass
     if (new := added(view, await view.then(name), result) if is_old else None) == []:
         fact = f"`{result.command}` failed before the run too, and shows nothing new"
-        view.checks.work.log.remark("tolerated", f"{fact}. If it has several steps, the later ones did not run.")
+        view.checks.work.log.remark(
+            "tolerated", f"{fact}. If it has several steps, the later ones did not run."
+        )
         return Pass(fact)
     return failure(result, new)
 
