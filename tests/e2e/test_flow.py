@@ -121,7 +121,8 @@ SIDES = 'await flow.parallel(run, {name: lambda b, name=name: ask(b, name) for n
 def test_parallel_branches_write_apart_and_are_joined(box, options):
     define(box, SIDES)
     box.agent(
-        left=BOTH + "sed -i 1s/line/left/ a.txt; echo $IMP_PORT > left", right=BOTH + "echo r >> a.txt; echo $IMP_PORT > right"
+        left=BOTH + "sed -i 1s/line/left/ a.txt; echo $IMP_PORT > left",
+        right=BOTH + "echo r >> a.txt; echo $IMP_PORT > right",
     )
     box.run(*options, workflow="mine")
     assert box.read("a.txt").startswith("left 1") and box.read("a.txt").endswith("r\n")

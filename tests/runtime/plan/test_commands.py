@@ -15,7 +15,7 @@ def imp(folder, *arguments, code=0):
 
 def test_status_from_a_subfolder(tmp_path):
     (git := copy_sample(tmp_path) / ".git").mkdir()
-    (git / "HEAD").touch()
+    (git / "HEAD").write_text("ref: refs/heads/main\n")
     write(tmp_path, task_file(10, blocked_by="077", more="Proof: `true`\n"))
     report = json.loads(imp(tmp_path / "ai-docs/todos", "status", "--json"))
     last = {key: report["tasks"][-1][key] for key in ("num", "title", "status", "blocked_by", "proof")}

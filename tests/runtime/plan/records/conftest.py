@@ -10,7 +10,7 @@ from runtime.project import Project
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     (tmp_path / ".git").mkdir()
-    (tmp_path / ".git/HEAD").touch()
+    (tmp_path / ".git/HEAD").write_text("ref: refs/heads/main\n")
     monkeypatch.chdir(tmp_path)
     return Project(tmp_path)
 

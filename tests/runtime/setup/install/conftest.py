@@ -21,7 +21,7 @@ def harness(monkeypatch):
 def root(tmp_path, monkeypatch):
     folder = tmp_path / "shop"
     (folder / ".git").mkdir(parents=True)
-    (folder / ".git/HEAD").touch()  # enough to be taken for a repository
+    (folder / ".git/HEAD").write_text("ref: refs/heads/main\n")  # enough to be taken for a repository
     monkeypatch.chdir(folder)
     return folder
 
