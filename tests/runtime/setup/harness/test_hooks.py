@@ -24,6 +24,7 @@ def root(tmp_path, monkeypatch):
     root = tmp_path / "repo/app"
     for folder in ("../.git", "imp/data", "db/migrations", "src"):
         (root / folder).mkdir(parents=True)
+    (root / "../.git/HEAD").write_text("ref: refs/heads/main\n")
     (root / "imp/fia.config.yaml").write_text(ROSTER)
     monkeypatch.chdir(root)
     monkeypatch.delenv("CLAUDE_PROJECT_DIR", raising=False)
