@@ -57,7 +57,9 @@ def _node(wanted: Dependencies, is_strict: bool) -> Installer:
     return Installer(strict if is_strict else loose, f"{manager} install", makes_folder=True)
 
 
-def _python(wanted: Dependencies, start: Dependencies | None, folder: Path, is_strict: bool) -> Installer:
+def _python(
+    wanted: Dependencies, start: Dependencies | None, folder: Path, is_strict: bool
+) -> Installer | None:
     venv = next((mark.parent for mark in folder.glob("*env*/pyvenv.cfg")), None)
     installed = {_name(each.name) for each in venv.glob("lib/*/site-packages/*-info")} if venv else set()
     now, before = _groups(wanted), _groups(start) if start else {}
@@ -88,6 +90,8 @@ def _python(wanted: Dependencies, start: Dependencies | None, folder: Path, is_s
     files = [word for group in chosen if group.endswith(".txt") for word in ("-r", group)]
     lines = [line for group in chosen if not group.endswith(".txt") for line in now[group]]
     is_package = own in installed or any(name in wanted.files for name in ("setup.py", "setup.cfg"))
+    if tools and not (own or is_package or files or lines or steps):  # the file holds only tools' settings
+        return None
     itself = ["-e", "."] * (is_package or not files + lines)
     words = [*files, *(line for line in lines if _name(line) != own), *itself]
     steps += [f"python3 {_LAYER}"] * (not venv)
