@@ -17,7 +17,8 @@ from runtime.base.processes.sandbox import Rule
 from runtime.config.roster.agent import Agent
 from runtime.engines import events
 from runtime.engines.events import Answer, EngineChoice, EngineFailure, Request, Timeouts, Usage
-from runtime.engines.session import ENGINES, Session
+from runtime.engines.registry import ENGINES
+from runtime.engines.session import Session
 from runtime.trace import events as trace
 from runtime.trace import mailbox
 from runtime.trace.recorder import RunEnded
@@ -123,7 +124,7 @@ class Turn:
         log, watcher = self._team.log, asyncio.create_task(self._pass_on_steering(session))
         with append_private(log.folder / self._agent.name / "raw_output.jsonl") as raw:
             try:
-                async with aclosing(session.prompt(prompt, schema)) as stream:
+                async with session, aclosing(session.prompt(prompt, schema)) as stream:
                     async for event in stream:
                         if isinstance(event, Answer | EngineFailure):
                             return event

@@ -1,15 +1,17 @@
 """What an engine is asked, and everything it can say back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from runtime.base.processes.executor import Executor
+from runtime.engines.edits import Edit
 
 EngineName = Literal["pi", "claude_code", "codex", "cursor", "grok", "command"]
 Billing = Literal["subscription", "api"]
 FailureKind = Literal["login", "limit", "throttle", "missing", "crash", "overflow", "stall"]
+ToolKind = Literal["read", "write", "command", "other"]
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,25 @@ class Timeouts:
 
 
 @dataclass(frozen=True)
+class McpServer:
+    """One that the engine starts beside the user's own, and speaks to on standard input."""
+
+    name: str
+    command: tuple[str, ...]
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Decision:
+    is_allowed: bool
+    reason: str = ""  # of a refusal, for the agent
+    path: str = ""  # the real file that was judged, for an engine that can be made to open that one
+
+
+Approve = Callable[["ToolStart"], Awaitable[Decision]]
+
+
+@dataclass(frozen=True)
 class Request:
     target: EngineChoice
     system: str
@@ -69,6 +90,10 @@ class Request:
     extensions: Sequence[str] = ()  # pi's `-e` files
     timeouts: Timeouts = field(default_factory=Timeouts)
     schema: Mapping[str, Any] | None = None  # of the answer
+    mcp: Sequence[McpServer] = ()
+    # Is asked about every call that the engine can be made to ask about, and may take minutes. With None
+    # nobody watches: inside a sandbox all is allowed that the user's own rules do not deny.
+    approve: Approve | None = None
 
     @property
     def cwd(self) -> Path:
@@ -102,11 +127,36 @@ class SessionStarted:
 
 
 @dataclass(frozen=True)
+class Text:
+    """A piece of the agent's prose. It goes on from the last, unless a tool or thinking came between."""
+
+    delta: str
+    is_new: bool = False  # it begins a message in any case
+
+
+@dataclass(frozen=True)
+class Thinking:
+    delta: str
+    is_new: bool = False
+
+
+@dataclass(frozen=True)
 class ToolStart:
     id: str
-    tool: str
+    tool: str  # the engine's own name for it; for an MCP tool, mcp__SERVER__TOOL
     target: str  # the command, path or pattern
     args: Any = None
+    kind: ToolKind = "other"  # of a `command`, `target` is the whole shell line
+    paths: tuple[str, ...] = ()  # that a `read` opens or searches
+    edits: tuple[Edit, ...] = ()  # that a `write` makes
+
+
+@dataclass(frozen=True)
+class ToolOutput:
+    """More of what a running command has printed."""
+
+    id: str
+    delta: str
 
 
 @dataclass(frozen=True)
@@ -121,6 +171,16 @@ class Spend:
     """Usage that no earlier Spend held. Their sum is the request's whole usage."""
 
     usage: Usage
+    model: str = ""  # that the engine says it used, where it does; a subagent's may differ
+
+
+@dataclass(frozen=True)
+class PlanWindow:
+    """How much of one of a subscription's limits is used."""
+
+    name: str  # its length, such as "5h" or "7d", and for one model's own limit that too: "7d opus"
+    used: float | None  # from 0 to 1, if the engine says
+    resets_at: float | None = None  # epoch seconds
 
 
 @dataclass(frozen=True)
@@ -139,7 +199,9 @@ class Notice:
 
 @dataclass(frozen=True)
 class Steered:
-    """The agent has been given all that it was told so far."""
+    """The agent has read this steer."""
+
+    text: str
 
 
 @dataclass(frozen=True)
@@ -159,9 +221,13 @@ Event = (
     Spawned
     | Raw
     | SessionStarted
+    | Text
+    | Thinking
     | ToolStart
+    | ToolOutput
     | ToolEnd
     | Spend
+    | PlanWindow
     | Context
     | Notice
     | Steered

@@ -3,9 +3,10 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import replace
+from typing import Any
 
 from runtime.base.processes.child import Child
 from runtime.base.text import printable, shorten
@@ -14,11 +15,20 @@ from runtime.engines.adapter import Adapter
 from runtime.engines.catalog import install_hint, locate, program_name
 from runtime.engines.events import Answer, EngineFailure, Event, Raw, Request, Spawned
 from runtime.engines.failures import classify
+from runtime.engines.session import Interrupted, Session
 from runtime.engines.watchdog import Watchdog
 
 
-class Interrupted(Exception):
-    pass
+class ProcessSession(Session):
+    def __init__(self, adapter: Callable[[Request], Adapter], request: Request) -> None:
+        super().__init__(request)
+        self._adapter = adapter
+
+    def turn(self, text: str, schema: Mapping[str, Any] | None) -> AsyncGenerator[Event, None]:
+        return send(self._adapter, replace(self.request, prompt=text, schema=schema), self.interrupt)
+
+    async def close(self) -> None:
+        """Each prompt has ended its own process."""
 
 
 async def send(

@@ -1,84 +1,115 @@
-"""An engine, and one conversation with it."""
+"""One conversation with an engine. Runs, Chat and the server all speak through it."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
-from runtime.engines.adapter import Adapter
-from runtime.engines.claude_code.adapter import ClaudeCode
-from runtime.engines.codex.adapter import Codex
-from runtime.engines.command.adapter import Command
-from runtime.engines.cursor.adapter import Cursor
-from runtime.engines.events import Answer, EngineName, Event, Request, SessionStarted, Spend, Steered
-from runtime.engines.grok.adapter import Grok
-from runtime.engines.pi.adapter import Pi
-from runtime.engines.send import Interrupted, send
+from runtime.engines.events import Answer, Event, Request, SessionStarted, Spend, Steered
 
 
-class Session:
-    def __init__(self, adapter: Callable[[Request], Adapter], request: Request) -> None:
-        self._adapter, self._request = adapter, request
-        self._steers: list[str] = []
+class Interrupted(Exception):
+    """Raised by `Session.turn`, once the engine has stopped."""
+
+
+class Command(NamedTuple):
+    """What a message may begin with, after a `/`."""
+
+    name: str
+    description: str = ""
+    source: str = "prompt"  # or extension, or skill
+    path: str = ""
+
+
+class Session(ABC):
+    """Its program starts at the first use and may run until `close`. A use after that resumes the session.
+
+    An engine gives `turn` and `close`, and `deliver` if it takes input while it works.
+    """
+
+    def __init__(self, request: Request) -> None:
+        self.request = request  # its `session` and `spent` follow the events
+        self.interrupt = asyncio.Event()
+        self.unread: list[str] = []  # steers
         self._is_cancelled = False
-        self._interrupt = asyncio.Event()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
 
     async def prompt(self, text: str, schema: Mapping[str, Any] | None = None) -> AsyncGenerator[Event, None]:
         """Unless it is cancelled, the last event and no other is an Answer or an EngineFailure.
 
-        An engine that can be held to a JSON `schema` is.
+        No Answer comes while a steer is unread. An engine that can be held to a JSON `schema` is.
         """
         self._is_cancelled = False
         while not self._is_cancelled:
-            self._interrupt.clear()
-            if steers := self._steers:
-                self._steers = []
-                text = "\n\n".join(filter(None, [text, *steers]))
-                yield Steered()
-            request = replace(self._request, prompt=text, schema=schema)
+            self.interrupt.clear()
+            steers, self.unread = self.unread, []
+            text = "\n\n".join(filter(None, [text, *steers]))
+            for steer in steers:
+                yield Steered(steer)
             try:
-                async with aclosing(send(self._adapter, request, self._interrupt)) as events:
+                async with aclosing(self.turn(text, schema)) as events:
                     async for event in events:
-                        self._follow(event)
-                        if isinstance(event, Answer) and self._steers:  # it came too late for this answer
+                        self.follow(event)
+                        if isinstance(event, Answer) and self.unread:  # it came too late for this answer
                             raise Interrupted
                         yield event
                 return
             except Interrupted:
-                text = "" if self._request.session else text
+                text = "" if self.request.session else text
 
     def steer(self, text: str) -> None:
-        """Have the agent read this before it answers. It is interrupted, and its session resumed."""
-        self._steers.append(text)
-        self._interrupt.set()
+        """Have the agent read this before it answers: by its live input, or else by a stop and a resume."""
+        self.unread.append(text)
+        if not self.deliver(text):
+            self.interrupt.set()
 
-    def cancel(self) -> None:
-        """End the prompt under way. The session can take another."""
+    def cancel(self) -> list[str]:
+        """End the prompt under way, and return the steers that it never read."""
         self._is_cancelled = True
-        self._interrupt.set()
+        self.interrupt.set()
+        unread, self.unread = self.unread, []
+        return unread
 
-    def _follow(self, event: Event) -> None:
+    @abstractmethod
+    def turn(self, text: str, schema: Mapping[str, Any] | None) -> AsyncGenerator[Event, None]:
+        """Send one prompt, and end with an Answer or an EngineFailure.
+
+        When `interrupt` is set, stop the engine and raise `Interrupted`.
+        """
+
+    @abstractmethod
+    async def close(self) -> None:
+        """End the program and all that it started."""
+
+    def deliver(self, text: str) -> bool:
+        """Hand a steer to the working engine, if it can take one. `turn` then yields its `Steered`."""
+        return False
+
+    async def commands(self) -> list[Command]:
+        return []
+
+    async def models(self) -> dict[str, int]:
+        """Those that can be chosen, with their context windows or 0. Empty if the engine lists none."""
+        return {}
+
+    async def choose(self, model: str = "", level: str = "") -> None:
+        """Change either, from the next prompt on."""
+        now = self.request.target
+        target = replace(now, model=model or now.model, level=level or now.level)
+        self.request = replace(self.request, target=target)
+        await self.close()
+
+    def follow(self, event: Event) -> None:
         if isinstance(event, SessionStarted):
-            self._request = replace(self._request, session=event.id)
+            self.request = replace(self.request, session=event.id)
         elif isinstance(event, Spend):
-            self._request = replace(self._request, spent=self._request.spent + event.usage)
-
-
-@dataclass(frozen=True)
-class Engine:
-    adapter: Callable[[Request], Adapter]
-
-    def open(self, request: Request) -> Session:
-        """A new session, or the one that the request names. Nothing starts before the first prompt."""
-        return Session(self.adapter, request)
-
-
-ENGINES: dict[EngineName, Engine] = {
-    "pi": Engine(Pi),
-    "claude_code": Engine(ClaudeCode),
-    "codex": Engine(Codex),
-    "cursor": Engine(Cursor),
-    "grok": Engine(Grok),
-    "command": Engine(Command),
-}
+            self.request = replace(self.request, spent=self.request.spent + event.usage)
+        elif isinstance(event, Steered) and event.text in self.unread:
+            self.unread.remove(event.text)

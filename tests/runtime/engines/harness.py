@@ -8,7 +8,7 @@ from contextlib import aclosing
 from runtime.base.processes.executor import Executor
 from runtime.engines.catalog import PROGRAMS
 from runtime.engines.events import Answer, EngineChoice, EngineFailure, Request, Spend, Usage
-from runtime.engines.session import ENGINES
+from runtime.engines.registry import ENGINES
 from tests.support.tools import FIXTURES
 
 PREAMBLE = """\

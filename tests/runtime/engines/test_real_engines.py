@@ -25,7 +25,7 @@ from runtime.engines.events import (
     Usage,
 )
 from runtime.engines.login import Status, pi_models, probe
-from runtime.engines.session import ENGINES
+from runtime.engines.registry import ENGINES
 from tests.runtime.engines.harness import Stream, collect, send
 from tests.support.model_server import Fail, ModelServer, Say, Shell
 from tests.support.real_engines import MODELS, configure, loopback_only

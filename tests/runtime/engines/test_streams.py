@@ -24,7 +24,7 @@ from runtime.engines.events import (
     ToolStart,
     Usage,
 )
-from runtime.engines.session import ENGINES
+from runtime.engines.registry import ENGINES
 from tests.runtime.engines.harness import Fake, claude_result, codex_message, good, pi_message, recording
 from tests.support.tools import FIXTURES
 
@@ -236,7 +236,7 @@ def spoil(value, random, odd):
 @given(random=st.randoms(use_true_random=True), odd=st.lists(ANYTHING, min_size=1, max_size=4))
 def test_any_field_may_hold_anything(engine, random, odd):
     nowhere = Path("/nonexistent")
-    adapter = ENGINES[engine].adapter(
+    adapter = ENGINES[engine].open.args[0](
         Request(EngineChoice(engine), "", "", Executor(nowhere, {"HOME": str(nowhere)}), nowhere)
     )
     for line in random.choices(SAMPLES[engine], k=30):
