@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from runtime.base import text
 from runtime.trace import times
+from runtime.trace.spent import Spent
 from widgets.report_views import reports, review
 from widgets.run_lines import INDENT, verdict_line
 from widgets.runs import PHASE_MARKS, engine, gauge
@@ -21,8 +22,8 @@ def phases(detail: Detail, now: str) -> list[Line]:
     for phase in rows:
         sign, tone = PHASE_MARKS.get(phase["state"], PHASE_MARKS["fail"])
         took = "" if (span := times.of_phase(phase, now)) is None else text.duration(span)
-        tokens, cost = detail.spend.get(phase["phase_id"], (0, 0))
-        spent = f"{text.tokens(tokens):>7} {text.dollars(cost):>7}" if tokens or cost else ""
+        used = detail.spend.get(phase["phase_id"], Spent())
+        spent = f"{used.tokens_text:>7} {used.cost_text:>7}" if any(used) else ""
         lead: Row = [
             (f"{sign} ", tone),
             *column(phase["name"], name_width, "strong"),

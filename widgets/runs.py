@@ -4,6 +4,7 @@ from runtime.base import clock, text
 from runtime.plan.progress import Progress as PlanProgress
 from runtime.trace import times
 from runtime.trace.rows import AgentRow, PhaseRow, RunRow, ending, workflow_name
+from runtime.trace.spent import Spent
 from widgets.picker import Item
 from widgets.spans import Line, Row, Span, Tone, column, cut, fold, plain, spread, width_of
 from widgets.values import Progress, Totals, Trouble, Vitals
@@ -41,14 +42,12 @@ def took(run: RunRow, now: str) -> str:
     return "" if (span := times.between(run["started_at"], end)) is None else text.duration(span)
 
 
-def spend(tokens: int, cost: float) -> str:
-    return f"{text.tokens(tokens)} tokens · {text.dollars(cost)}"
+def _dotted(*facts: str) -> str:
+    return " · ".join(filter(None, facts))
 
 
 def totals_note(totals: Totals) -> str:
-    return (
-        f"{text.count(totals.runs, 'run')} · {totals.accepted} accepted · {spend(totals.tokens, totals.cost)}"
-    )
+    return _dotted(text.count(totals.runs, "run"), f"{totals.accepted} accepted", totals.spent.words(" · "))
 
 
 def listed(run: RunRow | None, now: str) -> Item:
@@ -66,16 +65,16 @@ def _list_rows(run: RunRow | None, now: str, width: int) -> list[Row]:
         left += column(workflow_name(run), 15, "quiet")
     right: list[Span] = [(f" {ending(run):>11}" if width >= 70 else f" {ending(run)}", tone)]
     if width >= 100:
-        right.append((f" {took(run, now):>7} {text.tokens(run['total_tokens']):>7}", "quiet"))
+        right.append((f" {took(run, now):>7} {Spent.of(run).tokens_text:>7}", "quiet"))
     if width >= 70:
-        right.append((f" {text.dollars(run['total_cost']):>7}  {times.local(run['started_at'])}", "quiet"))
+        right.append((f" {Spent.of(run).cost_text:>7}  {times.local(run['started_at'])}", "quiet"))
     return [spread([*left, (text.headline(run["request"]), "plain")], right, width)]
 
 
 def live_card(progress: Progress, now: str, events: int, vitals: Vitals | None, width: int) -> list[Row]:
     """Three rows, and one more for each of the `events` that led up to what it is doing."""
     run = progress.run
-    figures = f"{took(run, now)} · {spend(run['total_tokens'], run['total_cost'])}"
+    figures = _dotted(took(run, now), Spent.of(run).words(" · "))
     indent: Span = ("  ", "plain")
     load = _load(vitals) if vitals and progress.phases and progress.phases[-1]["kind"] == "agent" else ""
     latest = progress.recent[-1].text if progress.recent and not events else ""
@@ -168,7 +167,7 @@ def gauge(agent: AgentRow) -> Row:
 def summary(progress: Progress, now: str, width: int, with_chips: bool) -> list[Line]:
     run = progress.run
     sign, tone = mark(run)
-    facts = [took(run, now), spend(run["total_tokens"], run["total_cost"])]
+    facts = [took(run, now), Spent.of(run).words(" · ")]
     if run["commit_sha"]:
         facts.append(f"commit {run['commit_sha'][:8]}")
     rows: list[Row] = [

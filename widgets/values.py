@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from runtime.trace.rows import AgentRow, GateRow, PhaseRow, ReportRow, RunRow
+from runtime.trace.spent import Spent
 from widgets.patch import DiffLine
 from widgets.spans import Line
 
@@ -23,8 +24,7 @@ class Progress:
 class Totals(NamedTuple):
     runs: int = 0
     accepted: int = 0
-    tokens: int = 0
-    cost: float = 0
+    spent: Spent = Spent()
 
 
 class Trouble(NamedTuple):
@@ -66,7 +66,7 @@ class Check(NamedTuple):
 @dataclass(frozen=True)
 class Detail:
     progress: Progress
-    spend: dict[str, tuple[int, float]]  # by phase id
+    spend: dict[str, Spent]  # by phase id
     gates: list[GateRow]
     checks: list[Check]
     events: list[Line]

@@ -130,7 +130,8 @@ def print_report(journal: Journal, as_json: bool) -> bool:
         for item in items:
             reason = f" — {text.headline(item.reason, 400)}" if item.reason else ""
             say(f"{MARKS[tone]} {item.key} {text.headline(item.title)}{reason}", tone)
-    say(f"\n{found.counts}. {text.tokens(found.tokens)} tokens, {text.dollars(found.cost)}.", "phase")
+    spent = found.spent.words()
+    say(f"\n{found.counts}{f'; {spent}' * bool(spent)}.", "phase")
     if found.how_to_try:
         say("\nTo try it:\n" + "\n".join(f"  {line}" for line in found.how_to_try))
     if not found.ok and not journal.header.is_live:

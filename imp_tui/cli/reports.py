@@ -12,6 +12,7 @@ from runtime.trace import queries, times
 from runtime.trace.describe import Tone
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow, ending, workflow_name
+from runtime.trace.spent import Spent, total
 
 _TONES: dict[str, Tone] = {"running": "warn", "fail": "bad", "aborted": "bad"}
 
@@ -23,8 +24,8 @@ def print_runs(rows: Sequence[RunRow]) -> None:
             times.local(row["started_at"]),
             workflow_name(row),
             ending(row) + (" ⇄" if row["relayed"] else ""),
-            text.tokens(row["total_tokens"]),
-            text.dollars(row["total_cost"]),
+            Spent.of(row).tokens_text,
+            Spent.of(row).cost_text,
             text.headline(row["request"], 80),
         )
         for row in rows
@@ -116,16 +117,17 @@ def cost(run_id: str | None, as_json: bool) -> None:
         (
             *(row["fda_id"], row["phase"]),
             *(
-                None if n is None else text.tokens(n)
+                None if n is None or row["uncounted"] else text.tokens(n)
                 for n in (row["fresh"], row["cache_read"], row["cache_write"], row["output"])
             ),
-            *(text.dollars(row["cost"]), f"{row['engine']} {row['model']}"),
+            *(Spent.of(row).cost_text, f"{row['engine']} {row['model']}"),
         )
         for row in rows
     ]
     print_table("RUN PHASE >INPUT >CACHED >WRITTEN >OUTPUT >COST MODEL", cells)
-    total = sum(row["total"] for row in rows)
-    say(f"\n{total:,} tokens, {text.dollars(sum(row['cost'] for row in rows))} at list prices")
+    spent = total(Spent.of(row)._replace(tokens=row["total"]) for row in rows)
+    note = " (~ marks an estimate)" * spent.is_estimate
+    say(f"\n{spent.words() or 'Nothing spent'}{' at list prices' * bool(spent.cost)}{note}")
 
 
 @click.command()
@@ -138,7 +140,7 @@ def models(as_json: bool) -> None:
     cells = [
         (
             *(row["engine"], row["model"] or "(default)", row["runs"]),
-            *(text.tokens(row["tokens"]), text.dollars(row["cost"]), times.local(row["last_used"])),
+            *(Spent.of(row).tokens_text, Spent.of(row).cost_text, times.local(row["last_used"])),
         )
         for row in rows
     ]

@@ -8,13 +8,13 @@ import click
 
 from imp_tui.cli.output import json_option, print_event, print_json, say
 from imp_tui.cli.workflows import print_stages
-from runtime.base import text
 from runtime.project import Project
 from runtime.run.attempt import Attempt
 from runtime.run.spec import RunResult
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.rows import EventRow, RunRow
+from runtime.trace.spent import Spent
 from runtime.workflows.catalog import find_workflow
 from runtime.workflows.launch.detach import detach
 from runtime.workflows.launch.execute import execute
@@ -149,8 +149,12 @@ def _show_result(row: RunRow, result: RunResult, untold: str) -> None:
         for finding in answer.get("findings", ()):
             say(f"  {finding['file']}: {finding['note']}")
     landed = f", landed as {row['commit_sha'][:8]}" if row["commit_sha"] else ""
-    spent = f" {text.tokens(row['total_tokens'])} tokens, {text.dollars(row['total_cost'])}."
-    say(f"\n✓ Run {row['fda_id']}: goal met{landed}.{spent * bool(row['total_tokens'])}", "good")
+    used = Spent.of(row)
+    spent = f" {used.words()}." * bool(used.tokens or used.cost)
+    say(
+        f"\n✓ Run {row['fda_id']}: goal met{landed}.{spent}",
+        "good",
+    )
     if untold.strip():
         say(" ".join(untold.split()))
 

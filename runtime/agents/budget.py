@@ -1,9 +1,17 @@
 """Token and cost ceilings. They span all attempts of a run, and cut an engine off in mid-answer."""
 
 from runtime.agents.team import Team
-from runtime.base import text
 from runtime.engines.events import Usage
 from runtime.trace.recorder import RunEnded
+from runtime.trace.spent import Spent
+
+# What the large vendors charge for a token read from the cache, beside one that is sent afresh.
+_CACHE_READ_WEIGHT = 0.1
+
+
+def weight(usage: Usage) -> int:
+    """The tokens that count against a budget."""
+    return usage.tokens - usage.cache_read + round(usage.cache_read * _CACHE_READ_WEIGHT)
 
 
 def check(team: Team, in_phase: Usage) -> None:
@@ -27,8 +35,12 @@ def warn(team: Team, added: Usage) -> None:
 def _ceilings(team: Team, total: Usage, in_phase: Usage) -> list[tuple[str, float, float, str]]:
     stop = team.settings.stop
     ceilings: list[tuple[str, float, float, str]] = [
-        ("token_budget", total.tokens, stop.token_budget, f"{total.tokens:,} tokens"),
-        ("phase_token_budget", in_phase.tokens, stop.phase_token_budget, f"{in_phase.tokens:,} tokens"),
-        ("cost_budget", total.cost, stop.cost_budget, text.dollars(total.cost)),
+        ("token_budget", weight(total), stop.token_budget, _tokens(total)),
+        ("phase_token_budget", weight(in_phase), stop.phase_token_budget, _tokens(in_phase)),
+        ("cost_budget", total.cost, stop.cost_budget, Spent.of(vars(total)).cost_text),
     ]
     return [ceiling for ceiling in ceilings if ceiling[2]]
+
+
+def _tokens(usage: Usage) -> str:
+    return f"{weight(usage):,} tokens" + " (with cache reads at a tenth)" * bool(usage.cache_read)

@@ -1,7 +1,6 @@
 """An agent's talk within one phase. It goes on through dead engines and full contexts."""
 
 import json
-import time
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -17,7 +16,6 @@ from runtime.config.roster.agent import Agent
 from runtime.engines.events import Answer, EngineChoice, EngineFailure
 from runtime.trace import events, mailbox
 
-_BACKOFF_SECONDS = (2, 6, 20)  # the last one only where no other engine could take over
 _TRANSCRIPT_BYTES = 2_000_000
 
 
@@ -48,7 +46,7 @@ class Conversation:
                 result = await turn.take(self._system, self._text(session, follow_up), self._schema)
             if isinstance(result, Answer):
                 session.handover = None
-                team.state.failed_engines.discard(key(target))
+                self._relay.answered(target)
                 return team.work.workspace.from_programs(result.text)
             failures[key(target)] += 1
             self._record(target, result, failures[key(target)])
@@ -56,12 +54,7 @@ class Conversation:
             team.limits.check_stop()
 
     async def _recover(self, target: EngineChoice, failure: EngineFailure, failures: int) -> None:
-        pauses = _BACKOFF_SECONDS[: 2 if self._relay.has_substitute else 3]
-        if failure.kind == "throttle" and failures <= len(pauses):
-            until = time.time() + pauses[failures - 1]
-            await self._team.limits.wait_until(
-                until, self._team.log, self._agent.name, f"{target} is being throttled"
-            )
+        if failure.kind == "throttle" and await self._relay.wait_out(target):
             return
         if failure.kind in ("crash", "stall", "overflow"):
             self._new_session(failure.kind)  # the session itself may be the cause

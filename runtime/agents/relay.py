@@ -1,9 +1,11 @@
 """Choosing the engine that answers for an agent, when some are missing, dead or at their limit."""
 
 import hashlib
+import math
 import os
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from runtime.agents.state import EngineSession
@@ -17,6 +19,17 @@ from runtime.trace.recorder import RunEnded
 
 # A reset that the engine names is waited for this often in a phase, in case it keeps naming a new one.
 MOST_WAITS = 6
+_PAUSES = (2, 6, 20, 30)  # seconds after each throttle in a row; the last one repeats
+_PAUSES_BEFORE_RELAY = 2
+
+
+@dataclass
+class _Throttle:
+    """An engine's throttles in a row."""
+
+    since: float
+    spent: int  # the run's tokens by then; more of them show that the engine has answered since
+    pauses: int = 0
 
 
 def key(target: EngineChoice) -> str:
@@ -35,6 +48,8 @@ class Relay:
     def __init__(self, team: Team, agent: Agent) -> None:
         self._team, self._agent = team, agent
         self._waits = 0
+        self._retry_seconds = team.settings.stop.retry_minutes * 60 or math.inf
+        self._throttles: dict[str, _Throttle] = {}
         policy = team.settings.defaults.relay
         chain = list(agent.chain[:1] if policy == "off" else agent.chain)
         if policy == "resume" and not team.shared.resumed:
@@ -43,9 +58,26 @@ class Relay:
         self._chain = sorted(chain, key=lambda target: key(target) in team.state.failed_engines)
         self._current: EngineChoice | None = None
 
-    @property
-    def has_substitute(self) -> bool:
-        return any(target != self._current and self._usable(target) for target in self._chain)
+    async def wait_out(self, target: EngineChoice) -> bool:
+        """Pause after a throttle. False, at once, if the engine should be given up instead."""
+        spent, throttle = self._team.state.usage.tokens, self._throttles.get(key(target))
+        if not throttle or throttle.spent != spent:
+            throttle = self._throttles[key(target)] = _Throttle(time.time(), spent)
+        has_substitute = any(other != target and self._usable(other) for other in self._chain)
+        left = self._patience(target)
+        if left <= 0 or (has_substitute and throttle.pauses >= _PAUSES_BEFORE_RELAY):
+            return False
+        pause = _PAUSES[min(throttle.pauses, len(_PAUSES) - 1)]
+        until = time.time() + min(pause, self._retry_seconds / 10, left)
+        throttle.pauses += 1
+        await self._team.limits.wait_until(
+            until, self._team.log, self._agent.name, f"{target} is being throttled"
+        )
+        return True
+
+    def answered(self, target: EngineChoice) -> None:
+        self._throttles.pop(key(target), None)
+        self._team.state.failed_engines.discard(key(target))
 
     def give_up_on(self, target: EngineChoice, failure: EngineFailure) -> None:
         if failure.resets_at:  # a reset time that has passed must not make a busy loop
@@ -61,8 +93,9 @@ class Relay:
         """Raises when no engine is left and none has said when it will be back."""
         while True:
             choices = [self._current, *self._chain] if self._current else self._chain
-            if chosen := next(filter(self._usable, choices), None):
+            if chosen := next(filter(self._usable, choices), None) or self._only_throttled():
                 self._announce(chosen)
+                self._team.shared.down.pop(key(chosen), None)
                 self._current = chosen
                 return chosen
             failed = {key(target): self._team.shared.down[key(target)] for target in self._chain}
@@ -77,6 +110,17 @@ class Relay:
             await self._team.limits.wait_until(
                 until, self._team.log, self._agent.name, f"{name} is at its usage limit"
             )
+
+    def _patience(self, target: EngineChoice) -> float:
+        """The seconds that are left of `stop.retry_minutes`."""
+        throttle = self._throttles.get(key(target))
+        return self._retry_seconds - (time.time() - throttle.since if throttle else 0)
+
+    def _only_throttled(self) -> EngineChoice | None:
+        """One that was left for a fallback, and is worth more tries now that there is none."""
+        down = self._team.shared.down
+        throttled = (target for target in self._chain if down[key(target)].kind == "throttle")
+        return next((target for target in throttled if self._patience(target) > 0), None)
 
     def _limit_file(self, target: EngineChoice) -> Path:
         """Through it, the runs of a goal all pause when one meets a usage limit."""

@@ -83,7 +83,7 @@ class Turn:
         except TimeoutError:
             team.limits.check_time()
             reason = f"{self._phase} reached `stop.phase_timeout_minutes` ({minutes:g})."
-            if self._session.unrecorded.tokens >= _HUNG_BELOW_TOKENS:
+            if budget.weight(self._session.unrecorded) >= _HUNG_BELOW_TOKENS:
                 raise RunEnded("budget_exhausted", reason) from None
             result = EngineFailure("stall", reason)
         finally:
@@ -205,6 +205,7 @@ class Turn:
                 name=self._agent.name,
                 tokens=added.tokens,
                 cost=added.cost,
+                estimated_cost=added.estimated_cost,
                 context_tokens=self._session.context,
                 context_window=self._session.window,
                 session_id=self._session.session,

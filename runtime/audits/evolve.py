@@ -16,6 +16,7 @@ from runtime.base.errors import ImpError, UsageError
 from runtime.trace import insights, queries
 from runtime.trace.insights import Played
 from runtime.trace.reader import read
+from runtime.trace.spent import Spent, total
 
 VERSION = 1  # of the bundle
 MOST_PATTERNS = 10  # of each kind
@@ -81,7 +82,7 @@ def _report(
         gap = unknown("The evidence is not whole.", evidence=map(Evidence, collector.gaps))
         sections.append(Section("Gaps", [gap.named("gaps", "info", facts.mask)]))
     figures, accepted = facts.mask(rates(runs)), sum(each.is_accepted for each in runs)
-    spent = text.dollars(sum(each.run["total_cost"] for each in runs))
+    spent = total(Spent.of(each.run) for each in runs).cost_text
     if "run" in scope:
         name = f"run-{scope['run']}"
         verdict = f"run {scope['run']} · {records[0]['outcome']} · {spent}"
@@ -150,7 +151,7 @@ def _runs_table(records: list[dict[str, Any]]) -> Table:
     rows = [
         (
             *(run["id"], text.headline(run["workflow"], 20), run["outcome"], str(run["repairs"])),
-            *(text.dollars(run["cost"]), text.headline(run["request"], 60)),
+            *(Spent.of(run).cost_text, text.headline(run["request"], 60)),
         )
         for run in records
     ]

@@ -8,6 +8,7 @@ from runtime.audits.findings import Table
 from runtime.base import text
 from runtime.trace.insights import Played
 from runtime.trace.rows import workflow_name
+from runtime.trace.spent import Spent, total
 
 _HEADER = (">Runs", ">Accepted", ">First try", ">Cost", ">Tokens")
 _NOTE = "Cost and tokens are per accepted run, with what failed runs spent."
@@ -68,29 +69,30 @@ def _grouped(runs: Sequence[Played], key: Callable[[Played], Any]) -> list[tuple
 def _figures(runs: Sequence[Played]) -> dict[str, Any]:
     """Some engines report no cost, and that is not the same as none."""
     accepted, first = sum(each.is_accepted for each in runs), sum(each.is_first_try for each in runs)
-    cost, tokens = (
-        sum(each.run["total_cost"] for each in runs),
-        sum(each.run["total_tokens"] for each in runs),
-    )
+    spent = total(Spent.of(each.run) for each in runs)
+    cost, tokens = spent.cost, spent.tokens
     return {
         "runs": len(runs),
         "accepted": accepted,
         "first_try": first,
         "first_try_rate": round(first / len(runs), 3) if runs else None,
         "cost": round(cost, 6),
+        "estimated_cost": round(spent.estimated_cost, 6),
+        "uncounted": spent.uncounted,
+        "unpriced": spent.unpriced,
         "cost_per_accepted": round(cost / accepted, 6) if accepted and cost else None,
         "tokens_per_accepted": round(tokens / accepted) if accepted and tokens else None,
     }
 
 
 def _cells(name: str, row: dict[str, Any]) -> list[str]:
-    cost, tokens = row["cost_per_accepted"], row["tokens_per_accepted"]
+    each = Spent.of(row | {"cost": row["cost_per_accepted"], "tokens": row["tokens_per_accepted"]})
     nothing = "unknown" if row["accepted"] else "-"
     return [
         text.headline(name, 40),
         str(row["runs"]),
         str(row["accepted"]),
         f"{row['first_try_rate']:.0%}",
-        text.dollars(cost) if cost else nothing,
-        text.tokens(tokens) if tokens else nothing,
+        each.cost_text if each.cost else nothing,
+        each.tokens_text if each.tokens else nothing,
     ]

@@ -23,6 +23,7 @@ class Usage:
     cache_read: int = 0
     cache_write: int = 0
     cost: float = 0.0
+    estimated_cost: float = 0.0  # the part of `cost` that comes from the price table
 
     @property
     def tokens(self) -> int:

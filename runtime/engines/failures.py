@@ -16,20 +16,34 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 _STATUS = re.compile(r"(?:^|\b(?:status(?: code)?|error|http):? \(?)([45]\d\d)\b", re.I | re.M)
 _LIMIT = _any_of(
     r"(?:hit|reached) your (?![\w -]{0,40}rate limit)[\w .-]{0,40}limit",
-    r"out of (?:extra usage|credits)",
+    r"out of (?:extra )?(?:usage|credits|budget)",
+    r"usage credits (?:ran out|(?:are )?required)|(?:requires|needs) usage credits",
+    r"used your included",
+    r"usage limit is set to",
+    r"usage ?limit ?error",
+    r"(?:monthly|daily|today's) .{0,40}allowance",
+    r"exhausted your (?:daily quota|capacity)",
     r"spend cap",
     r"usage[ _]limit[ _](?:has been )?(?:reached|exceeded)",
-    r"insufficient[ _](?:quota|credits)",
+    r"insufficient[ _](?:quota|credits|balance)",
     r"exceeded your current quota",
     r"^quota exceeded\.",
-    r"credit balance is too low",
+    r"credit balance (?:is )?too low",
 )
 _OVERFLOW = _any_of(
     r"prompt[ _](?:is[ _])?too[ _]long",
     r"ran out of room",
     r"context[ _]length[ _]exceeded",
     r"maximum (?:context|prompt) length",
-    r"exceeds the (?:model's )?context window",
+    r"(?:exceeds|(?:longer|greater) than) the (?:model's |available )?context (?:window|size|length)",
+    r"context[ _]window[ _]exceed",
+    r"context limit reached",
+    r"input is too long",
+    r"request_too_large|request too large(?! for [\w.-]*\d)",  # with a model's name, it is a rate limit
+    r"(?:input|prompt) token count.{0,40}exceeds",
+    r"exceeded model token limit",
+    r"(?:maximum allowed|range of) input length",
+    r"reduce the length of the messages",
 )
 _LOGIN = _any_of(
     r"not (?:logged|signed) in",
@@ -41,11 +55,23 @@ _LOGIN = _any_of(
     r"\bunauthorized\b",
     r"(?:log|sign) ?in again",
     r"run /login",
-    r"token (?:has |is |was )?(?:expired|revoked)",
-    r"oauth refresh failed",
+    r"(?:token|login) (?:has |has been |is |was )?(?:expired|revoked)",
+    r"oauth (?:token )?refresh failed",
+    r"sign-in required",
     r"missing environment variable",
 )
-_THROTTLE = _any_of(r"rate[ _-]?limit", r"too many requests", r"temporarily limiting", r"overloaded")
+_THROTTLE = _any_of(
+    r"rate[ _-]?limit",
+    r"too many requests",
+    r"temporarily limiting",
+    r"overloaded",
+    r"throttling",
+    r"at capacity",
+    r"high (?:demand|load)",
+    r"server_busy|servers? (?:is|are) (?:currently )?busy",
+    r"service (?:is )?(?:temporarily )?unavailable",
+    r"resource[ _]?exhausted",
+)
 _UNKNOWN_MODEL = _any_of(
     r"model_not_found",
     r"unknown model",
@@ -67,7 +93,7 @@ def classify(error: str, status: int = 0) -> EngineFailure:
         return EngineFailure("overflow", message)
     if status in (401, 403):
         return EngineFailure("login", message)
-    if status in (429, 529):
+    if status in (429, 503, 529):
         return EngineFailure("throttle", message)
     if _LOGIN.search(text):
         return EngineFailure("login", message)

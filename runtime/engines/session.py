@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from runtime.engines.events import Answer, Event, Request, SessionStarted, Spend, Steered
+from runtime.engines.prices import Estimator
 
 
 class Interrupted(Exception):
@@ -34,6 +35,7 @@ class Session(ABC):
         self.interrupt = asyncio.Event()
         self.unread: list[str] = []  # steers
         self._is_cancelled = False
+        self._estimator = Estimator()
 
     async def __aenter__(self) -> Self:
         return self
@@ -56,6 +58,7 @@ class Session(ABC):
             try:
                 async with aclosing(self.turn(text, schema)) as events:
                     async for event in events:
+                        event = self._estimator.priced(event, self.request.target.model)
                         self.follow(event)
                         if isinstance(event, Answer) and self.unread:  # it came too late for this answer
                             raise Interrupted

@@ -8,6 +8,7 @@ from runtime.plan.plan import Plan
 from runtime.plan.values import numbers
 from runtime.trace import queries
 from runtime.trace.queries import Query
+from runtime.trace.spent import Spent, total
 
 
 class Lane(NamedTuple):
@@ -39,6 +40,13 @@ class Report:
     tokens: int
     cost: float
     how_to_try: list[str]
+    estimated_cost: float = 0
+    uncounted: int = 0
+    unpriced: int = 0
+
+    @property
+    def spent(self) -> Spent:
+        return Spent.of(vars(self))
 
     @property
     def counts(self) -> str:
@@ -79,8 +87,7 @@ def report(journal: Journal, plan: Plan) -> Query[Report]:
         done=sorted(_item(each, "") for each in done),
         failed=sorted(failed),
         blocked=sorted(blocked),
-        tokens=sum(row["total_tokens"] for row in rows),
-        cost=sum(row["total_cost"] for row in rows),
+        **total(map(Spent.of, rows))._asdict(),
         how_to_try=(yield from _how_to_try(done, plan)),
     )
 

@@ -51,6 +51,7 @@ async def _send(run: Run, outcome: str, reason: str) -> list[str]:
         "reason": reason,
         "tokens": run.state.team.usage.tokens,
         "cost": run.state.team.usage.cost,
+        "estimated_cost": run.state.team.usage.estimated_cost,
     }
     events = [
         event

@@ -227,6 +227,7 @@ def _record_end(run: Run, result: RunResult) -> None:
             replayed=run.team.shared.replayed,
             total_tokens=usage.tokens,
             cost=usage.cost,
+            estimated_cost=usage.estimated_cost,
         )
     )
 

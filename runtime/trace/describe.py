@@ -4,6 +4,7 @@ from typing import Any, Literal, NamedTuple
 
 from runtime.base import clock, text
 from runtime.trace.rows import EventRow
+from runtime.trace.spent import Spent
 
 Tone = Literal["phase", "plain", "quiet", "good", "warn", "bad"]
 
@@ -44,7 +45,7 @@ def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tup
         case "agent_end" | "agent_spend" if not tokens:
             return None
         case "agent_end" | "agent_spend":
-            return "quiet", f"{name} spent {text.tokens(tokens)} tokens, {text.dollars(get('cost') or 0)}"
+            return "quiet", f"{name} spent {Spent.of(payload)._replace(tokens=tokens).words()}"
         case "report":
             if not get("valid"):
                 return "warn", f"{name}'s report is unusable: {get('problem')}"

@@ -35,6 +35,7 @@ class RunEnd(_Event):
     replayed: int = 0
     total_tokens: int = Field(default=0, serialization_alias="tokens")
     cost: float = 0
+    estimated_cost: float = 0
 
 
 class PhaseStart(_Event):
@@ -122,6 +123,7 @@ class ToolCall(_Event):
 class UsageUpdate(_Event):
     type: Literal["usage"] = "usage"
     cost: float
+    estimated_cost: float = 0
     context_tokens: int
     context_window: int
     session_id: str | None
@@ -134,6 +136,7 @@ class Spend(_Event, EngineName):
     cache_read: int
     cache_write: int
     cost: float
+    estimated_cost: float = 0
     failed: bool
 
 

@@ -6,26 +6,25 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from runtime.trace import queries
-from runtime.trace.queries import _SPEND, Query
+from runtime.trace.queries import _SPEND, _SUMS, Query
 from runtime.trace.rows import LedgerRow
+from runtime.trace.spent import Spent, total
 
 MOST_DAYS = 366
 
-_NEW = f"""SELECT engine, model, date(started_at, 'localtime') AS day, sum(tokens) AS tokens,
-    total(cost) AS cost, max(started_at) AS last_used, group_concat(DISTINCT fda_id) AS runs
+_NEW = f"""SELECT engine, model, date(started_at, 'localtime') AS day, {_SUMS},
+    max(started_at) AS last_used, group_concat(DISTINCT fda_id) AS runs
     FROM ({_SPEND}) WHERE {{}} GROUP BY engine, model, day"""
 
 
 class Day(NamedTuple):
     day: date  # in the user's time zone
-    tokens: int
-    cost: float
+    spent: Spent
 
 
 @dataclass
 class _Sum:
-    tokens: int = 0
-    cost: float = 0.0
+    spent: Spent = field(default_factory=Spent)
     last_used: str = ""
     runs: set[str] = field(default_factory=set)
 
@@ -38,7 +37,7 @@ class Tally:
         self._position = 0
         self._last_event: str | None = None
         self._models: defaultdict[tuple[str, str], _Sum] = defaultdict(_Sum)
-        self._days: dict[date, tuple[int, float]] = {}
+        self._days: dict[date, Spent] = {}
 
     def models(self) -> list[LedgerRow]:
         """The same rows as `imp models`."""
@@ -46,12 +45,15 @@ class Tally:
             LedgerRow(
                 engine=engine,
                 model=model,
-                runs=len(total.runs),
-                tokens=total.tokens,
-                cost=round(total.cost, 6),
-                last_used=total.last_used,
+                runs=len(each.runs),
+                tokens=each.spent.tokens,
+                cost=round(each.spent.cost, 6),
+                estimated_cost=round(each.spent.estimated_cost, 6),
+                uncounted=each.spent.uncounted,
+                unpriced=each.spent.unpriced,
+                last_used=each.last_used,
             )
-            for (engine, model), total in self._models.items()
+            for (engine, model), each in self._models.items()
         ]
         return sorted(rows, key=lambda row: -row["tokens"])
 
@@ -61,7 +63,7 @@ class Tally:
             return []
         last = max(self._days)
         days = (last - timedelta(back) for back in range(min((last - min(self._days)).days + 1, MOST_DAYS)))
-        return [Day(day, *self._days.get(day, (0, 0.0))) for day in days]
+        return [Day(day, self._days.get(day, Spent())) for day in days]
 
     def catch_up(self) -> Query[bool]:
         """Returns whether any figure may have changed."""
@@ -74,14 +76,13 @@ class Tally:
         rows = yield _NEW.format(between), (self._position + 1, end)
         self._position, self._last_event = end, (yield from _event_at(end))
         for row in rows:
-            total = self._models[row["engine"], row["model"]]
-            total.tokens += row["tokens"]
-            total.cost += row["cost"]
-            total.last_used = max(total.last_used, row["last_used"] or "")
-            total.runs.update((row["runs"] or "").split(","))
+            each, spent = self._models[row["engine"], row["model"]], Spent.of(row)
+            each.spent = total([each.spent, spent])
+            each.last_used = max(each.last_used, row["last_used"] or "")
+            each.runs.update((row["runs"] or "").split(","))
             if row["day"]:
-                tokens, cost = self._days.get(day := date.fromisoformat(row["day"]), (0, 0.0))
-                self._days[day] = tokens + row["tokens"], cost + row["cost"]
+                day = date.fromisoformat(row["day"])
+                self._days[day] = total([self._days.get(day, Spent()), spent])
         return is_another_trace or bool(rows)
 
 

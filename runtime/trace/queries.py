@@ -13,6 +13,7 @@ from runtime.base.errors import ImpError
 from runtime.trace.rows import (
     AgentRow,
     CostRow,
+    Doubts,
     EventRow,
     GateRow,
     LedgerRow,
@@ -22,6 +23,7 @@ from runtime.trace.rows import (
     RunRow,
 )
 from runtime.trace.schema import ADDED
+from runtime.trace.spent import Spent
 
 T = TypeVar("T")
 Row = dict[str, Any]
@@ -44,9 +46,15 @@ _SPEND = """SELECT e.rowid AS position, e.fda_id, e.phase_id, e.name AS agent, e
     coalesce(e.tokens, 0) AS tokens, e.payload_json,
     coalesce(json_extract(e.payload_json, '$.coding_agent'), a.coding_agent, 'unattributed') AS engine,
     coalesce(json_extract(e.payload_json, '$.model'), a.model, 'unattributed') AS model,
-    coalesce(json_extract(e.payload_json, '$.cost'), 0) AS cost
+    coalesce(json_extract(e.payload_json, '$.cost'), 0) AS cost,
+    coalesce(json_extract(e.payload_json, '$.estimated_cost'), 0) AS estimated_cost
     FROM events e LEFT JOIN agent_sessions a ON a.fda_id = e.fda_id AND a.agent = e.name
     WHERE e.type IN ('agent_end', 'agent_spend') AND json_valid(e.payload_json)"""
+# No prompt is free, so a 0 is a figure that the engine did not give.
+_SUMS = """sum(tokens) AS tokens, round(total(cost), 6) AS cost,
+    round(total(estimated_cost), 6) AS estimated_cost,
+    sum(tokens = 0) AS uncounted, sum(cost = 0) AS unpriced"""
+_DOUBTS = tuple(Doubts.__annotations__)
 
 
 def runs(limit: int = 20, offset: int = 0) -> Query[list[RunRow]]:
@@ -116,9 +124,11 @@ def waiting_runs() -> Query[list[RunRow]]:
 
 
 def totals(without: Sequence[str] = ()) -> Query[Row]:
-    """`runs`, `accepted`, `tokens` and `cost` over the whole trace, but for the runs named."""
+    """`runs`, `accepted` and the fields of `Spent` over the whole trace, but for the runs named."""
+    present = yield from _session_columns()
+    doubts = "".join(f" coalesce(sum({name}), 0) AS {name}," for name in _DOUBTS if name in present)
     rows = yield (
-        """SELECT count(*) AS runs, coalesce(sum(status = 'success'), 0) AS accepted,
+        f"""SELECT count(*) AS runs, coalesce(sum(status = 'success'), 0) AS accepted,{doubts}
         coalesce(sum(total_tokens), 0) AS tokens, round(total(total_cost), 6) AS cost FROM sessions
         WHERE fda_id NOT IN (SELECT value FROM json_each(?))""",
         (json.dumps(list(without)),),
@@ -248,8 +258,7 @@ def live_processes(run_id: str) -> Query[list[ProcessRow]]:
 
 def ledger() -> Query[list[LedgerRow]]:
     rows = yield (
-        f"""SELECT engine, model, count(DISTINCT fda_id) AS runs, sum(tokens) AS tokens,
-        round(total(cost), 6) AS cost, max(started_at) AS last_used
+        f"""SELECT engine, model, count(DISTINCT fda_id) AS runs, {_SUMS}, max(started_at) AS last_used
         FROM ({_SPEND}) GROUP BY engine, model ORDER BY tokens DESC""",
         (),
     )
@@ -267,17 +276,20 @@ def costs(run_ids: Sequence[str]) -> Query[list[CostRow]]:
     return [_as_cost(row, _decode(row["payload_json"], {})) for row in rows]
 
 
-def phase_spend(run_id: str) -> Query[dict[str, tuple[int, float]]]:
+def phase_spend(run_id: str) -> Query[dict[str, Spent]]:
     """Tokens and cost by phase id, the phase under way included."""
     rows = yield (
         """SELECT phase_id, type = 'usage' AS live, coalesce(sum(tokens), 0) AS tokens,
-        total(json_extract(payload_json, '$.cost')) AS cost FROM events
+        total(json_extract(payload_json, '$.cost')) AS cost,
+        total(json_extract(payload_json, '$.estimated_cost')) AS estimated_cost,
+        sum(type != 'usage' AND NOT coalesce(tokens, 0)) AS uncounted FROM events
         WHERE fda_id = ? AND type IN ('usage', 'agent_end', 'agent_spend') AND json_valid(payload_json)
         GROUP BY phase_id, live ORDER BY live""",
         (run_id,),
     )
     # Both kinds of event count the same tokens. `usage` comes last and wins; impactus wrote none.
-    return {row["phase_id"]: (row["tokens"], row["cost"]) for row in rows}
+    uncounted = {row["phase_id"]: row["uncounted"] for row in rows if not row["live"]}
+    return {row["phase_id"]: Spent.of(row | {"uncounted": uncounted.get(row["phase_id"])}) for row in rows}
 
 
 def data_version() -> Query[int]:
@@ -313,6 +325,7 @@ def _as_runs(rows: list[Row]) -> Query[list[RunRow]]:
         row.update({column: row.get(column) for column in ADDED["sessions"]})
         row.update({column: row[column] or "" for column in ("fda_name", "request", "engineer")})
         row.update(total_tokens=_number(row["total_tokens"]), total_cost=round(_number(row["total_cost"]), 6))
+        row.update({name: round(_number(row[name]), 6) for name in _DOUBTS})
         row["status"] = row["status"] or "fail"
     return cast(list[RunRow], rows)
 
@@ -353,6 +366,9 @@ def _as_cost(row: Row, usage: Row) -> CostRow:
         cache_write=usage.get("cache_write"),
         output=usage.get("output"),
         cost=row["cost"],
+        estimated_cost=round(row["estimated_cost"], 6),
+        uncounted=int(not row["tokens"]),
+        unpriced=int(not row["cost"]),
         cache_pct=round(100 * usage.get("cache_read", 0) / read, 1) if read else None,
     )
 

@@ -20,7 +20,15 @@ Outcome = Literal[
 ]
 
 
-class RunRow(TypedDict):
+class Doubts(TypedDict):
+    """How far a row's tokens and cost hold. `Spent` reads them."""
+
+    estimated_cost: float
+    uncounted: int
+    unpriced: int
+
+
+class RunRow(Doubts):
     fda_id: str
     fda_name: str
     request: str
@@ -101,7 +109,7 @@ class ProcessRow(TypedDict):
     pid: int
 
 
-class LedgerRow(TypedDict):
+class LedgerRow(Doubts):
     engine: str
     model: str
     runs: int
@@ -110,7 +118,7 @@ class LedgerRow(TypedDict):
     last_used: str
 
 
-class CostRow(TypedDict):
+class CostRow(Doubts):
     fda_id: str
     phase: str
     agent: str

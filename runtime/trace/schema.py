@@ -2,7 +2,7 @@
 
 import sqlite3
 
-VERSION = 1
+VERSION = 2
 
 _TABLES = {
     "sessions": """fda_id TEXT PRIMARY KEY, fda_name TEXT, request TEXT, status TEXT, engineer TEXT,
@@ -23,7 +23,7 @@ _TABLES = {
         PRIMARY KEY (fda_id, agent)""",
 }
 
-# Columns that a trace from impactus may lack. Readers see them as NULL until a run adds them.
+# Columns that an older trace may lack. Readers see them as NULL until a run adds them.
 ADDED = {
     "sessions": {
         "outcome": "TEXT",
@@ -32,6 +32,9 @@ ADDED = {
         "waiting_branch": "TEXT",
         "waits_until": "TEXT",
         "waits_for": "TEXT",
+        "estimated_cost": "REAL DEFAULT 0",
+        "uncounted": "INTEGER DEFAULT 0",
+        "unpriced": "INTEGER DEFAULT 0",
     },
     "phases": {"tree_before": "TEXT", "tree_after": "TEXT"},
     "processes": {"pid_started": "REAL"},
@@ -53,7 +56,7 @@ _INDEXES = {
 
 
 def migrate(db: sqlite3.Connection) -> None:
-    """Bring an empty file or impactus's trace to VERSION. The caller holds a write transaction."""
+    """Bring an empty file or an older trace to VERSION. The caller holds a write transaction."""
     for table, columns in _TABLES.items():
         db.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
     for table, added in ADDED.items():

@@ -118,6 +118,9 @@ _GATE = """INSERT INTO gate_results
     VALUES (:fda_id, :phase_id, :attempt, :name, :type = 'gate_pass', :violations,
         coalesce(:evidence, '[]'), :ts)"""
 
+_UNKNOWNS = """UPDATE sessions SET uncounted = uncounted + (coalesce(:tokens, 0) = 0),
+    unpriced = unpriced + (coalesce(:cost, 0) = 0) WHERE fda_id = :fda_id"""
+
 # What each type of event does to the other tables. A `:name` is a field of the event or of its payload.
 _EFFECTS = {
     "run_start": [
@@ -158,12 +161,14 @@ _EFFECTS = {
         SELECT :fda_id, 'agent', :name, :pid, :pid_started, :program, :ts WHERE :pid IS NOT NULL""",
     ],
     "usage": [
-        """UPDATE sessions SET total_tokens = total_tokens + :tokens, total_cost = total_cost + :cost
-        WHERE fda_id = :fda_id""",
+        """UPDATE sessions SET total_tokens = total_tokens + :tokens, total_cost = total_cost + :cost,
+        estimated_cost = estimated_cost + coalesce(:estimated_cost, 0) WHERE fda_id = :fda_id""",
         """UPDATE agent_sessions SET session_id = coalesce(:session_id, session_id), last_used_at = :ts,
         context_tokens = :context_tokens, context_window = :context_window
         WHERE fda_id = :fda_id AND agent = :name""",
     ],
+    "agent_end": [_UNKNOWNS],
+    "agent_spend": [_UNKNOWNS],
     "agent_exit": [
         """UPDATE processes SET ended_at = :ts
         WHERE fda_id = :fda_id AND kind = 'agent' AND name = :name AND ended_at IS NULL"""

@@ -12,6 +12,7 @@ from runtime.base.errors import ImpError
 from runtime.config.roster import saving
 from runtime.config.roster.draft import Draft
 from runtime.project import ROSTER
+from runtime.trace.spent import Spent, total
 from screens.agents.editor import Editor
 from screens.agents.parts import Ledger, RosterState
 from screens.store import Store
@@ -247,19 +248,14 @@ class Agents(Tab):
             lambda name: Item(spend.model_row, (models[name],)),
             "No model has those words." if models else nothing,
         )
-        tokens, cost = (
-            sum(row["tokens"] for row in ledger.models),
-            sum(row["cost"] for row in ledger.models),
-        )
-        self._models.footnote(
-            f"{text.tokens(tokens)} tokens · {text.dollars(cost)} at list prices" * bool(models)
-        )
+        spent = total(map(Spent.of, ledger.models))
+        self._models.footnote(spent.words(" · ") + " at list prices" * bool(spent.cost))
         if self.size.width >= WIDE:
             self._models.fit(len(self._models.keys), self.size.height // 4)
         days = {day.day.isoformat(): day for day in ledger.days}
         peaks = (
-            max((day.tokens for day in ledger.days), default=0),
-            max((day.cost for day in ledger.days), default=0),
+            max((day.spent.tokens for day in ledger.days), default=0),
+            max((day.spent.cost for day in ledger.days), default=0),
         )
         self._days.show(list(days), lambda day: Item(spend.day_row, (days[day], *peaks)), nothing)
 

@@ -9,6 +9,7 @@ from runtime.project import Project
 from runtime.trace import queries
 from runtime.trace.feed import Feed
 from runtime.trace.rows import EventRow, GateRow, ReportRow, RunRow
+from runtime.trace.spent import Spent
 from screens.sources.progress import ProgressSource
 from screens.sources.pulse import Change
 from widgets.run_lines import event_line
@@ -27,7 +28,7 @@ class DetailSource(ProgressSource):
         super().__init__(run_id)
         self._project = project
         self._detail: Detail | None = None
-        self._spend: dict[str, tuple[int, float]] = {}
+        self._spend: dict[str, Spent] = {}
         self._gates: list[GateRow] = []
         self._reports: list[ReportRow] = []
         self._unread_checks: list[EventRow] = []

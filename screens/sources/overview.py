@@ -4,6 +4,7 @@ from runtime.base import text
 from runtime.trace import queries, times
 from runtime.trace.feed import Feed
 from runtime.trace.rows import EventRow, RunRow
+from runtime.trace.spent import Spent, total
 from screens.sources.progress import ProgressSource
 from screens.sources.pulse import Change
 from widgets.values import Overview, Progress, Totals, Trouble
@@ -43,8 +44,7 @@ class OverviewSource:
         totals = Totals(
             self._past.runs + len(live),
             self._past.accepted,
-            self._past.tokens + sum(run["total_tokens"] for run in live),
-            self._past.cost + sum(run["total_cost"] for run in live),
+            total([self._past.spent, *map(Spent.of, live)]),
         )
         latest = {run["fda_id"]: run for run in self._latest}
         asking = {key: run for key, run in change.live.items() if run["waits_for"]}
@@ -53,7 +53,8 @@ class OverviewSource:
     async def _read_history(self, feed: Feed, change: Change) -> None:
         newest = await feed.read(queries.runs(LATEST + len(change.live)))
         self._latest = [run for run in newest if run["fda_id"] not in change.live]
-        self._past = Totals(**await feed.read(queries.totals(without=list(change.live))))
+        past = await feed.read(queries.totals(without=list(change.live)))
+        self._past = Totals(past["runs"], past["accepted"], Spent.of(past))
         waiting = sorted(await feed.read(queries.waiting_runs()), key=lambda run: run["outcome"] != "blocked")
         last_tries = {text.headline(run["request"]): run["fda_id"] for run in reversed(newest)}
         failed = [

@@ -2,7 +2,10 @@
 
 import json
 import os
+import re
 import shlex
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -28,22 +31,22 @@ def limit(seconds):
     )
 
 
-def request(tokens):
-    message = {"id": "m1", "content": [], "usage": {"input_tokens": tokens}}
+def request(tokens, name="m1", **counts):
+    message = {"id": name, "content": [], "usage": {"input_tokens": tokens, **counts}}
     return f"echo '{json.dumps({'type': 'assistant', 'session_id': 's1', 'message': message})}'"
 
 
 WORKS = "echo new > new.txt; " + result()
 
 
-def claude(box, *answers, fallback=True, **settings):
+def claude(box, *answers, fallback=True, model=None, **settings):
     """The builder is a claude that gives these answers in turn, and then the last one again."""
     cases = "\n".join(f"{'*' if n == len(answers) else n}) {answer};;" for n, answer in enumerate(answers, 1))
     count = 'echo "$*" >> "$OUT/claude"; N=$(wc -l < "$OUT/claude"); cat > "$OUT/claude.$N.prompt"'
     box.write({"../out/bin/claude": f"#!/bin/sh\n{count}\ncase $N in\n{cases}\nesac\n"})
     (box.out / "bin/claude").chmod(0o755)
     box.env["PATH"] = f"{box.out / 'bin'}{os.pathsep}{box.env['PATH']}"
-    builder = {"coding_agent": "claude_code", "fallbacks": [box.script] * fallback}
+    builder = {"coding_agent": "claude_code", "model": model, "fallbacks": [box.script] * fallback}
     builder["phase_overrides"] = {"fix_*": {"effort": "low"}}
     box.roster({"builder": builder}, checks=box.checks, **settings)
 
@@ -95,6 +98,22 @@ def test_a_throttle_is_retried_on_the_same_engine(box):
     assert box.run()["relayed"] == 0 and len(box.events("wait_start")) == 1
 
 
+@pytest.mark.slow
+def test_with_no_fallback_left_a_throttle_is_waited_out(box):
+    busy = [error(529, "Overloaded"), error(0, "Selected model is at capacity. Please try another.")]
+    claude(box, *busy, *busy, WORKS, stop={"retry_minutes": 0.25})
+    box.agent(build="exit 1")  # the fallback dies, so the run goes back to the engine that was only busy
+    box.run()
+    assert [event["payload"]["kind"] for event in box.events("engine_relay")] == ["throttle", "crash"]
+    assert len(starts(box)) == 5 and box.landed() == {"new.txt"}
+
+
+def test_a_throttle_that_outlasts_retry_minutes_ends_the_run(box):
+    claude(box, error(529, "Overloaded"), fallback=False, stop={"retry_minutes": 0.01})
+    assert "Overloaded" in box.run(outcome="engine_exhausted")["outcome_reason"]
+    assert len(starts(box)) > 1
+
+
 def test_at_the_limit_the_run_waits_for_the_reset_and_the_wait_is_no_working_time(box):
     claude(box, limit(1), WORKS, fallback=False, stop={"budget_minutes": 0.08})
     box.id, runner = "one", box.start("run", "build_test", "Add sub", "--fda-id", "one")
@@ -131,6 +150,58 @@ def test_a_token_budget_cuts_the_engine_off_and_never_relays(box, key):
     row = box.run(outcome="budget_exhausted")
     assert key in row["outcome_reason"] and (row["total_tokens"], box.calls) == (600, [])
     box.attempt("resume", box.id, outcome="budget_exhausted" if key == "token_budget" else "goal_met")
+
+
+def test_a_long_build_on_a_cached_context_fits_the_default_budget(box):
+    contexts = range(45_000, 165_000, 1500)
+    steps = [request(1500, f"m{size}", cache_read_input_tokens=size, output_tokens=400) for size in contexts]
+    claude(box, "; ".join([*steps, WORKS]))
+    assert len(steps) == 80 and box.run()["total_tokens"] > 8_000_000
+
+
+def test_cache_reads_still_count_against_a_budget(box):
+    claude(box, f"{request(0, cache_read_input_tokens=6000)}; sleep 600", stop={"token_budget": 500})
+    assert "600 tokens (with cache" in box.run(outcome="budget_exhausted")["outcome_reason"]
+
+
+def test_a_stopped_phase_has_an_estimate_that_is_marked_everywhere(box):
+    claude(box, f"{request(105_000)}; sleep 600", model="claude-sonnet-4-6")
+    runner = box.start("run", "build_test", "Add sub", "--fda-id", "one")
+    [live] = wait_for(lambda: [row for row in box.json("runs") if row["total_tokens"]])
+    box.imp("stop", "one", "--now")
+    runner.communicate()
+    assert live["total_cost"] == live["estimated_cost"] == 0.315  # at $3 a million
+    for command in (["runs"], ["cost"], ["models"], ["tail", "one"]):
+        assert set(re.findall(r"\S*\$[\d.]+", box.imp(*command).stdout)) == {"~$0.32"}, command
+
+
+def test_the_engines_own_cost_replaces_the_estimate(box):
+    answer = f"echo new > new.txt; {request(105_000)}; {result(tokens=105_000, cost=0.25)}"
+    claude(box, answer, model="claude-sonnet-4-6")
+    row = box.run()
+    assert (row["total_cost"], row["estimated_cost"]) == (0.25, 0)
+    assert " $0.25 " in box.imp("models").stdout
+
+
+def test_unknown_usage_is_never_shown_as_zero(box):
+    claude(box, error(401, "Invalid API key", tokens=70, cost=0.5))
+    box.agent(build="echo new > new.txt")
+    row = box.run()
+    assert (row["uncounted"], row["unpriced"]) == (1, 1)
+    assert re.search(r" 70\+ +\$0\.50\+ ", box.imp("runs").stdout)
+    assert re.search(r"command .* unknown +unknown ", box.imp("models").stdout)
+
+
+def test_a_trace_from_before_estimates_opens_and_takes_new_runs(box):
+    claude(box, "echo $N > new.txt; " + result(tokens=70))
+    box.run()
+    with closing(sqlite3.connect(box.root / "imp/data/fia.db")) as db:
+        for column in ("estimated_cost", "uncounted", "unpriced"):
+            db.execute(f"ALTER TABLE sessions DROP COLUMN {column}")
+        db.execute("PRAGMA user_version = 1")
+    assert re.search(r" 70 +unknown ", box.imp("runs").stdout)
+    assert "70 tokens · cost unknown" in box.imp("tui", "--once").stdout
+    assert box.run()["unpriced"] == 1
 
 
 def test_a_cost_budget(box):

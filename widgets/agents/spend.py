@@ -4,6 +4,7 @@ from runtime.base import text
 from runtime.trace import times
 from runtime.trace.ledger import Day
 from runtime.trace.rows import LedgerRow
+from runtime.trace.spent import Spent
 from widgets.spans import Row, Span, spread
 
 WIDE = 66  # columns from which a model has its runs and last use, and a day both bars
@@ -11,8 +12,8 @@ WIDE = 66  # columns from which a model has its runs and last use, and a day bot
 
 def model_row(row: LedgerRow, width: int) -> list[Row]:
     figures: list[Span] = [
-        (f"{text.tokens(row['tokens']):>7}", "plain"),
-        (f"{text.dollars(row['cost']):>9}", "strong"),
+        (f"{Spent.of(row).tokens_text:>7}", "plain"),
+        (f"{Spent.of(row).cost_text:>9}", "strong"),
     ]
     if width >= WIDE:
         used = times.local(row["last_used"], "%m-%d") if row["last_used"] else ""
@@ -25,8 +26,8 @@ def model_row(row: LedgerRow, width: int) -> list[Row]:
 def day_row(day: Day, most_tokens: int, most_cost: float, width: int) -> list[Row]:
     """Some engines report no cost. So tokens have a bar too, or the only one if nothing has a cost."""
     series = [
-        (day.cost, most_cost, text.dollars(day.cost)),
-        (day.tokens, most_tokens, text.tokens(day.tokens)),
+        (day.spent.cost, most_cost, day.spent.cost_text),
+        (day.spent.tokens, most_tokens, day.spent.tokens_text),
     ]
     if width < WIDE:
         series = [series[0 if most_cost else 1]]

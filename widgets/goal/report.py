@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from runtime.base import text
 from widgets.plan.reader import Sheet
 from widgets.plan.sheets import fact
-from widgets.runs import spend
 from widgets.spans import Line, Span
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ def report_sheet(state: str, report: "Report") -> Sheet:
     said, tone = verdict(state, report)
     head = [
         *fact("Result", f"{said} · {report.counts}", tone),
-        *fact("Spend", spend(report.tokens, report.cost)),
+        *fact("Spend", report.spent.words(" · ") or "nothing"),
     ]
     head += _items("Failed", report.failed, ("✗ ", "bad")) + _items("Blocked", report.blocked, ("! ", "warn"))
     for place, line in enumerate(report.how_to_try):

@@ -11,7 +11,7 @@ PRAGMA journal_mode = OFF;
 CREATE TABLE entries (lane, number, source, offset, part, end_source, end_offset, end_part,
                       PRIMARY KEY (lane, number)) WITHOUT ROWID;
 CREATE TABLE rows (hash INTEGER PRIMARY KEY, tip);
-CREATE TABLE requests (hash INTEGER PRIMARY KEY, input, output, cache_read, cache_write, cost);
+CREATE TABLE requests (hash INTEGER PRIMARY KEY, input, output, cache_read, cache_write, cost, estimated);
 BEGIN;
 """
 
@@ -59,7 +59,7 @@ class Index:
         reached = highest(known, usage) if known else usage
         if reached != known:
             counts = vars(reached).values()
-            self._db.execute("INSERT OR REPLACE INTO requests VALUES (?, ?, ?, ?, ?, ?)", (key, *counts))
+            self._db.execute("INSERT OR REPLACE INTO requests VALUES (?, ?, ?, ?, ?, ?, ?)", (key, *counts))
         return reached - known if known else usage
 
     def close(self) -> None:
