@@ -2,7 +2,8 @@
 
 import asyncio
 import json
-from contextlib import aclosing
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,9 @@ from runtime.agents.team import Team
 from runtime.base import text
 from runtime.base.files import append_private, private_dir, write_private
 from runtime.base.processes import liveness
+from runtime.base.processes.executor import Executor
 from runtime.base.processes.sandbox import Rule
+from runtime.config.harness.packaged import run_skills, skills_text
 from runtime.config.roster.agent import Agent
 from runtime.engines import events
 from runtime.engines.events import Answer, EngineChoice, EngineFailure, Request, Timeouts, Usage
@@ -22,6 +25,7 @@ from runtime.engines.session import Session
 from runtime.trace import events as trace
 from runtime.trace import mailbox
 from runtime.trace.recorder import RunEnded
+from runtime.workspace.services import ServiceDown, running
 
 # A phase that times out below this has hung, and is worth another try. Above it, it was at work.
 _HUNG_BELOW_TOKENS = 500_000
@@ -68,6 +72,7 @@ class Turn:
     async def take(self, system: str, prompt: str, schema: dict[str, Any] | None) -> Answer | EngineFailure:
         team, name = self._team, self._agent.name
         budget.check(team, self._in_phase)
+        system += skills_text(self._target.engine, team.work.workspace.root)
         system, prompt = map(team.work.workspace.for_programs, (system, prompt))
         self._keep_prompts(system, prompt)
         minutes = team.settings.stop.phase_timeout_minutes
@@ -76,9 +81,9 @@ class Turn:
         ]
         result: Answer | EngineFailure | None = None
         try:
-            async with asyncio.timeout(min(limits, default=None)):
+            async with self._served() as executor, asyncio.timeout(min(limits, default=None)):
                 result = await self._listen(
-                    ENGINES[self._target.engine].open(self._request(system)), prompt, schema
+                    ENGINES[self._target.engine].open(self._request(system, executor)), prompt, schema
                 )
         except TimeoutError:
             team.limits.check_time()
@@ -96,14 +101,26 @@ class Turn:
     def _in_phase(self) -> Usage:
         return self._team.state.usage - self._before_phase
 
-    def _request(self, system: str) -> Request:
+    @asynccontextmanager
+    async def _served(self) -> AsyncIterator[Executor]:
+        """With the project's services. If the work so far has broken one, the agent is there to mend it."""
+        team, executor = self._team, self._team.work.workspace.executor(for_agent=True)
+        async with AsyncExitStack() as stack:
+            try:
+                executor = await stack.enter_async_context(running(team.settings.checks.services, executor))
+            except ServiceDown as down:
+                if not team.work.changes():
+                    raise RunEnded("failed", f"In `checks.services`, {down}.") from None
+                team.log.note("services", f"The agent works without services, since {down}.", warning=True)
+            yield executor
+
+    def _request(self, system: str, executor: Executor) -> Request:
         team, stop = self._team, self._team.settings.stop
         env = {
             "FIA_FDA_RUN": team.log.id,
             "FIA_AGENT": self._agent.name.removesuffix(team.log.suffix),
             "FIA_PHASE": self._phase,
         }
-        executor = team.work.workspace.executor(for_agent=True)
         folder = private_dir(team.work.scratch / "engines" / self._agent.name)
         return Request(
             target=self._target,
@@ -115,6 +132,7 @@ class Turn:
             spent=self._session.spent,
             tools=self._agent.tools,
             extensions=self._agent.extensions,
+            skills=run_skills(self._target.engine, executor.cwd),
             timeouts=Timeouts(silent=stop.idle_minutes * 60, retrying=stop.retry_minutes * 60),
         )
 

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from runtime.base import text
 from runtime.base.errors import ImpError
+from runtime.config.roster.found import best_engines
 from runtime.config.settings import check_commands, project_settings
 from runtime.plan.stack.catalog import WORDS, label_of
 from runtime.plan.stack.choices import open_layers
 from runtime.project import ROSTER
 from runtime.setup.install.actions import Action, Job, Run, Step
-from runtime.setup.install.engines import best_engines
 from runtime.setup.install.merging import plain
 from runtime.setup.install.steps import Install
 from runtime.setup.install.template import dev_command
@@ -94,7 +94,7 @@ def overview(install: Install) -> dict[str, str]:
         "Engines": engines,
         "Stack": ", ".join(stack) or "open",
         "Checks": ", ".join(checks_of(install).values()) or "none found",
-        "Harness": "not written; Chat and `imp pi` bring their own"
+        "Harness": "not written; runs, Chat and `imp pi` bring their own"
         if harness is None
         else f"for {', '.join(harness) or 'any engine that reads AGENTS.md'}",
     }
@@ -126,7 +126,7 @@ def next_steps(install: Install) -> dict[str, str]:
     programs = [name for engine, name in _TAKE_COMMANDS.items() if engine in stamped]
     where = f"in {' or '.join(programs) or '`imp pi`'}"
     if (install.survey.has_code or install.survey.has_files) and not install.app:
-        steps['imp run build_test "what you want"'] = "have an agent make one tested commit"
+        steps['imp run "what you want"'] = "have an agent make one tested commit"
         steps["/onboarding"] = f"{where}: map the code"
     else:
         steps["/idea"] = f"{where}: from idea to PRD"
