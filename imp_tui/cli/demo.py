@@ -9,7 +9,7 @@ from imp_tui.cli.goal import print_report
 from imp_tui.cli.output import json_option, print_event, print_json, say
 from imp_tui.cli.reports import print_runs
 from runtime.base import text
-from runtime.config.roster.found import ENGINES
+from runtime.engines.catalog import FINDABLE
 from runtime.goal.journal import Journal
 from runtime.setup.demo.show import Show, show
 from runtime.trace import queries
@@ -20,7 +20,7 @@ _HIGHLIGHTS = ("phase_start", "phase_end", "report", "engine_relay", "landed", "
 
 @click.command()
 @click.option("--headless", is_flag=True, help="Print the runs instead of opening the cockpit.")
-@click.option("--engine", type=click.Choice(ENGINES), help="Use this real engine for one run, on your plan.")
+@click.option("--engine", type=click.Choice(FINDABLE), help="Use this real engine for one run, on your plan.")
 @json_option
 def demo(headless: bool, engine: str | None, as_json: bool) -> int:
     """Watch real runs on a throwaway project: a repair, a cheat that is caught, a relay and a goal."""

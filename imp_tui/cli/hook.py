@@ -6,11 +6,11 @@ import click
 
 from imp_tui.cli.output import print_json
 from runtime.base.errors import UsageError
-from runtime.setup.harness.hooks import answer
+from runtime.setup.harness.hooks import HOOKS, answer
 
 
 @click.command()
-@click.argument("engine", type=click.Choice(["claude", "cursor", "pi"]))
+@click.argument("engine", type=click.Choice(sorted(HOOKS)))
 def hook(engine: str) -> None:
     """Answer an agent session's hook: JSON on standard input, JSON on standard output."""
     if sys.stdin.isatty():

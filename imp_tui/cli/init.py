@@ -11,8 +11,9 @@ import click
 
 from imp_tui.cli.output import json_option, print_json, say
 from runtime.base.errors import UsageError
-from runtime.config.roster.found import ENGINES, find_engines
+from runtime.config.roster.found import find_engines
 from runtime.config.roster.models import split_words
+from runtime.engines.catalog import FINDABLE
 from runtime.project import Project
 from runtime.setup.install import summary
 from runtime.setup.install.actions import Action, Job, Step
@@ -74,7 +75,7 @@ from runtime.setup.templates.source import Source
     "--engine",
     "engines",
     multiple=True,
-    type=click.Choice(ENGINES),
+    type=click.Choice(FINDABLE),
     help="The first builds, the second reviews.",
 )
 @click.option("--llm", multiple=True, metavar="[AGENT=]MODEL", help='Such as "builder=opus high".')

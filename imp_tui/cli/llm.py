@@ -8,8 +8,8 @@ from imp_tui.cli.output import json_option, print_json, print_table, say
 from runtime.config.roster import saving
 from runtime.config.roster.draft import Draft
 from runtime.config.roster.found import ask_logins
-from runtime.config.roster.llm import billing_warning
 from runtime.config.roster.load import Roster, load_roster
+from runtime.engines.billing import billing_warning
 from runtime.engines.catalog import clamp
 from runtime.engines.events import EngineChoice
 from runtime.project import ROSTER, Project

@@ -9,7 +9,7 @@ from platformdirs import user_state_path
 
 from runtime.base.secrets import is_env_file
 from runtime.config.settings import machine_file
-from runtime.engines import state
+from runtime.engines.pi.engine import STATE
 
 _SECRET_FILE = re.compile(
     r".*\.(?:pem|key|p12|pfx|jks|keystore|ppk|kdbx|tfstate)|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?"
@@ -27,7 +27,7 @@ def is_secret(path: Path) -> bool:
 
 
 def pi_folder() -> Path:
-    return state.folder("pi", os.environ)
+    return STATE.path(os.environ)
 
 
 def own_folders() -> list[Path]:

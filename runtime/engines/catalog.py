@@ -1,51 +1,37 @@
-"""Facts about each engine: its program, its reasoning levels, and how to install it and log in."""
+"""Every engine, by its name, and where its program is."""
 
 import os
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+from runtime.engines.acp.agents import AGENTS
+from runtime.engines.claude_code.engine import CLAUDE_CODE
+from runtime.engines.codex.engine import CODEX
+from runtime.engines.command.engine import COMMAND
+from runtime.engines.cursor.engine import CURSOR
+from runtime.engines.descriptor import Engine, home
 from runtime.engines.events import EngineChoice, EngineName
+from runtime.engines.grok.engine import GROK
+from runtime.engines.pi.engine import PI
 
-LADDERS: dict[EngineName, tuple[str, ...]] = {
-    "pi": ("off", "minimal", "low", "medium", "high", "xhigh", "max"),
-    "claude_code": ("low", "medium", "high", "xhigh", "max", "ultracode"),
-    "codex": ("low", "medium", "high", "xhigh", "max", "ultra"),
-    "cursor": (),
-    "grok": ("low", "medium", "high", "xhigh"),
-    "command": (),
+# In the order in which a new roster takes them.
+ENGINES: dict[EngineName, Engine] = {
+    engine.name: engine for engine in (CLAUDE_CODE, CODEX, PI, CURSOR, GROK, *AGENTS, COMMAND)
 }
+FINDABLE = tuple(name for name, engine in ENGINES.items() if engine.program)  # they need no `command:`
+DEFAULT = next(name for name, engine in ENGINES.items() if engine.is_default)
 _LEVELS = ("off", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "ultracode")
-CLAUDE_ALIASES = ("fable", "opus", "sonnet", "haiku")
 
-# The program's name, and the variable that overrides it.
-PROGRAMS: dict[EngineName, tuple[str, str]] = {
-    "pi": ("pi", "PI_PATH"),
-    "claude_code": ("claude", "CLAUDE_PATH"),
-    "codex": ("codex", "CODEX_PATH"),
-    "cursor": ("cursor-agent", "CURSOR_AGENT_PATH"),
-    "grok": ("grok", "GROK_PATH"),
-}
-_INSTALL: dict[EngineName, str] = {
-    "pi": "Install it with `npm install -g @earendil-works/pi-coding-agent`, or set PI_PATH.",
-    "claude_code": "Install it with `npm install -g @anthropic-ai/claude-code`, or set CLAUDE_PATH.",
-    "codex": "Install it with `npm install -g @openai/codex`, or set CODEX_PATH.",
-    "cursor": "Install the Cursor CLI from cursor.com, or set CURSOR_AGENT_PATH.",
-    "grok": "Install Grok Build from x.ai, or set GROK_PATH.",
-    "command": "Set the agent's `command:` to an executable file or a program on PATH.",
-}
-LOGIN_HINTS: dict[EngineName, str] = {
-    "pi": "Log in with `pi auth login PROVIDER`, or set that provider's key.",
-    "claude_code": "Log in with `claude auth login`.",
-    "codex": "Log in with `codex login`.",
-    "cursor": "Log in with `cursor-agent login`.",
-    "grok": "Log in with `grok login`.",
-}
+
+def named(word: str) -> EngineName | None:
+    """An engine may also go by the name of its program."""
+    return next((name for name, each in ENGINES.items() if word and word in (name, each.program)), None)
 
 
 def clamp(engine: EngineName, level: str) -> str:
     """The nearest level that the engine has, or "" (its default) if it has none or `level` is unknown."""
-    return nearest(LADDERS[engine], level)
+    return nearest(ENGINES[engine].levels, level)
 
 
 def nearest(ladder: tuple[str, ...], level: str) -> str:
@@ -55,29 +41,21 @@ def nearest(ladder: tuple[str, ...], level: str) -> str:
 
 
 def install_hint(engine: EngineName) -> str:
-    return _INSTALL[engine]
-
-
-def home(env: Mapping[str, str]) -> Path:
-    return Path(env.get("HOME") or Path.home())
+    return ENGINES[engine].install_hint
 
 
 def program_name(target: EngineChoice, env: Mapping[str, str]) -> str:
-    if target.engine == "command":
-        return target.command[0] if target.command else ""
-    name, override = PROGRAMS[target.engine]
-    return env.get(override) or name
+    engine = ENGINES[target.engine]
+    return (env.get(engine.override) or engine.program) if engine.program else "".join(target.command[:1])
 
 
 def locate(target: EngineChoice, env: Mapping[str, str], cwd: Path = Path()) -> str | None:
     """The absolute path of the target's program. A `command:` such as `./agent` starts from `cwd`."""
-    name = program_name(target, env)
+    engine, name = ENGINES[target.engine], program_name(target, env)
     if name.startswith("~/"):
         name = str(home(env) / name[2:])
-    elif target.engine == "command" and os.sep in name:
+    elif not engine.program and os.sep in name:
         name = str(cwd.absolute() / name)
-    folders = os.get_exec_path(env)
-    if target.engine == "grok":
-        folders.append(str(home(env) / ".grok" / "bin"))  # where its installer puts it
+    folders = os.get_exec_path(env) + [str(home(env) / engine.also_in)] * bool(engine.also_in)
     found = shutil.which(name, path=os.pathsep.join(folders))
     return str(Path(found).absolute()) if found else None

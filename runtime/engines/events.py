@@ -8,7 +8,7 @@ from typing import Any, Literal
 from runtime.base.processes.executor import Executor
 from runtime.engines.edits import Edit
 
-EngineName = Literal["pi", "claude_code", "codex", "cursor", "grok", "command"]
+EngineName = str  # a key of the catalog
 Billing = Literal["subscription", "api"]
 FailureKind = Literal["login", "limit", "throttle", "missing", "crash", "overflow", "stall"]
 ToolKind = Literal["read", "write", "command", "other"]
@@ -44,7 +44,7 @@ class EngineChoice:
     model: str = ""  # empty: the engine's own default
     level: str = ""  # reasoning depth, clamped to the engine's ladder when sent
     billing: Billing = "subscription"
-    command: tuple[str, ...] = ()  # the `command` engine's program
+    command: tuple[str, ...] = ()  # for an engine that has no program of its own
 
     def __str__(self) -> str:
         return f"{self.engine} {self.model}".strip()

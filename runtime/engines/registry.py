@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from runtime.engines.acp.agents import AGENTS
 from runtime.engines.claude_code.adapter import ClaudeCode
 from runtime.engines.codex.adapter import Codex
 from runtime.engines.command.adapter import Command
@@ -20,6 +21,12 @@ class Engine:
     open: Callable[[Request], Session]  # a new session, or the one that the request names; it starts nothing
 
 
+def _acp(request: Request) -> Session:
+    from runtime.engines.acp.session import AcpSession
+
+    return AcpSession(request)
+
+
 ENGINES: dict[EngineName, Engine] = {
     "pi": Engine(partial(ProcessSession, Pi)),
     "claude_code": Engine(partial(ProcessSession, ClaudeCode)),
@@ -27,4 +34,5 @@ ENGINES: dict[EngineName, Engine] = {
     "cursor": Engine(partial(ProcessSession, Cursor)),
     "grok": Engine(partial(ProcessSession, Grok)),
     "command": Engine(partial(ProcessSession, Command)),
+    **{agent.name: Engine(_acp) for agent in AGENTS},
 }

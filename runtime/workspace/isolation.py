@@ -13,6 +13,7 @@ from runtime.base.processes.sandbox import Kind, Rule, Sandbox
 from runtime.base.processes.sandbox_trial import best_kind
 from runtime.config.roster.models import RosterFile
 from runtime.engines import catalog
+from runtime.engines.events import EngineChoice
 from runtime.git.repo import Repo
 
 # These hand paths to a server outside the sandbox, for which the checkout's path is the real checkout.
@@ -40,7 +41,7 @@ async def choose(repo: Repo, settings: RosterFile, commands: Iterable[str] = ())
     if not settings.sandbox.enabled:
         return Isolation(why_none="`sandbox.enabled` is false")
     env = os.environ
-    programs = [shutil.which(env.get(variable) or name) for name, variable in catalog.PROGRAMS.values()]
+    programs = [catalog.locate(EngineChoice(name), env) for name in catalog.FINDABLE]
     kind, passed_over = await best_kind(env, [*filter(None, programs)])
     if not kind:
         return Isolation(why_none="; ".join(f"{name}: {why}" for name, why in passed_over.items()))

@@ -4,13 +4,13 @@ import asyncio
 import shlex
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, cast, get_args
+from typing import Any
 
 from textual.app import App
 
 from runtime.base.errors import ImpError
-from runtime.config.roster.llm import billing_warning
-from runtime.engines.catalog import LADDERS, nearest
+from runtime.engines.billing import billing_warning
+from runtime.engines.catalog import ENGINES, nearest
 from runtime.engines.events import EngineChoice, EngineName
 from screens.agents.parts import RosterState
 from widgets.agents.engines import state_of
@@ -24,18 +24,18 @@ class Chooser:
         self._app, self._roster_state, self._tell = app, roster_state, tell
 
     async def all_three(self, now: EngineChoice) -> EngineChoice | None:
-        options = {engine: self._standing(engine) for engine in get_args(EngineName)}
+        options = {engine: self._standing(engine) for engine in ENGINES}
         engine = await self._app.push_screen_wait(Choose("Engine", options, current=now.engine))
         if engine is None:
             return None
         if engine != now.engine:
-            now = EngineChoice(cast(EngineName, engine), level=now.level, billing=now.billing)
+            now = EngineChoice(engine, level=now.level, billing=now.billing)
         target = await self.model(now)
         return target and await self.level(target)
 
     async def model(self, now: EngineChoice) -> EngineChoice | None:
-        if now.engine == "command":
-            prompt = "The program and its arguments. It gets the prompt on stdin."
+        if about := ENGINES[now.engine].about:
+            prompt = f"The command line of {about}."
             line = await self._app.push_screen_wait(
                 Ask("Command", prompt, shlex.join(now.command), act=_argv)
             )
@@ -71,13 +71,13 @@ class Chooser:
             if listing.done()
             else ()
         )
-        return next(iter(own), ()) or LADDERS[target.engine]
+        return next(iter(own), ()) or ENGINES[target.engine].levels
 
     def _standing(self, engine: EngineName) -> str:
         statuses = self._roster_state.statuses
         states = [state_of(account, statuses) for account in statuses if account.engine == engine]
-        if engine == "command" or not states:
-            return "any program" if engine == "command" else ""
+        if ENGINES[engine].about or not states:
+            return ENGINES[engine].about
         best = min(states, key=lambda state: (bool(state.fix), state.tone != "good"))
         return f"{best.mark} {best.words}"
 

@@ -15,7 +15,7 @@ from runtime.base.errors import ImpError
 from runtime.config.roster import saving
 from runtime.config.roster.agent import Agent
 from runtime.config.roster.draft import Draft, Prompt
-from runtime.config.roster.llm import billing_warning
+from runtime.engines.billing import billing_warning
 from runtime.engines.catalog import nearest
 from runtime.engines.events import Billing, EngineChoice
 from screens.agents.choosing import Chooser

@@ -10,9 +10,10 @@ from textual.reactive import var
 from runtime.base.errors import ImpError
 from runtime.config.roster.draft import Draft
 from runtime.engines import login
-from runtime.engines.catalog import PROGRAMS, install_hint, locate
+from runtime.engines.catalog import FINDABLE, install_hint, locate
+from runtime.engines.descriptor import Model
 from runtime.engines.events import EngineChoice, EngineName
-from runtime.engines.login import Model, Status
+from runtime.engines.login import Status
 from runtime.git.command import outside_git
 from runtime.project import ROSTER, Project
 from runtime.trace.feed import Feed
@@ -115,7 +116,7 @@ class RosterState(Part):
             return [agent.chain[0] for agent in agents]
         used = [target for agent in agents for target in agent.chain]
         return used + [
-            EngineChoice(name) for name in PROGRAMS if all(target.engine != name for target in used)
+            EngineChoice(name) for name in FINDABLE if all(target.engine != name for target in used)
         ]
 
     def _stamp_files(self) -> dict[str, object]:

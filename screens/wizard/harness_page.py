@@ -3,8 +3,8 @@
 import asyncio
 
 from runtime.base.errors import ImpError
-from runtime.config.harness.stamp import FOLDERS
-from runtime.config.roster.found import ENGINES, installed_engines
+from runtime.config.roster.found import installed_engines
+from runtime.engines.catalog import ENGINES, FINDABLE
 from runtime.engines.events import EngineName
 from screens.wizard.page import Page
 from widgets.spans import Line, Row, column
@@ -24,7 +24,7 @@ class HarnessPage(Page):
             return {}
         ticked, found = self._ticked(), installed_engines(self.wizard.engines.result())
         rows: dict[str, Row] = {}
-        for engine in ENGINES:
+        for engine in FINDABLE:
             is_there = engine in (self.wizard.survey.stamped or ())
             rows[engine] = [
                 (" ✓  " if is_there else "[x] ", "good") if engine in ticked else ("[ ] ", "plain"),
@@ -36,7 +36,9 @@ class HarnessPage(Page):
     def detail(self, key: str) -> list[Line]:
         if not key:
             return [Line("… asking the engines", "quiet")]
-        folders = ", ".join(f"{folder}/" for folder in (*filter(None, FOLDERS[key]), "ai-docs"))
+        folders = ", ".join(
+            f"{folder}/" for folder in (*filter(None, ENGINES[key].harness.folders), "ai-docs")
+        )
         return [
             Line(f"It goes into {folders} and AGENTS.md."),
             Line("Chat and `imp pi` have the commands and skills either way.", "quiet"),
@@ -46,7 +48,7 @@ class HarnessPage(Page):
         if key in (self.wizard.survey.stamped or ()):
             raise ImpError("An install takes nothing away.")
         ticked = {*self._ticked()} ^ {key}
-        self.wizard.answer(harness=[engine for engine in ENGINES if engine in ticked] or "none")
+        self.wizard.answer(harness=[engine for engine in FINDABLE if engine in ticked] or "none")
 
     def _ticked(self) -> list[EngineName]:
         wizard = self.wizard

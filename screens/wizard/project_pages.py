@@ -6,7 +6,8 @@ from pathlib import Path
 
 from runtime.base import text
 from runtime.base.errors import ImpError
-from runtime.config.roster.found import ENGINES, best_engines
+from runtime.config.roster.found import best_engines
+from runtime.engines.catalog import FINDABLE
 from runtime.engines.events import EngineName
 from runtime.setup.install.answers import Answers
 from runtime.setup.install.apply import Unfinished
@@ -30,7 +31,7 @@ class EnginesPage(Page):
         rows: dict[str, Row] = {}
         order = self._order()
         roles = dict(zip(order, ["builds" + " and reviews" * (len(order) == 1), "reviews"], strict=False))
-        for engine in ENGINES:
+        for engine in FINDABLE:
             mark, words, tone, fix = self._state(engine)
             mark, tone = ("○", "quiet") if fix else (mark, tone)  # nothing is wrong with not having one
             role = roles.get(engine, "stands in" * (engine in order))
@@ -43,14 +44,13 @@ class EnginesPage(Page):
         return rows
 
     def detail(self, key: str) -> list[Line]:
-        fix = self._state(ENGINES[ENGINES.index(key)]).fix
+        fix = self._state(key).fix
         roles = "In a new roster the first engine builds and the second reviews. The others stand in."
         return [*[Line(fix, "warn"), Line()] * bool(fix), Line(roles, "quiet")]
 
     async def lead(self, key: str) -> None:
         await self.work()
-        engine = ENGINES[ENGINES.index(key)]
-        self.wizard.answer(engines=list(dict.fromkeys([engine, *self._order()])))
+        self.wizard.answer(engines=list(dict.fromkeys([key, *self._order()])))
 
     def _order(self) -> list[EngineName]:
         found = self.wizard.engines

@@ -6,7 +6,6 @@ import pytest
 
 from imp_tui.app import Cockpit
 from runtime.config.roster.load import load_roster
-from runtime.engines.catalog import PROGRAMS
 from runtime.engines.events import EngineChoice
 from runtime.trace import queries
 from runtime.trace.ledger import Tally
@@ -15,6 +14,7 @@ from screens.agents.parts import RosterState
 from screens.frame import frame_text
 from tests.screens.conftest import User
 from tests.screens.test_snapshots import sizes
+from tests.support.machine import PROGRAMS
 from tests.support.project import wait_for
 
 ROSTER = """\

@@ -1,7 +1,7 @@
 import json
 
-from runtime.engines.catalog import PROGRAMS
 from tests.support.json_server import json_server
+from tests.support.machine import PROGRAMS
 
 
 async def test_the_form_keeps_what_was_typed_and_never_shows_the_key(stage, cockpit, home, monkeypatch):

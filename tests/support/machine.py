@@ -4,8 +4,9 @@ import shutil
 from functools import partial
 
 from runtime.config.harness import stamp
-from runtime.engines.catalog import PROGRAMS
+from runtime.engines.catalog import ENGINES, FINDABLE
 
+PROGRAMS = {name: (ENGINES[name].program, ENGINES[name].override) for name in FINDABLE}
 LOGGED_IN = """echo '{"loggedIn": true}'"""
 HOOK = {"matcher": "Edit", "hooks": [{"type": "command", "command": "guard"}]}
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from runtime.config.roster.agent import Agent
-from runtime.config.roster.llm import billing_warning
-from runtime.engines.catalog import PROGRAMS
+from runtime.engines.billing import billing_warning
+from runtime.engines.catalog import ENGINES, FINDABLE
 from runtime.engines.events import EngineChoice, EngineName
 from runtime.engines.login import Status
 from widgets.spans import Line, Tone, column
@@ -30,10 +30,10 @@ class State(NamedTuple):
 
 
 def account_of(target: EngineChoice) -> Account:
-    if target.engine == "pi":
-        return Account("pi", target.model.partition("/")[0])
-    if target.engine == "command":
-        return Account("command", "".join(target.command[:1]))
+    if ENGINES[target.engine].has_providers:
+        return Account(target.engine, target.model.partition("/")[0])
+    if target.command:
+        return Account(target.engine, target.command[0])
     return Account(target.engine, "API billing" if target.billing == "api" else "")
 
 
@@ -45,7 +45,7 @@ def state_of(account: Account, statuses: Statuses) -> State:
         return State("✗", "not installed", "bad", status.fix)
     if status.logged_in is False:
         return State("✗", "logged out", "bad", status.fix)
-    if status.logged_in or account.engine == "command":
+    if status.logged_in or not ENGINES[account.engine].program:
         return State("✓", "logged in" if status.logged_in else "installed", "good")
     return State("?", "installed, login unknown", "plain")
 
@@ -69,7 +69,7 @@ def engine_lines(agents: Mapping[str, Agent], statuses: Statuses, room: int) -> 
             users.setdefault(account_of(target), {})[name] = None
             if warning := billing_warning(target):
                 lines.append(Line(warning, "warn", [("! ", "warn"), *column(name, 11, "warn")]))
-    spare = [Account(engine) for engine in PROGRAMS if all(used.engine != engine for used in users)]
+    spare = [Account(engine) for engine in FINDABLE if all(used.engine != engine for used in users)]
     for account in sorted(users, key=lambda account: not state_of(account, statuses).fix) + spare:
         mark, words, tone, fix = state_of(account, statuses)
         if fix and account not in users:

@@ -3,9 +3,9 @@
 import shlex
 
 from runtime.config.roster.agent import Agent, level_for
-from runtime.config.roster.llm import billing_warning
 from runtime.config.roster.models import MOST_FALLBACKS, AgentEntry
-from runtime.engines.catalog import LADDERS, clamp, nearest
+from runtime.engines.billing import billing_warning
+from runtime.engines.catalog import ENGINES, clamp, nearest
 from runtime.engines.events import EngineChoice
 from widgets.agents.engines import State, Statuses, account_of, state_of
 from widgets.spans import Line, Row, Span, column, paragraphs
@@ -70,7 +70,7 @@ def agent_lines(agent: Agent, entry: AgentEntry, statuses: Statuses) -> list[Lin
         Line(lead=field_row(name, value, 0)[0])
         if len(value) > 1
         else Line(*value[0], column(name, 13, "strong"))
-        for name, value in fields(agent, entry, statuses, LADDERS[agent.chain[0].engine]).items()
+        for name, value in fields(agent, entry, statuses, ENGINES[agent.chain[0].engine].levels).items()
         if name != ADD
     ]
     for title, prompt in (("System prompt", agent.system), ("User prompt", agent.template)):

@@ -5,15 +5,17 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from runtime.chat.transcripts.lines import opening
-from runtime.engines import state
-from runtime.engines.catalog import home
+from runtime.engines.claude_code.engine import STATE as CLAUDE_STATE
+from runtime.engines.codex.home import STATE as CODEX_STATE
+from runtime.engines.descriptor import home
 from runtime.engines.fields import Json
+from runtime.engines.pi.engine import STATE as PI_STATE
 from runtime.engines.session_files.model import Program
 
 
 def session_files(root: Path, env: Mapping[str, str], everywhere: bool) -> Iterator[tuple[Path, Program]]:
     """The files that may be of the project at `root`. Only the folder named inside one settles it."""
-    pi, claude = state.folder("pi", env), state.folder("claude_code", env)
+    pi, claude = PI_STATE.path(env), CLAUDE_STATE.path(env)
     prefix = "" if everywhere else _letters(str(root))[:80]  # claude cuts a long name short
     stores: dict[Program, Path] = {"pi": pi / "sessions", "claude_code": claude / "projects"}
     for program, store in stores.items():
@@ -23,7 +25,7 @@ def session_files(root: Path, env: Mapping[str, str], everywhere: bool) -> Itera
     chosen = [env.get("PI_CODING_AGENT_SESSION_DIR"), *map(_session_dir, (root / ".pi", pi))]
     for name in filter(None, chosen):
         yield from ((path, "pi") for path in (root / _expand(name, env)).glob("*.jsonl"))
-    for path in (state.folder("codex", env) / "sessions").glob("*/*/*/rollout-*.jsonl"):
+    for path in (CODEX_STATE.path(env) / "sessions").glob("*/*/*/rollout-*.jsonl"):
         yield path, "codex"
 
 

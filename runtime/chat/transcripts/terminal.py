@@ -11,9 +11,9 @@ from typing import NamedTuple, NoReturn
 
 from runtime.base.errors import ImpError
 from runtime.config.harness.packaged import packaged
-from runtime.config.harness.stamp import EXTENSIONS
 from runtime.engines.catalog import install_hint, locate, program_name
 from runtime.engines.events import EngineChoice
+from runtime.engines.pi.engine import PI
 from runtime.engines.session_files.model import Program, Session
 from runtime.project import Project
 
@@ -78,7 +78,7 @@ def _pi(project: Project, arguments: list[str]) -> list[str]:
         return [program, *arguments]
     end = arguments.index("--") if "--" in arguments else len(arguments)
     options, harness = arguments[:end], packaged("pi")
-    lacks_guard = project.is_set_up and not (project.root / EXTENSIONS).exists()
+    lacks_guard = project.is_set_up and not (project.root / PI.harness.extensions).exists()
     if lacks_guard and not {"--no-extensions", "-ne"}.intersection(options):
         options += ["-e", str(harness.extensions)]
     return [program, *options, "-e", str(harness.loader), *arguments[end:]]

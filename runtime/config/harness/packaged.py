@@ -11,6 +11,8 @@ from platformdirs import user_cache_path
 from runtime.base.files import write_private
 from runtime.config.harness import stamp
 from runtime.config.harness.sources import sources
+from runtime.engines.catalog import ENGINES
+from runtime.engines.descriptor import Folders
 
 
 class Packaged(NamedTuple):
@@ -57,34 +59,35 @@ def packaged(engine: str, for_run: bool = False) -> Packaged:
 
 def run_skills(engine: str, root: Path) -> list[Path]:
     """The folders of the skills that a run's engine is told of. The project's copy of one wins."""
-    if engine not in stamp.FOLDERS:
+    if not ENGINES[engine].program:
         return []
-    own = root / stamp.FOLDERS[engine].skills
+    harness = ENGINES[engine].harness
+    own = root / harness.folders.skills
     skills = sorted(file.parent for file in packaged(engine, for_run=True).skills.glob("*/SKILL.md"))
     lacking = [skill for skill in skills if not (own / skill.name).is_dir()]
-    if engine == "pi":  # the only one that does not load the project's by itself
+    if harness.takes_skills == "folders":
         return [skill if skill in lacking else own / skill.name for skill in skills]
-    return skills if lacking and engine == "claude_code" else lacking  # a plugin comes whole
+    return skills if lacking and harness.takes_skills == "plugin" else lacking  # a plugin comes whole
 
 
 def skills_text(engine: str, root: Path) -> str:
     """For the system text of an engine that has no flag for skills."""
-    files = (
-        [] if engine in ("pi", "claude_code") else [each / "SKILL.md" for each in run_skills(engine, root)]
-    )
+    if ENGINES[engine].harness.takes_skills != "text":
+        return ""
+    files = [each / "SKILL.md" for each in run_skills(engine, root)]
     lines = [f"- {file}: {re.findall('description: (.*)', file.read_text('utf-8'))[0]}" for file in files]
     return "\n".join(["\n\n## Skills\n\nRead one when it fits the work.\n", *lines]) if lines else ""
 
 
 def _files(engine: str, place: Packaged, for_run: bool) -> dict[str, str]:
-    folders = stamp.Folders(str(place.skills))
+    folders = Folders(str(place.skills))
     if for_run:
         texts = stamp.texts(engine, folders).items()
         return {name: text for name, text in texts if Path(name).parent != place.skills / "routing"}
-    if engine in stamp.FOLDERS and stamp.FOLDERS[engine].commands:
+    if ENGINES[engine].harness.folders.commands:
         folders = folders._replace(commands=str(place.commands), agents=str(place.agents))
     found = stamp.texts(engine, folders)
-    if engine == "pi":
+    if ENGINES[engine].harness.extensions:
         found |= stamp.extensions(str(place.extensions))
         found |= {str(place.root / name): text for name, text in sources("packaged").items()}
     return found

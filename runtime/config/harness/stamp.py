@@ -2,36 +2,23 @@
 
 import json
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from copy import deepcopy
+from typing import Any
 
 from runtime.config.harness.sources import Command, commands, sources
+from runtime.engines.catalog import ENGINES, FINDABLE
+from runtime.engines.descriptor import Folders, Harness
 
-EXTENSIONS = ".pi/extensions/imp"
-
-
-class Folders(NamedTuple):
-    """Where an engine looks. One that takes no commands has no use for the specialists that they call."""
-
-    skills: str
-    commands: str = ""
-    agents: str = ""
-
-
-FOLDERS = {
-    "claude_code": Folders(".claude/skills", ".claude/commands", ".claude/agents"),
-    "codex": Folders(".agents/skills"),
-    "pi": Folders(".agents/skills", ".pi/prompts", ".pi/agents"),
-    "cursor": Folders(".agents/skills", ".cursor/commands", ".cursor/agents"),
-    "grok": Folders(".agents/skills"),
-}
+FOLDERS = {name: ENGINES[name].harness.folders for name in FINDABLE}
 
 
 def files(engines: Collection[str]) -> dict[str, str]:
     """Whole files, which `imp update` refreshes."""
     found: dict[str, str] = {}
-    for engine in (engine for engine in FOLDERS if engine in engines):
-        found |= texts(engine, FOLDERS[engine])
-    return found | (extensions(EXTENSIONS) if "pi" in engines else {})
+    for engine, harness in _harnesses(engines).items():
+        found |= texts(engine, harness.folders)
+        found |= extensions(harness.extensions) if harness.extensions else {}
+    return found
 
 
 def texts(engine: str, folders: Folders) -> dict[str, str]:
@@ -69,51 +56,25 @@ def scaffold() -> dict[str, str]:
 
 def blocks(engines: Collection[str]) -> dict[str, dict[str, str]]:
     """By file, the text of each marked block, without its markers."""
-    return {
-        name: {"harness": text}
-        for name, text in sources("blocks").items()
-        if name != "CLAUDE.md" or "claude_code" in engines
-    }
+    own = {harness.instructions for harness in _harnesses(engines).values()}
+    others = {harness.instructions for harness in _harnesses(ENGINES).values()} - own
+    return {name: {"harness": text} for name, text in sources("blocks").items() if name not in others}
 
 
 def settings(engines: Collection[str]) -> dict[str, dict[str, Any]]:
     """By JSON file, what to merge into it. A list's items are added to those that are there."""
-    found: dict[str, dict[str, Any]] = {}
-    if "claude_code" in engines:
-        hooks = [{"type": "command", "command": _hook("claude")}]
-        found[".claude/settings.json"] = {
-            "hooks": {
-                "SessionStart": [{"hooks": hooks}],
-                "PreToolUse": [{"matcher": "Bash|Edit|MultiEdit|NotebookEdit|Write", "hooks": hooks}],
-            }
-        }
-    if "cursor" in engines:
-        found[".cursor/hooks.json"] = {
-            "version": 1,
-            "hooks": {
-                "beforeShellExecution": [{"command": _hook("cursor")}],
-                "preToolUse": [{"command": _hook("cursor"), "matcher": "Write|Delete"}],
-            },
-        }
-    return found
+    harnesses = _harnesses(engines).values()
+    return deepcopy({file: added for harness in harnesses for file, added in harness.settings.items()})
 
 
-def _hook(engine: str) -> str:
-    """`{}` is "no opinion": for a run's own agents, and wherever imp is missing, too old or failing."""
-    return f"[ -z \"$FIA_FDA_RUN\" ] && imp hook {engine} 2>/dev/null || echo '{{}}'"
+def _harnesses(engines: Collection[str]) -> dict[str, Harness]:
+    return {name: ENGINES[name].harness for name in FINDABLE if name in engines}
 
 
 def _rendered(command: Command, name: str, engine: str) -> str:
-    if engine == "cursor":  # it reads no front matter, and appends the arguments
-        body = command.body.replace("$ARGUMENTS", "(whatever the user typed after the command)")
-        return f"{command.front['description']}.\n\n{body}"
     front = {key: value for key, value in command.front.items() if key != "alias"}
-    if engine == "pi" and name != command.names[-1]:
-        front["description"] = f"Type /{command.names[-1]} in Pi's terminal, where /{name} is Pi's own"
-    if engine == "claude_code":  # only a person starts one, so it costs no context and no run's agent sees it
-        front["disable-model-invocation"] = "true"
-    lines = "".join(f"{key}: {value}\n" for key, value in front.items())
-    return f"---\n{lines}---\n\n{command.body}"
+    stands_for = command.names[-1] if name != command.names[-1] else ""
+    return ENGINES[engine].harness.command_file(front, command.body, stands_for)
 
 
 def _listed(command: Command) -> str:

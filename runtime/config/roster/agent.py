@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from runtime.config.roster.models import Depth
+from runtime.engines.catalog import ENGINES
 from runtime.engines.events import EngineChoice, EngineName
 
 
@@ -28,8 +29,8 @@ class Agent:
 
 
 def level_for(engine: EngineName, *layers: Depth) -> str:
-    """Pi calls it `thinking` and the others `effort`. Where a layer has both, the engine's word wins."""
+    """Engines call it `thinking` or `effort`. Where a layer has both, the engine's word wins."""
     for layer in layers:
-        if level := (layer.thinking or layer.effort) if engine == "pi" else (layer.effort or layer.thinking):
+        if level := getattr(layer, ENGINES[engine].level_key) or layer.effort or layer.thinking:
             return level
     return ""

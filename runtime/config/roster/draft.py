@@ -15,7 +15,7 @@ from runtime.config.roster import rewrite
 from runtime.config.roster.llm import retarget
 from runtime.config.roster.load import Roster, resolve, roster_source
 from runtime.config.roster.models import MOST_FALLBACKS, AgentEntry
-from runtime.engines.catalog import LADDERS, clamp
+from runtime.engines.catalog import ENGINES, clamp
 from runtime.engines.events import EngineChoice
 from runtime.project import ROSTER, Project
 
@@ -114,7 +114,7 @@ class Draft:
         target, level_given = retarget(self._at(name, 0), choice, repr(choice))
         if level:
             target, level_given = replace(target, level=level.strip().lower()), True
-        if level_given and target.level not in (ladder := LADDERS[target.engine]):
+        if level_given and target.level not in (ladder := ENGINES[target.engine].levels):
             has = f"It has {', '.join(ladder)}." if ladder else "It takes none."
             raise UsageError(f"{target.engine} has no level `{target.level}`. {has}")
         return self.set_target(name, 0, target)
@@ -208,7 +208,7 @@ class Draft:
         write(lambda now: now.model != target.model, model="")  # else it would be inherited
         write(lambda now: now.billing != target.billing, billing=target.billing)
         level = clamp(engine, target.level)
-        keys = {"thinking" if engine == "pi" else "effort": level}
+        keys: dict[str, str] = {ENGINES[engine].level_key: level}
         write(
             lambda now: clamp(engine, now.level) != level,
             **(keys if level else {"thinking": None, "effort": None}),

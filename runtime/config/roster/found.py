@@ -11,12 +11,10 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from runtime.base.files import write_private
-from runtime.engines.catalog import locate
+from runtime.engines.catalog import FINDABLE, locate
 from runtime.engines.events import EngineChoice, EngineName
 from runtime.engines.login import Status, probe
 from runtime.project import Project
-
-ENGINES: tuple[EngineName, ...] = ("claude_code", "codex", "pi", "cursor", "grok")
 
 Engines = Mapping[EngineName, Status]
 
@@ -24,8 +22,8 @@ _REMEMBERED_SECONDS = 600
 
 
 async def find_engines() -> Engines:
-    found = await asyncio.gather(*(probe(EngineChoice(engine), os.environ) for engine in ENGINES))
-    return dict(zip(ENGINES, found, strict=True))
+    found = await asyncio.gather(*(probe(EngineChoice(engine), os.environ) for engine in FINDABLE))
+    return dict(zip(FINDABLE, found, strict=True))
 
 
 def installed_engines(engines: Engines) -> list[EngineName]:
@@ -35,7 +33,7 @@ def installed_engines(engines: Engines) -> list[EngineName]:
 def best_engines(engines: Engines) -> list[EngineName]:
     installed = installed_engines(engines)
     usable = [engine for engine in installed if engines[engine].logged_in is not False]
-    return usable or installed or [ENGINES[0]]
+    return usable or installed or [FINDABLE[0]]
 
 
 def known_engines() -> Engines:
@@ -43,8 +41,8 @@ def known_engines() -> Engines:
     logged_out = []
     with suppress(OSError):
         logged_out = _logged_out_file().read_text(errors="replace").split()
-    paths = {engine: locate(EngineChoice(engine), os.environ) for engine in ENGINES}
-    return {name: Status(bool(paths[name]), False if name in logged_out else None, "") for name in ENGINES}
+    paths = {engine: locate(EngineChoice(engine), os.environ) for engine in FINDABLE}
+    return {name: Status(bool(paths[name]), False if name in logged_out else None, "") for name in FINDABLE}
 
 
 def ask_logins(project: Project) -> None:

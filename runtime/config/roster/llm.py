@@ -8,18 +8,8 @@ from typing import get_args
 from runtime.base.errors import UsageError
 from runtime.config.roster.load import Roster
 from runtime.config.roster.models import Level
+from runtime.engines.catalog import DEFAULT, ENGINES, named
 from runtime.engines.events import EngineChoice, EngineName
-
-ENGINES: dict[str, EngineName] = {name: name for name in get_args(EngineName)} | {"claude": "claude_code"}
-
-_CLAUDE = r"(?:sonnet|opus|haiku|fable|opusplan)(?:\[\w+\])?$|claude-"
-_FAMILIES: list[tuple[str, EngineName]] = [
-    (r".+/", "pi"),
-    (_CLAUDE, "claude_code"),
-    (r"grok-", "grok"),
-    (r"gpt-|o\d|codex-", "codex"),
-    (r"composer-", "cursor"),
-]
 
 
 def apply_llm(roster: Roster, specs: Sequence[str]) -> Roster:
@@ -50,24 +40,20 @@ def retarget(current: EngineChoice, choice: str, label: str) -> tuple[EngineChoi
             f"The levels are {', '.join(get_args(Level))}."
         )
     prefix, _, rest = words[0].partition(":")
-    if prefix.lower() in ENGINES:
-        engine, model = ENGINES[prefix.lower()], rest
+    if engine := named(prefix.lower()):
+        model = rest
     else:
-        model = words[0]
-        engine = next((name for family, name in _FAMILIES if re.match(family, model, re.I)), current.engine)
-    if engine == "command" and not current.command:
+        engine, model = _engine_of(words[0], current.engine), words[0]
+    command = current.command if engine == current.engine else ()
+    if not (ENGINES[engine].program or command):
         raise UsageError(f"{label}: the roster gives this agent no `command` to run.")
-    command = current.command if engine == "command" else ()
     return EngineChoice(engine, model, level or current.level, current.billing, command), bool(level)
 
 
-def billing_warning(target: EngineChoice) -> str:
-    """Pi itself warns of this only in its own screen. `billing: api` says that the user knows."""
-    if target.engine != "pi" or target.billing == "api":
-        return ""
-    if not re.match(f"anthropic/|{_CLAUDE}", target.model.partition(":")[0], re.I):
-        return ""
-    return (
-        f"Through Pi, {target.model} is billed per token, even with a Claude subscription. "
-        "The claude_code engine uses your plan."
+def _engine_of(model: str, current: EngineName) -> EngineName:
+    if "/" in model:  # a provider's
+        return current if ENGINES[current].has_providers else DEFAULT
+    owners = (
+        name for name, each in ENGINES.items() if each.families and re.match(each.families, model, re.I)
     )
+    return next(owners, current)

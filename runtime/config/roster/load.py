@@ -14,6 +14,7 @@ from runtime.config.roster.found import best_engines, known_engines
 from runtime.config.roster.models import Choice, RosterFile
 from runtime.config.roster.roster_text import roster_text
 from runtime.config.roster.validate import fault, suggestion, validate
+from runtime.engines.catalog import DEFAULT, ENGINES
 from runtime.engines.events import EngineChoice, EngineName
 from runtime.project import ROSTER, Project
 
@@ -88,9 +89,9 @@ def _agent(file: YamlFile, settings: RosterFile, index: int, read_prompt: Callab
     shared = defaults.model_copy(update={"coding_agent": defaults.coding_agent or chain[0].engine})
     chain += [_target([choice, entry, shared]) for choice in inherited("fallbacks") or ()]
     for position, target in enumerate(chain):
-        if target.engine == "command" and not target.command:
+        if not (ENGINES[target.engine].program or target.command):
             place: list[str | int] = ["fallbacks", position - 1] if position else []
-            problem = "the `command` engine needs a program, as in `command: [my-agent, --yes]`."
+            problem = f"the `{target.engine}` engine needs a program, as in `command: [my-agent, --yes]`."
             raise fault(file, ["agents", index, *place, "command"], problem)
     role = f"{name}.md" if (_PROMPTS / f"{name}.md").is_file() else "_any.md"
     return Agent(
@@ -106,17 +107,21 @@ def _agent(file: YamlFile, settings: RosterFile, index: int, read_prompt: Callab
 
 
 def _target(layers: Sequence[Choice]) -> EngineChoice:
-    engine: EngineName = _first("coding_agent", layers) or "pi"
+    engine: EngineName = _first("coding_agent", layers) or DEFAULT
     # A model's name means nothing to another engine, so it is only inherited along with the engine.
     same_engine = [
         layer for at, layer in enumerate(layers) if (_first("coding_agent", layers[at:]) or engine) == engine
+    ]
+    # Nor is a `command:` that was written for another engine.
+    commands = [
+        layer for layer in layers if layer in same_engine or ENGINES[layer.coding_agent or DEFAULT].program
     ]
     return EngineChoice(
         engine=engine,
         model=_first("model", same_engine) or "",
         level=level_for(engine, *layers),
         billing=_first("billing", layers) or "subscription",
-        command=tuple(_first("command", layers) or ()) if engine == "command" else (),
+        command=() if ENGINES[engine].program else tuple(_first("command", commands) or ()),
     )
 
 

@@ -2,11 +2,17 @@
 
 import shlex
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from runtime.engines.events import Billing, EngineName
+from runtime.engines.catalog import ENGINES
+from runtime.engines.events import Billing
+
+if TYPE_CHECKING:
+    EngineName = str
+else:
+    EngineName = Literal[*ENGINES]
 
 MOST_FALLBACKS = 5
 

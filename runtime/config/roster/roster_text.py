@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
+from runtime.config.roster.models import MOST_FALLBACKS
+from runtime.engines.catalog import ENGINES
 from runtime.engines.events import EngineName
 
 _HEAD = """\
 # imp's roster. Workflows name agents; this says which engine answers for each.
-#   coding_agent  claude_code, codex, pi, cursor, grok or command
+#   coding_agent  one of the engines that `imp doctor` lists
 #   model         without one, the engine's own default
 #   billing       subscription (the default), or api to allow per-token keys
 
@@ -22,15 +24,15 @@ defaults:
 #   cost_budget: 0 # dollars at list price
 """
 
-# name: purpose, reasoning level, model under Claude Code, where it may write
+# name: purpose, reasoning level, where it may write
 _AGENTS = {
-    "planner": ("Plans a change.", "high", "opus", "[ai-docs/, specs/]"),
-    "builder": ("Writes code and tests.", "medium", "sonnet", None),
-    "scout": ("Answers questions about the code.", "low", "sonnet", "[]"),
-    "reviewer": ("Judges finished work.", "high", "opus", "[]"),
-    "documenter": ("Keeps the documents true.", "low", "sonnet", "[docs/, ./**/*.md]"),
-    "sequencer": ("Writes a task's hidden probes before it is built.", "medium", "sonnet", "[]"),
-    "validator": ("Tries the product at a milestone's end.", "medium", "sonnet", "[]"),
+    "planner": ("Plans a change.", "high", "[ai-docs/, specs/]"),
+    "builder": ("Writes code and tests.", "medium", None),
+    "scout": ("Answers questions about the code.", "low", "[]"),
+    "reviewer": ("Judges finished work.", "high", "[]"),
+    "documenter": ("Keeps the documents true.", "low", "[docs/, ./**/*.md]"),
+    "sequencer": ("Writes a task's hidden probes before it is built.", "medium", "[]"),
+    "validator": ("Tries the product at a milestone's end.", "medium", "[]"),
 }
 
 
@@ -39,9 +41,9 @@ def roster_text(engines: Sequence[EngineName], checks: Mapping[str, str]) -> str
     lines = [_HEAD, "# Checks are detected at each run. Set one here to override it.", "# checks:"]
     lines += [f"#   {name}: {command}" for name, command in (checks or {"test": "make test"}).items()]
     lines += ["", "agents:"]
-    for name, (purpose, level, claude_model, writes) in _AGENTS.items():
+    for name, (purpose, level, writes) in _AGENTS.items():
         order = [*engines[1:], engines[0]] if name == "reviewer" else engines
-        own, *fallbacks = (_choice(engine, level, claude_model) for engine in order)
+        own, *fallbacks = (_choice(engine, level) for engine in order[: 1 + MOST_FALLBACKS])
         lines += [f"  - name: {name}", f"    purpose: {purpose}", *(f"    {setting}" for setting in own)]
         lines += [f"    writes: {writes}"] if writes else []
         lines += ["    fallbacks:"] if fallbacks else []
@@ -49,7 +51,9 @@ def roster_text(engines: Sequence[EngineName], checks: Mapping[str, str]) -> str
     return "\n".join(lines)
 
 
-def _choice(engine: EngineName, level: str, claude_model: str) -> list[str]:
-    model = [f"model: {claude_model}"] if engine == "claude_code" else []
-    depth = [] if engine == "cursor" else [f"{'thinking' if engine == 'pi' else 'effort'}: {level}"]
-    return [f"coding_agent: {engine}", *model, *depth]
+def _choice(name: EngineName, level: str) -> list[str]:
+    engine = ENGINES[name]
+    deep, everyday = engine.roster_models
+    model = deep if level == "high" else everyday
+    settings = {"coding_agent": name, "model": model, engine.level_key: level if engine.levels else ""}
+    return [f"{key}: {value}" for key, value in settings.items() if value]

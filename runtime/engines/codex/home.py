@@ -7,14 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from runtime.engines.descriptor import State
 from runtime.engines.fields import Json
-from runtime.engines.state import folder
+
+STATE = State(".codex", "CODEX_HOME", ("config.toml", "hooks.json", "rules", "prompts", "AGENTS.md"))
 
 
 def settings(env: Mapping[str, str]) -> Json:
     """The top-level keys of the machine's and the user's config.toml."""
     merged: dict[str, Any] = {}
-    for path in (Path("/etc/codex/config.toml"), folder("codex", env) / "config.toml"):
+    for path in (Path("/etc/codex/config.toml"), STATE.path(env) / "config.toml"):
         with suppress(OSError, ValueError):  # codex itself reports a broken file
             merged |= tomllib.loads(path.read_text(encoding="utf-8"))
     return Json(merged)
@@ -24,7 +26,7 @@ class SessionFile:
     """Follows the file that codex appends to while it works."""
 
     def __init__(self, env: Mapping[str, str], thread: str) -> None:
-        self._sessions = glob.escape(str(folder("codex", env) / "sessions"))
+        self._sessions = glob.escape(str(STATE.path(env) / "sessions"))
         self._thread = glob.escape(thread)
         self._path = ""
         self._offset = 0

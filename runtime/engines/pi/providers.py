@@ -14,7 +14,7 @@ import httpx
 
 from runtime.base.errors import ImpError, UsageError
 from runtime.base.files import private_dir, write_private
-from runtime.engines import state
+from runtime.engines.pi.engine import STATE
 
 _NO_KEY = "none"  # Pi offers no model of a provider that has no key at all
 
@@ -28,7 +28,7 @@ class Added(NamedTuple):
 def add_provider(name: str, url: str, models: Sequence[str] = (), key: str = "", key_env: str = "") -> Added:
     """Without `models`, it gets those that the server lists. All else in Pi's files stays."""
     base = _checked(name, url, key_env, has_key=bool(key or key_env))
-    folder = state.folder("pi", os.environ)
+    folder = STATE.path(os.environ)
     old, login = _providers(_read(folder / "models.json")).get(name), _read(folder / "auth.json").get(name)
     if login and (not old or login.get("type") != "api_key"):
         raise ImpError(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from runtime.engines.acp import session_file as acp
 from runtime.engines.claude_code import session_file as claude
 from runtime.engines.codex import session_file as codex
 from runtime.engines.fields import Json
@@ -32,6 +33,8 @@ def printed(line: str) -> list[Record]:
 
 
 def streamed(line: str) -> list[Record]:
+    if line.startswith(('{"method": "session/update"', '{"jsonrpc"')):
+        return [Record(acp.entries(Json.parse(line)))]
     records = parse(lambda row: stream.read(row) if row["type"].text else [], line)
     return records or printed(line)
 

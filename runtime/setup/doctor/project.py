@@ -10,9 +10,10 @@ from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.processes.sandbox_trial import best_kind
 from runtime.config.roster.agent import Agent
-from runtime.config.roster.found import ENGINES, ask_logins
+from runtime.config.roster.found import ask_logins
 from runtime.config.roster.load import Roster, load_roster
 from runtime.config.settings import check_commands
+from runtime.engines.catalog import ENGINES, FINDABLE
 from runtime.engines.events import EngineChoice
 from runtime.engines.login import Status, probe
 from runtime.git.command import Git
@@ -85,7 +86,7 @@ async def _engines(project: Project, roster: Roster | None) -> list[Finding]:
     agents = roster.agents.values() if roster else ()
     targets = list(dict.fromkeys(_account(target) for agent in agents for target in agent.chain))
     targets += [
-        EngineChoice(engine) for engine in ENGINES if all(target.engine != engine for target in targets)
+        EngineChoice(engine) for engine in FINDABLE if all(target.engine != engine for target in targets)
     ]
     answers = await asyncio.gather(*(probe(target, os.environ, project.root) for target in targets))
     found = dict(zip(targets, answers, strict=True))
@@ -106,8 +107,8 @@ async def _engines(project: Project, roster: Roster | None) -> list[Finding]:
 
 
 def _account(target: EngineChoice) -> EngineChoice:
-    """Only Pi has a login for each model."""
-    return replace(target, level="", model=target.model if target.engine == "pi" else "")
+    """Only an engine with providers has a login for each model."""
+    return replace(target, level="", model=target.model * ENGINES[target.engine].has_providers)
 
 
 def _engine(target: EngineChoice, status: Status) -> Finding:

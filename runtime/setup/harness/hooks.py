@@ -4,17 +4,20 @@ import os
 from pathlib import Path
 from typing import Any
 
+from runtime.engines.catalog import ENGINES
 from runtime.engines.fields import Json
 from runtime.project import Project
 from runtime.setup.harness import guard
 from runtime.setup.harness.effects import Effect, effect_of
 
+HOOKS = {hooks.name: hooks for engine in ENGINES.values() if (hooks := engine.harness.hooks)}
+
 
 def answer(engine: str, message: str) -> dict[str, Any]:
     """An empty answer leaves the decision to the engine: imp never approves anything."""
     event = Json.parse(message)
-    # Cursor and Pi ask from the project's root. Claude Code asks from wherever its shell has gone.
-    project = Project.find(Path((engine == "claude" and os.environ.get("CLAUDE_PROJECT_DIR")) or "."))
+    hooks = HOOKS[engine]
+    project = Project.find(Path(os.environ.get(hooks.root_variable) or "."))
     name = event["hook_event_name"].text
     if name == "SessionStart":
         notice = guard.read_only_notice(project)
@@ -25,15 +28,9 @@ def answer(engine: str, message: str) -> dict[str, Any]:
         return {"data": str(project.data), "args": Masker(project.root).text(event["args"].text)}
     effect = _effect(event)
     reason = guard.in_place_refusal(project, effect)
-    if engine == "pi":
+    if hooks.guards_protected:
         reason = reason or guard.protected_refusal(project, effect)
-    denial = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
-    refusals: dict[str, dict[str, Any]] = {
-        "claude": {"hookSpecificOutput": denial},
-        "cursor": {"permission": "deny", "user_message": reason, "agent_message": reason},
-        "pi": {"block": True, "reason": reason},
-    }
-    return refusals[engine] if reason else {}
+    return hooks.refusal(reason) if reason else {}
 
 
 def _effect(event: Json) -> Effect:

@@ -8,8 +8,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from runtime.base.errors import UsageError
-from runtime.config.roster.found import ENGINES
 from runtime.config.settings import COMMANDS
+from runtime.engines.catalog import FINDABLE, named
 from runtime.engines.events import EngineName
 from runtime.plan.stack import choices
 from runtime.plan.stack.catalog import LAYERS, RECOMMENDED
@@ -104,14 +104,14 @@ def stack_flags(start: Start | None, values: Sequence[str]) -> dict[str, Any]:
 
 def harness_flags(names: Sequence[str]) -> Harness | None:
     """An engine may also go by the name of its program."""
-    words = {{"claude": "claude_code", "cursor-agent": "cursor"}.get(name, name) for name in names}
+    words = {named(name) or name for name in names}
     if words == {"none"}:
         return "none"
-    if unknown := sorted(words - {*ENGINES, "all"}):
+    if unknown := sorted(words - {*FINDABLE, "all"}):
         raise UsageError(
-            f"--harness: `{unknown[0]}` is no engine. Give any of {', '.join(ENGINES)}; or all or none."
+            f"--harness: `{unknown[0]}` is no engine. Give any of {', '.join(FINDABLE)}; or all or none."
         )
-    return [engine for engine in ENGINES if {engine, "all"} & words] or None
+    return [engine for engine in FINDABLE if {engine, "all"} & words] or None
 
 
 def check_flags(values: Sequence[str]) -> dict[str, str]:

@@ -13,6 +13,7 @@ from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.config.roster.found import best_engines
 from runtime.config.settings import check_commands, project_settings
+from runtime.engines.catalog import ENGINES
 from runtime.plan.stack.catalog import WORDS, label_of
 from runtime.plan.stack.choices import open_layers
 from runtime.project import ROSTER
@@ -23,7 +24,6 @@ from runtime.setup.install.template import dev_command
 from runtime.setup.install.tools import OWN
 
 _FOLDED_FROM = 4  # files in one folder
-_TAKE_COMMANDS = {"pi": "pi", "claude_code": "claude", "cursor": "Cursor"}
 
 
 class Group(NamedTuple):
@@ -123,7 +123,9 @@ def next_steps(install: Install) -> dict[str, str]:
     if left := [name for name in install.services if name not in install.answers.services]:
         steps["imp services"] = f"set up {text.listing(left, 4)}"
     stamped = install.manifest.harness or ()
-    programs = [name for engine, name in _TAKE_COMMANDS.items() if engine in stamped]
+    programs = [
+        each.program for each in ENGINES.values() if each.name in stamped and each.harness.folders.commands
+    ]
     where = f"in {' or '.join(programs) or '`imp pi`'}"
     if (install.survey.has_code or install.survey.has_files) and not install.app:
         steps['imp run "what you want"'] = "have an agent make one tested commit"

@@ -8,11 +8,11 @@ from runtime.base.errors import ImpError, UsageError
 from runtime.base.yamlfile import YamlFile
 from runtime.config.detect.commands import detect
 from runtime.config.detect.node import overdue_install
-from runtime.config.harness.stamp import FOLDERS
 from runtime.config.roster.draft import Draft
-from runtime.config.roster.found import ENGINES, Engines, best_engines, installed_engines
+from runtime.config.roster.found import Engines, best_engines, installed_engines
 from runtime.config.roster.load import resolve
 from runtime.config.roster.roster_text import roster_text
+from runtime.engines.catalog import ENGINES, FINDABLE
 from runtime.plan.stack.catalog import UNSEEN
 from runtime.plan.stack.choices import Settled, settle
 from runtime.plan.stack.detect import detect_stack
@@ -81,10 +81,12 @@ class Survey:
         elif not answers.harness and (replaced or (is_new and self.stamped is None)):
             wanted |= {*(answers.engines or installed_engines(engines))}
             tops = {path.partition("/")[0] for path in replaced}
-            wanted |= {engine for engine, own in FOLDERS.items() if own.commands.partition("/")[0] in tops}
+            wanted |= {
+                name for name in FINDABLE if ENGINES[name].harness.folders.commands.split("/")[0] in tops
+            }
         elif self.stamped is None:
             return "none"
-        return [engine for engine in ENGINES if engine in wanted]
+        return [engine for engine in FINDABLE if engine in wanted]
 
     def replaced(self, answers: Answers) -> list[str]:
         """The files and blocks that give way to imp's."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from runtime.base.errors import ImpError
-from runtime.engines.catalog import PROGRAMS, locate
+from runtime.engines.catalog import ENGINES, FINDABLE, locate
 from runtime.engines.events import EngineChoice
 from runtime.project import ROSTER, Project
 from runtime.setup.install import ignoring, stamps
@@ -71,9 +71,9 @@ def plan_update(project: Project, replace: Callable[[Piece], bool], force: bool 
 def upgrades() -> dict[str, str]:
     """How to upgrade imp and each engine on this machine. imp runs none of these."""
     found = {"imp": "pipx upgrade imp-tui, or uv tool upgrade imp-tui"}
-    for engine, (program, _) in PROGRAMS.items():
+    for engine in FINDABLE:
         if locate(EngineChoice(engine), os.environ):
-            found[engine] = f"{program} update"
+            found[engine] = ENGINES[engine].upgrade or f"{ENGINES[engine].program} update"
     return found
 
 

@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from runtime.engines.catalog import LADDERS, PROGRAMS, clamp, install_hint, locate
+from runtime.engines.catalog import ENGINES, clamp, install_hint, locate
 from runtime.engines.events import Answer, EngineChoice, SessionStarted
 from runtime.engines.login import Status, probe
 from tests.runtime.engines.harness import Fake, good
+
+NATIVE = ["pi", "claude_code", "codex", "cursor", "grok"]
 
 KEYS = {
     "claude_code": "ANTHROPIC_API_KEY",
@@ -18,7 +20,7 @@ KEYS = {
 }
 
 
-@pytest.mark.parametrize("engine", LADDERS)
+@pytest.mark.parametrize("engine", [*NATIVE, "command"])
 async def test_huge_texts_arrive_whole_and_never_on_argv(tmp_path, engine):
     system, prompt = "ROLE é " * 40_000, "-x TASK " * 200_000
     fake = Fake(tmp_path, engine, good(engine))
@@ -37,14 +39,14 @@ async def test_a_command_gets_its_arguments_then_system_text_and_prompt(tmp_path
     assert (fake.call["args"], fake.call["stdin"]) == (["--yes"], "ROLE\n\nTASK")
 
 
-@pytest.mark.parametrize("engine", PROGRAMS)
+@pytest.mark.parametrize("engine", NATIVE)
 async def test_model_and_level_are_passed_only_when_set(tmp_path, engine):
     fake = Fake(tmp_path, engine, good(engine))
     await fake.send()
     plain = fake.call["args"]
     await fake.send(model="m-1", level="high")
     assert "m-1" in fake.call["args"]
-    assert len(fake.call["args"]) - len(plain) == (4 if LADDERS[engine] else 2)
+    assert len(fake.call["args"]) - len(plain) == (4 if ENGINES[engine].levels else 2)
 
 
 async def test_pi_gets_its_tools_extensions_and_a_fresh_session_file_each_time(tmp_path):
@@ -78,7 +80,7 @@ async def test_codex_keeps_its_sandbox_unless_the_user_has_turned_it_off(tmp_pat
     assert fake.argument("-s") == "danger-full-access"
 
 
-@pytest.mark.parametrize("engine", LADDERS)
+@pytest.mark.parametrize("engine", [*NATIVE, "command"])
 async def test_keys_pass_only_with_api_billing(tmp_path, engine):
     fake = Fake(tmp_path, engine, good(engine))
     env = dict.fromkeys([*KEYS.values(), "CLAUDE_CODE_OAUTH_TOKEN"], "dummy")
@@ -100,7 +102,7 @@ async def test_a_withheld_key_is_named_when_the_engine_is_logged_out(tmp_path, e
     assert "billing" not in (await fake.send()).end.message
 
 
-@pytest.mark.parametrize("engine", LADDERS)
+@pytest.mark.parametrize("engine", [*NATIVE, "command"])
 async def test_a_missing_program(tmp_path, engine):
     fake = Fake(tmp_path, engine)
     request = fake.request(env={"PATH": str(tmp_path)})
@@ -124,10 +126,10 @@ async def test_what_cannot_be_started_is_a_crash(tmp_path):
     assert (await fake.send(model="a\0b")).end.kind == "crash"
 
 
-@pytest.mark.parametrize("engine", PROGRAMS)
+@pytest.mark.parametrize("engine", NATIVE)
 def test_an_override_beats_path_even_when_it_is_wrong(tmp_path, engine):
     usual, other = Fake(tmp_path / "a", engine), Fake(tmp_path / "b", engine)
-    variable = PROGRAMS[engine][1]
+    variable = ENGINES[engine].override
     assert locate(EngineChoice(engine), usual.env) == str(usual.path)
     assert locate(EngineChoice(engine), usual.env | {variable: str(other.path)}) == str(other.path)
     assert locate(EngineChoice(engine), usual.env | {variable: str(tmp_path / "nothing")}) is None

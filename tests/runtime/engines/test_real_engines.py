@@ -24,7 +24,7 @@ from runtime.engines.events import (
     ToolStart,
     Usage,
 )
-from runtime.engines.login import Status, pi_models, probe
+from runtime.engines.login import Status, models, probe
 from runtime.engines.registry import ENGINES
 from tests.runtime.engines.harness import Stream, collect, send
 from tests.support.model_server import Fail, ModelServer, Say, Shell
@@ -236,7 +236,7 @@ async def test_probe(ask, server, home, engine, settings, set_up):
 
 async def test_pi_models_are_those_with_credentials(ask):
     env = ask("pi").env
-    assert await pi_models(env) == ["mock/mock-1"]
+    assert [model.name for model in await models("pi", env)] == ["mock/mock-1"]
     assert (await probe(EngineChoice("pi", "anthropic/claude-x"), env)).logged_in is False
 
 

@@ -1,8 +1,9 @@
 import pytest
 
 from runtime.base.errors import ImpError, UsageError
-from runtime.config.roster.llm import apply_llm, billing_warning
+from runtime.config.roster.llm import apply_llm
 from runtime.config.roster.load import load_roster
+from runtime.engines.billing import billing_warning
 from runtime.engines.events import EngineChoice
 from runtime.project import Project
 from tests.support.tools import FIXTURES

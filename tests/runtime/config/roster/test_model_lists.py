@@ -1,6 +1,7 @@
 import json
 
-from runtime.engines.login import Model, models
+from runtime.engines.descriptor import Model
+from runtime.engines.login import models
 from tests.runtime.engines.harness import Fake
 from tests.support.model_server import ModelServer
 from tests.support.real_engines import configure, loopback_only

@@ -1,0 +1,80 @@
+"""What imp knows about Pi."""
+
+from collections.abc import Mapping
+
+from runtime.base.processes.child import Finished
+from runtime.base.text import printable
+from runtime.engines.claude_code.engine import CLAUDE_CODE
+from runtime.engines.descriptor import Engine, Folders, Harness, Hooks, Installed, Model, State, command_file
+from runtime.engines.events import EngineChoice
+from runtime.engines.fields import Json
+
+STATE = State(
+    ".pi/agent",
+    "PI_CODING_AGENT_DIR",
+    ("settings.json", "extensions", "models.json", "mcp.json", "skills", "prompts", "AGENTS.md"),
+)
+
+
+async def _logged_in(pi: Installed, target: EngineChoice) -> bool | None:
+    if model := target.model:
+        check = await pi.ask("auth", "check", "--model", model, "--json", "--no-refresh")
+        answer = Json.parse(check.stdout)
+        if answer["status"].text == "ready":
+            return True
+        if answer["reason"].text != "credentials_not_configured":
+            return None
+    # The list also covers the providers that extensions add or log in to.
+    listed = await pi.ask("--offline", "--list-models")
+    models = _table(listed)
+    if not models:
+        return False if "No models available" in listed.stdout else None
+    if not model:
+        return True
+    provider, slash, _ = model.partition("/")
+    return False if slash and not any(provider in name.split("/") for name in models) else None
+
+
+async def _models(pi: Installed) -> list[Model]:
+    """Those that it has credentials for."""
+    return [Model(name) for name in _table(await pi.ask("--offline", "--list-models"))]
+
+
+def _table(listed: Finished) -> list[str]:
+    rows = [line.split() for line in printable(listed.stdout).split("\n")]
+    for index, header in enumerate(rows):
+        if header[:2] == ["provider", "model"]:
+            return [f"{row[0]}/{row[1]}" for row in rows[index + 1 :] if len(row) == len(header)]
+    return []
+
+
+def _command_file(front: Mapping[str, str], body: str, stands_for: str) -> str:
+    hint = {"description": f"Type /{stands_for} in Pi's terminal, where this name is Pi's own"}
+    return command_file({**front, **hint} if stands_for else front, body)
+
+
+PI = Engine(
+    "pi",
+    "pi",
+    install="Install it with `npm install -g @earendil-works/pi-coding-agent`",
+    state=STATE,
+    login="Log in with `pi auth login PROVIDER`, or set that provider's key.",
+    logged_in=_logged_in,
+    has_providers=True,
+    billed_apart=(
+        f"anthropic/|{CLAUDE_CODE.families}",
+        "Through Pi, {} is billed per token, even with a Claude subscription. "
+        f"The {CLAUDE_CODE.name} engine uses your plan.",
+    ),
+    levels=("off", "minimal", "low", "medium", "high", "xhigh", "max"),
+    level_key="thinking",
+    models=_models,
+    is_default=True,
+    harness=Harness(
+        Folders(".agents/skills", ".pi/prompts", ".pi/agents"),
+        extensions=".pi/extensions/imp",
+        hooks=Hooks("pi", lambda reason: {"block": True, "reason": reason}, guards_protected=True),
+        command_file=_command_file,
+        takes_skills="folders",  # it does not load the project's by itself
+    ),
+)
