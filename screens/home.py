@@ -6,11 +6,13 @@ from textual.binding import Binding
 from runtime.trace.rows import RunRow
 from screens.run_keys import RunKeys
 from screens.sources.home import HomePart
+from screens.sources.plans import PlanMeters
 from screens.store import Store
 from widgets import runs
+from widgets.agents.meters import meters
 from widgets.pager import Pager
 from widgets.picker import Item, Picker
-from widgets.spans import Line, Row, spread, width_of
+from widgets.spans import Line, Row, column, spread, width_of
 
 _ENGINE = "engine:"
 
@@ -36,7 +38,7 @@ class Home(RunKeys):
             id="figures"
         )  # not in the list's frame, where each change would redraw the list
         self._figures.can_focus = False
-        self._part = store.part(HomePart)
+        self._part, self._plans = store.part(HomePart), store.part(PlanMeters)
 
     @property
     def current(self) -> RunRow | None:
@@ -51,6 +53,7 @@ class Home(RunKeys):
     def on_mount(self) -> None:
         self.follow(self._draw, "overview", "unready", "now", "is_set_up", "problem")
         self.follow(self._draw, "plan", "vitals", of=self._part)
+        self.follow(self._draw, "windows", of=self._plans)
         self._draw()  # before the first layout, which saves a second one
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
@@ -144,7 +147,11 @@ class Home(RunKeys):
             plan = [(f"✗ {self._part.problem}", "bad")]
         width = self.app.size.width - 4
         is_tight = bool(plan and totals) and width_of(plan) + len(totals) + 2 > width
-        rows = [plan] * is_tight + [spread([] if is_tight else plan, [(totals, "quiet")], width)]
+        rows: list[Row] = [
+            [*column(engine, 11, "strong"), *meters(windows, width - 13)]
+            for engine, windows in self._plans.windows.items()
+        ]
+        rows += [plan] * is_tight + [spread([] if is_tight else plan, [(totals, "quiet")], width)]
         self._figures.styles.height = len(rows)
         self._figures.show([Line(lead=row, wraps=False) for row in rows])
 

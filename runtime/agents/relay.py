@@ -12,6 +12,7 @@ from runtime.agents.state import EngineSession
 from runtime.agents.team import Team
 from runtime.base.files import write_private
 from runtime.config.roster.agent import Agent
+from runtime.engines import plans
 from runtime.engines.catalog import install_hint, locate, program_name
 from runtime.engines.events import EngineChoice, EngineFailure
 from runtime.trace import events
@@ -52,6 +53,10 @@ class Relay:
         self._throttles: dict[str, _Throttle] = {}
         policy = team.settings.defaults.relay
         chain = list(agent.chain[:1] if policy == "off" else agent.chain)
+        self._is_saving_plan = len(chain) > 1 and self._should_save_plan(chain[0])
+        if self._is_saving_plan:  # but not by paying per token
+            known = plans.current()
+            chain.sort(key=lambda target: target.billing == "api" or not plans.has_room(target, known))
         if policy == "resume" and not team.shared.resumed:
             chain = [next((target for target in chain if self._installed(target)), chain[0])]
         # What has died in this run comes last: a limit may have reset since, but probably has not.
@@ -111,6 +116,12 @@ class Relay:
                 until, self._team.log, self._agent.name, f"{name} is at its usage limit"
             )
 
+    def _should_save_plan(self, first: EngineChoice) -> bool:
+        """A goal starts no session on a plan that may run out halfway. One under way goes on."""
+        session = self._team.state.sessions.get(self._agent.name)
+        is_under_way = session and session.target == key(first)
+        return self._team.job.in_goal and not is_under_way and not plans.has_room(first, plans.current())
+
     def _patience(self, target: EngineChoice) -> float:
         """The seconds that are left of `stop.retry_minutes`."""
         throttle = self._throttles.get(key(target))
@@ -158,7 +169,8 @@ class Relay:
             kind = failure.kind if failure else "limit"
             team.log.emit(events.EngineRelay(name=name, source=identity(self._current), to=to, kind=kind))
         elif not self._current and (last := session.target if session else key(first)) != key(chosen):
-            otherwise = "it died earlier" if team.state.failed_engines else "another engine was chosen"
+            otherwise = "its plan is nearly used up" if self._is_saving_plan else "another engine was chosen"
+            otherwise = "it died earlier" if team.state.failed_engines else otherwise
             reason = failure.kind if (failure := team.shared.down.get(last)) else otherwise
             team.log.emit(
                 events.EngineFallback(name=name, source=identity(session or first), to=to, reason=reason)

@@ -20,6 +20,7 @@ ENGINES: dict[EngineName, Engine] = {
     engine.name: engine for engine in (CLAUDE_CODE, CODEX, PI, CURSOR, GROK, *AGENTS, COMMAND)
 }
 FINDABLE = tuple(name for name, engine in ENGINES.items() if engine.program)  # they need no `command:`
+HISTORIES = {name: engine.history for name, engine in ENGINES.items() if engine.history}
 DEFAULT = next(name for name, engine in ENGINES.items() if engine.is_default)
 _LEVELS = ("off", "minimal", "low", "medium", "high", "xhigh", "max", "ultra", "ultracode")
 

@@ -1,6 +1,7 @@
 """All that the rest of imp knows about an engine. Each folder's `engine.py` fills one in."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+import re
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -99,6 +100,28 @@ class Harness:
     takes_skills: Literal["text", "plugin", "folders"] = "text"
 
 
+class History(NamedTuple):
+    """An engine's own session files, which imp can show and hand back to it."""
+
+    # The files that may be of the project at a root, or with True of any. The folder named inside decides.
+    files: Callable[[Path, Env, bool], Iterable[Path]]
+    reader: str  # of a row, as MODULE:NAME
+    resume: Callable[[Path, str], list[str]]  # the arguments that go on with a session, by its file and id
+    is_by_project: bool = True  # where a file lies already says whose it is
+
+
+def files_by_project(store: Path, root: Path, everywhere: bool) -> Iterator[Path]:
+    """Engines name a folder after the project's path, cut short and with their own rules for punctuation."""
+    prefix = "" if everywhere else _letters(str(root))[:80]
+    for folder in store.glob("*"):
+        if _letters(folder.name).startswith(prefix):
+            yield from folder.glob("*.jsonl")
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]", "", name)
+
+
 async def _no_telling(installed: Installed, target: EngineChoice) -> bool | None:
     return None
 
@@ -116,6 +139,7 @@ class Engine:
     install: str = ""  # how, as the start of a sentence
     upgrade: str = ""  # the command, if it is not `PROGRAM update`
     state: State | None = None
+    history: History | None = None
     harness: Harness = field(default_factory=Harness)
 
     login: str = ""  # how, as a sentence

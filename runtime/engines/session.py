@@ -7,7 +7,8 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
-from runtime.engines.events import Answer, Event, Request, SessionStarted, Spend, Steered
+from runtime.engines import plans
+from runtime.engines.events import Answer, Event, PlanWindow, Request, SessionStarted, Spend, Steered
 from runtime.engines.prices import Estimator
 
 
@@ -114,5 +115,7 @@ class Session(ABC):
             self.request = replace(self.request, session=event.id)
         elif isinstance(event, Spend):
             self.request = replace(self.request, spent=self.request.spent + event.usage)
+        elif isinstance(event, PlanWindow):
+            plans.record(self.request.target.engine, event)
         elif isinstance(event, Steered) and event.text in self.unread:
             self.unread.remove(event.text)

@@ -15,6 +15,7 @@ from runtime.project import ROSTER
 from runtime.trace.spent import Spent, total
 from screens.agents.editor import Editor
 from screens.agents.parts import Ledger, RosterState
+from screens.sources.plans import PlanMeters
 from screens.store import Store
 from screens.tab import Tab
 from widgets.agents import roster, spend
@@ -51,6 +52,7 @@ class Agents(Tab):
     def __init__(self, name: str, store: Store, banner: str) -> None:
         super().__init__(name, store, banner)
         self._roster_state, self._ledger = store.part(RosterState), store.part(Ledger)
+        self._plans = store.part(PlanMeters)
         self._roster = Picker("Roster", "roster", keeps_cursor=True)
         self._broken = Pager("The roster cannot be read", "broken")
         self._agent = Pager(id="agent")
@@ -73,6 +75,7 @@ class Agents(Tab):
     def on_mount(self) -> None:
         self._roster_state.probe_all()
         self.follow(self._draw_crew, "draft", "statuses", "problem", of=self._roster_state)
+        self.follow(self._draw_crew, "windows", of=self._plans)
         self.follow(self._draw_ledger, "models", "days", "is_read", "problem", of=self._ledger)
         self.follow(self._draw_ledger, "problem")
 
@@ -218,9 +221,8 @@ class Agents(Tab):
             self._roster.select(self._roster.keys.index(self._sought))
             self._sought = ""
 
-        lines = [
-            line for line in engine_lines(agents, statuses, columns) if self._has(plain(line.lead), line.text)
-        ]
+        listed = engine_lines(agents, statuses, self._plans.windows, columns)
+        lines = [line for line in listed if self._has(plain(line.lead), line.text)]
         self._engines.show(lines)
         self._engines.fit(sum(len(fold(line, columns)) for line in lines), most + 1)
         self._draw_agent()

@@ -45,7 +45,8 @@ def test_a_real_agent_resumes_commits_and_relays_on_a_401(box, engine):
 
 def test_any_acp_command_builds_and_no_secret_is_stored_in_pieces(box):
     box.write({".env": "DATABASE_PASSWORD=hunter2-Xq7\n"})
-    work = """open("new.txt", "w").write("new" if "BUG" in str(call) else "BUG")
+    work = """text = "new" if os.path.exists("new.txt") else "BUG"
+open("new.txt", "w").write(text)
 for piece in ("It is hunt", "er2-Xq7. ", '{"status": "success"}'): say(piece)"""
     builder = {"coding_agent": "acp", "command": stand_in(box.out, work, can_load=False)}
     box.roster({"builder": builder}, checks=box.checks)

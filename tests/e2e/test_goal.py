@@ -198,6 +198,31 @@ def test_a_usage_limit_pauses_every_task_on_that_engine(box):
     assert (box.out / "asked").read_text() == "\n"
 
 
+@pytest.mark.parametrize(
+    ("used", "billing", "is_spared"), [(0.95, None, True), (0.5, None, False), (0.95, "api", False)]
+)
+def test_a_goal_prefers_an_engine_that_has_room_but_not_one_paid_per_token(box, used, billing, is_spared):
+    window = {
+        "status": "allowed",
+        "rateLimitType": "five_hour",
+        "utilization": used,
+        "resetsAt": 4_000_000_000,
+    }
+    answer = {"type": "result", "subtype": "success", "result": '{"status": "success"}'}
+    said = "".join(
+        f"{json.dumps(each)}\n" for each in ({"type": "rate_limit_event", "rate_limit_info": window}, answer)
+    )
+    claude = '#!/bin/sh\n[ -e new.txt ] && touch t1.txt; touch new.txt; cat "$OUT/said"\n'
+    box.write({"../out/said": said, "../out/claude": claude})
+    (box.out / "claude").chmod(0o755)
+    box.env["CLAUDE_PATH"] = str(box.out / "claude")
+    plan(box, {1: {}})
+    builder = {"coding_agent": "claude_code", "fallbacks": [{**box.script, "billing": billing}]}
+    box.roster({"builder": builder}, checks=box.checks)
+    box.run()
+    assert list(goal(box)["done"]) == ["01"] and box.calls == ["build"] * is_spared
+
+
 def test_what_would_stop_every_task_is_said_before_any_starts(box):
     assert "no tasks" in box.imp("goal", code=1).stderr
     plan(box, {1: {}})

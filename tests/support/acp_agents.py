@@ -21,7 +21,8 @@ class AcpServer(ModelServer):
             shell = "bash" if "bash" in tools else "run_shell_command"
             step = Call(shell, {"command": step.command, "description": "A command"})
         elif isinstance(step, Call):  # each agent has its own prefix for a server's tools
-            step = Call(next((name for name in tools if name.endswith(step.tool)), step.tool), step.arguments)
+            listed = (name for name in tools if name.endswith(step.tool))
+            step = Call(next(listed, f"mcp__imp__{step.tool}"), step.arguments)
         return step, usage, key
 
 
@@ -51,13 +52,16 @@ def configure(engine, home, url):
         },
         "qwen": {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": "dummy", "OPENAI_MODEL": "mock-1"},
     }
+    if engine == "qwen":  # or a second agent takes notes after each turn, and uses up the script
+        (home / ".qwen").mkdir(exist_ok=True)
+        (home / ".qwen/settings.json").write_text('{"memory": {"enableManagedAutoMemory": false}}')
     return offline(home, url) | own[engine]
 
 
 STAND_IN = """\
 import json, os, sys, time
 def send(**message): print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
-def update(kind, **more): send(method="session/update", params={"sessionId": "s1", "update": {"sessionUpdate": kind, **more}})
+def update(kind, /, **more): send(method="session/update", params={"sessionId": "s1", "update": {"sessionUpdate": kind, **more}})
 def say(text): update("agent_message_chunk", content={"type": "text", "text": text})
 def hear():
     line = sys.stdin.readline() or sys.exit()

@@ -8,6 +8,8 @@ from runtime.engines.billing import billing_warning
 from runtime.engines.catalog import ENGINES, FINDABLE
 from runtime.engines.events import EngineChoice, EngineName
 from runtime.engines.login import Status
+from runtime.engines.plans import Plans
+from widgets.agents.meters import meters
 from widgets.spans import Line, Tone, column
 from widgets.values import Trouble
 
@@ -61,7 +63,7 @@ def troubles(agents: Mapping[str, Agent], statuses: Statuses) -> dict[str, Troub
     return found
 
 
-def engine_lines(agents: Mapping[str, Agent], statuses: Statuses, room: int) -> list[Line]:
+def engine_lines(agents: Mapping[str, Agent], statuses: Statuses, plans: Plans, room: int) -> list[Line]:
     """Warnings, then the engines in use with their troubles first, then the others."""
     lines, users = [], dict[Account, dict[str, None]]()
     for name, agent in agents.items():
@@ -70,6 +72,8 @@ def engine_lines(agents: Mapping[str, Agent], statuses: Statuses, room: int) -> 
             if warning := billing_warning(target):
                 lines.append(Line(warning, "warn", [("! ", "warn"), *column(name, 11, "warn")]))
     spare = [Account(engine) for engine in FINDABLE if all(used.engine != engine for used in users)]
+    absent = [account for account in spare if (status := statuses.get(account)) and not status.installed]
+    spare, unshown = [account for account in spare if account not in absent], dict(plans)
     for account in sorted(users, key=lambda account: not state_of(account, statuses).fix) + spare:
         mark, words, tone, fix = state_of(account, statuses)
         if fix and account not in users:
@@ -78,4 +82,10 @@ def engine_lines(agents: Mapping[str, Agent], statuses: Statuses, room: int) -> 
         used = f" · for {', '.join(users[account])}" if account in users else ""
         words += f". {fix}" if fix else used if len(words + used) <= room - 15 else ""
         lines.append(Line(words, tone, [(f"{mark} ", tone), *column(account.engine, 11, "strong")]))
+        if windows := unshown.pop(account.engine, None):
+            row = [*column("  plan", 13, "quiet"), *meters(windows, room - 15)]
+            lines.append(Line(lead=row, wraps=False))
+    if absent:
+        names = ", ".join(account.engine for account in absent)
+        lines.append(Line(f"Not installed: {names}. `imp doctor` says how.", "quiet", [("○ ", "quiet")]))
     return lines

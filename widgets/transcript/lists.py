@@ -5,11 +5,12 @@ from pathlib import Path
 from runtime.base import clock, text
 from runtime.chat.transcripts.reading import Viewport
 from runtime.chat.transcripts.telemetry import Command
+from runtime.engines.catalog import ENGINES
 from runtime.engines.events import Usage
 from runtime.engines.session_files.model import Lane, Session
 from widgets.spans import Line, Row, Span, column, spread
 
-PROGRAM_NAMES = {"pi": "pi", "claude_code": "claude", "codex": "codex"}
+PROGRAM_NAMES = {name: engine.program for name, engine in ENGINES.items()}
 _LARGE = 10_000_000  # bytes from which a file takes a moment to index, so the list names its size
 _STATES: dict[str, Span] = {"running": ("● ", "phase"), "done": ("✓ ", "good"), "cut off": ("■ ", "warn")}
 

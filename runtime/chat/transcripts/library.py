@@ -14,6 +14,7 @@ from runtime.chat.transcripts import shown
 from runtime.chat.transcripts.lines import Lines
 from runtime.chat.transcripts.places import session_files
 from runtime.chat.transcripts.run_transcript import LOG
+from runtime.engines.catalog import HISTORIES
 from runtime.engines.fields import Json
 from runtime.engines.session_files.model import Pause, Program, Session
 from runtime.engines.session_files.rows import PARSERS
@@ -62,7 +63,7 @@ class Library:
                     is_whole = not pause()
                 if head.owner not in ("", path.stem):
                     helpers[head.owner].append(path)
-                elif not head.is_foreign and (head.cwd or everywhere or files[path] != "codex"):
+                elif not head.is_foreign and (head.cwd or everywhere or HISTORIES[files[path]].is_by_project):
                     about = head.id or path.stem, head.title, head.cwd, status.st_mtime, status.st_size
                     found.append(Session(path, files[path], *about))
         found = [session._replace(helpers=tuple(sorted(helpers[session.id]))) for session in found]

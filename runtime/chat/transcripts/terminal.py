@@ -11,7 +11,7 @@ from typing import NamedTuple, NoReturn
 
 from runtime.base.errors import ImpError
 from runtime.config.harness.packaged import packaged
-from runtime.engines.catalog import install_hint, locate, program_name
+from runtime.engines.catalog import HISTORIES, install_hint, locate, program_name
 from runtime.engines.events import EngineChoice
 from runtime.engines.pi.engine import PI
 from runtime.engines.session_files.model import Program, Session
@@ -59,13 +59,9 @@ def resume(session: Session, project: Project) -> Visit:
     """Go on with a session in the program that wrote it."""
     if session.origin == "run":
         raise ImpError(f"A run goes on with `imp resume {session.id}`.")
-    if session.origin == "pi":
-        return Visit(_pi(project, ["--session", str(session.path)]), folder_of(session, project))
-    arguments = {
-        "claude_code": [f"--resume={session.path.stem}"],
-        "codex": ["resume", "--", session.id],
-    }
-    return Visit([find(session.origin), *arguments[session.origin]], folder_of(session, project))
+    arguments = HISTORIES[session.origin].resume(session.path, session.id)
+    argv = _pi(project, arguments) if session.origin == PI.name else [find(session.origin), *arguments]
+    return Visit(argv, folder_of(session, project))
 
 
 def _pi(project: Project, arguments: list[str]) -> list[str]:

@@ -15,8 +15,9 @@ class AcpAgent(Engine):
     args: tuple[str, ...] = ()
     model_by: str = ""  # a flag or a variable; without one, the model is chosen among the session's options
     asking: Mapping[str, str] = field(default_factory=dict)  # variables that make it ask before each tool
+    mcp_flag: str = ""  # takes a file of MCP servers, if it refuses those that a session is given
     errors: str = "Error: "  # a pattern for the start of an error that it passes off as its last words
-    retries: str = ""  # and of a retry notice
+    notices: str = ""  # and of a remark that is not the model's
     sums_replies: bool = False  # a reply's `usage` is all that its process has spent
     levels: tuple[str, ...] = ("low", "medium", "high", "xhigh", "max")  # where its session offers them
 
@@ -100,8 +101,9 @@ AGENTS = (
         "copilot",
         args=("--acp",),
         model_by="--model",
-        retries=r"Info: .*Retrying",
+        notices="Info: ",
         sums_replies=True,
+        mcp_flag="--additional-mcp-config",
         install="Install it with `npm install -g @github/copilot`",
         state=_COPILOT,
         login="Log in with `copilot login`.",

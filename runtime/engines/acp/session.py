@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Mapping
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, cast
 
 import acp
@@ -13,6 +14,7 @@ from acp import schema
 from acp.client.connection import ClientSideConnection
 from pydantic import ValidationError
 
+from runtime.base.files import write_private
 from runtime.base.text import duration, listing, printable
 from runtime.engines import billing, state
 from runtime.engines.acp.agents import AcpAgent
@@ -174,6 +176,8 @@ class AcpSession(Session):
         elif target.model and row.model_by:
             env[row.model_by] = target.model
         try:
+            if request.mcp and row.mcp_flag:
+                argv += [row.mcp_flag, f"@{_mcp_file(request)}"]
             executor = replace(request.executor, env=env).with_rules(state.sandbox_rules(row.name, env))
             child = await self._running.enter_async_context(executor.spawn(argv, stdin=None))
         except (OSError, ValueError) as error:  # ValueError: a NUL in an argument
@@ -196,7 +200,7 @@ class AcpSession(Session):
                 args=list(server.command[1:]),
                 env=[schema.EnvVariable(name=name, value=value) for name, value in server.env.items()],
             )
-            for server in request.mcp
+            for server in (() if self._row.mcp_flag else request.mcp)
         ]
         cwd = str(request.executor.seen_cwd)
         if session := request.session:
@@ -224,6 +228,15 @@ class AcpSession(Session):
             raise _Failed(classify(f"Unknown model {wanted}. {has}"))
         if value != current:
             await self._agent.set_config_option(config_id=option["id"].text, session_id=session, value=value)
+
+
+def _mcp_file(request: Request) -> Path:
+    servers = {
+        each.name: {"command": each.command[0], "args": each.command[1:], "env": {**each.env}, "tools": ["*"]}
+        for each in request.mcp
+    }
+    write_private(path := request.folder.absolute() / "mcp.json", json.dumps({"mcpServers": servers}))
+    return path
 
 
 def _option(reply: Json, category: str) -> tuple[Json, dict[str, str]]:

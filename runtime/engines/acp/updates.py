@@ -80,7 +80,9 @@ class Updates:
         yield from self._flush()
         name = update["toolCallId"].text
         parts = self._calls.setdefault(name, {})
-        parts |= {key: value.value for key, value in update.items() if value}
+        # A question's title may leave out the MCP server that the call's own title names.
+        kept = {"title"} & parts.keys() if is_asked else ()
+        parts |= {key: value.value for key, value in update.items() if value and key not in kept}
         call, status = Json(parts), update["status"].text
         start = self.call(name)
         if name not in self._started:
@@ -121,8 +123,8 @@ class Updates:
         return Answer("".join(self._said))
 
     def _chunk(self, kind: str, text: str) -> Iterator[Event]:
-        if kind == _PROSE and self._agent.retries and re.match(self._agent.retries, text):
-            yield Notice(text, retry=True)
+        if kind == _PROSE and self._agent.notices and re.match(self._agent.notices, text):
+            yield Notice(text, retry="Retrying" in text)
         elif kind == _PROSE and not self._error and re.match(self._agent.errors, text):
             self._error = text  # held back, until it is clear whether the agent goes on
         else:

@@ -7,11 +7,13 @@ from runtime.engines.descriptor import (
     Engine,
     Folders,
     Harness,
+    History,
     Hooks,
     Installed,
     Model,
     State,
     command_file,
+    files_by_project,
     hook_line,
 )
 from runtime.engines.events import EngineChoice
@@ -45,6 +47,11 @@ CLAUDE_CODE = Engine(
     "claude",
     install="Install it with `npm install -g @anthropic-ai/claude-code`",
     state=STATE,
+    history=History(
+        lambda root, env, everywhere: files_by_project(STATE.path(env) / "projects", root, everywhere),
+        "runtime.engines.claude_code.session_file:read",
+        lambda path, _: [f"--resume={path.stem}"],
+    ),
     login="Log in with `claude auth login`.",
     logged_in=_logged_in,
     # CLAUDE_CODE_OAUTH_TOKEN is not here: it is a subscription's own token.

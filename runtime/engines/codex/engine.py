@@ -1,7 +1,7 @@
 """What imp knows about codex."""
 
 from runtime.engines.codex import home
-from runtime.engines.descriptor import Engine, Installed, Model
+from runtime.engines.descriptor import Engine, History, Installed, Model
 from runtime.engines.events import EngineChoice
 from runtime.engines.fields import Json
 
@@ -41,6 +41,12 @@ CODEX = Engine(
     "codex",
     install="Install it with `npm install -g @openai/codex`",
     state=home.STATE,
+    history=History(
+        lambda root, env, everywhere: home.STATE.path(env).glob("sessions/*/*/*/rollout-*.jsonl"),
+        "runtime.engines.codex.session_file:read",
+        lambda _, session: ["resume", "--", session],
+        is_by_project=False,
+    ),
     login="Log in with `codex login`.",
     logged_in=_logged_in,
     keys=("CODEX_API_KEY", "OPENAI_API_KEY"),

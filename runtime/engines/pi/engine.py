@@ -1,11 +1,26 @@
 """What imp knows about Pi."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
 
 from runtime.base.processes.child import Finished
 from runtime.base.text import printable
 from runtime.engines.claude_code.engine import CLAUDE_CODE
-from runtime.engines.descriptor import Engine, Folders, Harness, Hooks, Installed, Model, State, command_file
+from runtime.engines.descriptor import (
+    Engine,
+    Env,
+    Folders,
+    Harness,
+    History,
+    Hooks,
+    Installed,
+    Model,
+    State,
+    command_file,
+    files_by_project,
+    home,
+)
 from runtime.engines.events import EngineChoice
 from runtime.engines.fields import Json
 
@@ -48,6 +63,17 @@ def _table(listed: Finished) -> list[str]:
     return []
 
 
+def _session_files(root: Path, env: Env, everywhere: bool) -> Iterator[Path]:
+    yield from files_by_project(STATE.path(env) / "sessions", root, everywhere)
+    chosen = [env.get("PI_CODING_AGENT_SESSION_DIR", "")]
+    for settings in (root / ".pi/settings.json", STATE.path(env) / "settings.json"):
+        with suppress(OSError):
+            chosen += [Json.parse(settings.read_bytes())["sessionDir"].text] if settings.is_file() else []
+    for name in filter(None, chosen):
+        folder = home(env) / name[2:] if name == "~" or name.startswith("~/") else root / name
+        yield from folder.glob("*.jsonl")
+
+
 def _command_file(front: Mapping[str, str], body: str, stands_for: str) -> str:
     hint = {"description": f"Type /{stands_for} in Pi's terminal, where this name is Pi's own"}
     return command_file({**front, **hint} if stands_for else front, body)
@@ -58,6 +84,9 @@ PI = Engine(
     "pi",
     install="Install it with `npm install -g @earendil-works/pi-coding-agent`",
     state=STATE,
+    history=History(
+        _session_files, "runtime.engines.pi.session_file:read", lambda path, _: ["--session", str(path)]
+    ),
     login="Log in with `pi auth login PROVIDER`, or set that provider's key.",
     logged_in=_logged_in,
     has_providers=True,

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from runtime.engines.events import Usage
+from runtime.engines.events import EngineName, Usage
 
-Program = Literal["pi", "claude_code", "codex"]
+Program = EngineName  # one that has a history
 # A summary stands for a compacted or abandoned part. Output is a line that a program printed.
 Kind = Literal["user", "assistant", "thinking", "tool", "summary", "notice", "error", "output"]
 Pause = Callable[[], bool]  # asked between steps of long work, which then stops and can be taken up again
@@ -31,7 +31,7 @@ class Entry(NamedTuple):
 
 class Session(NamedTuple):
     path: Path  # the file, or a run's folder
-    origin: Program | Literal["run"]
+    origin: Program  # or "run"
     id: str
     title: str  # the first message, masked
     cwd: str

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pkgutil import resolve_name
 
 from runtime.engines.acp import session_file as acp
-from runtime.engines.claude_code import session_file as claude
-from runtime.engines.codex import session_file as codex
+from runtime.engines.catalog import HISTORIES
 from runtime.engines.fields import Json
-from runtime.engines.pi import session_file as pi
 from runtime.engines.session_files import stream
 from runtime.engines.session_files.model import Program
 from runtime.engines.session_files.record import Reader, Record, said
@@ -40,7 +39,5 @@ def streamed(line: str) -> list[Record]:
 
 
 PARSERS: dict[Program, Parser] = {
-    "pi": partial(parse, pi.read),
-    "claude_code": partial(parse, claude.read),
-    "codex": partial(parse, codex.read),
+    name: partial(parse, resolve_name(history.reader)) for name, history in HISTORIES.items()
 }

@@ -1,4 +1,4 @@
-"""The ACP session: with the real agents against a scripted model, and with a stand-in for what they never do."""
+"""The ACP session: with the real agents against a scripted model, and with a stand-in."""
 
 import asyncio
 import json
