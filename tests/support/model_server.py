@@ -22,10 +22,10 @@ class Shell:
 
 @dataclass(frozen=True)
 class Call:
-    """A call of any tool, for pi and claude."""
+    """A call of any tool. For codex, `arguments` may be a free text, and `tool` may be NAMESPACE.NAME."""
 
     tool: str
-    arguments: dict
+    arguments: dict | str
 
 
 @dataclass(frozen=True)
@@ -97,9 +97,14 @@ def anthropic_message(step, usage, key, model):
 def openai_response(step, usage, key):
     """OpenAI responses, for codex."""
     if isinstance(step, Shell):
-        arguments = json.dumps({"cmd": step.command, "yield_time_ms": 30_000})
-        item = {"type": "function_call", "call_id": f"call_{key}", "name": "exec_command"}
-        item["arguments"] = arguments
+        step = Call("exec_command", {"cmd": step.command, "yield_time_ms": 30_000})
+    if isinstance(step, Call):
+        namespace, _, name = step.tool.rpartition(".")
+        item = {"call_id": f"call_{key}", "name": name, **({"namespace": namespace} if namespace else {})}
+        if isinstance(step.arguments, str):
+            item |= {"type": "custom_tool_call", "input": step.arguments}
+        else:
+            item |= {"type": "function_call", "arguments": json.dumps(step.arguments)}
     else:
         content = [{"type": "output_text", "text": step.text}]
         item = {"type": "message", "id": f"msg_{key}", "role": "assistant", "content": content}
