@@ -8,14 +8,14 @@ import click
 
 from imp_tui.cli.output import json_option, print_event, print_json, say
 from imp_tui.cli.workflows import print_stages
-from runtime.base import text
 from runtime.project import Project
 from runtime.run.attempt import Attempt
 from runtime.run.spec import RunResult
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.rows import EventRow, RunRow
-from runtime.workflows.catalog import find_workflow
+from runtime.trace.spent import Spent
+from runtime.workflows.catalog import find_workflow, workflow_or_request
 from runtime.workflows.launch.detach import detach
 from runtime.workflows.launch.execute import execute
 from runtime.workflows.launch.resume import prepare_land, prepare_resume
@@ -30,8 +30,8 @@ detach_option = click.option(
 
 
 @click.command()
-@click.argument("workflow")
-@click.argument("prompt", metavar="PROMPT_OR_BRIEF", default="")
+@click.argument("workflow", metavar="[WORKFLOW]")
+@click.argument("prompt", metavar="REQUEST", required=False)
 @click.option("--fda-id", metavar="ID", help="The run's id, instead of a random one.")
 @llm_option
 @click.option("--agent", metavar="NAME", help="Who answers in the `prompt` workflow (builder).")
@@ -43,7 +43,7 @@ detach_option = click.option(
 @json_option
 def run(
     workflow: str,
-    prompt: str,
+    prompt: str | None,
     fda_id: str | None,
     llm: tuple[str, ...],
     agent: str | None,
@@ -56,8 +56,11 @@ def run(
 ) -> int:
     """Give a request to a workflow: a sentence, a brief's path, or - for standard input.
 
-    The exit code is 0 only if the work was accepted and has landed.
+    The workflow is `build_test` unless you name one. The exit code is 0 only if the work was accepted
+    and has landed.
     """
+    if prompt is None:
+        workflow, prompt = workflow_or_request(Project.find(), workflow)
     if prompt == "-":
         prompt = sys.stdin.read(LARGEST_BRIEF + 1) + "\n"
     attempt = prepare_run(
@@ -70,6 +73,7 @@ def run(
         in_place=in_place,
         land=not no_land,
         skip=skip,
+        dry_run=dry_run,
     )
     if dry_run:
         print_stages(Project.find(), attempt.spec, as_json)
@@ -149,8 +153,12 @@ def _show_result(row: RunRow, result: RunResult, untold: str) -> None:
         for finding in answer.get("findings", ()):
             say(f"  {finding['file']}: {finding['note']}")
     landed = f", landed as {row['commit_sha'][:8]}" if row["commit_sha"] else ""
-    spent = f" {text.tokens(row['total_tokens'])} tokens, {text.dollars(row['total_cost'])}."
-    say(f"\n✓ Run {row['fda_id']}: goal met{landed}.{spent * bool(row['total_tokens'])}", "good")
+    used = Spent.of(row)
+    spent = f" {used.words()}." * bool(used.tokens or used.cost)
+    say(
+        f"\n✓ Run {row['fda_id']}: goal met{landed}.{spent}",
+        "good",
+    )
     if untold.strip():
         say(" ".join(untold.split()))
 
@@ -158,7 +166,7 @@ def _show_result(row: RunRow, result: RunResult, untold: str) -> None:
 def _explain_failure(result: RunResult, run_id: str) -> None:
     next_step = {
         "blocked": f'imp resume {run_id} --answer "…"',
-        "not_landed": f"imp land {run_id} once the cause is gone; imp resume {run_id} calls the builder; "
+        "not_landed": f"imp land {run_id} lands it; imp resume {run_id} calls the builder; "
         f"imp discard {run_id} drops the work",
     }.get(result.outcome, f"imp diff {run_id} shows the work; imp resume {run_id} goes on")
     say(f"\n✗ Run {run_id}: {result.outcome.replace('_', ' ')}. {result.reason}", "bad", err=True)

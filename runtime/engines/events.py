@@ -8,7 +8,7 @@ from typing import Any, Literal
 from runtime.base.processes.executor import Executor
 from runtime.engines.edits import Edit
 
-EngineName = Literal["pi", "claude_code", "codex", "cursor", "grok", "command"]
+EngineName = str  # a key of the catalog
 Billing = Literal["subscription", "api"]
 FailureKind = Literal["login", "limit", "throttle", "missing", "crash", "overflow", "stall"]
 ToolKind = Literal["read", "write", "command", "other"]
@@ -23,6 +23,7 @@ class Usage:
     cache_read: int = 0
     cache_write: int = 0
     cost: float = 0.0
+    estimated_cost: float = 0.0  # the part of `cost` that comes from the price table
 
     @property
     def tokens(self) -> int:
@@ -43,7 +44,7 @@ class EngineChoice:
     model: str = ""  # empty: the engine's own default
     level: str = ""  # reasoning depth, clamped to the engine's ladder when sent
     billing: Billing = "subscription"
-    command: tuple[str, ...] = ()  # the `command` engine's program
+    command: tuple[str, ...] = ()  # for an engine that has no program of its own
 
     def __str__(self) -> str:
         return f"{self.engine} {self.model}".strip()
@@ -88,6 +89,7 @@ class Request:
     spent: Usage = Usage()  # all that was counted for `session` so far
     tools: Sequence[str] = ()  # pi's allowlist
     extensions: Sequence[str] = ()  # pi's `-e` files
+    skills: Sequence[Path] = ()  # folders; for Claude Code, all those in one plugin's `skills/`
     timeouts: Timeouts = field(default_factory=Timeouts)
     schema: Mapping[str, Any] | None = None  # of the answer
     mcp: Sequence[McpServer] = ()

@@ -10,15 +10,16 @@ from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.processes.sandbox_trial import best_kind
 from runtime.config.roster.agent import Agent
+from runtime.config.roster.found import ask_logins
 from runtime.config.roster.load import Roster, load_roster
 from runtime.config.settings import check_commands
+from runtime.engines.catalog import ENGINES, FINDABLE
 from runtime.engines.events import EngineChoice
 from runtime.engines.login import Status, probe
 from runtime.git.command import Git
 from runtime.project import ROSTER, Project
 from runtime.setup.doctor.audit import audit, roster_finding, tried
 from runtime.setup.doctor.findings import Finding, Section
-from runtime.setup.install.engines import ENGINES
 from runtime.trace import queries
 from runtime.trace.reader import read
 
@@ -32,21 +33,25 @@ async def examine(project: Project) -> list[Section]:
 
 def _read(project: Project) -> tuple[Section, Roster | None, list[Section]]:
     git = tried("git", lambda: _git(project))
-    if not project.is_set_up:
+    if not (project.is_set_up or project.in_git):
         absent = Finding("roster", "warn", f"{project.root} is not set up. Run `imp init`.")
         return (
             Section("Project", [replace(git, status="info") if git.status == "fail" else git, absent]),
             None,
             [],
         )
+    ask_logins(project)
     loaded = roster_finding(project)
     trace = tried("trace", lambda: text.count(read(project.db, queries.totals())["runs"], "run"))
     roster = load_roster(project) if loaded.status == "ok" else None
+    checks = [Section("Checks", _checks(project, roster))] if roster else []
+    if roster and not project.is_set_up:
+        found = Finding("roster", "ok", "none, so runs use the engines found. `imp init` writes one.")
+        return Section("Project", [git, found, trace]), roster, checks
     # No run needs the stamped files, so here their absence only warns. In `imp verify` it fails.
     install = [replace(found, status="warn") if found.status == "fail" else found for found in audit(project)]
     if not shutil.which("imp"):
         install.append(Finding("imp", "warn", "The slash commands call it, but it is not on PATH. Add it."))
-    checks = [Section("Checks", _checks(project, roster))] if roster else []
     return Section("Project", [git, loaded, trace]), roster, [*checks, Section("Install", install)]
 
 
@@ -81,7 +86,7 @@ async def _engines(project: Project, roster: Roster | None) -> list[Finding]:
     agents = roster.agents.values() if roster else ()
     targets = list(dict.fromkeys(_account(target) for agent in agents for target in agent.chain))
     targets += [
-        EngineChoice(engine) for engine in ENGINES if all(target.engine != engine for target in targets)
+        EngineChoice(engine) for engine in FINDABLE if all(target.engine != engine for target in targets)
     ]
     answers = await asyncio.gather(*(probe(target, os.environ, project.root) for target in targets))
     found = dict(zip(targets, answers, strict=True))
@@ -102,8 +107,8 @@ async def _engines(project: Project, roster: Roster | None) -> list[Finding]:
 
 
 def _account(target: EngineChoice) -> EngineChoice:
-    """Only Pi has a login for each model."""
-    return replace(target, level="", model=target.model if target.engine == "pi" else "")
+    """Only an engine with providers has a login for each model."""
+    return replace(target, level="", model=target.model * ENGINES[target.engine].has_providers)
 
 
 def _engine(target: EngineChoice, status: Status) -> Finding:

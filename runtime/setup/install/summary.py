@@ -11,19 +11,19 @@ from typing import NamedTuple
 
 from runtime.base import text
 from runtime.base.errors import ImpError
+from runtime.config.roster.found import best_engines
 from runtime.config.settings import check_commands, project_settings
+from runtime.engines.catalog import ENGINES
 from runtime.plan.stack.catalog import WORDS, label_of
 from runtime.plan.stack.choices import open_layers
 from runtime.project import ROSTER
 from runtime.setup.install.actions import Action, Job, Run, Step
-from runtime.setup.install.engines import best_engines
 from runtime.setup.install.merging import plain
 from runtime.setup.install.steps import Install
 from runtime.setup.install.template import dev_command
 from runtime.setup.install.tools import OWN
 
 _FOLDED_FROM = 4  # files in one folder
-_TAKE_COMMANDS = {"pi": "pi", "claude_code": "claude", "cursor": "Cursor"}
 
 
 class Group(NamedTuple):
@@ -94,7 +94,7 @@ def overview(install: Install) -> dict[str, str]:
         "Engines": engines,
         "Stack": ", ".join(stack) or "open",
         "Checks": ", ".join(checks_of(install).values()) or "none found",
-        "Harness": "not written; Chat and `imp pi` bring their own"
+        "Harness": "not written; runs, Chat and `imp pi` bring their own"
         if harness is None
         else f"for {', '.join(harness) or 'any engine that reads AGENTS.md'}",
     }
@@ -123,10 +123,12 @@ def next_steps(install: Install) -> dict[str, str]:
     if left := [name for name in install.services if name not in install.answers.services]:
         steps["imp services"] = f"set up {text.listing(left, 4)}"
     stamped = install.manifest.harness or ()
-    programs = [name for engine, name in _TAKE_COMMANDS.items() if engine in stamped]
+    programs = [
+        each.program for each in ENGINES.values() if each.name in stamped and each.harness.folders.commands
+    ]
     where = f"in {' or '.join(programs) or '`imp pi`'}"
     if (install.survey.has_code or install.survey.has_files) and not install.app:
-        steps['imp run build_test "what you want"'] = "have an agent make one tested commit"
+        steps['imp run "what you want"'] = "have an agent make one tested commit"
         steps["/onboarding"] = f"{where}: map the code"
     else:
         steps["/idea"] = f"{where}: from idea to PRD"

@@ -1,8 +1,9 @@
 import pytest
 
 from runtime.base.errors import ImpError, UsageError
-from runtime.config.roster.llm import apply_llm, billing_warning
+from runtime.config.roster.llm import apply_llm
 from runtime.config.roster.load import load_roster
+from runtime.engines.billing import billing_warning
 from runtime.engines.events import EngineChoice
 from runtime.project import Project
 from tests.support.tools import FIXTURES
@@ -186,8 +187,7 @@ def test_prompts_come_from_files_else_from_the_role(load):
 
 
 def test_a_missing_roster_or_agent(tmp_path, load):
-    with pytest.raises(ImpError, match="imp init"):
-        load_roster(Project(tmp_path))
+    assert load_roster(Project(tmp_path)).agent("builder").chain
     with pytest.raises(ImpError, match="Did you mean `builder`"):
         load(TEAM).agent("bilder")
 
