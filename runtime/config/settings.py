@@ -8,14 +8,16 @@ from urllib.parse import urlsplit
 from platformdirs import user_config_path
 from pydantic import AfterValidator, Field
 
+from runtime.base.text import headline
 from runtime.base.yamlfile import YamlFile
 from runtime.config.detect.commands import detect
+from runtime.config.detect.generators import generate_command
 from runtime.config.roster.load import load_roster
 from runtime.config.roster.models import Checks, Embeddings, Notify, NotifyTarget, RosterFile, Section, Word
 from runtime.config.roster.validate import validate
 from runtime.project import ROSTER, Project
 
-COMMANDS = ("setup", "lint", "typecheck", "build", "test")
+COMMANDS = ("setup", "generate", "lint", "typecheck", "build", "test")
 
 
 Tier = Literal["off", "readonly", "coding"]
@@ -98,7 +100,7 @@ def notify_settings(roster: RosterFile) -> Notify:
 def check_commands(project: Project, checks: Checks) -> dict[str, str]:
     """The roster's commands over the detected ones. An empty one turns its check off."""
     given = {name: command for name in COMMANDS if (command := getattr(checks, name)) is not None}
-    commands = {**detect(project.root), **given}
+    commands = {**detect(project.root), "generate": generate_command(project.root), **given}
     return {name: commands[name] for name in COMMANDS if commands.get(name, "").strip()}
 
 
@@ -123,9 +125,8 @@ def explain(project: Project) -> list[Setting]:
     for key in ("relay", "session_rotation_context"):
         add("defaults", roster.defaults, key, getattr(roster.defaults, key))
     commands = check_commands(project, roster.checks)
-    services = [
-        each.command or each.url or each.ready or f"port {each.port}" for each in roster.checks.services
-    ]
+    named = (each.command or each.url or each.ready or f"port {each.port}" for each in roster.checks.services)
+    services = [headline(" ".join(name.split()), 60) for name in named]
     for key, value in (dict(roster.checks) | {"services": services}).items():
         add(
             "checks",

@@ -10,9 +10,10 @@ from runtime.agents.reports import BuildOutput
 from runtime.agents.state import Author
 from runtime.agents.team import Team
 from runtime.base import text
+from runtime.config.templates import Prompt
 from runtime.trace.recorder import RunEnded
 from runtime.verify import reviewer
-from runtime.verify.checks import Checks, SetupFailed
+from runtime.verify.checks import Checks
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Record, Verdict
 from runtime.verify.gates import (
     brief,
@@ -28,6 +29,7 @@ from runtime.verify.gates import (
     tests,
     ui,
 )
+from runtime.verify.preparation import SetupFailed
 from runtime.verify.views import views
 
 # Cheap ones first. Those up to the suite all run, so that one repair hears of all they find.
@@ -39,6 +41,7 @@ GATES: tuple[Gate, ...] = (
     commit_hooks.PreCommit(),  # before the checks, since it may change the files
     *leaks.GUARDS,
     leaks.Scratch(),
+    quality.Quality("generate"),
     quality.Quality("lint"),
     quality.Quality("typecheck"),
     quality.Quality("build"),
@@ -67,6 +70,7 @@ COMMITTED = GUARDED | {
     "commitMessage",
 }
 LINTED = COMMITTED - {"commitMessage"} | {
+    "generate",
     "lint",
     "typecheck",
     "build",
@@ -106,6 +110,9 @@ class Verifier:
             if not (own := [each for each in found if each.problem.owner != "user"]):
                 return found
             gate, reason = own[-1].gate, ", and ".join(each.problem.reason for each in own)
+            self.record.last_failure = text.shorten(
+                "\n".join(each.problem.output for each in own).strip(), 6000
+            )
             if any(each.problem.owner == "environment" for each in own):
                 raise RunEnded("failed", text.sentence(reason))
             # A question that the user could answer as well takes no repair from the checks.
@@ -193,14 +200,17 @@ class Verifier:
 
     def _facts(self) -> dict[str, str]:
         """With the checks that have not passed, so that nobody takes silence for green."""
-        skipped, checks = self.team.log.skipped, {*self.checks.commands, "test"} - {"setup"}
+        skipped, checks = self.team.log.skipped, {*self.checks.commands, "test"} - {"setup", "generate"}
         waiting = {name: f"FAILS: {problem.reason}" for (_, name), problem in self._waiting.items()}
         missing = {name: "NOT RUN" + ": the user skipped it" * (name in skipped) for name in sorted(checks)}
         return missing | waiting | self.results
 
     async def _repair(self, stem: str, found: list[Finding]) -> None:
         team, author = self.team, self.team.state.author or Author()
-        job, phase = "\n\n".join(each.problem.job for each in found), team.log.next_name(stem)
+        job, phase = (
+            Prompt("repairs/all", jobs=[each.problem.job for each in found]),
+            team.log.next_name(stem),
+        )
         description = f"Repair what failed: {text.listing([each.gate.name for each in found])}"
         scope = author.scope.model_copy(update={"unlocks": any(each.gate.unlocks_tests for each in found)})
         for gate, _ in found:

@@ -1,8 +1,9 @@
-"""Lint, typecheck and build. Only what the run made worse counts."""
+"""Generate, lint, typecheck and build. Only what the run made worse counts."""
 
 from dataclasses import replace
 
 from runtime.base import text
+from runtime.config.templates import Prompt
 from runtime.plan.brief import says
 from runtime.verify.blame import judge_commit
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Verdict
@@ -22,7 +23,9 @@ class Quality(Gate):
     def applies(self, candidate: Candidate) -> bool:
         if self._must_pass(candidate) and self.name not in candidate.checks.commands:
             candidate.log.remark("no_check", "The project has no build command to run.")
-        return self.name in candidate.checks.commands and bool(candidate.work.changes())
+        commands = candidate.checks.commands
+        due = candidate.checks.preparation.builders(commands) if self.name == "generate" else commands
+        return self.name in due and bool(candidate.work.changes())
 
     async def judge(self, candidate: Candidate) -> Verdict:
         must_pass = self._must_pass(candidate)
@@ -61,6 +64,5 @@ def added(view: View, start: CheckResult, now: CheckResult) -> list[str] | None:
 def failure(result: CheckResult, new: list[str] | None = None) -> Problem:
     said = output(result, 12_000)
     reason = f"finds something new: {text.listing(new, 3)}" if new else summary(result)
-    own = f"Only these are yours:\n\n{text.bullets(new, 40)}\n\n" if new else ""
-    job = f"`{result.command}` fails. Mend the cause. {own}It printed:\n\n{text.fenced(said)}"
+    job = Prompt("repairs/check", command=result.command, new=new, output=said)
     return Problem(f"`{result.command}` {reason}", job, output=said or reason)

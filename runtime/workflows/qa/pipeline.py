@@ -10,6 +10,7 @@ from runtime.base import text
 from runtime.base.errors import ImpError, UsageError
 from runtime.base.files import write_private
 from runtime.base.globs import is_within
+from runtime.config.templates import Prompt
 from runtime.plan.plan import Plan
 from runtime.plan.read import read_plan
 from runtime.plan.values import SPECS, TASK_PLACES
@@ -83,7 +84,7 @@ async def _preflight(run: Run) -> tuple[Subject, Kit]:
     return subject, kit
 
 
-async def _write(run: Run, phase: str, agent: str, description: str, subject: Subject, job: str) -> None:
+async def _write(run: Run, phase: str, agent: str, description: str, subject: Subject, job: Prompt) -> None:
     async def sound(_: QaOutput) -> list[str]:
         try:
             read_app(run.work.workspace.root, subject.folder)
@@ -92,6 +93,7 @@ async def _write(run: Run, phase: str, agent: str, description: str, subject: Su
         return await _harm(run)
 
     scope = Scope(writes=(f"{subject.folder}/",))
+    run.team.state.reported.add(run.work.repo.tree_path(subject.folder))  # it was told to write there
     was_done = phase in run.team.state.finished
     await ask(run.team, phase, agent, QaOutput, description, job, gates={"qaSound": sound}, scope=scope)
     if was_done and run.team.state.owed:

@@ -1,12 +1,20 @@
 """An engine is data: the rest of imp knows it from the catalog."""
 
 import ast
+import subprocess
+import sys
+
+import pytest
 
 from runtime.config.roster.llm import retarget
 from runtime.config.roster.load import load_roster
 from runtime.config.roster.roster_text import roster_text
 from runtime.engines.catalog import ENGINES, FINDABLE
+from runtime.engines.events import EngineChoice
+from runtime.engines.login import Status, probe
+from runtime.engines.state import sandbox_rules
 from runtime.project import Project
+from tests.support.machine import Machine
 from tests.support.tools import REPO
 
 NAMES = {word for name in FINDABLE for word in (name, ENGINES[name].program)}
