@@ -16,7 +16,7 @@ _DAY = 20 * 3600  # from here on, the time of day alone would be unclear
 def meters(windows: Sequence[PlanWindow], room: int) -> list[Span]:
     """Side by side. Where the room is short the bars go, and then all but the fullest window."""
     fullest = [max(windows, key=lambda window: window.used or 0)]
-    for shown, cells in ((windows, _CELLS), (windows, 0), (fullest, 0)):
+    for shown, cells in ((windows, _CELLS), (windows, _CELLS // 2), (windows, 0), (fullest, 0)):
         row = [span for window in shown for span in (_GAP, *_meter(window, cells))][1:]
         if width_of(row) <= room:
             break

@@ -12,7 +12,7 @@ WIDE = 66  # columns from which a model has its runs and last use, and a day bot
 
 def model_row(row: LedgerRow, width: int) -> list[Row]:
     figures: list[Span] = [
-        (f"{Spent.of(row).tokens_text:>7}", "plain"),
+        (f"{Spent.of(row).tokens_text:>8}", "plain"),
         (f"{Spent.of(row).cost_text:>9}", "strong"),
     ]
     if width >= WIDE:

@@ -25,6 +25,7 @@ async def test_cursor_prints_its_list_and_grok_keeps_one(tmp_path):
     env = Fake(tmp_path, "cursor", printed).env
     assert await models("cursor", env) == [Model("auto", "Auto"), Model("gpt-5.5", "GPT 5.5 (current)")]
     assert await models("grok", env) == await models("codex", env) == []
+    Fake(tmp_path, "grok")
     (tmp_path / ".grok").mkdir()
     (tmp_path / ".grok/models_cache.json").write_text(
         json.dumps({"models": {"a": {"info": {"id": "grok-4.6"}}, "b": 1}})
