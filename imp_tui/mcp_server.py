@@ -1,5 +1,6 @@
 """The tools of `imp mcp`. Their docstrings are what the model reads."""
 
+import os
 from collections.abc import Callable
 from functools import wraps
 from importlib.metadata import version
@@ -12,7 +13,10 @@ from mcp.types import ToolAnnotations
 from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.secrets import Masker
+from runtime.chat.guard import LEFT_OUT, Guard
 from runtime.chat.knowledge import memory, search
+from runtime.config.own_server import GUARDED
+from runtime.config.settings import machine_settings
 from runtime.plan.read import read_plan
 from runtime.plan.standing import standing, summary
 from runtime.project import Project
@@ -45,7 +49,11 @@ def make_server(project: Project) -> MCPServer:
     @tool()
     def search_knowledge(query: str, limit: int = 8) -> dict[str, Any]:
         """Find passages in the project's documents: PRD, architecture, specs, tasks, decisions, wiki."""
-        return {"hits": [hit._asdict() for hit in search.search(project, query, limit)]}
+        hits = kept = search.search(project, query, limit)
+        if os.environ.get(GUARDED):
+            guard = Guard(project.root, machine_settings().chat.rules)
+            kept = [hit for hit in hits if not guard.read_rules(hit.path)]
+        return {"hits": [hit._asdict() for hit in kept], **({"note": LEFT_OUT} if kept != hits else {})}
 
     @tool()
     def read_knowledge(path: str, offset: int = 0) -> str:

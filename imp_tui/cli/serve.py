@@ -18,10 +18,12 @@ from runtime.project import Project
 )
 @click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen (127.0.0.1).")
 @click.option("--allow-host", multiple=True, metavar="NAME", help="Another name that clients may call it by.")
-@click.option("--trust", "trusts", is_flag=True, help="Trust the project's Pi extensions, as they are now.")
+@click.option(
+    "--trust", "trusts", is_flag=True, help="Trust the project's code for the engines, as they are now."
+)
 @json_option
 def serve(port: int, host: str, allow_host: tuple[str, ...], trusts: bool, as_json: bool) -> None:
-    """Serve Pi's chat, the project's knowledge and its runs over HTTP, until Ctrl+C.
+    """Serve the chat, the project's knowledge and its runs over HTTP, until Ctrl+C.
 
     Every route but /health needs `Authorization: Bearer TOKEN`. The token is IMP_SERVE_TOKEN, or else
     a new one, which is printed.
@@ -38,7 +40,7 @@ def serve(port: int, host: str, allow_host: tuple[str, ...], trusts: bool, as_js
     from imp_tui.server import app, auth
     from runtime.chat import trust
     from runtime.chat.conversations import Conversations
-    from runtime.chat.launch import TOKEN_VARIABLE
+    from runtime.chat.launch import CHATTING, TOKEN_VARIABLE, engine_named
     from runtime.config.settings import machine_settings
 
     given = os.environ.pop(TOKEN_VARIABLE, "").strip()  # no run's agent may inherit it
@@ -47,11 +49,12 @@ def serve(port: int, host: str, allow_host: tuple[str, ...], trusts: bool, as_js
     if not host.strip():
         raise UsageError("--host is empty. Give an address, such as 127.0.0.1.")
     project, token = Project.find(), given or secrets.token_urlsafe(24)
-    machine_settings()  # broken rules are told now
+    engine = engine_named(machine_settings().chat.engine)  # broken rules are told now
     listening = auth.listen(host, port)
     address, port = listening.getsockname()[:2]
-    if trusts:
-        trust.set_trust(project, True)
+    for name in CHATTING if trusts else ():
+        if name == engine.name or trust.code_files(project, name):
+            trust.set_trust(project, True, name)
     chats = Conversations(project)
     chats.mask.add([token])
 
@@ -69,7 +72,11 @@ def serve(port: int, host: str, allow_host: tuple[str, ...], trusts: bool, as_js
                 "warn",
                 err=True,
             )
-        if files := trust.untrusted(project):
-            say(f"! Pi works without {text.listing(files)}. Read them, then add --trust.", "warn", err=True)
+        if files := trust.untrusted(project, engine.name):
+            say(
+                f"! {engine.title} works without {text.listing(files)}. Read them, then add --trust.",
+                "warn",
+                err=True,
+            )
 
     app.serve(app.make_app(chats, auth.Auth(token, host, port, allow_host)), listening, announce)

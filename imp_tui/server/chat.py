@@ -1,4 +1,4 @@
-"""The routes that talk to Pi. Without a `conversation`, they all mean the one named `default`."""
+"""The routes that talk to an agent. Without a `conversation`, they all mean the one named `default`."""
 
 import asyncio
 from dataclasses import asdict
@@ -40,6 +40,7 @@ class Changes(Body):
 
 class Opening(Changes):
     resume: str = ""
+    engine: str = ""
 
 
 class Fork(Body):
@@ -87,7 +88,7 @@ async def steer(request: web.Request) -> web.Response:
     said = await body(request, Said)
     chat = conversation(request, said.conversation)
     if not chat.is_busy:
-        raise web.HTTPConflict(text="Pi is not working, so there is nothing to steer. POST /chat instead.")
+        raise web.HTTPConflict(text="No turn is on, so there is nothing to steer. POST /chat instead.")
     await chat.send(said.message)
     return web.json_response({"queued": True}, status=202)
 
@@ -107,7 +108,7 @@ async def list_open(request: web.Request) -> web.Response:
 async def open_one(request: web.Request) -> web.Response:
     chats, wish = request.app[CHATS], await body(request, Opening)
     known = set(chats.open)
-    chat = await chats.resume(wish.resume) if wish.resume else chats.new()
+    chat = await chats.resume(wish.resume) if wish.resume else chats.new(engine=wish.engine)
     try:
         await _change(chat, wish)
     except BaseException:
@@ -153,7 +154,10 @@ async def fork(request: web.Request) -> web.Response:
 async def sessions(request: web.Request) -> web.Response:
     saved = await request.app[CHATS].saved()
     return web.json_response(
-        [{"id": s.id, "title": s.title, "modified": clock.stamp(s.modified)} for s in saved]
+        [
+            {"id": s.id, "title": s.title, "engine": s.origin, "modified": clock.stamp(s.modified)}
+            for s in saved
+        ]
     )
 
 

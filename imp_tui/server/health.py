@@ -31,10 +31,10 @@ async def alive(request: web.Request) -> web.Response:
 
 @routes.get("/health/ready")
 async def ready(request: web.Request) -> web.Response:
-    """It starts no Pi and calls no model."""
+    """It starts no engine and calls no model."""
     project = request.app[CHATS].project
     checks: dict[str, Callable[[], object]] = {
-        "pi": program,
+        "pi": program,  # the chat's engine, under the key that 0.1 gave it
         "settings": machine_settings,
         "roster": lambda: project_settings(project),
         "trace": lambda: reader.read(project.db, queries.last_position()),
@@ -52,7 +52,7 @@ async def metrics(request: web.Request) -> web.Response:
         "imp_streams": ("Open event streams", len(request.app[STREAMS])),
         "imp_conversations": ("Open conversations", len(chats)),
         "imp_conversations_busy": ("Conversations in a turn", sum(chat.is_busy for chat in chats)),
-        "imp_pi_processes": ("Conversations whose Pi is running", sum(chat.is_awake for chat in chats)),
+        "imp_pi_processes": ("Conversations whose engine is running", sum(chat.is_awake for chat in chats)),
         "imp_approvals_pending": ("Questions that wait", sum(len(chat.questions) for chat in chats)),
         "imp_chat_tokens": ("Tokens of the open conversations", sum(chat.status.tokens for chat in chats)),
         "imp_chat_cost_dollars": ("Cost of the open conversations", sum(chat.status.cost for chat in chats)),

@@ -14,7 +14,7 @@ from imp_tui.server.auth import TOO_LARGE
 from runtime.base.errors import ImpError, UsageError
 from runtime.chat.conversation import Busy
 from runtime.chat.conversations import Conversations, Full
-from runtime.engines.pi.rpc import PiError
+from runtime.engines.session import EngineError
 
 CHATS = web.AppKey("chats", Conversations)
 STREAMS = web.AppKey("streams", set[object])
@@ -22,7 +22,7 @@ MOST_STREAMS = 200
 STALL_SECONDS = 30  # that a client may leave its stream unread
 BEAT_SECONDS = 15
 
-_STATUS = {Busy: 409, Full: 429, PiError: 503, UsageError: 400, ImpError: 400, OSError: 500}
+_STATUS = {Busy: 409, Full: 429, EngineError: 503, UsageError: 400, ImpError: 400, OSError: 500}
 
 
 class Body(BaseModel):

@@ -9,12 +9,12 @@ from runtime.agents.relay import Relay, identity, key
 from runtime.agents.state import EngineSession
 from runtime.agents.strays import watching
 from runtime.agents.team import Team
-from runtime.agents.turn import Turn, note_steered, steer_text
+from runtime.agents.turn import Turn
 from runtime.base import clock, text
 from runtime.base.files import write_private
 from runtime.config.roster.agent import Agent
 from runtime.engines.events import Answer, EngineChoice, EngineFailure
-from runtime.trace import events, mailbox
+from runtime.trace import events
 
 _TRANSCRIPT_BYTES = 2_000_000
 
@@ -91,13 +91,9 @@ class Conversation:
             self._new_session("rotation")
 
     def _text(self, session: EngineSession, follow_up: str) -> str:
-        team = self._team
         parts = [follow_up] if follow_up and session.session else [self._prompt, follow_up]
         if session.handover and not session.session:
             parts.insert(0, self._hand_over(session.handover))
-        if steering := mailbox.read_steering(team.log.folder):
-            parts.append(steer_text(steering))
-            note_steered(team, self._agent.name, steering)
         return "\n\n".join(filter(None, parts))
 
     def _hand_over(self, why: events.Handover) -> str:

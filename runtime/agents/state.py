@@ -66,4 +66,5 @@ class TeamState(BaseModel):
     edits: int = 0  # the builder's phases that changed a file; a review holds until the next
     answers: list[str] = []  # the user's
     owed: list[str] = []  # what a verdict, or a conflict with the user's changes, leaves to do
-    steered: int = 0
+    steered: int = 0  # how many steers some agent has read
+    read_by: dict[str, int] = {}  # and each agent

@@ -1,22 +1,24 @@
 """One prompt to one engine, with all that it says written to the trace."""
 
 import asyncio
-import json
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import asdict
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from runtime.agents import budget
+from runtime.agents.narrator import Narrator
 from runtime.agents.state import EngineSession
+from runtime.agents.steering import note_read, steer_text
 from runtime.agents.team import Team
-from runtime.base import text
 from runtime.base.files import append_private, private_dir, write_private
 from runtime.base.processes import liveness
 from runtime.base.processes.executor import Executor
 from runtime.base.processes.sandbox import Rule
 from runtime.config.harness.packaged import run_skills, skills_text
+from runtime.config.own_server import INDEX, MEMORY, memory_folder, own_server
 from runtime.config.roster.agent import Agent
 from runtime.engines import events
 from runtime.engines.events import Answer, EngineChoice, EngineFailure, Request, Timeouts, Usage
@@ -49,16 +51,6 @@ def record_usage(team: Team, name: str, session: EngineSession, failed: bool) ->
         )
 
 
-def steer_text(steering: list[str]) -> str:
-    return f"## The user adds\n\nThis overrides the request where they differ.\n\n{text.bullets(steering)}"
-
-
-def note_steered(team: Team, agent: str, steering: list[str]) -> None:
-    for sentence in steering[team.state.steered :]:
-        team.log.note("steer", f"Told the {agent}: {sentence}")
-    team.state.steered = len(steering)
-
-
 class Turn:
     def __init__(
         self, team: Team, agent: Agent, target: EngineChoice, phase: str, before_phase: Usage
@@ -66,15 +58,19 @@ class Turn:
         self._team, self._agent, self._target, self._phase = team, agent, target, phase
         self._session = team.state.sessions[agent.name]
         self._before_phase = before_phase
-        self._steering = mailbox.read_steering(team.log.folder)  # what the prompt holds
-        self._calls: dict[str, events.ToolStart] = {}
+        self._steering = mailbox.read_steering(team.log.folder)  # what the prompt holds, and all handed on
+        self._handed: list[list[str]] = []  # the same after each steer that is still unread
+        self._narrator = Narrator(team.log, agent.name)
 
     async def take(self, system: str, prompt: str, schema: dict[str, Any] | None) -> Answer | EngineFailure:
         team, name = self._team, self._agent.name
         budget.check(team, self._in_phase)
+        if self._steering:
+            prompt += f"\n\n{steer_text(self._steering)}"
         system += skills_text(self._target.engine, team.work.workspace.root)
         system, prompt = map(team.work.workspace.for_programs, (system, prompt))
         self._keep_prompts(system, prompt)
+        note_read(team, name, self._steering)
         minutes = team.settings.stop.phase_timeout_minutes
         limits = [
             seconds for seconds in (minutes * 60 or None, team.limits.seconds_left()) if seconds is not None
@@ -122,24 +118,30 @@ class Turn:
             "FIA_PHASE": self._phase,
         }
         folder = private_dir(team.work.scratch / "engines" / self._agent.name)
+        memory = memory_folder(team.work.repo.project)
+        places = {MEMORY: str(memory), INDEX: str(folder)}
         return Request(
             target=self._target,
             system=system,
             prompt="",
-            executor=executor.with_env(env).with_rules([Rule(folder, "write")]),
+            executor=executor.with_env(env | places).with_rules(
+                Rule(path, "write") for path in (folder, memory)
+            ),
             folder=folder,
             session=self._session.session,
             spent=self._session.spent,
             tools=self._agent.tools,
             extensions=self._agent.extensions,
             skills=run_skills(self._target.engine, executor.cwd),
+            mcp=[own_server(places)],
+            trusts=True if executor.sandbox else None,
             timeouts=Timeouts(silent=stop.idle_minutes * 60, retrying=stop.retry_minutes * 60),
         )
 
     async def _listen(
         self, session: Session, prompt: str, schema: dict[str, Any] | None
     ) -> Answer | EngineFailure:
-        log, watcher = self._team.log, asyncio.create_task(self._pass_on_steering(session))
+        log, watcher = self._team.log, asyncio.create_task(self._attend(session))
         with append_private(log.folder / self._agent.name / "raw_output.jsonl") as raw:
             try:
                 async with session, aclosing(session.prompt(prompt, schema)) as stream:
@@ -149,21 +151,24 @@ class Turn:
                         if isinstance(event, events.Raw) and not event.fragment:
                             line = f"{'[stderr] ' * event.stderr}{log.mask.text(event.line)}\n"
                             raw.write(line.encode(errors="replace"))
-                        else:
-                            self._record(event)
+                        self._narrator.hear(event)
+                        self._record(event)
             finally:
                 watcher.cancel()
+                self._narrator.end_message()
         raise AssertionError("an engine's stream ends with an Answer or an EngineFailure")
 
-    async def _pass_on_steering(self, session: Session) -> None:
-        """Only once the model has answered in this session, since until then there is nothing to resume."""
-        while True:
+    async def _attend(self, session: Session) -> None:
+        """Hand on the user's steers, and write what has streamed in."""
+        for tick in count(1):
             await asyncio.sleep(0.25)
-            if self._session.session and self._session.spent.tokens:
-                steering = mailbox.read_steering(self._team.log.folder)
-                if fresh := steering[len(self._steering) :]:
-                    self._steering = steering
-                    session.steer(self._team.work.workspace.for_programs(steer_text(fresh)))
+            steering = mailbox.read_steering(self._team.log.folder)
+            if fresh := steering[len(self._steering) :]:
+                self._steering, steer = steering, self._team.work.workspace.for_programs(steer_text(fresh))
+                self._handed.append(steering)
+                session.steer(steer)
+            if tick % 2 == 0:
+                self._narrator.flush()
 
     def _record(self, event: events.Event) -> None:
         team, session, name = self._team, self._session, self._agent.name
@@ -184,23 +189,6 @@ class Turn:
             case events.SessionStarted(started):
                 session.session = started
                 team.log.save()
-            case events.ToolStart():
-                self._calls[event.id] = event
-                team.log.emit(
-                    trace.ToolStart(name=self._title(event), agent=name, tool=event.tool, call=event.id)
-                )
-            case events.ToolEnd() if call := self._calls.pop(event.id, None):
-                team.log.emit(
-                    trace.ToolCall(
-                        name=self._title(call),
-                        agent=name,
-                        tool=call.tool,
-                        call=call.id,
-                        args=self._clip(json.dumps(call.args, ensure_ascii=False, default=str)),
-                        ok=event.ok,
-                        result=self._clip(event.result),
-                    )
-                )
             case events.Context(tokens, window):
                 session.context, session.window = tokens, window or session.window
                 self._report_usage(Usage())
@@ -213,9 +201,7 @@ class Turn:
                 budget.warn(team, usage)
                 budget.check(team, self._in_phase)
             case events.Steered():
-                note_steered(team, name, self._steering)
-            case events.Notice(sentence):
-                team.log.note("engine_notice", f"{name}: {self._clip(sentence)}", warning=True)
+                note_read(team, name, self._handed.pop(0))
 
     def _report_usage(self, added: Usage) -> None:
         self._team.log.emit(
@@ -229,13 +215,6 @@ class Turn:
                 session_id=self._session.session,
             )
         )
-
-    def _title(self, call: events.ToolStart) -> str:
-        return f"{call.tool}: {text.headline(self._team.log.mask.text(call.target))}".removesuffix(": ")
-
-    def _clip(self, content: str) -> str:
-        # Masked first: a cut could leave a part of a secret that no longer matches.
-        return text.shorten(self._team.log.mask.text(content), 2000)
 
     def _keep_prompts(self, system: str, prompt: str) -> None:
         team, folder = self._team, self._team.log.folder / self._agent.name / "prompts"

@@ -43,6 +43,10 @@ class Masker:
                 found |= {value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1]}
         self._values = sorted(found, key=len, reverse=True)
 
+    @property
+    def values(self) -> list[str]:
+        return self._values
+
     def text(self, text: str) -> str:
         for value in self._values:
             text = text.replace(value, MASK)

@@ -1,4 +1,4 @@
-"""One conversation with Pi: all that a screen, a server or a script can do with it."""
+"""One conversation with an engine: all that a screen, a server or a script can do with it."""
 
 import asyncio
 import re
@@ -7,22 +7,22 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from runtime.base import secret_files, text
+from runtime.base.assets import asset
 from runtime.base.errors import ImpError, UsageError
 from runtime.base.secrets import Masker
 from runtime.chat.events import Listener
 from runtime.chat.link import Link, Turn
 from runtime.chat.questions import Answer, Question
-from runtime.chat.status import Command, Status, model_name
 from runtime.chat.transcripts import shown
 from runtime.config.roster.validate import suggestion
 from runtime.config.settings import ChatSettings, Tier
-from runtime.engines.fields import Json
-from runtime.engines.pi.rpc import PiError
+from runtime.engines.descriptor import Engine
+from runtime.engines.host import Status
+from runtime.engines.session import Command
 from runtime.engines.session_files.model import Entry
 from runtime.project import Project
 
 LONGEST_MESSAGE = 1_000_000
-NO_MODEL = "Pi has no model. Log in with `pi auth login PROVIDER`, or run `imp provider add`."
 
 
 class Busy(ImpError):
@@ -30,7 +30,7 @@ class Busy(ImpError):
 
 
 class Conversation:
-    """Made by `Conversations`. Its Pi starts at the first call that needs it."""
+    """Made by `Conversations`. Its engine starts at the first call that needs it."""
 
     def __init__(
         self,
@@ -44,6 +44,12 @@ class Conversation:
         self.id = id
         self._project, self._mask = project, mask
         self._link = Link(project, settings, mask, status, changed)
+        self._sending = asyncio.Lock()  # keeps messages in their order
+        self._told_to_plan = False
+
+    @property
+    def engine(self) -> Engine:
+        return self._link.engine
 
     @property
     def status(self) -> Status:
@@ -70,7 +76,7 @@ class Conversation:
 
     @property
     def is_awake(self) -> bool:
-        return self._link.pi is not None
+        return self._link.session is not None
 
     @property
     def title(self) -> str:
@@ -107,28 +113,35 @@ class Conversation:
                 await self.abort()
 
     async def send(self, message: str) -> None:
-        """Begin a turn, or steer the one under way: Pi then reads the message after its current tools."""
-        link, is_first = self._link, not self.is_busy
+        """Begin a turn, or steer the one under way: the agent then reads it after its current tools."""
         _check_length(message)
-        turn = link.turn = link.turn or Turn()
-        if is_first:
+        link, begun = self._link, None
+        if not link.turn:
+            begun = link.turn = Turn()
             link.log.expect(message, [])
             link.changed()
         try:
-            async with turn.sending:
+            async with self._sending:
                 await asyncio.to_thread(self._mask.add_files, secret_files.find(self._project.root))
-                _check_command(message, await self.commands())
+                session = await link.wake()
+                message = _with_command(message, await self.commands() if message[0] == "/" else [])
         except BaseException:
-            if is_first and link.turn is turn:
+            if begun and link.turn is begun:
                 link.finish()
-            else:
-                link.spawn(link.settle())  # Pi may have finished while this held the turn open
             raise
-        link.spawn(self._prompt(message, turn))
+        if begun:
+            link.spawn(link.converse(begun, self._with_mode(message)))
+        elif link.turn and not link.turn.is_aborted:
+            link.log.expect(link.log.sent, [*link.log.queued, message])
+            session.steer(message)
+            link.changed()
+        else:  # the turn has ended meanwhile
+            await link.abort()
+            await self.send(message)
 
     async def abort(self) -> list[str]:
-        """Stop the turn. Returns the messages that Pi had yet to read."""
-        unread = self._link.log.queued
+        """Stop the turn. Returns the messages that the agent had yet to read."""
+        unread = [*self._link.log.queued]
         await asyncio.wait([self._link.spawn(self._link.abort())])  # it goes on if the caller is cancelled
         return unread
 
@@ -138,62 +151,65 @@ class Conversation:
 
     async def commands(self) -> list[Command]:
         """Prompt templates, skills and the commands of extensions."""
-        await self._link.wake()
+        session = await self._link.wake()
+        self._link.commands = await session.commands()
         return self._link.commands
 
     async def models(self) -> dict[str, int]:
-        """Those that Pi has a login for, with their context windows."""
-        found = (await self._call("get_available_models"))["models"]
-        return {model_name(model): model["contextWindow"].count for model in found}
+        """Those that the engine offers, with their context windows where it tells them."""
+        return await (await self._link.wake()).models()
 
     async def levels(self) -> list[str]:
-        return [level.text for level in (await self._call("get_available_thinking_levels"))["levels"]]
+        return await (await self._link.wake()).levels()
 
     async def set_model(self, name: str) -> None:
-        """`provider/id`, or an id that only one provider has."""
+        """`provider/id`, or an id that only one provider has. An engine that lists none takes any name."""
         known = await self.models()
-        found = [name] if name in known else [model for model in known if model.partition("/")[2] == name]
+        found = [model for model in known if model.partition("/")[2] == name]
+        found = [name] if name in known or not (known or self.engine.has_providers) else found
         if len(found) != 1:
             hint = f" Name one of {text.listing(found)}." if found else suggestion(name, known)
-            raise UsageError(f"`{name}` is not one of the models that Pi has a login for.{hint}")
-        provider, _, model = found[0].partition("/")
-        await self._change("set_model", provider=provider, modelId=model)
+            raise UsageError(f"`{name}` is not one of the models that {self.engine.title} offers.{hint}")
+        await self._choose(model=found[0])
 
     async def set_thinking(self, level: str) -> None:
-        if level not in (levels := await self.levels()):  # Pi would take the nearest, and say nothing
+        if level not in (levels := await self.levels()):  # the engine would take the nearest, and say nothing
             raise UsageError(f"This model has no thinking level `{level}`. It has {', '.join(levels)}.")
-        await self._change("set_thinking_level", level=level)
+        await self._choose(level=level)
 
     async def rename(self, name: str) -> None:
         if not (name := text.headline(name)):
             raise UsageError("The name is empty. Give a few words.")
-        await self._change("set_session_name", name=name)
+        await (await self._link.wake()).rename(name)
+        self._link.status = self.status._replace(name=name)
+        self._link.changed()
 
     async def compact(self, focus: str = "") -> None:
         """Have the model sum up the older messages, to free its context."""
+        await self._link.wake()
+        if not (self.engine.history or "compact" in [command.name for command in await self.commands()]):
+            raise UsageError(f"{self.engine.title} has no command that compacts. Begin another with /new.")
         self._check_idle()
         turn = self._link.turn = Turn()
-        try:
-            async with turn.sending:
-                await (await self._link.wake()).call("compact", patient=True, customInstructions=focus)
-        finally:
-            self._link.spawn(self._link.settle())
+        self._link.spawn(self._link.converse(turn, f"/compact {focus}".strip()))
         await turn.over.wait()
+        if turn.problem:
+            raise ImpError(turn.problem)
 
     async def fork_points(self) -> dict[str, str]:
         """The user's messages by their entries' ids, oldest first."""
-        found = (await self._call("get_fork_messages"))["messages"]
-        return {row["entryId"].text: shown.headline(row["text"].text, self._mask) for row in found}
+        found = await (await self._link.wake()).fork_points()
+        return {point: shown.headline(words, self._mask) for point, words in found.items()}
 
     async def branch_off(self, entry_id: str | None) -> str:
         """Go on in a copy of the session: all of it, or up to a message, whose text is returned."""
-        data = await (self._change("fork", entryId=entry_id) if entry_id else self._change("clone"))
-        if data["cancelled"]:
-            raise ImpError("One of Pi's extensions refused the fork.")
-        return data["text"].text
+        session = await self._link.wake()
+        message = await session.fork(entry_id)
+        await self._link.refresh(session)
+        return message
 
     async def sleep(self) -> None:
-        """End its Pi. The next use starts another, which reads the project's files anew."""
+        """End its engine. The next use starts another, which reads the project's files anew."""
         await self._link.sleep()
 
     async def close(self) -> None:
@@ -203,28 +219,23 @@ class Conversation:
         if self.is_busy:
             raise Busy("This conversation is in the middle of a turn. Wait for it, steer it or abort it.")
 
-    async def _call(self, command: str, **fields: str) -> Json:
-        return await (await self._link.wake()).call(command, patient=False, **fields)
+    async def _choose(self, model: str = "", level: str = "") -> None:
+        if not self._link.gate.guard.is_inside:  # it takes a new start
+            self._check_idle()
+        session = await self._link.wake()
+        await session.choose(model, level)
+        await self._link.refresh(session)
 
-    async def _change(self, command: str, **fields: str) -> Json:
-        data = await self._call(command, **fields)
-        await self._link.refresh(await self._link.wake())
-        return data
-
-    async def _prompt(self, message: str, turn: Turn) -> None:
-        link = self._link
-        async with turn.sending:
-            if link.pi and not turn.is_aborted:
-                try:
-                    # An extension's command is answered only when it is done, with all its dialogs.
-                    await link.pi.call("prompt", patient=True, message=message, streamingBehavior="steer")
-                except PiError:
-                    return  # the link has told of it
-                except ImpError as error:
-                    link.fail(NO_MODEL if not link.status.model else str(error))  # Pi's own advice is /login
-        await link.settle()
-        if not (link.status.model or link.turn):
-            await link.sleep()  # the next Pi will see a new login
+    def _with_mode(self, message: str) -> str:
+        """An engine whose system text is fixed hears of plan mode with the next message."""
+        if (
+            self._link.gate.guard.is_inside
+            or message.startswith("/")
+            or self._told_to_plan == self.is_planning
+        ):
+            return message
+        self._told_to_plan = self.is_planning
+        return f"{message}\n\n{asset('chat/plan' if self.is_planning else 'chat/plan_off').strip()}"
 
 
 def _check_length(message: str) -> None:
@@ -234,9 +245,12 @@ def _check_length(message: str) -> None:
         raise UsageError("The message is longer than 1 MB, the limit. Save it as a file, and name that.")
 
 
-def _check_command(message: str, commands: list[Command]) -> None:
-    """A mistyped command must not become a paid prompt."""
+def _with_command(message: str, commands: list[Command]) -> str:
+    """A mistyped command must not become a paid prompt. One of imp's own may go without its plugin's name."""
     named, known = re.match(r"/([\w:-]+)(?:\s|$)", message), [command.name for command in commands]
-    if named and named[1] not in known:
-        hint = suggestion(named[1], known) or " Put a space before it to send it as text."
-        raise UsageError(f"There is no command /{named[1]}.{hint}")
+    if not named or named[1] in known:
+        return message
+    if f"imp:{named[1]}" in known:
+        return f"/imp:{message[1:]}"
+    hint = suggestion(named[1], known) or " Put a space before it to send it as text."
+    raise UsageError(f"There is no command /{named[1]}.{hint}")

@@ -1,4 +1,4 @@
-"""The open conversations of one project, up to a cap. Closing them ends every Pi."""
+"""The open conversations of one project, up to a cap. Closing them ends every engine."""
 
 import asyncio
 import os
@@ -10,9 +10,11 @@ from runtime.base.errors import ImpError, UsageError
 from runtime.base.secrets import Masker
 from runtime.chat import trust
 from runtime.chat.conversation import Busy, Conversation
-from runtime.chat.status import Status
+from runtime.chat.launch import engine_named
 from runtime.chat.transcripts.library import Library
 from runtime.config.settings import machine_settings
+from runtime.engines.host import Status
+from runtime.engines.session import NO_FORK
 from runtime.engines.session_files.model import Session
 from runtime.project import Project
 
@@ -36,20 +38,18 @@ class Conversations:
     async def __aexit__(self, *_: object) -> None:
         await self.close_all()
 
-    def new(self, id: str = "") -> Conversation:
-        """It starts no Pi."""
+    def new(self, id: str = "", engine: str = "") -> Conversation:
+        """With the settings' engine, unless another is named. It starts nothing."""
         settings = machine_settings().chat
-        return self._add(
-            id, Status(str(uuid.uuid4()), model=settings.model, thinking=settings.thinking or "")
-        )
+        status = Status(str(uuid.uuid4()), engine=engine_named(engine or settings.engine).name)
+        if status.engine == engine_named(settings.engine).name:
+            status = status._replace(model=settings.model, thinking=settings.thinking or "")
+        return self._add(id, status)
 
     async def saved(self) -> list[Session]:
-        """Pi's sessions that began at the top of the project, newest first. Pi resumes one where it began."""
+        """The sessions that began at the top of the project, newest first. One resumes where it began."""
         found, _ = await asyncio.to_thread(Library(self.project, self.mask).sessions)
-        root = str(self.project.root)
-        return [
-            session for session in found if session.origin == "pi" and os.path.realpath(session.cwd) == root
-        ]
+        return [session for session in found if os.path.realpath(session.cwd) == str(self.project.root)]
 
     async def resume(self, session_id: str) -> Conversation:
         """A saved session, by its id. One that is open already is not opened twice."""
@@ -58,8 +58,8 @@ class Conversations:
             if chat.status.session == session_id:
                 return chat
         if session_id not in saved:
-            raise UsageError(f"There is no session {session_id!r} of Pi in this project.")
-        chat = self._add("", Status(session_id, str(saved[session_id].path)))
+            raise UsageError(f"There is no session {session_id!r} in this project.")
+        chat = self._add("", Status(session_id, str(saved[session_id].path), engine=saved[session_id].origin))
         try:
             await chat.commands()
         except BaseException:
@@ -71,6 +71,8 @@ class Conversations:
         """A copy, whole or up to one of its `fork_points`, and the text of that message."""
         if source.is_busy:
             raise Busy("This conversation is in the middle of a turn. Fork it when that is over.")
+        if source.engine.guarded != "inside":
+            raise UsageError(NO_FORK)
         if not source.status.is_saved:
             raise UsageError("Nothing has been said yet, so there is nothing to fork.")
         chat = self._add("", source.status)
@@ -83,12 +85,13 @@ class Conversations:
             raise
         return chat, message
 
-    async def set_trust(self, trusted: bool) -> None:
-        """Each Pi is ended, so that the next one loads the project's code, or no longer does."""
-        if trusted != await asyncio.to_thread(trust.is_trusted, self.project):
-            chats = [chat for chat in self.open.values() if not (trusted and chat.is_busy)]
-            await asyncio.to_thread(trust.set_trust, self.project, trusted)
-            await asyncio.gather(*(chat.sleep() for chat in chats))
+    async def set_trust(self, trusted: bool, engine: str = "") -> None:
+        """The engine is ended, so that its next start loads the project's code, or no longer does."""
+        engine = engine_named(engine or machine_settings().chat.engine).name
+        if trusted != await asyncio.to_thread(trust.is_trusted, self.project, engine):
+            its = [chat for chat in self.open.values() if chat.engine.name == engine]
+            await asyncio.to_thread(trust.set_trust, self.project, trusted, engine)
+            await asyncio.gather(*(chat.sleep() for chat in its if not (trusted and chat.is_busy)))
 
     async def close(self, chat: Conversation) -> None:
         """Its session stays on disk."""

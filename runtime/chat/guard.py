@@ -1,11 +1,10 @@
 """Judging one tool call: first the tier, then the paths, then deny, ask and allow rules, in that order."""
 
 import glob
-import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
@@ -15,6 +14,8 @@ from runtime.base.globs import Globs
 from runtime.chat import paths
 from runtime.chat.command_rules import CommandLine
 from runtime.config.settings import TOOL_KINDS, Rules, Tier
+from runtime.engines.catalog import DEFAULT, ENGINES
+from runtime.engines.descriptor import Engine
 from runtime.engines.fields import Json
 from runtime.project import DATA_DIR, OWN_WORKFLOWS, ROSTER
 
@@ -24,9 +25,14 @@ _OURS = "mcp__imp__"
 _LOOKUPS = {
     _OURS + name for name in ("search_knowledge", "read_knowledge", "recall", "plan_status", "query_trace")
 }
-# What is written here is later run or obeyed, by Pi or by imp, with no guard around it.
-_CODE = [".pi", ".agents", ROSTER, OWN_WORKFLOWS, DATA_DIR]
-_LEFT_OUT = "[Matches in secret or guarded files are left out.]"
+# What is written here is later run or obeyed, by an engine or by imp, with no guard around it.
+_CODE = [".agents", ROSTER, OWN_WORKFLOWS, DATA_DIR]
+_CODE += {path.partition("/")[0] for engine in ENGINES.values() for path in engine.code}
+# Other engines than Pi read and search through the shell. The first kind shows only the files that it names.
+_READING = ["cat", "head", "tail", "wc", "nl", "ls", "pwd"]
+_SEARCHING = ["grep", "rg", "find", "sed -n", "git status", "git log", "git diff", "git show"]
+_LINES = re.compile(r"(?<![\w-])sed -n (['\"]?)[\d,]+p\1(?= [^-]|$)")
+LEFT_OUT = "[Matches in secret or guarded files are left out.]"
 _MATCH = re.compile(r":\d+: |-\d+- ")  # between a file's name and its line, in what grep prints
 
 
@@ -43,6 +49,11 @@ class Guard:
     tier: Tier = "coding"
     is_planning: bool = False
     skills: Sequence[Path] = ()  # the user's own, which may be read though they lie outside
+    engine: Engine = field(default_factory=lambda: ENGINES[DEFAULT])
+
+    @property
+    def is_inside(self) -> bool:
+        return self.engine.guarded == "inside"
 
     def offers(self, tool: str) -> bool:
         if tool.startswith(_OURS):
@@ -52,6 +63,8 @@ class Guard:
         return self.tier == "coding" and not self.is_planning
 
     def judge(self, tool: str, args: Json) -> Verdict:
+        if tool == "bash" and self.offers("read") and (verdict := self._looking(args["command"].text)):
+            return verdict
         if not self.offers(tool):
             mode = "Plan mode is on" if self.is_planning else f"The tool tier is `{self.tier}`"
             return Verdict("deny", f"{mode}, so `{tool}` cannot be used.")
@@ -60,7 +73,7 @@ class Guard:
             return self._command(args["command"].text)
         if kind:
             return self._file(tool, kind, args["path"].text)
-        if tool == f"{_OURS}read_knowledge" and (verdict := self._read_rules(args["path"].text)):
+        if tool == f"{_OURS}read_knowledge" and (verdict := self.read_rules(args["path"].text)):
             return verdict
         named = (
             Verdict(action, f"The rule `{action}: {rule}` applies.")
@@ -79,21 +92,10 @@ class Guard:
         for line in lines:
             names = (line[: match.start()] for match in _MATCH.finditer(line))
             if not any(
-                self._barred("read", top / name) or self._read_rules(str(top / name)) for name in names
+                self._barred("read", top / name) or self.read_rules(str(top / name)) for name in names
             ):
                 kept.append(line)
-        return "\n".join(kept + [_LEFT_OUT] * (kept != lines))
-
-    def sift_hits(self, found: str) -> str:
-        """The same for what search_knowledge found. Its answer may be cut short, or be an error."""
-        if not _patterns([*self.rules.deny, *self.rules.ask], "read"):
-            return found
-        answer = Json.parse(found)["hits"]
-        if not isinstance(answer.value, list):
-            return "The search failed, or found too much. Try a lower limit."
-        kept = [hit.value for hit in answer if not self._read_rules(hit["path"].text)]
-        note = f"\n{_LEFT_OUT}" * (kept != answer.value)
-        return json.dumps({"hits": kept}, ensure_ascii=False) + note
+        return "\n".join(kept + [LEFT_OUT] * (kept != lines))
 
     def _file(self, tool: str, kind: str, name: str) -> Verdict:
         path = paths.spelled(self.root, name)
@@ -109,9 +111,27 @@ class Guard:
             return Verdict("deny", f"{name} does not exist.")
         if kind == "write" and (reason := self._runs_later(path)):
             return Verdict("ask", reason, str(real))
+        if kind == "read" and real.is_dir() and not self.is_inside:
+            return Verdict("ask", path=str(real))  # its matches cannot be sifted
         allowed = Globs(pattern or "." for pattern in _patterns(self.rules.allow, kind))
         is_allowed = kind == "read" or os.path.relpath(real, self.root) in allowed
         return Verdict("allow" if is_allowed else "ask", path=str(real))
+
+    def _looking(self, script: str) -> Verdict | None:
+        """A command that only reads counts as a read. One that searches is asked about, also in plan mode."""
+        if self.is_inside or len(script) > LONGEST_COMMAND:
+            return None
+        if not CommandLine(script).is_covered([*_READING, *_SEARCHING]):
+            return None
+        verdict = self._command(script)
+        is_plain = not re.search(r"[*?[]|\s--|sed .* -", script)
+        if (
+            verdict == Verdict("ask")
+            and is_plain
+            and CommandLine(_LINES.sub("cat", script)).is_covered(_READING)
+        ):
+            return Verdict("allow")
+        return verdict
 
     def _command(self, script: str) -> Verdict:
         if len(script) > LONGEST_COMMAND:
@@ -161,9 +181,9 @@ class Guard:
         inside = path.relative_to(self.root) if path.is_relative_to(self.root) else path
         if paths.is_secret(inside):
             return "is a secret file."
-        is_own = any(paths.is_under(path, folder) for folder in paths.own_folders())
+        is_own = any(paths.is_under(path, folder) for folder in paths.own_folders(self.engine))
         if is_own and not (kind == "read" and self._is_skill(path)):
-            return "belongs to the settings of imp or Pi."
+            return f"belongs to the settings of imp or {self.engine.title}."
         if kind == "write" and ".git" in (part.lower() for part in inside.parts):
             return "is one of git's own files."
         return ""
@@ -171,7 +191,7 @@ class Guard:
     def _is_skill(self, path: Path) -> bool:
         return any(path.is_relative_to(skill) for skill in self.skills)
 
-    def _read_rules(self, name: str) -> Verdict | None:
+    def read_rules(self, name: str) -> Verdict | None:
         return self._strict_rules("read", paths.spelled(self.root, name))
 
     def _strict_rules(self, kind: str, path: Path) -> Verdict | None:
@@ -186,7 +206,9 @@ class Guard:
         return None
 
     def _runs_later(self, path: Path, *more: str) -> str:
-        return "Pi, git or imp may later run or obey what is here." * self._covers([*_CODE, *more], path)
+        return "An engine, git or imp may later run or obey what is here." * self._covers(
+            [*_CODE, *more], path
+        )
 
     def _covers(self, patterns: list[str], path: Path) -> bool:
         """By either of its names, and in any letter case."""

@@ -1,66 +1,82 @@
-"""How a conversation's Pi is started."""
+"""What a conversation's engine is started with."""
 
-import json
 import os
-import re
 import sys
 from pathlib import Path
 
-from runtime.base.errors import ImpError
+from runtime.base.assets import asset
+from runtime.base.errors import UsageError
+from runtime.base.files import private_dir
+from runtime.base.processes.executor import Executor
+from runtime.base.text import listing
 from runtime.chat import trust
-from runtime.chat.knowledge.registration import server_command
-from runtime.chat.paths import is_secret, pi_folder
-from runtime.chat.transcripts import terminal
-from runtime.chat.transcripts.lines import opening
-from runtime.config.harness.packaged import packaged
-from runtime.config.settings import machine_settings
-from runtime.engines.fields import Json
-from runtime.engines.pi.rpc import Launch, PiError
+from runtime.config.harness.packaged import packaged, skills_text
+from runtime.config.own_server import GUARDED, own_server
+from runtime.config.settings import ChatSettings, machine_settings
+from runtime.engines import catalog
+from runtime.engines.catalog import ENGINES
+from runtime.engines.descriptor import Engine, home
+from runtime.engines.events import EngineChoice, Request, Timeouts
+from runtime.engines.host import Status
+from runtime.engines.session import Command, EngineError
+from runtime.git.home import home_of
 from runtime.project import Project
 
-ASSETS = Path(__file__).parents[1] / "assets" / "chat"
 TOKEN_VARIABLE = "IMP_SERVE_TOKEN"
-
-_TEXTS = {
-    "--system-prompt": [".pi/SYSTEM.md"],
-    "--append-system-prompt": [".pi/APPEND_SYSTEM.md"],
-    "--prompt-template": [".pi/prompts/*.md"],
-    "--skill": [".pi/skills/**/SKILL.md", ".agents/skills/**/SKILL.md"],
-}
+# Those that can be made to ask before they use a tool.
+CHATTING = {name: engine for name, engine in ENGINES.items() if engine.guarded != "never"}
 
 
-def program() -> str:
-    try:
-        return terminal.find("pi")
-    except ImpError as error:
-        raise PiError(str(error)) from None
+def engine_named(word: str) -> Engine:
+    if (name := catalog.named(word.lower()) or "") not in CHATTING:
+        raise UsageError(f"Chat cannot talk to `{word}`. It talks to {listing(list(CHATTING), 20)}.")
+    return CHATTING[name]
 
 
-def plan_launch(project: Project, options: list[str]) -> Launch:
-    argv = [program(), "--mode", "rpc", "-e", str(ASSETS / "guard.ts"), *options]
-    argv += ["--approve"] if trust.is_trusted(project) else ["--no-approve", *_without_code(project.root)]
-    harness = packaged("pi")
-    # The guard lets Pi read a skill's folder. This skill's holds all the files that the commands refer to.
-    argv += ["-e", str(harness.loader), "--skill", str(harness.root / "SKILL.md")]
+def choice(settings: ChatSettings, status: Status) -> EngineChoice:
+    command = () if ENGINES[status.engine].program else tuple(settings.command)
+    return EngineChoice(status.engine, status.model, status.thinking, settings.billing, command)
+
+
+def program(engine: str = "") -> str:
+    settings = machine_settings().chat
+    target = choice(settings, Status("", engine=engine_named(engine or settings.engine).name))
+    if path := catalog.locate(target, os.environ):
+        return path
+    name, hint = catalog.program_name(target, os.environ), catalog.install_hint(target.engine)
+    raise EngineError(f"The program `{name}` was not found. {hint} Or choose another engine.")
+
+
+def plan_request(project: Project, status: Status) -> Request:
+    program(status.engine)
+    settings, engine, harness = machine_settings().chat, ENGINES[status.engine], packaged(status.engine)
     # With the server's token, the agent could approve its own calls.
-    env = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
+    env = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE} | {GUARDED: "1"}
     env["PATH"] = os.pathsep.join(
         [*os.get_exec_path(), os.path.dirname(sys.executable)]
     )  # prompts call `imp`
-    env["IMP_CHAT_MCP"] = json.dumps(server_command() if machine_settings().chat.knowledge else [])
-    return Launch(argv, project.root, env)
+    is_trusted, has_loader = trust.is_trusted(project, engine.name), harness.loader.is_file()
+    return Request(
+        target=choice(settings, status),
+        system=asset("chat/note").strip() + skills_text(engine.name, project.root),
+        prompt="",
+        executor=Executor(project.root, env),
+        folder=private_dir(home_of(project) / "chat" / engine.name),
+        extensions=[str(harness.loader)] * has_loader,
+        skills=[harness.root] if has_loader else sorted(harness.skills.glob("*/")),
+        timeouts=Timeouts(silent=0),
+        mcp=[own_server({GUARDED: "1"})] * settings.knowledge,
+        trusts=is_trusted if is_trusted or trust.code_files(project, engine.name) else None,
+    )
 
 
-def _without_code(root: Path) -> list[str]:
-    """Words run nothing and cannot move the guard, so like AGENTS.md they need no trust."""
-    options = []
-    for flag, patterns in _TEXTS.items():
-        for path in sorted(path for pattern in patterns for path in root.glob(pattern)):
-            if path.is_file() and path.resolve().is_relative_to(root) and not is_secret(path.resolve()):
-                options += [flag, str(path)]
-    settings = root / ".pi" / "settings.json"
-    if settings.is_file() and Json.parse(opening(settings))["sessionDir"]:
-        # The one setting that Pi takes from a project before it is trusted.
-        usual = pi_folder() / "sessions" / f"--{re.sub(r'[/:]', '-', str(root)[1:])}--"
-        options += ["--session-dir", os.environ.get("PI_CODING_AGENT_SESSION_DIR") or str(usual)]
-    return options
+def skill_places(engine: Engine, commands: list[Command], root: Path) -> list[Path]:
+    """The folders of imp's skills and the user's. A project's own get no way out of it."""
+    files = [Path(command.path) for command in commands if command.source == "skill"]
+    real = [file.resolve() for file in files if not file.is_relative_to(root)]
+    usual = [home(os.environ) / ".agents", *([engine.state.path(os.environ)] if engine.state else [])]
+    return [
+        *(file.parent if file.name == "SKILL.md" else file for file in real),
+        *((folder / "skills").resolve() for folder in usual),
+        *(packaged(engine.name, for_run).root for for_run in (False, True)),
+    ]

@@ -1,42 +1,46 @@
-"""A conversation's tie to its Pi, which is started when needed, watched, and started again after its end."""
+"""A conversation's tie to its session, which is opened when needed, watched, and opened again after its end."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections.abc import Callable, Coroutine, Iterable
+from contextlib import aclosing, closing, suppress
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
-from weakref import WeakSet
 
 from runtime.base import text
+from runtime.base.assets import asset
 from runtime.base.errors import ImpError
 from runtime.base.secrets import Masker
 from runtime.chat.events import Event, Listener
-from runtime.chat.gate import DIALOGS, Gate
-from runtime.chat.launch import plan_launch
-from runtime.chat.log import Log
-from runtime.chat.questions import Questions
-from runtime.chat.status import Command, Status, read_commands, read_status, skill_places
+from runtime.chat.gate import Gate
+from runtime.chat.guard import Guard
+from runtime.chat.launch import plan_request, skill_places
+from runtime.chat.log import KEPT, Log
+from runtime.chat.questions import Answer, Questions
+from runtime.chat.transcripts.reading import Query, Reading, Viewport
 from runtime.chat.watchdog import Watchdog
-from runtime.config.settings import ChatSettings
-from runtime.engines.fields import Json
-from runtime.engines.pi.rpc import PiError, Rpc
+from runtime.config.settings import ChatSettings, Rules
+from runtime.engines import catalog, events, registry
+from runtime.engines.descriptor import Engine
+from runtime.engines.host import Dialog, Status
+from runtime.engines.session import Command, EngineError, Session
+from runtime.engines.session_files import model as stored
 from runtime.project import Project
-
-ABORT_SECONDS = 5  # that Pi gets to stop, before it is ended
 
 
 @dataclass
 class Turn:
-    """From a message until Pi has nothing left to do."""
+    """From a message until the engine has nothing left to do."""
 
-    sending: asyncio.Lock = field(default_factory=asyncio.Lock)  # held until Pi has taken a message
     over: asyncio.Event = field(default_factory=asyncio.Event)
-    is_running: bool = False
     is_aborted: bool = False
-    has_failed: bool = False
+    problem: str = ""
+    goes_on: bool = False  # the engine has begun more by itself
 
 
 class Link:
+    """It is the session's `Host`."""
+
     def __init__(
         self,
         project: Project,
@@ -45,49 +49,75 @@ class Link:
         status: Status,
         changed: Callable[[], None],
     ) -> None:
-        self.status, self.changed = status, changed
+        self.status, self.changed, self.engine = status, changed, catalog.ENGINES[status.engine]
         self.commands: list[Command] = []
         self.turn: Turn | None = None
         self.listeners: list[Listener] = []
         self.log = Log(mask)
-        self.pi: Rpc | None = None
-        self.questions = Questions(lambda question: self.tell(Event("approval", asdict(question))), changed)
+        self.session: Session | None = None
+        self.questions = Questions(lambda question: self.tell([Event("approval", asdict(question))]), changed)
+        guard = Guard(project.root, Rules(), settings.tools, engine=self.engine)
+        self.gate = Gate(guard, settings, mask, self.questions)
+        self.sift = self.gate.sift
         self._watchdog = Watchdog(settings)
-        self.gate = Gate(project.root, settings, mask, self.questions, self._watchdog.start)
         self._project, self._settings, self._mask = project, settings, mask
-        self._starting: asyncio.Task[Rpc] | None = None
+        self._resumable = status.session if status.is_saved else None
+        self._spent = events.Usage()
+        self._starting: asyncio.Task[Session] | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._started: WeakSet[Rpc] = WeakSet()  # with those that are still ending
-        self._is_loaded = self._is_closed = False
+        self._closing: set[asyncio.Task[None]] = set()
+        self._loaded = ""  # the session whose entries the log holds
+        self._is_closed = False
 
     @property
     def is_starting(self) -> bool:
         return self._starting is not None and not self._starting.done()
 
-    async def wake(self) -> Rpc:
-        """The running Pi. A caller that leaves does not stop the start that others wait for."""
+    @property
+    def note(self) -> str:
+        return "\n".join(
+            asset(f"chat/{name}") for name in ("note", "plan")[: 1 + self.gate.guard.is_planning]
+        )
+
+    def offers(self, tool: str) -> bool:
+        return self.gate.guard.offers(tool)
+
+    async def ask(self, dialog: Dialog) -> Answer:
+        return await self.gate.ask(dialog)
+
+    def hear(self, event: events.Event) -> None:
+        if not isinstance(event, events.EngineFailure):
+            self._hear(event)
+        elif self.session and not self.is_starting and event != events.STOPPED:
+            self.fail(f"{self.engine.title} ended. {event.message} The next message starts it again.")
+
+    def follow(self) -> None:
+        if self.turn:
+            self.turn.goes_on = True
+        elif self.session:
+            self.turn = Turn()
+            self.spawn(self.converse(self.turn, ""))
+
+    async def wake(self) -> Session:
+        """The open session. A caller that leaves does not stop the start that others wait for."""
         if self._is_closed:
             raise ImpError("This conversation is closed. Resume it, or begin another.")
         self._watchdog.touch()
-        if self._starting is None or (self._starting.done() and self.pi is None):
+        if self._starting is None or (self._starting.done() and self.session is None):
             self._starting = self.spawn(self._start())
             self.changed()
         starting = self._starting
         await asyncio.wait([starting])
         if starting.cancelled():
-            raise PiError("Pi was stopped.")
+            raise EngineError(f"{self.engine.title} was stopped.")
         return starting.result()
 
-    async def refresh(self, pi: Rpc) -> None:
-        """Pi may be in another session by now, after a fork or an extension's command."""
-        status = await read_status(pi)
-        if status.session != self.status.session or not self._is_loaded:
-            log = Log(self._mask)
-            await asyncio.to_thread(log.load, await pi.call("get_entries"))
-            if self._is_loaded or log.entries:
-                log.expect(self.log.sent, self.log.queued)
-                self.log = log
-        self.status, self._is_loaded = status, True
+    async def refresh(self, session: Session) -> None:
+        """The engine may be in another session by now, after a fork or an extension's command."""
+        self.status = status = await session.status(self.status)
+        if self._loaded and status.file and status.session != self._loaded:
+            await self._load()
+        self._loaded = status.session
         self.changed()
 
     def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
@@ -97,69 +127,87 @@ class Link:
         task.add_done_callback(self._forget)
         return task
 
-    def tell(self, event: Event) -> None:
-        if self.turn and event.type == "error":
-            self.turn.has_failed = True
-        for listener in self.listeners:
-            listener.add(event)
-        self.changed()
+    def tell(self, told: Iterable[Event]) -> None:
+        for event in told:
+            for listener in self.listeners:
+                listener.add(event)
+            self.changed()
 
     def fail(self, problem: str) -> None:
+        if self.turn:
+            self.turn.problem = problem
         self.tell(self.log.note("error", problem))
 
-    async def settle(self) -> None:
-        """End the turn, unless Pi has more to do."""
-        turn = self.turn
-        if self.pi:
-            with suppress(ImpError):  # its end is told by `_ended`
-                await self.refresh(self.pi)
-        if turn and turn is self.turn and not (turn.is_running or turn.sending.locked()):
-            self.finish()
+    async def converse(self, turn: Turn, message: str) -> None:
+        """Take the turn to its end, with all that steers it."""
+        try:
+            while (session := self.session) and not turn.is_aborted:
+                turn.goes_on = False
+                async with aclosing(session.prompt(message)) as stream:
+                    async for event in stream:
+                        if turn is self.turn:
+                            self._hear(event)
+                if turn is not self.turn or turn.problem:
+                    break
+                with suppress(ImpError):  # its end is told by `hear`
+                    await self.refresh(session)
+                if not (session.unread or turn.goes_on):
+                    break
+                message = ""
+        finally:
+            if turn is self.turn:
+                self.finish()
+        if self.engine.has_providers and turn.problem and not (self.status.model or self.turn):
+            await self.sleep()  # the next start will see a new login
 
     def finish(self) -> None:
         if turn := self.turn:
-            if turn.is_aborted and not turn.has_failed:
-                self.log.note("notice", "Stopped.")
-            elif self.log.problem and not turn.has_failed:
-                self.tell(Event("error", {"message": self.log.problem}))
-            self.turn, self.log.problem = None, ""
+            if self.session:
+                self.session.cancel()  # or the next prompt would take along what a failure left unread
+            self.tell(self.log.cut_off())
+            if turn.is_aborted and not turn.problem:
+                list(self.log.note("notice", "Stopped."))
+            self.turn = None
             self.gate.drop()
-            self.log.cut_off()
             self._watchdog.clear()
-            ending = {"ok": not (turn.has_failed or turn.is_aborted), "aborted": turn.is_aborted}
-            self.tell(Event("done", {**ending, "tokens": self.status.tokens, "cost": self.status.cost}))
+            ending = {"ok": not (turn.problem or turn.is_aborted), "aborted": turn.is_aborted}
+            self.tell([Event("done", {**ending, "tokens": self.status.tokens, "cost": self.status.cost})])
             turn.over.set()
 
     async def abort(self) -> None:
-        """If Pi does not stop, it is ended."""
-        if (turn := self.turn) is None:
-            return
-        turn.is_aborted = True
-        self._interrupt()
-        try:
-            await asyncio.wait_for(turn.over.wait(), ABORT_SECONDS)
-        except TimeoutError:
-            await self.sleep()
+        if turn := self.turn:
+            turn.is_aborted = True
+            self.gate.drop()
+            if self.session and not self.is_starting:
+                self.session.cancel()
+            else:
+                await self.sleep()
+            await turn.over.wait()
 
     async def sleep(self) -> None:
-        """End Pi. The next use starts it again, in the same session."""
-        pi, self.pi = self.pi, None
+        """End the engine. The next use starts it again, in the same session."""
         if self._starting:
             self._starting.cancel()
-        self._starting = None
         if self.turn:
             self.turn.is_aborted = True
         self.finish()
-        self.changed()
-        if pi:
-            await pi.close()
+        self._starting = None
+        await self._end_session()
 
     async def close(self) -> None:
         self._is_closed = True
         await self.sleep()
         for task in self._tasks:
             task.cancel()
-        await asyncio.gather(*self._tasks, *(pi.close() for pi in self._started), return_exceptions=True)
+        await asyncio.gather(*self._tasks, *self._closing, return_exceptions=True)
+
+    async def _end_session(self) -> None:
+        session, self.session = self.session, None
+        self.changed()
+        if session:
+            self._closing.add(ending := asyncio.create_task(session.close()))
+            ending.add_done_callback(self._closing.discard)
+            await asyncio.shield(ending)
 
     def _forget(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
@@ -167,69 +215,71 @@ class Link:
         if error and not isinstance(error, ImpError):  # those are told where they arise
             self.fail(f"imp itself failed: {error!r}")
 
-    async def _start(self) -> Rpc:
+    async def _start(self) -> Session:
+        root = self._project.root
         try:
-            launch = await asyncio.to_thread(plan_launch, self._project, self.status.options())
+            if self.status.is_saved and not self._loaded:
+                await self._load()
+            request = await asyncio.to_thread(plan_request, self._project, self.status)
         except OSError as error:
-            raise PiError(f"Pi could not start: {error}.") from error
-        pi = self.pi = Rpc(launch, self._hear, self._ended)
-        self._started.add(pi)
+            raise EngineError(f"{self.engine.title} could not start: {error}.") from error
+        request = replace(
+            request, session=self._resumable, spent=self._spent, approve=self.gate.approve, host=self
+        )
+        session = self.session = registry.ENGINES[self.engine.name].open(request)
         try:
-            self.commands = await read_commands(pi)
-            self.gate.guard = replace(self.gate.guard, skills=skill_places(self.commands, self._project.root))
-            await self.refresh(pi)
-        except BaseException:
-            self.pi = None if self.pi is pi else self.pi
-            await pi.close()
+            self.commands = await session.commands()
+            places = await asyncio.to_thread(skill_places, self.engine, self.commands, root)
+            self.gate.guard = replace(self.gate.guard, skills=places)
+            await self.refresh(session)
+        except BaseException as error:
+            if self.session is session:
+                await self._end_session()
+            if isinstance(error, ImpError):
+                raise EngineError(f"{self.engine.title} did not start. {error}") from None
             raise
-        finally:
-            self.changed()
-        self.spawn(self._watch(pi))
-        return pi
+        self.spawn(self._watch(session))
+        return session
 
-    def _ended(self, cause: str) -> None:
-        self.pi = None
-        if not self.is_starting:  # else those who wait for the start are told
-            self.gate.drop()
-            self.fail(f"{cause} The conversation is kept, and the next message starts Pi again.")
-            self.finish()
+    async def _load(self) -> None:
+        status = self.status
+        if not status.is_saved:
+            return self.log.load([])
+        saved = stored.Session(Path(status.file), status.engine, status.session, "", "", 0, 0)
+        seen = await asyncio.to_thread(_read, saved, self._mask)
+        self.log.load([entry for _, entry in sorted(seen.page.entries.items())])
+        self._loaded, self._spent = status.session, seen.usage
+        self.status = status._replace(name=seen.name, tokens=seen.usage.tokens, cost=seen.usage.cost)
 
-    def _interrupt(self) -> None:
-        self.gate.drop()
-        if self.pi:
-            self.pi.tell("clear_queue")  # or Pi would go on with what waits in it
-            self.pi.tell("abort")
-
-    def _hear(self, record: Json) -> None:
-        kind = record["type"].text
+    def _hear(self, event: events.Event) -> None:
         self._watchdog.touch()
-        for event in self.log.hear(record):
-            self.tell(event)
-        if kind == "agent_start" or record["data"]["disposition"].text == "started":
-            self.turn = self.turn or Turn()  # an extension may begin one
-            self.turn.is_running = True
-            if self.turn.is_aborted:  # while Pi was still getting ready
-                self._interrupt()
-        elif kind == "agent_settled" and self.turn:
-            self.turn.is_running = False
-            self.spawn(self.settle())
-        elif kind == "turn_end":
-            self.spawn(self.settle())  # for the context and the cost so far
-        elif kind == "tool_execution_end":
-            self._watchdog.end(record["toolCallId"].text)
-        elif kind == "extension_ui_request" and record["method"].text in DIALOGS and self.pi:
-            self.spawn(self._reply(self.pi, record))
-        self.changed()
+        status = self.status
+        match event:
+            case events.SessionStarted(started):
+                self._resumable = started
+            case events.Spend(usage):
+                self._spent += usage
+                self.status = status._replace(
+                    tokens=status.tokens + usage.tokens, cost=round(status.cost + usage.cost, 6)
+                )
+                self.changed()
+            case events.Context(tokens, window):
+                self.status = status._replace(context=tokens, window=window or status.window)
+                self.changed()
+            case events.ToolStart():
+                self._watchdog.start(event.id, event.tool)
+            case events.ToolEnd():
+                self._watchdog.end(event.id)
+                event = replace(event, result=self.gate.refused.pop(event.id, event.result))
+            case events.EngineFailure():
+                has_no_model = self.engine.has_providers and event.kind == "login" and not status.model
+                self.fail(no_model(self.engine) if has_no_model else event.message)
+        self.tell(self.log.hear(event))
+        if isinstance(event, events.Prompted | events.Steered):
+            self.changed()
 
-    async def _reply(self, pi: Rpc, request: Json) -> None:
-        fields: dict[str, object] = {"cancelled": True}
-        try:
-            fields = await self.gate.reply(request)
-        finally:
-            pi.tell("extension_ui_response", id=request["id"].text, **fields)
-
-    async def _watch(self, pi: Rpc) -> None:
-        while self.pi is pi:
+    async def _watch(self, session: Session) -> None:
+        while self.session is session:
             if self.questions.pending:
                 self._watchdog.wait_for_user()
             elif tool := self._watchdog.hung:
@@ -237,6 +287,15 @@ class Link:
                 self.fail(f"`{tool}` was stopped after {limit}. `chat.tool_seconds` sets that limit.")
                 self._watchdog.clear()
                 await self.abort()
-            elif self._watchdog.is_idle and not (self.turn or pi.is_awaited):
+            elif self._watchdog.is_idle and not self.turn:
                 await self.sleep()
             await asyncio.sleep(self._watchdog.rest)
+
+
+def no_model(engine: Engine) -> str:
+    return f"{engine.title} has no model. {engine.login}" + " Or run `imp provider add`." * engine.is_default
+
+
+def _read(saved: stored.Session, mask: Masker) -> Viewport:
+    with closing(Reading(saved, mask)) as reading:
+        return reading.step(saved, Query(around=None, reach=KEPT), lambda: lambda: False)

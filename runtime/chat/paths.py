@@ -9,7 +9,7 @@ from platformdirs import user_state_path
 
 from runtime.base.secrets import is_env_file
 from runtime.config.settings import machine_file
-from runtime.engines.pi.engine import STATE
+from runtime.engines.descriptor import Engine
 
 _SECRET_FILE = re.compile(
     r".*\.(?:pem|key|p12|pfx|jks|keystore|ppk|kdbx|tfstate)|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?"
@@ -26,13 +26,10 @@ def is_secret(path: Path) -> bool:
     return is_env_file(name) or bool(_SECRET_FILE.fullmatch(name) or parts & _SECRET_FOLDERS)
 
 
-def pi_folder() -> Path:
-    return STATE.path(os.environ)
-
-
-def own_folders() -> list[Path]:
-    """imp's rules, trust and memory, and Pi's logins and extensions. A project may well contain them."""
-    return [folder.resolve() for folder in (machine_file().parent, user_state_path("imp"), pi_folder())]
+def own_folders(engine: Engine) -> list[Path]:
+    """imp's rules, trust and memory, and the engine's logins and settings. A project may well contain them."""
+    its_own = [engine.state.path(os.environ)] if engine.state else []
+    return [folder.resolve() for folder in (machine_file().parent, user_state_path("imp"), *its_own)]
 
 
 def is_under(path: Path, folder: Path) -> bool:

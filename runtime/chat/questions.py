@@ -1,4 +1,4 @@
-"""What Pi waits for the user to answer: approvals, and its extensions' dialogs. No answer means no."""
+"""What waits for the user to answer: approvals, and extensions' dialogs. No answer means no."""
 
 import asyncio
 import os

@@ -1,4 +1,4 @@
-"""The clocks of a conversation: a tool that hangs, and a Pi that nobody has used for long."""
+"""The clocks of a conversation: a tool that hangs, and an engine that nobody has used for long."""
 
 import time
 
@@ -25,7 +25,7 @@ class Watchdog:
         self._used = time.monotonic()
 
     def wait_for_user(self) -> None:
-        """Pi runs no tool of a batch until all are judged, so waiting for an answer is not hanging."""
+        """Waiting for an answer is not hanging."""
         for call, (tool, _) in self._tools.items():
             self.start(call, tool)
 

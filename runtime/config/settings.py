@@ -15,6 +15,8 @@ from runtime.config.detect.generators import generate_command
 from runtime.config.roster.load import load_roster
 from runtime.config.roster.models import Checks, Embeddings, Notify, NotifyTarget, RosterFile, Section, Word
 from runtime.config.roster.validate import validate
+from runtime.engines.catalog import DEFAULT
+from runtime.engines.events import Billing
 from runtime.project import ROSTER, Project
 
 COMMANDS = ("setup", "generate", "lint", "typecheck", "build", "test")
@@ -22,7 +24,7 @@ COMMANDS = ("setup", "generate", "lint", "typecheck", "build", "test")
 
 Tier = Literal["off", "readonly", "coding"]
 Thinking = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"]
-# What a rule calls each of Pi's own tools.
+# The kind of each name that a rule may use.
 TOOL_KINDS = {
     **dict.fromkeys(("read", "grep", "find", "ls"), "read"),
     **dict.fromkeys(("write", "edit"), "write"),
@@ -54,10 +56,13 @@ class Rules(Section):
 class ChatSettings(Section):
     """Only the machine has these: a project's files must not be able to loosen them."""
 
+    engine: str = DEFAULT
+    command: list[str] = []  # for the engine `acp`
+    billing: Word[Billing] = "subscription"
     tools: Word[Tier] = "coding"
     model: str = ""
     thinking: Word[Thinking] | None = None
-    knowledge: bool = True  # Pi gets the tools of `imp mcp`
+    knowledge: bool = True  # the engine gets the tools of `imp mcp`
     rules: Rules = Rules()
     conversations: Annotated[int, Field(ge=1)] = 8
     answer_seconds: Seconds = 300

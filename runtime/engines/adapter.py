@@ -1,4 +1,4 @@
-"""What `send` needs to know about an engine, and the few parts that the engines share."""
+"""What a `Process` needs to know about an engine, and the few parts that the engines share."""
 
 import re
 from abc import ABC, abstractmethod
@@ -7,6 +7,7 @@ from dataclasses import astuple, dataclass, field
 
 from runtime.base.files import write_private
 from runtime.base.text import shorten
+from runtime.engines.edits import Edit
 from runtime.engines.events import (
     Answer,
     EngineFailure,
@@ -15,24 +16,27 @@ from runtime.engines.events import (
     Request,
     SessionStarted,
     Spend,
+    ToolKind,
+    ToolOutput,
     ToolStart,
     Usage,
 )
 from runtime.engines.fields import Json
 
 _EVENT_TYPE = re.compile(r'\{\s*"type":\s*"(\w+)"')
+_OVERLAP = 2000  # characters by which the place in a command's output is found again
 _TARGET_KEYS = ("command", "cmd", "file_path", "pattern", "path", "url", "query", "description")
 
 
 @dataclass(frozen=True)
 class Launch:
     args: list[str]  # after the program
-    stdin: str = ""
+    stdin: str = ""  # unless it stays open
     env: Mapping[str, str] = field(default_factory=dict)  # on top of the request's
 
 
 class Adapter(ABC):
-    """Starts one engine for one request and reads its stdout. The watchdog follows the attributes."""
+    """Starts one engine and reads its stdout. The watchdog follows the attributes."""
 
     fragments: tuple[str, ...] = ()  # the types of event that stream a text in pieces
 
@@ -40,10 +44,15 @@ class Adapter(ABC):
         self.request = request
         self.outcome: Answer | EngineFailure | None = None  # what stands if the stream ends now
         self.settled = False  # the engine has given its result and should exit
-        self.grace = 1  # how many times `Timeouts.lingering` it then gets
         self.retries: list[str] = []  # why it has retried since the model last answered
         self._session = ""
         self._counted = Usage()
+        self._printed: dict[str, str] = {}
+
+    @property
+    def grace(self) -> int:
+        """How many times `Timeouts.lingering` it gets once it is settled."""
+        return 1
 
     @abstractmethod
     async def launch(self, program: str) -> Launch | EngineFailure: ...
@@ -69,12 +78,19 @@ class Adapter(ABC):
             self._session = name
             yield SessionStarted(name)
 
-    def spend(self, total: Usage) -> Iterator[Spend]:
+    def spend(self, total: Usage, model: str = "") -> Iterator[Spend]:
         """Report the part of this request's running total that is new."""
         reached = highest(self._counted, total)
         if reached != self._counted:
             fresh, self._counted = reached - self._counted, reached
-            yield Spend(fresh)
+            yield Spend(fresh, model)
+
+    def printed(self, call: str, output: str) -> Iterator[ToolOutput]:
+        """Report what is new in a command's output so far. A long one may have lost its start."""
+        seen, self._printed[call] = self._printed.get(call, ""), output[-_OVERLAP:]
+        at = output.rfind(seen) if len(seen) == _OVERLAP else output.find(seen)
+        if fresh := output[at + len(seen) :] if at >= 0 else output:
+            yield ToolOutput(call, fresh)
 
     def retry(self, cause: str) -> Notice:
         self.retries.append(shorten(cause, 2000))
@@ -96,9 +112,16 @@ def usage_of(counts: Json, names: tuple[str, str, str, str], cost: float = 0.0) 
     return Usage(fresh, output, read, written, cost)
 
 
-def tool_start(call: str, tool: str, args: Json) -> ToolStart:
+def tool_start(
+    call: str,
+    tool: str,
+    args: Json,
+    kind: ToolKind = "other",
+    paths: tuple[str, ...] = (),
+    edits: tuple[Edit, ...] = (),
+) -> ToolStart:
     target = next((args[key].text for key in _TARGET_KEYS if args[key].text), "")
-    return ToolStart(call, tool, target, args.value)
+    return ToolStart(call, tool, target, args.value, kind, paths, edits)
 
 
 def option(flag: str, value: str | None) -> list[str]:

@@ -73,11 +73,12 @@ class Hooks(NamedTuple):
     refusal: Callable[[str], dict[str, Any]]  # the answer that blocks the call, for this reason
     root_variable: str = ""  # names the project, if the hook may run in another folder
     guards_protected: bool = False  # it also refuses a change to the roster's protected files
+    no_objection: str = "{}"  # the answer otherwise, as JSON
 
 
-def hook_line(name: str) -> str:
-    """`{}` is "no opinion": for a run's own agents, and wherever imp is missing, too old or failing."""
-    return f"[ -z \"$FIA_FDA_RUN\" ] && imp hook {name} 2>/dev/null || echo '{{}}'"
+def hook_line(hooks: Hooks) -> str:
+    """There is no objection to a run's own agents, nor wherever imp is missing, too old or failing."""
+    return f"[ -z \"$FIA_FDA_RUN\" ] && imp hook {hooks.name} 2>/dev/null || echo '{hooks.no_objection}'"
 
 
 def command_file(front: Mapping[str, str], body: str, stands_for: str = "") -> str:
@@ -141,6 +142,10 @@ class Engine:
     state: State | None = None
     history: History | None = None
     harness: Harness = field(default_factory=Harness)
+    # How a chat's guard gets its say: not at all, when the engine asks, or from inside, where it also
+    # chooses the tools, adds to the system text and sifts searches.
+    guarded: Literal["never", "asking", "inside"] = "asking"
+    code: tuple[str, ...] = ()  # a project's files and folders that make it run programs, if it trusts them
 
     login: str = ""  # how, as a sentence
     logged_in: Callable[[Installed, EngineChoice], Awaitable[bool | None]] = _no_telling
@@ -156,6 +161,10 @@ class Engine:
     families: str = ""  # a pattern for the start of those models' names that `--llm` sends here
     roster_models: tuple[str, str] = ("", "")  # for a new roster's deep thinkers, and for its other agents
     is_default: bool = False  # for an agent that names no engine
+
+    @property
+    def title(self) -> str:
+        return (self.program or "the agent").capitalize()
 
     @property
     def override(self) -> str:

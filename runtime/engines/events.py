@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from runtime.base.processes.executor import Executor
 from runtime.engines.edits import Edit
+from runtime.engines.host import Host
 
 EngineName = str  # a key of the catalog
 Billing = Literal["subscription", "api"]
@@ -96,6 +97,10 @@ class Request:
     # Is asked about every call that the engine can be made to ask about, and may take minutes. With None
     # nobody watches: inside a sandbox all is allowed that the user's own rules do not deny.
     approve: Approve | None = None
+    host: Host | None = None  # of a chat
+    trusts: bool | None = (
+        None  # the project's own hooks, extensions and MCP servers; None: as the engine does
+    )
 
     @property
     def cwd(self) -> Path:
@@ -118,7 +123,7 @@ class Raw:
 
     line: str
     stderr: bool = False
-    fragment: bool = False  # a few streamed characters; a secret split over several could not be masked
+    fragment: bool = False  # not to be stored, such as a few characters of a secret that could not be masked
 
 
 @dataclass(frozen=True)
@@ -126,6 +131,21 @@ class SessionStarted:
     """The value to pass as `Request.session` to go on with this conversation."""
 
     id: str
+
+
+@dataclass(frozen=True)
+class Prompted:
+    """The engine has taken the prompt in. Not every engine says so."""
+
+    text: str = ""  # if it may differ from what was sent, as a template does
+
+
+@dataclass(frozen=True)
+class Summary:
+    """It stands for a compacted part of the conversation, or is an extension's message."""
+
+    title: str
+    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -218,11 +238,15 @@ class EngineFailure:
     resets_at: float | None = None  # epoch seconds, only if the engine named a time
 
 
+STOPPED = EngineFailure("crash", "It was stopped.")  # by imp itself
+
 # A stream ends with exactly one Answer or EngineFailure.
 Event = (
     Spawned
     | Raw
     | SessionStarted
+    | Prompted
+    | Summary
     | Text
     | Thinking
     | ToolStart

@@ -1,124 +1,119 @@
-"""Hand one request to an engine and follow it to its end."""
+"""A session through an adapter: one program for all prompts if its input stays open, else one for each."""
 
 import asyncio
-import time
-from collections import deque
 from collections.abc import AsyncGenerator, Callable, Mapping
-from contextlib import AsyncExitStack, aclosing
 from dataclasses import replace
 from typing import Any
 
-from runtime.base.processes.child import Child
-from runtime.base.text import printable, shorten
-from runtime.engines import billing, state
 from runtime.engines.adapter import Adapter
-from runtime.engines.catalog import install_hint, locate, program_name
-from runtime.engines.events import Answer, EngineFailure, Event, Raw, Request, Spawned
-from runtime.engines.failures import classify
-from runtime.engines.session import Interrupted, Session
-from runtime.engines.watchdog import Watchdog
+from runtime.engines.events import Event, Request
+from runtime.engines.host import Status
+from runtime.engines.live import LiveAdapter
+from runtime.engines.process import Outcome, Process
+from runtime.engines.session import Command, EngineError, Interrupted, Session
+
+STOP_SECONDS = 5  # that a live engine gets to stop, before it is ended
 
 
 class ProcessSession(Session):
     def __init__(self, adapter: Callable[[Request], Adapter], request: Request) -> None:
         super().__init__(request)
         self._adapter = adapter
+        self._process: Process | None = None
+        self._turn: asyncio.Queue[Event] | None = None  # takes the events until an outcome
+        self._unprompted: asyncio.Queue[Event] | None = None  # a turn that nobody reads yet
 
-    def turn(self, text: str, schema: Mapping[str, Any] | None) -> AsyncGenerator[Event, None]:
-        return send(self._adapter, replace(self.request, prompt=text, schema=schema), self.interrupt)
+    async def turn(self, text: str, schema: Mapping[str, Any] | None) -> AsyncGenerator[Event, None]:
+        events, self._unprompted = self._unprompted, None
+        if text or not events:
+            live = self._live
+            if not live or live.is_busy or live.request.schema != schema:
+                await self.close()
+            events = self._turn = asyncio.Queue()
+            if live := self._started(replace(self.request, prompt=text, schema=schema)).live:
+                live.prompt(text)
+        stopper, is_over = asyncio.create_task(self._stop_when_asked()), False
+        try:
+            while not isinstance(event := await events.get(), Outcome):
+                yield event
+            is_over = True
+        finally:
+            stopper.cancel()
+            if not is_over:
+                await self.close()
+        if self.interrupt.is_set():
+            raise Interrupted
+        yield event
+
+    def deliver(self, text: str) -> bool:
+        if not ((live := self._live) and live.is_busy) or live.is_stopping or self._unprompted:
+            return False
+        live.steer(text)
+        return True
 
     async def close(self) -> None:
-        """Each prompt has ended its own process."""
+        if process := self._process:
+            await process.close()
+            self._process = None if self._process is process else self._process
 
+    async def commands(self) -> list[Command]:
+        return (await self._opened()).commands
 
-async def send(
-    make_adapter: Callable[[Request], Adapter], request: Request, interrupt: asyncio.Event
-) -> AsyncGenerator[Event, None]:
-    """The last event, and no other, is an Answer or an EngineFailure. By then its processes are gone.
+    async def models(self) -> dict[str, int]:
+        return (await self._opened()).models
 
-    Spawned is first, unless the engine cannot be started. Closing the generator ends the engine, and so
-    does `interrupt`, within a second and by raising `Interrupted`.
-    """
-    target = request.target
-    program = locate(target, request.env, request.cwd)
-    if not program:
-        name = program_name(target, request.env)
-        yield EngineFailure("missing", f"The program `{name}` was not found. {install_hint(target.engine)}")
-        return
+    async def levels(self) -> list[str]:
+        return await (await self._opened()).levels() or await super().levels()
 
-    env = billing.environment(target, request.env)
-    executor = replace(request.executor, env=env).with_rules(state.sandbox_rules(target.engine, env))
-    adapter = make_adapter(replace(request, executor=executor))
-    async with AsyncExitStack() as running:
-        started = await _start(adapter, program, running)
-        if isinstance(started, EngineFailure):
-            yield started
-            return
-        yield Spawned(started.pid, program)
-        async for event in await running.enter_async_context(aclosing(_follow(started, adapter, interrupt))):
-            if isinstance(event, Answer | EngineFailure):
-                outcome = event
-                break
-            yield event
+    async def choose(self, model: str = "", level: str = "") -> None:
+        if not await (await self._opened()).choose(model, level):
+            await super().choose(model, level)
 
-    for event in adapter.poll():
-        yield event
-    if isinstance(outcome, EngineFailure) and outcome.kind == "login":
-        outcome = replace(outcome, message=f"{outcome.message}\n{billing.login_fix(target, request.env)}")
-    yield outcome
+    async def status(self, known: Status) -> Status:
+        return await (await self._opened()).status(known)
 
+    async def rename(self, name: str) -> None:
+        await (await self._opened()).rename(name)
 
-async def _start(adapter: Adapter, program: str, running: AsyncExitStack) -> Child | EngineFailure:
-    try:
-        launch = await adapter.launch(program)
-        if isinstance(launch, EngineFailure):
-            return launch
-        executor, stdin = adapter.request.executor.with_env(launch.env), launch.stdin.encode(errors="replace")
-        return await running.enter_async_context(executor.spawn([program, *launch.args], stdin))
-    except (OSError, ValueError) as error:  # ValueError: a NUL in an argument
-        return EngineFailure("crash", f"{program} could not be started: {error}")
+    async def fork_points(self) -> dict[str, str]:
+        return await (await self._opened()).fork_points()
 
+    async def fork(self, point: str | None) -> str:
+        return await (await self._opened()).fork(point)
 
-async def _follow(child: Child, adapter: Adapter, interrupt: asyncio.Event) -> AsyncGenerator[Event, None]:
-    """The running engine's events. The first Answer or EngineFailure among them is the outcome."""
-    watchdog = Watchdog(adapter)
-    stderr: deque[str] = deque(maxlen=20)
-    received = 0
-    while True:
-        if interrupt.is_set():
-            raise Interrupted
-        began = time.monotonic()
-        try:
-            async with asyncio.timeout(watchdog.tick):
-                line = await child.line()
-            if line is None:
-                break
-        except TimeoutError:
-            line = None
-        watchdog.waited(time.monotonic() - began, heard=line is not None or child.received > received)
-        received = child.received
-        if line:
-            text = line.data.decode(errors="replace")
-            yield Raw(text, line.stderr, adapter.is_fragment(text))
-            if line.stderr:
-                stderr.append(shorten(text, 2000))
-            else:
-                for event in adapter.read(text):
-                    yield event
-        for event in adapter.poll():
-            yield event
-        if verdict := watchdog.verdict():
-            yield verdict
+    @property
+    def _live(self) -> LiveAdapter | None:
+        return self._process.live if self._process and not self._process.ending else None
 
-    code, tail = await child.wait(), printable("\n".join(stderr)[-3000:]).strip()
-    yield adapter.exited(code, tail) or _unexplained(adapter, code, tail)
+    def _started(self, request: Request) -> Process:
+        if not self._process:
+            self._process = Process(self._adapter, request, self._hear)
+        return self._process
 
+    async def _opened(self) -> LiveAdapter:
+        if not self._live:
+            await self.close()
+        live = self._started(self.request).live
+        assert live, "only an engine that can ask for approval is attended"
+        await live.opened.wait()
+        if live.ending:
+            raise EngineError(live.ending)
+        return live
 
-def _unexplained(adapter: Adapter, code: int, stderr: str) -> EngineFailure:
-    """The death of an engine whose stream held no result."""
-    if code == 127:  # found, but its interpreter was not
-        return EngineFailure(
-            "missing", f"It could not start: {stderr}\n{install_hint(adapter.request.target.engine)}"
-        )
-    cause = "\n".join(filter(None, [*adapter.retries[-1:], stderr]))
-    return classify(f"It exited with code {code} and no result.\n{cause}")
+    async def _stop_when_asked(self) -> None:
+        await self.interrupt.wait()
+        if live := self._live:
+            live.stop()
+            await asyncio.sleep(STOP_SECONDS)
+        await self.close()
+
+    def _hear(self, event: Event) -> None:
+        host = self.request.host
+        if host and not self._turn and (live := self._live) and live.is_busy:
+            self._turn = self._unprompted = asyncio.Queue()
+            host.follow()
+        if self._turn:
+            self._turn.put_nowait(event)
+            self._turn = None if isinstance(event, Outcome) else self._turn
+        elif host:
+            host.hear(self.follow(event))

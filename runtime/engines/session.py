@@ -7,13 +7,33 @@ from contextlib import aclosing
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
+from runtime.base.errors import ImpError, UsageError
 from runtime.engines import plans
-from runtime.engines.events import Answer, Event, PlanWindow, Request, SessionStarted, Spend, Steered
+from runtime.engines.catalog import ENGINES
+from runtime.engines.events import (
+    Answer,
+    Event,
+    PlanWindow,
+    Request,
+    SessionStarted,
+    Spend,
+    Steered,
+    Text,
+    Thinking,
+    ToolStart,
+)
+from runtime.engines.host import Status
 from runtime.engines.prices import Estimator
+
+NO_FORK = "This engine's conversations cannot be forked here. Begin another with /new."
 
 
 class Interrupted(Exception):
     """Raised by `Session.turn`, once the engine has stopped."""
+
+
+class EngineError(ImpError):
+    """The engine is missing, has ended, or does not answer."""
 
 
 class Command(NamedTuple):
@@ -35,7 +55,7 @@ class Session(ABC):
         self.request = request  # its `session` and `spent` follow the events
         self.interrupt = asyncio.Event()
         self.unread: list[str] = []  # steers
-        self._is_cancelled = False
+        self._is_cancelled = self._is_held = self._has_begun = False
         self._estimator = Estimator()
 
     async def __aenter__(self) -> Self:
@@ -52,6 +72,7 @@ class Session(ABC):
         self._is_cancelled = False
         while not self._is_cancelled:
             self.interrupt.clear()
+            self._is_held = self._has_begun = False
             steers, self.unread = self.unread, []
             text = "\n\n".join(filter(None, [text, *steers]))
             for steer in steers:
@@ -59,8 +80,9 @@ class Session(ABC):
             try:
                 async with aclosing(self.turn(text, schema)) as events:
                     async for event in events:
-                        event = self._estimator.priced(event, self.request.target.model)
-                        self.follow(event)
+                        event = self.follow(event)
+                        self._has_begun |= isinstance(event, Text | Thinking | ToolStart)
+                        self._break_in()
                         if isinstance(event, Answer) and self.unread:  # it came too late for this answer
                             raise Interrupted
                         yield event
@@ -71,8 +93,8 @@ class Session(ABC):
     def steer(self, text: str) -> None:
         """Have the agent read this before it answers: by its live input, or else by a stop and a resume."""
         self.unread.append(text)
-        if not self.deliver(text):
-            self.interrupt.set()
+        self._is_held |= not self.deliver(text)
+        self._break_in()
 
     def cancel(self) -> list[str]:
         """End the prompt under way, and return the steers that it never read."""
@@ -110,7 +132,33 @@ class Session(ABC):
         self.request = replace(self.request, target=target)
         await self.close()
 
-    def follow(self, event: Event) -> None:
+    async def levels(self) -> list[str]:
+        return list(ENGINES[self.request.target.engine].levels)
+
+    async def status(self, known: Status) -> Status:
+        """What is `known`, with what only the engine can tell."""
+        target, session = self.request.target, self.request.session or known.session
+        return known._replace(session=session, model=target.model, thinking=target.level)
+
+    async def rename(self, name: str) -> None:  # noqa: B027
+        """In the engine's own list of sessions, if it has one."""
+
+    async def fork_points(self) -> dict[str, str]:
+        """The user's messages by their ids, oldest first."""
+        return {}
+
+    async def fork(self, point: str | None) -> str:
+        """Go on in a copy: of all, or up to a message, whose text is returned."""
+        raise UsageError(NO_FORK)
+
+    def _break_in(self) -> None:
+        """Sooner, the prompt would be lost. With no session to resume, the steer waits for the answer."""
+        if self._is_held and self._has_begun and self.request.session:
+            self.interrupt.set()
+
+    def follow(self, event: Event) -> Event:
+        """Keep up with an event, and give it a price if it lacks one."""
+        event = self._estimator.priced(event, self.request.target.model)
         if isinstance(event, SessionStarted):
             self.request = replace(self.request, session=event.id)
         elif isinstance(event, Spend):
@@ -119,3 +167,4 @@ class Session(ABC):
             plans.record(self.request.target.engine, event)
         elif isinstance(event, Steered) and event.text in self.unread:
             self.unread.remove(event.text)
+        return event

@@ -34,7 +34,8 @@ class Watchdog:
         """The outcome to end the engine with, or None to wait on."""
         adapter, timeouts = self._adapter, self._patience
         if adapter.settled and adapter.outcome:
-            return adapter.outcome if 0 < timeouts.lingering * adapter.grace <= self._lingering else None
+            is_due = not adapter.grace or 0 < timeouts.lingering * adapter.grace <= self._lingering
+            return adapter.outcome if is_due else None
         if 0 < timeouts.silent <= self._silent:
             if isinstance(adapter.outcome, Answer):
                 return adapter.outcome

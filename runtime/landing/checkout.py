@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from runtime.agents import steering
 from runtime.base import locks, text
 from runtime.config.settings import check_commands
 from runtime.landing import apply, parking
@@ -10,7 +11,7 @@ from runtime.trace import events
 from runtime.verify import hooks
 from runtime.verify.gate import Candidate
 from runtime.verify.gates.commit_hooks import message
-from runtime.workspace.proposal import CannotLand, MergeConflict, propose
+from runtime.workspace.proposal import CannotLand, MergeConflict, UnreadSteer, propose
 
 _MOST_TRIES = 6
 
@@ -37,6 +38,9 @@ class Checkout:
                 async with locks.holding(repo.home / "checkout.lock"):
                     if self._head(delivery) != head:
                         continue
+                    if steering.unread(delivery.verifier.team):
+                        resume = f"`imp resume {delivery.work.log.id}`"
+                        raise UnreadSteer(f"No agent has worked on your last steer yet. {resume} does that.")
                     sha = _record(delivery, _commit(delivery, candidate))
                 await hooks.after_commit(repo)
                 return sha

@@ -1,8 +1,13 @@
 """The last step: the verifier's last word, and then the target."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
+from runtime.agents import steering
+from runtime.agents.ask import ask
+from runtime.agents.reports import BuildOutput
 from runtime.base import text
+from runtime.base.assets import asset
 from runtime.base.errors import ImpError
 from runtime.git.command import GitError
 from runtime.landing.apply import Stamp
@@ -16,7 +21,7 @@ from runtime.run.run import Run
 from runtime.trace.recorder import RunEnded
 from runtime.verify.gates import leaks
 from runtime.verify.verifier import COMMITTED
-from runtime.workspace.proposal import CannotLand, MergeConflict
+from runtime.workspace.proposal import CannotLand, MergeConflict, UnreadSteer
 
 MOST_CONFLICTS = 8
 
@@ -28,31 +33,46 @@ async def commit(run: Run) -> None:
     if not run.work.changes() and run.spec.job.task is None:
         return
     run.verifier.require(COMMITTED)
-    # What is wrong with the commit may be put right by the time that it lands, so the target looks again.
-    decisions = [
-        each.problem.reason for each in await run.verifier.repair_until_passing() if not each.gate.on_commit
-    ]
+    while not run.has_landed:
+        await _hear_out(run)
+        # What is wrong with the commit may be put right by the time that it lands, so the target looks again.
+        found = await run.verifier.repair_until_passing()
+        if not steering.unread(run.team):
+            with suppress(UnreadSteer):  # it came while the run waited for its turn to land
+                await _deliver(run, [each.problem.reason for each in found if not each.gate.on_commit])
+
+
+async def _hear_out(run: Run) -> None:
+    """A steer that came after its author's last phase gets a phase of its own. Every prompt holds it."""
+    if (author := run.team.state.author) and steering.unread(run.team):
+        phase, job = run.log.next_name("steer"), asset("jobs/steer")
+        await ask(
+            run.team, phase, author.agent, BuildOutput, "Follow the user's steer", job, scope=author.scope
+        )
+
+
+async def _deliver(run: Run, decisions: list[str]) -> None:
     async with run.log.phase("commit", "Land the commit", "git"):
         if decisions:
             await _wait(run, text.sentence(", and ".join(decisions)))
         if run.spec.target == "branch":
             await _wait(run, "")
-        goes_back = run.spec.job.task is not None and run.state.landing.conflicts < MOST_CONFLICTS
-        await _land(run, Checkout(), goes_back)
+        may_conflict = run.spec.job.task is not None and run.state.landing.conflicts < MOST_CONFLICTS
+        await _land(run, Checkout(), (UnreadSteer, MergeConflict) if may_conflict else (UnreadSteer,))
 
 
 async def land(run: Run, asked: bool) -> None:
     """For work that was accepted earlier, so no agent is started. `asked`: the user has typed `imp land`."""
     run.verifier.require(COMMITTED)
     async with run.log.phase("commit", "Land the commit", "git"):
-        await _land(run, Checkout(any_branch=asked), goes_back=False)
+        await _land(run, Checkout(any_branch=asked), goes_back=())
 
 
-async def _land(run: Run, target: Checkout, goes_back: bool) -> None:
+async def _land(run: Run, target: Checkout, goes_back: tuple[type[CannotLand], ...]) -> None:
     try:
         sha = await target.deliver(_delivery(run))
     except CannotLand as obstacle:
-        if goes_back and isinstance(obstacle, MergeConflict):
+        if isinstance(obstacle, goes_back):
             raise
         try:
             return await _wait(run, str(obstacle))

@@ -28,7 +28,16 @@ def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tup
     if get("quiet"):
         return None
     match kind:
-        case "usage" | "agent_exit" | "tool_start" | "prompt" | "wait_end":
+        case (
+            "usage"
+            | "agent_exit"
+            | "tool_start"
+            | "prompt"
+            | "wait_end"
+            | "text"
+            | "thinking"
+            | "tool_output"
+        ):
             return None
         case "run_start":
             return "plain", f"{'resumed' if get('resumed') else 'started'} {name.removeprefix('fda_')}"

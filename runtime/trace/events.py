@@ -103,11 +103,27 @@ class Prompt(_Event):
     offset: int
 
 
+class Piece(_Event):
+    """More of an agent's prose or thinking, or of what its running command has printed."""
+
+    type: Literal["text", "thinking", "tool_output"]
+    text: str
+    is_new: bool  # it begins a message, or the output
+    call: str  # of the command
+
+
+class FileEdit(BaseModel):
+    path: str
+    diff: str
+
+
 class ToolStart(_Event):
     type: Literal["tool_start"] = "tool_start"
     agent: str
     tool: str
     call: str
+    kind: str = "other"
+    edits: list[FileEdit] = []
 
 
 class ToolCall(_Event):
@@ -245,7 +261,7 @@ class Discarded(_Event):
 
 Event = (
     (RunStart | RunEnd | PhaseStart | PhaseEnd | Crash | Request | Note)
-    | (AgentStart | AgentExit | Prompt | ToolStart | ToolCall | UsageUpdate | Spend | Report)
+    | (AgentStart | AgentExit | Prompt | Piece | ToolStart | ToolCall | UsageUpdate | Spend | Report)
     | (EngineError | EngineRelay | EngineFallback | EngineContinuation)
     | (CheckStart | CheckEnd | GateVerdict)
     | (WaitStart | WaitEnd | Awaiting | Received | Landed | Parked | Discarded)

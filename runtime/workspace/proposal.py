@@ -15,6 +15,10 @@ class CannotLand(ImpError):
     """The checkout is as it was. The message is a sentence that says why."""
 
 
+class UnreadSteer(CannotLand):
+    """The user has said something that the work's author has yet to read."""
+
+
 class MergeConflict(CannotLand):
     """The work does not go with the commits made meanwhile. A builder could mend that."""
 

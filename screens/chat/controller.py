@@ -9,8 +9,10 @@ from textual.app import App
 from runtime.base import clock, text
 from runtime.base.errors import ImpError, UsageError
 from runtime.chat import trust, typing_aids
-from runtime.chat.conversation import NO_MODEL, Conversation
+from runtime.chat.conversation import Conversation
 from runtime.chat.conversations import Conversations
+from runtime.chat.launch import CHATTING, engine_named, program
+from runtime.chat.link import no_model
 from runtime.config.settings import Tier
 from widgets.chat.asking import Permit
 from widgets.chat.prompt import Prompt
@@ -24,19 +26,28 @@ COMMANDS = {
     "/rename": "Name this conversation",
     "/fork": "Go on in a copy, from now or from an earlier message",
     "/close": "Close this conversation; it can be resumed",
+    "/engine": "Begin a conversation with another agent",
     "/model": "Choose the model",
     "/thinking": "Choose the thinking level",
     "/tools": "Choose the tool tier: off, readonly or coding",
-    "/plan-mode": "Plan mode on or off: Pi reads, and changes nothing",
+    "/plan-mode": "Plan mode on or off: the agent reads, and changes nothing",
     "/compact": "Sum up the older messages, to free the context",
-    "/reload": "Start Pi anew, so that it reads changed prompts and skills",
-    "/trust": "Let Pi run this project's own extensions, or stop that",
+    "/reload": "Start the agent anew, so that it reads changed prompts and skills",
+    "/trust": "Let the agent run this project's own code, or stop that",
 }
 _TIERS = {
     "off": "no files and no shell; only imp's knowledge and memory",
-    "readonly": "read, grep, find and ls",
+    "readonly": "reading and searching",
     "coding": "also write, edit and bash, which ask first",
 }
+
+
+def _state(engine: str) -> str:
+    try:
+        program(engine)
+    except ImpError:
+        return "not installed"
+    return ""
 
 
 class ChatController:
@@ -46,7 +57,7 @@ class ChatController:
         self._app, self._chats, self._prompt, self._redraw = app, chats, prompt, redraw
         self._current = ""
         self._drafts: dict[str, str] = {}
-        self._is_distrusted = False
+        self._distrusted: set[str] = set()  # engines
 
     @property
     def current(self) -> Conversation | None:
@@ -59,6 +70,10 @@ class ChatController:
             self._current = self._chats.new().id
         return self._chats.open[self._current]
 
+    @property
+    def name(self) -> str:
+        return self.current.engine.title if self.current else "the agent"
+
     def show(self, chat_id: str) -> None:
         """Each conversation keeps its own draft."""
         if chat_id != self._current:
@@ -67,6 +82,7 @@ class ChatController:
                 self._prompt.put("")
             self._prompt.give_back(list(filter(None, [self._drafts.pop(chat_id, "")])))
             self._current = chat_id
+            self._prompt.offer("/", COMMANDS)
             self._redraw()
 
     async def take(self, words: str) -> None:
@@ -77,7 +93,7 @@ class ChatController:
                 await self.run(name[1:], "".join(rest))
             else:
                 chat = self.chat
-                if not chat.is_busy and not self._is_distrusted:
+                if not chat.is_busy and chat.engine.name not in self._distrusted:
                     await self._ask_for_trust()
                 await chat.send(words)
         except (ImpError, OSError):
@@ -101,17 +117,25 @@ class ChatController:
 
     async def _new(self, _: str) -> None:
         if self.current is None or self.current.entries:
-            self.show(self._chats.new().id)
+            self.show(self._chats.new(engine=self.current.engine.name if self.current else "").id)
+
+    async def _engine(self, name: str) -> None:
+        last = self.current
+        notes = {} if name else await asyncio.to_thread(lambda: {each: _state(each) for each in CHATTING})
+        if name := name or await self._pick("Engine", notes, last.engine.name if last else ""):
+            engine = engine_named(name)
+            if last and not (last.entries or last.is_busy):
+                await self._chats.close(last)
+            self.show(self._chats.new(engine=engine.name).id)
 
     async def _resume(self, _: str) -> None:
         opened = {chat.status.session: chat for chat in self._chats.open.values()}
         found = {session: (chat.title, f"open · {chat.state}") for session, chat in opened.items()}
         for saved in await self._chats.saved():
-            found.setdefault(
-                saved.id, (saved.title or "(no message)", clock.local(clock.stamp(saved.modified)))
-            )
+            note = f"{saved.origin} · {clock.local(clock.stamp(saved.modified))}"
+            found.setdefault(saved.id, (saved.title or "(no message)", note))
         if not found:
-            raise ImpError("This project has no earlier conversation with Pi.")
+            raise ImpError("This project has no earlier conversation.")
         if session := await self._choose("Conversations", found):
             self.show((opened.get(session) or await self._chats.resume(session)).id)
 
@@ -133,7 +157,7 @@ class ChatController:
 
     async def _close(self, _: str) -> None:
         chat = self.current
-        warning = Confirm("Close", "Pi is still working here. Stop it, and close the conversation?")
+        warning = Confirm("Close", f"{self.name} is still working here. Stop it, and close the conversation?")
         if chat and (not chat.is_busy or await self._ask(warning)):
             self._current = ""
             self.show(next((other for other in reversed(self._chats.open) if other != chat.id), ""))
@@ -141,9 +165,12 @@ class ChatController:
 
     async def _model(self, name: str) -> None:
         chat = self.chat
-        known = {model: f"{text.tokens(window)} context" for model, window in (await chat.models()).items()}
-        if not known:
-            raise ImpError(NO_MODEL)
+        listed = (await chat.models()).items()
+        known = {model: f"{text.tokens(window)} context" * bool(window) for model, window in listed}
+        if not known and chat.engine.has_providers:
+            raise ImpError(no_model(chat.engine))
+        if not (known or name):
+            raise ImpError(f"{self.name} lists no models. Name one, as in /model NAME.")
         if name := name or await self._pick("Model", known, chat.status.model):
             await chat.set_model(name)
 
@@ -168,33 +195,34 @@ class ChatController:
 
     async def _reload(self, _: str) -> None:
         if self.chat.is_busy:
-            raise ImpError("Pi is working. Wait for it, or stop it with Esc.")
+            raise ImpError(f"{self.name} is working. Wait for it, or stop it with Esc.")
         await self.chat.sleep()
         await self.look_up("/")
 
     async def _trust(self, _: str) -> None:
         project = self._chats.project
-        if not await asyncio.to_thread(trust.code_files, project):
-            raise ImpError("This project has no code for Pi in `.pi/`, so there is nothing to trust.")
+        if not await asyncio.to_thread(trust.code_files, project, self.chat.engine.name):
+            raise ImpError(f"This project has no code for {self.name}, so there is nothing to trust.")
         if not await self._ask_for_trust() and await self._ask(
-            Confirm("Trust", "Pi runs this project's own extensions and settings. Take that trust back?")
+            Confirm("Trust", f"{self.name} runs this project's own code and settings. Take that trust back?")
         ):
             await self._set_trust(False)
 
     async def _ask_for_trust(self) -> bool:
         """False if there was nothing to ask."""
-        files = await asyncio.to_thread(trust.untrusted, self._chats.project)
+        files = await asyncio.to_thread(trust.untrusted, self._chats.project, self.chat.engine.name)
         if files:
             warning = "These files are new or changed. They can run anything as you, past the guard."
             lines = [Line(warning), Line(), *(Line(name, "strong") for name in files), Line()]
-            lines.append(Line("If you deny it, Pi works without them. Prompts and skills load either way."))
-            dialog = Permit("Let Pi run this project's own code?", lines)
+            lines.append(Line(f"If you deny it, {self.name} works without them."))
+            dialog = Permit(f"Let {self.name} run this project's own code?", lines)
             await self._set_trust(bool(await self._ask(dialog)))
         return bool(files)
 
     async def _set_trust(self, trusted: bool) -> None:
-        self._is_distrusted = not trusted
-        await self._chats.set_trust(trusted)
+        engine = self.chat.engine.name
+        (self._distrusted.discard if trusted else self._distrusted.add)(engine)
+        await self._chats.set_trust(trusted, engine)
 
     async def _ask(self, dialog: Dialog[T]) -> T | None:
         return await self._app.push_screen_wait(dialog)

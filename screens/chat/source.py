@@ -1,4 +1,4 @@
-"""The Chat tab's part of the store. Pi tells of its own changes, so nothing is polled."""
+"""The Chat tab's part of the store. They tell of their own changes, so nothing is polled."""
 
 import asyncio
 import time

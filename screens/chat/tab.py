@@ -1,4 +1,4 @@
-"""Chat: a conversation with Pi, its prompt, and on a wide terminal the list of those that are open."""
+"""Chat: a conversation with an agent, its prompt, and on a wide terminal the list of those that are open."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -15,7 +15,7 @@ from runtime.base.errors import ImpError
 from runtime.chat import typing_aids
 from runtime.chat.conversation import Conversation
 from runtime.chat.questions import Answer, Question
-from runtime.chat.status import Status
+from runtime.engines.host import Status
 from runtime.engines.session_files.model import Entry, Page
 from screens.chat.controller import COMMANDS, ChatController
 from screens.chat.source import Chats
@@ -31,16 +31,20 @@ from widgets.transcript.view import TranscriptView
 
 WIDE = 130  # columns from which the open conversations are listed
 _LIST_WIDTH = 36
-_WELCOME = [
-    Entry("notice", "Talk to Pi about this project. / lists the commands, and @ names a file."),
-    Entry("notice", "Pi reads freely, and asks before it writes or runs a command."),
-    Entry("notice", "Esc leaves the prompt, so that the digits change tabs again."),
-]
+
+
+def _welcome(name: str) -> list[Entry]:
+    return [
+        Entry("notice", f"Talk to {name} about this project. / lists the commands, and @ names a file."),
+        Entry("notice", f"{name} reads freely, and asks before it writes or runs a command."),
+        Entry("notice", "/engine talks to another agent."),
+        Entry("notice", "Esc leaves the prompt, so that the digits change tabs again."),
+    ]
 
 
 class Chat(Tab):
     BINDINGS = [
-        Binding("ctrl+y", "answer", "Answer Pi", id="chat.answer", priority=True),
+        Binding("ctrl+y", "answer", "Answer", id="chat.answer", priority=True),
         Binding("escape", "stop", "Stop", id="chat.stop"),
         Binding("escape", "back", "Back", id="chat.back"),
         Binding("f1", "keys", "Help", id="chat.help"),
@@ -203,9 +207,12 @@ class Chat(Tab):
         return [(chat, question) for chat in self._source.all.open.values() for question in chat.questions]
 
     def _announce(self) -> None:
-        waiting = {question.id: question for _, question in self._waiting()}
-        for question in (waiting[new] for new in waiting.keys() - self._announced if not self.is_current):
-            self.notify(f"Pi asks on the Chat tab: {text.headline(question.title)}", markup=False, timeout=20)
+        waiting = {question.id: (chat, question) for chat, question in self._waiting()}
+        for chat, question in (
+            waiting[new] for new in waiting.keys() - self._announced if not self.is_current
+        ):
+            asks = f"{chat.engine.title} asks on the Chat tab: {text.headline(question.title)}"
+            self.notify(asks, markup=False, timeout=20)
         self._announced = set(waiting)
 
     def _put_questions(self) -> None:
@@ -227,7 +234,9 @@ class Chat(Tab):
         place = f"{self._list.cursor + 1}/{len(rows)} " * (len(rows) > 1 and not self._list.display)
         self._view.caption(place + (chat.title if chat else "New conversation"))
         entries = chat.entries if chat else []
-        self._view.show(Page.of(chat, entries or _WELCOME, self._search.value), tail=True)
+        self._view.show(
+            Page.of(chat, entries or _welcome(self._controller.name), self._search.value), tail=True
+        )
         self._draw_state(chat)
         self._put_questions()
 
@@ -238,7 +247,10 @@ class Chat(Tab):
         line = status_line(state, mode, chat.status if chat else Status(""), width)
         if line != self._state.content:
             self._state.update(line, layout=False)
-        if state != self._offered:
-            self._offered = state
-            self._prompt.placeholder = "Message Pi" if state == "idle" else "Steer Pi: it reads this next"
+        name = self._controller.name
+        if f"{state} {name}" != self._offered:
+            self._offered = f"{state} {name}"
+            self._prompt.placeholder = (
+                f"Message {name}" if state == "idle" else f"Steer {name}: it reads this next"
+            )
             self.refresh_bindings()

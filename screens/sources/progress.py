@@ -39,8 +39,8 @@ class ProgressSource:
                 types.add(event["type"])
             if len(events) < _BATCH:
                 break
-        # Tool calls are most of what arrives, and change no other table.
-        if everything or types - {"tool_start", "tool_call"}:
+        # Tool calls and prose are most of what arrives, and change no other table.
+        if everything or types - {"tool_start", "tool_call", "text", "thinking", "tool_output"}:
             await self.read_tables(feed, run)
         doing = next(reversed(self._open_calls.values()), "")
         return Progress(run, self._phases, self._agents, doing, tuple(self._recent))

@@ -1,4 +1,4 @@
-"""Pi's questions as dialogs."""
+"""An agent's questions as dialogs."""
 
 from typing import Any
 

@@ -3,7 +3,7 @@
 from textual.content import Content
 
 from runtime.base import text
-from runtime.chat.status import Status
+from runtime.engines.host import Status
 from widgets.spans import Row, Span, cut, spread, width_of
 
 STATES: dict[str, Span] = {
@@ -26,10 +26,9 @@ def status_line(state: str, mode: str, status: Status, width: int) -> Content:
     figures.append(text.dollars(status.cost) * bool(status.cost))
     right: Row = [("".join(f" · {figure}" for figure in figures if figure) + " ", "quiet")]
     room = width - width_of(left) - width_of(right) - 1
-    model = cut(
-        [(status.model if len(status.model) <= room else status.model.partition("/")[2], "plain")], room
-    )
-    row = spread(left, [*model, *right] if status.model else [], width)
+    named = status.model if "/" in status.model else f"{status.engine} {status.model}".strip()
+    model = cut([(named if len(named) <= room else status.model.split("/", 1)[-1], "plain")], room)
+    row = spread(left, [*model, *right] if status.model or status.tokens else [], width)
     return Content.assemble(*((words, _STYLES.get(tone, "")) for words, tone in row))
 
 

@@ -2,7 +2,6 @@
 // of RPC mode, and does as it is told. Pi blocks a tool whose handler throws, so no answer means no.
 const TITLE = "imp:guard";
 const BUILT_IN = ["read", "grep", "find", "ls", "bash", "edit", "write"];
-const SEARCHES = ["grep", "mcp__imp__search_knowledge"];
 
 async function consult(ctx, question) {
   const answer = await ctx.ui.input(TITLE, JSON.stringify(question), { signal: ctx.signal });
@@ -11,11 +10,6 @@ async function consult(ctx, question) {
 }
 
 export default function (pi) {
-  const server = JSON.parse(process.env.IMP_CHAT_MCP || "[]");
-  if (server.length) {
-    pi.registerMcpServer("imp", { command: server[0], args: server.slice(1), exposure: "direct" });
-  }
-
   const known = new Set(BUILT_IN); // with those that a lower tier has switched off
   pi.on("before_agent_start", async (event, ctx) => {
     for (const name of pi.getActiveTools()) known.add(name);
@@ -33,9 +27,9 @@ export default function (pi) {
 
   // A search also reads the secret and guarded files in its reach.
   pi.on("tool_result", async ({ toolName: tool, input, content }, ctx) => {
-    if (!SEARCHES.includes(tool)) return;
+    if (tool !== "grep") return;
     const found = content.map((block) => block.text ?? "").join("\n");
-    const question = { about: "matches", tool, path: input.path, text: found };
+    const question = { about: "matches", path: input.path, text: found };
     const answer = await consult(ctx, question).catch(() => ({}));
     return { content: [{ type: "text", text: answer.text ?? "The search was cancelled." }] };
   });

@@ -10,6 +10,7 @@ from runtime.base import clock, text
 from runtime.base.errors import ImpError
 from runtime.base.secrets import Masker
 from runtime.chat.knowledge import store
+from runtime.config.own_server import MEMORY, memory_folder
 from runtime.project import Project
 
 MOST_MEMORIES = 500
@@ -60,7 +61,4 @@ def forget(project: Project, number: int) -> bool:
 
 
 def _opened(project: Project) -> AbstractContextManager[Connection]:
-    workspace = os.environ.get("IMP_WORKSPACE")
-    if workspace and project.root.is_relative_to(workspace):  # a run's agents share the checkout's memory
-        project = Project(Path(os.environ["IMP_CHECKOUT"]) / project.root.relative_to(workspace))
-    return store.opened(project, "memory.db", *_TABLES)
+    return store.opened(Path(os.environ.get(MEMORY) or memory_folder(project), "memory.db"), *_TABLES)

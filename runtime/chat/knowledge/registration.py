@@ -1,12 +1,6 @@
-"""How an engine is told of `imp mcp`."""
+"""How an engine that the user starts is told of `imp mcp`."""
 
-import sys
 from typing import Any
-
-
-def server_command() -> list[str]:
-    """For this machine and this install."""
-    return [sys.executable, "-P", "-m", "imp_tui", "mcp"]
 
 
 def settings() -> dict[str, dict[str, Any]]:

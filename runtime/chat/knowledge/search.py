@@ -7,6 +7,7 @@ import sqlite3
 from array import array
 from contextlib import suppress
 from operator import mul
+from pathlib import Path
 from typing import NamedTuple
 
 from runtime.base import text
@@ -14,8 +15,10 @@ from runtime.base.errors import ImpError
 from runtime.base.secrets import Masker
 from runtime.chat.knowledge import documents, store
 from runtime.chat.knowledge.embeddings import embed
+from runtime.config.own_server import INDEX
 from runtime.config.roster.models import Embeddings
 from runtime.config.settings import machine_settings
+from runtime.git.home import home_of
 from runtime.project import Project
 
 MOST_HITS = 30
@@ -37,7 +40,7 @@ class Hit(NamedTuple):
 def search(project: Project, query: str, limit: int = 8) -> list[Hit]:
     """The best passages first."""
     limit, mask, endpoint = min(max(limit, 1), MOST_HITS), Masker(project.root), machine_settings().embeddings
-    with store.opened(project, "knowledge.db", *_TABLES) as db:
+    with store.opened(Path(os.environ.get(INDEX) or home_of(project), "knowledge.db"), *_TABLES) as db:
         _refresh(db, project, mask)
         if endpoint and query.strip():
             hits = _nearest(db, endpoint, mask.text(query)[:2000], limit, mask)

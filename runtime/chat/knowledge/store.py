@@ -4,20 +4,19 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 from runtime.base.errors import ImpError
 from runtime.base.files import private_dir
-from runtime.git.home import home_of
-from runtime.project import Project
 
 VERSION = 1
 TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"
 
 
 @contextmanager
-def opened(project: Project, name: str, *tables: str) -> Iterator[sqlite3.Connection]:
+def opened(path: Path, *tables: str) -> Iterator[sqlite3.Connection]:
     """One transaction. `tables` are the statements that make a new file."""
-    path = private_dir(home_of(project)) / name
+    private_dir(path.parent)
     path.touch(mode=0o600)
     try:
         with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as db, db:

@@ -1,24 +1,41 @@
-"""Claude Code in print mode. Its last `result` decides, by `is_error` and whatever `subtype` says."""
+"""Claude Code with streams both ways. Its last `result` decides, by `is_error` and whatever `subtype` says."""
 
 import json
-import re
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 
-from runtime.engines.adapter import Adapter, Launch, as_text, highest, option, tool_start, usage_of
-from runtime.engines.catalog import clamp
-from runtime.engines.events import Answer, Context, EngineFailure, Event, Notice, Request, ToolEnd, Usage
+from runtime.engines.adapter import highest, usage_of
+from runtime.engines.claude_code.control import Control, tool_call
+from runtime.engines.events import (
+    Answer,
+    Context,
+    EngineFailure,
+    Event,
+    Notice,
+    PlanWindow,
+    Prompted,
+    Request,
+    Summary,
+    Text,
+    Thinking,
+    ToolEnd,
+    Usage,
+)
 from runtime.engines.failures import classify
 from runtime.engines.fields import Json
 
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _MODEL_COUNTS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-_MENTION = re.compile(r"(?<!\w)@\S")
+_PROSE: dict[str, type[Text] | type[Thinking]] = {"text": Text, "thinking": Thinking}
+_WINDOWS = {"five_hour": "5h", "seven_day": "7d"}
 # A background command may be tests that end in a second result, or a server that never ends.
 _BACKGROUND_GRACE = 12
 
 
-class ClaudeCode(Adapter):
+class ClaudeCode(Control):
+    fragments = ("stream_event", "control_response")
+
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self._messages: dict[str, Usage] = {}  # a message's usage repeats, and grows, under one id
@@ -26,61 +43,74 @@ class ClaudeCode(Adapter):
         self._streamed = Usage()
         self._reported = Usage()  # by results, which also cover requests that the stream does not show
         self._context = 0
-        self._model = ""
         self._limit: EngineFailure | None = None
-        self._subagents_at_work = False
+        self._task_kinds: set[str] = set()
+        self._background: set[str] = set()  # the same at the last result; their end begins another turn
+        self._commands: dict[str, str] = {}  # the task of each shell call that is running
+        self._polled = 0.0
 
-    async def launch(self, program: str) -> Launch:
-        request = self.request
-        # Partial messages carry each request's final output count, and show that a long reply is alive.
-        args = ["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"]
-        # As root, claude refuses to skip permissions altogether.
-        args += ["--allowedTools", "Bash"]
-        if request.skills:
-            plugin = request.skills[0].parents[1]
-            args += [f"Read(/{plugin}/**)", "--plugin-dir", str(plugin)]
-        args += ["--permission-mode", "acceptEdits"]
-        args += option("--model", request.target.model)
-        args += option("--effort", clamp("claude_code", request.target.level))
-        args += option(
-            "--append-system-prompt-file", request.system and self.save("system.md", request.system)
-        )
-        args += option("--json-schema", json.dumps(request.schema) if request.schema else "")
-        args += option("--resume", request.session)
-        # The switch keeps `@file` as text. It also drops claude's other attachments, so it is not always on.
-        env = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"} if _MENTION.search(request.prompt) else {}
-        return Launch(args, as_text(request.prompt), env)
+    @property
+    def grace(self) -> int:
+        """In a chat, what background work leads to is a turn of its own."""
+        is_awaited = self._background and not (self.request.host or self.is_stopping)
+        return _BACKGROUND_GRACE if is_awaited and isinstance(self.outcome, Answer) else super().grace
 
     def read(self, line: str) -> Iterator[Event]:
         event = Json.parse(line)
         kind, subagent = event["type"].text, event["parent_tool_use_id"].text
-        if not (kind == "result" and event["is_error"]):  # that one also echoes an unknown id
+        if kind in ("assistant", "user") or (
+            kind == "result" and not event["is_error"]
+        ):  # else it may be unsaved
             yield from self.session(event["session_id"].text)
         match kind:
+            case "control_request":
+                self.answer(event["request_id"].text, event["request"])
+            case "control_response":
+                yield from self._response(event["response"])
             case "system":
                 yield from self._system(event)
             case "stream_event":
                 yield from self._partial(event["event"], subagent)
             case "assistant" if not event["error"]:
                 yield from self._assistant(event["message"], subagent)
+            case "command_lifecycle" if event["state"].text == "completed":  # a /command is not replayed
+                yield from self.has_read(self.sent.pop(event["command_uuid"].text, ""))
+            case "user" if event["isReplay"] and event["uuid"].text in self.sent:
+                steer = self.sent.pop(event["uuid"].text)
+                yield from self.has_read(steer) if steer else [Prompted()]
             case "user":
                 for block in event["message"]["content"]:
                     if block["type"].text == "tool_result":
-                        yield ToolEnd(
-                            block["tool_use_id"].text, not block["is_error"], block["content"].prose
-                        )
+                        self._commands.pop(call := block["tool_use_id"].text, None)
+                        yield ToolEnd(call, not block["is_error"], block["content"].prose)
             case "rate_limit_event":
-                self._rate_limit(event["rate_limit_info"])
+                yield from self._rate_limit(event["rate_limit_info"])
             case "result":
                 yield from self._result(event)
+
+    def poll(self) -> Iterator[Event]:
+        """claude shows a running command's output only when it is asked."""
+        if time.monotonic() - self._polled >= 1:
+            self._polled = time.monotonic()
+            for call, task in self._commands.items():
+                self.tell(self.envelope(call, "get_task_output", {"task_id": task}))
+        yield from ()
+
+    def _response(self, response: Json) -> Iterator[Event]:
+        number, result = response["request_id"].text, response["response"]
+        if number in self._commands and result["output"]:
+            yield from self.printed(number, result["output"].text)
+        self.replied(number, result, response["error"].text)
 
     def exited(self, code: int, stderr: str) -> Answer | EngineFailure | None:
         return self.outcome or self._limit
 
     def _system(self, event: Json) -> Iterator[Event]:
         match event["subtype"].text:
-            case "init":
-                self.settled = False
+            case "init":  # of each turn
+                self.began()
+            case "task_started" if event["task_type"].text == "local_bash" and not event["is_backgrounded"]:
+                self._commands[event["tool_use_id"].text] = event["task_id"].text
             case "api_retry":
                 if self._limit:
                     yield self._limit
@@ -89,42 +119,57 @@ class ClaudeCode(Adapter):
             case "model_fallback":
                 yield Notice(event["content"].text or f"Switched to {event['fallback_model'].text}.")
             case "compact_boundary":
-                yield Notice("claude compacted its context.")
+                yield Summary("Compacted")
             case "background_tasks_changed":
-                kinds = {task["task_type"].text for task in event["tasks"]}
-                self._subagents_at_work = bool(kinds - {"local_bash"})
-                if kinds:
-                    self.grace = _BACKGROUND_GRACE
+                self._task_kinds = {task["task_type"].text for task in event["tasks"]}
 
     def _partial(self, event: Json, subagent: str) -> Iterator[Event]:
         match event["type"].text:
             case "message_start":
                 self._streaming[subagent] = event["message"]["id"].text
-                yield from self._count(self._streaming[subagent], event["message"]["usage"])
+                yield from self._count(
+                    self._streaming[subagent], event["message"]["usage"], event["message"]["model"].text
+                )
+            case "content_block_start" if not subagent and event["content_block"]["type"].text in _PROSE:
+                yield _PROSE[event["content_block"]["type"].text]("", True)
             case "content_block_delta":
                 self.retries.clear()
+                for key, kind in () if subagent else _PROSE.items():
+                    yield from [kind(event["delta"][key].text)] * bool(event["delta"][key].text)
             case "message_delta" if subagent in self._streaming:
                 yield from self._count(self._streaming[subagent], event["usage"])
 
     def _assistant(self, message: Json, subagent: str) -> Iterator[Event]:
         self.retries.clear()
-        self.settled, self._limit = False, None
-        yield from self._count(message["id"].text, message["usage"])
+        self._limit = None
+        is_shown = subagent or message["id"].text == self._streaming.get("")
+        yield from self._count(message["id"].text, message["usage"], message["model"].text)
         usage = usage_of(message["usage"], _COUNTS)
         if not subagent and (context := usage.tokens - usage.output) not in (0, self._context):
-            self._context, self._model = context, message["model"].text
+            self._context, self.model = context, message["model"].text
             yield Context(context)
         for block in message["content"]:
             if block["type"].text == "tool_use" and block["name"].text != "StructuredOutput":  # the answer
-                yield tool_start(block["id"].text, block["name"].text, block["input"])
+                yield tool_call(block["id"].text, block["name"].text, block["input"])
+            elif block["type"].text == "text" and not is_shown:  # such as the answer to a /command
+                yield Text(block["text"].text, True)
 
-    def _count(self, message_id: str, counts: Json) -> Iterator[Event]:
+    def _count(self, message_id: str, counts: Json, model: str = "") -> Iterator[Event]:
         before = self._messages.get(message_id, Usage())
         self._messages[message_id] = highest(before, usage_of(counts, _COUNTS))
         self._streamed += self._messages[message_id] - before
-        yield from self.spend(self._streamed)
+        yield from self.spend(self._streamed, model or self.model)
 
-    def _rate_limit(self, info: Json) -> None:
+    def _rate_limit(self, info: Json) -> Iterator[PlanWindow]:
+        """Of the window that binds, claude may tell only when it resets."""
+        binding = info["rateLimitType"].text
+        for kind, window in ({binding: info} | dict(info["unifiedWindows"].items())).items():
+            used = min(window["utilization"].number, 1) if window["utilization"].value is not None else None
+            used = 1 if kind == binding and info["status"].text == "rejected" else used
+            for start, length in _WINDOWS.items():
+                if kind.startswith(start):
+                    name = length + kind.removeprefix(start).replace("_", " ")
+                    yield PlanWindow(name, used, window["resetsAt"].number or None)
         paying_extra = info["isUsingOverage"] or info["overageStatus"].text.startswith("allowed")
         if info["status"].text == "rejected" and not paying_extra:
             self._limit = EngineFailure(
@@ -137,12 +182,13 @@ class ClaudeCode(Adapter):
         yield from self._reconcile(result)
         windows = {name: model["contextWindow"].count for name, model in result["modelUsage"].items()}
         if self._context and windows:
-            yield Context(self._context, windows.get(self._model) or max(windows.values()))
-        for denial in result["permission_denials"]:
+            yield Context(self._context, windows.get(self.model) or max(windows.values()))
+        for denial in () if self.request.approve else result["permission_denials"]:
             yield Notice(f"claude was not allowed to use {denial['tool_name'].text}.")
         failed = result["is_error"] or result["subtype"].text.startswith("error")
         self.outcome = self._failure(result) if failed else self._limit or Answer(_answer(result))
-        self.settled = bool(failed) or not self._subagents_at_work
+        self._background = self._task_kinds
+        self.settled = bool(failed) or not self._background - {"local_bash"}
 
     def _reconcile(self, result: Json) -> Iterator[Event]:
         if models := result["model_usage_since_last_result"].items():
@@ -151,7 +197,8 @@ class ClaudeCode(Adapter):
         else:
             cost = result["total_cost_usd"].number - self.request.spent.cost  # it runs on across resumes
             self._reported = replace(self._reported + usage_of(result["usage"], _COUNTS), cost=cost)
-        yield from self.spend(self._reported)
+        yield from self.spend(self._reported, self.model)
+        self._streamed = highest(self._streamed, self._reported)
 
     def _failure(self, result: Json) -> EngineFailure:
         errors = "\n".join(error.text for error in result["errors"])

@@ -24,7 +24,6 @@ STATE = State(
     "CLAUDE_CONFIG_DIR",
     ("settings.json", "settings.local.json", "hooks", "commands", "agents", "skills", "plugins", "CLAUDE.md"),
 )
-_GUARD = [{"type": "command", "command": hook_line("claude")}]
 
 
 async def _logged_in(claude: Installed, target: EngineChoice) -> bool | None:
@@ -42,11 +41,15 @@ def _command_file(front: Mapping[str, str], body: str, stands_for: str) -> str:
     return command_file({**front, "disable-model-invocation": "true"}, body)
 
 
+_HOOKS = Hooks("claude", _refusal, root_variable="CLAUDE_PROJECT_DIR")
+_GUARD = [{"type": "command", "command": hook_line(_HOOKS)}]
+
 CLAUDE_CODE = Engine(
     "claude_code",
     "claude",
     install="Install it with `npm install -g @anthropic-ai/claude-code`",
     state=STATE,
+    code=(".claude/settings.json", ".claude/settings.local.json", ".mcp.json", ".claude/hooks"),
     history=History(
         lambda root, env, everywhere: files_by_project(STATE.path(env) / "projects", root, everywhere),
         "runtime.engines.claude_code.session_file:read",
@@ -77,7 +80,7 @@ CLAUDE_CODE = Engine(
                 }
             }
         },
-        hooks=Hooks("claude", _refusal, root_variable="CLAUDE_PROJECT_DIR"),
+        hooks=_HOOKS,
         command_file=_command_file,
         takes_skills="plugin",
     ),

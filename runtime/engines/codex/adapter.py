@@ -1,161 +1,158 @@
-"""`codex exec`. Only `turn.completed` and `turn.failed` decide; its `error` events are notices."""
+"""codex's app server. Only the main thread's `turn/completed` decides; each subagent is another thread."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from runtime.base.processes.caches import cache_rules
-from runtime.engines.adapter import Adapter, Launch, option, tool_start, usage_of, with_system
-from runtime.engines.catalog import clamp, nearest
-from runtime.engines.codex import home as codex_home
+from runtime.engines.adapter import highest, usage_of
+from runtime.engines.codex import items
+from runtime.engines.codex.server import Server
 from runtime.engines.events import (
     Answer,
     Context,
-    EngineFailure,
     Event,
     Notice,
+    PlanWindow,
+    Prompted,
     Request,
-    ToolEnd,
-    ToolStart,
+    Spend,
+    Summary,
+    Text,
+    Thinking,
+    ToolOutput,
     Usage,
 )
 from runtime.engines.failures import classify
 from runtime.engines.fields import Json
 
-_COUNTS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
-_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
-_LONGEST_ARGUMENT = 60_000  # bytes; Linux refuses one of 128 KiB
+_COUNTS = ("inputTokens", "outputTokens", "cachedInputTokens", "cacheWriteInputTokens")
+_FILE_COUNTS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
+_NOT_KEPT = re.compile(r'\{"(?:id"|method":\s*"[\w/]*[dD]elta")')  # replies may quote the user's settings
 
 
-class Codex(Adapter):
+class Codex(Server):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self._file: codex_home.SessionFile | None = None
         self._text = ""
-        self._error = ""
-        self._started: set[str] = set()
+        self._streamed: set[str] = set()  # items
+        self._turns: set[str] = set()  # that began in this process
+        self._totals: dict[str, Usage] = {}  # by thread
+        self._models: dict[str, str] = {}  # of subagents, by thread
 
-    async def launch(self, program: str) -> Launch:
-        request = self.request
-        args = ["exec", "--json", *self._sandbox(), "-c", 'approval_policy="never"']
-        args += ["-c", "allow_login_shell=false"]  # a login shell would reset PATH
-        args += option("-m", request.target.model)
-        if level := await self._level(program):
-            args += ["-c", f'model_reasoning_effort="{level}"']
-        # A JSON string is a TOML string, except that TOML also wants DEL escaped.
-        system = (
-            json.dumps(request.system, ensure_ascii=False).replace("\x7f", r"\u007f").encode(errors="replace")
-        )
-        fits = len(system) <= _LONGEST_ARGUMENT
-        if request.system and fits:
-            args += ["-c", f"developer_instructions={system.decode()}"]
-        if request.schema:
-            args += ["--output-schema", self.save("schema.json", json.dumps(request.schema))]
-        args += [*option("resume", request.session), "-"]
-        return Launch(args, request.prompt if fits else with_system(request))
-
-    def _sandbox(self) -> list[str]:
-        """codex's own cannot start inside most others, and then fails each command in silence."""
-        env = self.request.env
-        is_off = codex_home.settings(env)["sandbox_mode"].text == "danger-full-access"  # by the user
-        if self.request.executor.sandbox or is_off:
-            return ["-s", "danger-full-access"]
-        args = ["-s", "workspace-write", "-c", "sandbox_workspace_write.network_access=true"]
-        for rule in cache_rules(env):
-            if rule.access == "write":
-                args += ["--add-dir", str(rule.path)]
-        return args
-
-    async def _level(self, program: str) -> str:
-        """codex sends a level unchecked, and not every model has those above xhigh."""
-        request = self.request
-        level = clamp("codex", request.target.level)
-        if level in ("max", "ultra"):
-            argv = [program, "debug", "models", "--bundled"]
-            listed = await request.executor.capture(argv, 10)
-            name = request.target.model or codex_home.settings(request.env)["model"].text
-            for model in Json.parse(listed.stdout)["models"]:
-                if model["slug"].text == name:
-                    return nearest(
-                        tuple(rung["effort"].text for rung in model["supported_reasoning_levels"]), level
-                    )
-        return level
+    def is_fragment(self, line: str) -> bool:
+        return bool(_NOT_KEPT.match(line))
 
     def read(self, line: str) -> Iterator[Event]:
-        event = Json.parse(line)
-        match kind := event["type"].text:
-            case "thread.started" if thread := event["thread_id"].text:
-                asked = self.request.session
-                if asked and asked != thread and not _UUID.fullmatch(asked):  # codex has started afresh
-                    yield EngineFailure(
-                        "crash", f"The session {asked} cannot be resumed: codex does not know it."
-                    )
-                self._file = codex_home.SessionFile(self.request.env, thread)
-                yield from self.session(thread)
-            case "item.started" | "item.completed":
-                yield from self._item(event["item"], done=kind == "item.completed")
-            case "error" if event["message"].text.startswith("Reconnecting"):
-                yield self.retry(event["message"].text)
-            case "error":
-                self._error = event["message"].text
-                yield Notice(self._error)
-            case "turn.completed":
-                yield from self._total(event["usage"])
-                self.outcome, self.settled = Answer(self._text), True
-            case "turn.failed":
-                self.outcome, self.settled = classify(event["error"]["message"].text or self._error), True
+        message = Json.parse(line)
+        method, params = message["method"].text, message["params"]
+        if not method:
+            self.replied(message["id"].text, message["result"], message["error"]["message"].text)
+        elif message["id"].value is not None:
+            self.answer(message["id"].value, method, params)
+        else:
+            yield from self._notified(method, params, params["threadId"].text == self.thread)
 
     def poll(self) -> Iterator[Event]:
-        """The stream has no usage before the turn's end, and no context at all. The session file has both."""
-        context = None
-        for row in self._file.new_rows(b"token_usage") if self._file else ():
-            info = row["payload"]["info"]
-            for spend in self._total(row["payload"]["thread_token_usage"] or info["total_token_usage"]):
+        """The stream tells of a request only once its tools are done. The session file does at once."""
+        for row in self.file.new_rows(b"token_usage_record") if self.file and self._turns else ():
+            yield from self._reach(self.thread, _usage(row["payload"]["thread_token_usage"], _FILE_COUNTS))
+
+    def _notified(self, method: str, params: Json, is_main: bool) -> Iterator[Event]:
+        match method:
+            case "turn/started":
+                self._turns.add(params["turn"]["id"].text)
+                if is_main:
+                    self.turn, self._text = params["turn"]["id"].text, ""
+                    self.began()
+            case "turn/completed" if is_main:
+                turn = params["turn"]
+                status, error = turn["status"].text, _reason(turn["error"])
+                is_done = status == "completed"
+                self.settle(Answer(self._text) if is_done else classify(error or f"The turn was {status}."))
+            case "item/started" | "item/completed":
+                yield from self._item(params["item"], is_main, method == "item/completed")
+            case "item/agentMessage/delta" | "item/reasoning/summaryTextDelta" | "item/reasoning/textDelta":
                 self.retries.clear()
-                yield spend
-            if tokens := info["last_token_usage"]["total_tokens"].count:
-                context = Context(tokens, info["model_context_window"].count)
-        if context:
-            yield context
+                if is_main:
+                    kind = Text if "agentMessage" in method else Thinking
+                    yield kind(params["delta"].text, params["itemId"].text not in self._streamed)
+                    self._streamed.add(params["itemId"].text)
+            case "item/reasoning/summaryPartAdded":
+                self._streamed.discard(params["itemId"].text)
+            case "item/commandExecution/outputDelta":
+                yield ToolOutput(params["itemId"].text, params["delta"].text)
+            case "thread/tokenUsage/updated":
+                yield from self._count(params, is_main)
+            case "account/rateLimits/updated":
+                yield from _windows(params["rateLimits"])
+            case "error" if params["willRetry"]:
+                yield self.retry(_reason(params["error"]))
+            case "error" if not is_main:
+                yield Notice(f"A subagent failed: {_reason(params['error'])}")
+            case "model/rerouted":
+                yield Notice(f"Switched to {params['toModel'].text}.")
 
-    def exited(self, code: int, stderr: str) -> Answer | EngineFailure | None:
-        return self.outcome or (classify(self._error) if self._error else None)
-
-    def _total(self, counts: Json) -> Iterator[Event]:
-        """codex counts from the start of the thread, and its input includes the cache."""
-        usage = usage_of(counts, _COUNTS)
-        usage = replace(usage, input=max(0, usage.input - usage.cache_read - usage.cache_write))
-        yield from self.spend(usage - (self.request.spent if self.request.session else Usage()))
-
-    def _item(self, item: Json, done: bool) -> Iterator[Event]:
-        if item["type"].text == "error":
-            yield Notice(item["message"].text)
-            return
+    def _item(self, item: Json, is_main: bool, is_done: bool) -> Iterator[Event]:
+        kind, key = item["type"].text, item["id"].text
         self.retries.clear()
-        self._error = ""
-        if item["type"].text == "agent_message":
-            self._text = item["text"].text
-        elif start := _tool(item):
-            if start.id not in self._started:  # some items only ever complete
-                self._started.add(start.id)
-                yield start
-            if done:
-                ok = item["status"].text not in ("failed", "declined") and not item["exit_code"]
-                output = item["aggregated_output"].text or item["result"]["content"].prose
-                yield ToolEnd(start.id, ok, output or item["error"]["message"].text)
+        if kind == "subAgentActivity" and item["model"].text:
+            self._models[item["agentThreadId"].text] = item["model"].text
+        if call := items.tool_call(item):
+            if key not in self.calls:
+                self.calls[key] = call
+                yield call
+            if is_done:
+                del self.calls[key]
+                yield items.tool_end(item)
+        elif is_main and is_done:
+            match kind:
+                case "userMessage":
+                    yield from self.session(self.thread)  # only now is there something to resume
+                    steer = self.sent.pop(item["clientId"].text, "")
+                    yield from self.has_read(steer) if steer else [Prompted()]
+                case "agentMessage":
+                    self._text = item["text"].text
+                    yield from [Text(self._text, True)] * (key not in self._streamed)
+                case "reasoning" if key not in self._streamed:
+                    yield from (Thinking(part.text, True) for part in item["summary"] or item["content"])
+                case "contextCompaction":
+                    yield Summary("Compacted")
+            self._streamed.discard(key)
+
+    def _count(self, params: Json, is_main: bool) -> Iterator[Event]:
+        """codex counts from a thread's start, and repeats the old total when it resumes one."""
+        thread, counts = params["threadId"].text, params["tokenUsage"]
+        total, last = _usage(counts["total"], _COUNTS), _usage(counts["last"], _COUNTS)
+        if params["turnId"].text not in self._turns:
+            self._totals[thread] = total
+        elif not is_main:  # it may have begun as a copy of its caller
+            self._totals.setdefault(thread, highest(total - last, Usage()))
+        yield from self._reach(thread, total)
+        if is_main and (tokens := counts["last"]["totalTokens"].count):
+            yield Context(tokens, counts["modelContextWindow"].count)
+
+    def _reach(self, thread: str, total: Usage) -> Iterator[Spend]:
+        before = self._totals.get(thread, Usage())
+        if (reached := highest(before, total)) != before:
+            self._totals[thread] = reached
+            self.retries.clear()
+            yield Spend(reached - before, self._models.get(thread, self.model))
 
 
-def _tool(item: Json) -> ToolStart | None:
-    call = item["id"].text
-    match item["type"].text:
-        case "command_execution":
-            return tool_start(call, "bash", Json({"command": item["command"].text}))
-        case "file_change":
-            paths = ", ".join(change["path"].text for change in item["changes"])
-            return ToolStart(call, "edit", paths, {"changes": item["changes"].value})
-        case "mcp_tool_call":
-            return tool_start(call, f"{item['server'].text}.{item['tool'].text}", item["arguments"])
-        case "web_search":
-            return tool_start(call, "web_search", Json({"query": item["query"].text}))
-    return None
+def _usage(counts: Json, names: tuple[str, str, str, str]) -> Usage:
+    usage = usage_of(counts, names)  # its input includes the cache
+    return replace(usage, input=max(0, usage.input - usage.cache_read - usage.cache_write))
+
+
+def _reason(error: Json) -> str:
+    return " ".join(filter(None, [error["message"].text, error["additionalDetails"].text]))
+
+
+def _windows(limits: Json) -> Iterator[PlanWindow]:
+    for window in (limits["primary"], limits["secondary"]):
+        if minutes := window["windowDurationMins"].count:
+            size, unit = next(each for each in ((1440, "d"), (60, "h"), (1, "m")) if minutes % each[0] == 0)
+            name = f"{minutes // size}{unit} {limits['limitName'].text}".strip()
+            yield PlanWindow(
+                name, min(window["usedPercent"].number / 100, 1), window["resetsAt"].number or None
+            )

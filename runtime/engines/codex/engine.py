@@ -41,6 +41,7 @@ CODEX = Engine(
     "codex",
     install="Install it with `npm install -g @openai/codex`",
     state=home.STATE,
+    code=(".codex/config.toml", ".codex/hooks.json", ".codex/rules"),
     history=History(
         lambda root, env, everywhere: home.STATE.path(env).glob("sessions/*/*/*/rollout-*.jsonl"),
         "runtime.engines.codex.session_file:read",

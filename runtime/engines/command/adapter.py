@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from runtime.engines.adapter import Adapter, Launch
-from runtime.engines.events import Answer, EngineFailure, Event, Request
+from runtime.engines.events import Answer, EngineFailure, Event, Request, Text
 
 
 class Command(Adapter):
@@ -19,7 +19,7 @@ class Command(Adapter):
 
     def read(self, line: str) -> Iterable[Event]:
         self._lines.append(line)
-        return ()
+        return [Text(f"{line}\n")]
 
     def exited(self, code: int, stderr: str) -> Answer | EngineFailure:
         if code == 0:

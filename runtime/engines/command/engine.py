@@ -2,4 +2,4 @@
 
 from runtime.engines.descriptor import Engine
 
-COMMAND = Engine("command", about="any program that reads the prompt on stdin")
+COMMAND = Engine("command", about="any program that reads the prompt on stdin", guarded="never")

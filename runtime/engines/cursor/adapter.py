@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from runtime.engines.adapter import Adapter, Launch, option, tool_start, usage_of, with_system
-from runtime.engines.events import Answer, EngineFailure, Event, Request, ToolEnd
+from runtime.engines.events import Answer, EngineFailure, Event, Request, Text, ToolEnd
 from runtime.engines.failures import classify
 from runtime.engines.fields import Json
 
@@ -33,6 +33,7 @@ class Cursor(Adapter):
         match event["type"].text:
             case "assistant":
                 self._said.append(event["message"]["content"].prose)
+                yield Text(self._said[-1])
             case "tool_call":
                 self._said.clear()
                 yield from _tool(event)

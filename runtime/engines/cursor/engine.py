@@ -8,8 +8,6 @@ from runtime.base.text import printable
 from runtime.engines.descriptor import Engine, Folders, Harness, Hooks, Installed, Model, State, hook_line
 from runtime.engines.events import EngineChoice
 
-_GUARD = {"command": hook_line("cursor")}
-
 
 async def _logged_in(cursor: Installed, target: EngineChoice) -> bool | None:
     return True if cursor.env.get("CURSOR_API_KEY") else None
@@ -30,6 +28,10 @@ def _command_file(front: Mapping[str, str], body: str, stands_for: str) -> str:
     return f"{front['description']}.\n\n{body}"
 
 
+# Its schema has no empty answer, and one that does not fit blocks the action.
+_HOOKS = Hooks("cursor", _refusal, no_objection='{"permission": "allow"}')
+_GUARD = {"command": hook_line(_HOOKS)}
+
 CURSOR = Engine(
     "cursor",
     "cursor-agent",
@@ -39,6 +41,7 @@ CURSOR = Engine(
     logged_in=_logged_in,
     keys=("CURSOR_API_KEY",),
     models=_models,
+    guarded="never",
     families="composer-",
     harness=Harness(
         Folders(".agents/skills", ".cursor/commands", ".cursor/agents"),
@@ -51,7 +54,7 @@ CURSOR = Engine(
                 },
             }
         },
-        hooks=Hooks("cursor", _refusal),
+        hooks=_HOOKS,
         command_file=_command_file,
     ),
 )

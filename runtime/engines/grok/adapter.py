@@ -5,7 +5,17 @@ from collections.abc import Iterator
 
 from runtime.engines.adapter import Adapter, Launch, as_text, option, tool_start, usage_of, with_system
 from runtime.engines.catalog import clamp
-from runtime.engines.events import Answer, Context, EngineFailure, Event, Request, ToolEnd, Usage
+from runtime.engines.events import (
+    Answer,
+    Context,
+    EngineFailure,
+    Event,
+    Request,
+    Text,
+    Thinking,
+    ToolEnd,
+    Usage,
+)
 from runtime.engines.failures import classify
 from runtime.engines.fields import Json
 
@@ -35,6 +45,9 @@ class Grok(Adapter):
             case "text":
                 self._said.append(event["data"].text)
                 self.outcome = self.outcome if self.settled else None  # it got over an earlier error
+                yield Text(self._said[-1])
+            case "thought":
+                yield Thinking(event["data"].text)
             case "tool_call":
                 self._said.clear()
                 name = event["toolName"].text or event["title"].text

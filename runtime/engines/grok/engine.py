@@ -32,5 +32,6 @@ GROK = Engine(
     keys=("XAI_API_KEY",),
     levels=("low", "medium", "high", "xhigh"),
     models=_models,
+    guarded="never",
     families="grok-",
 )

@@ -84,6 +84,8 @@ PI = Engine(
     "pi",
     install="Install it with `npm install -g @earendil-works/pi-coding-agent`",
     state=STATE,
+    guarded="inside",
+    code=(".pi/settings.json", ".pi/mcp.json", ".pi/extensions"),
     history=History(
         _session_files, "runtime.engines.pi.session_file:read", lambda path, _: ["--session", str(path)]
     ),

@@ -1,110 +1,135 @@
-"""One `pi --mode rpc` process: commands with their responses, and its events."""
+"""What imp asks of `pi --mode rpc` beside a prompt, and what Pi's extensions ask of imp."""
 
-import asyncio
-import itertools
 import json
-from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, cast
 
-from runtime.base import text
 from runtime.base.errors import ImpError
-from runtime.base.processes.child import Child, spawn
+from runtime.engines.adapter import tool_start
+from runtime.engines.edits import Edit
+from runtime.engines.events import Decision, ToolStart
 from runtime.engines.fields import Json
+from runtime.engines.host import Dialog, Host, Status
+from runtime.engines.live import LiveAdapter
+from runtime.engines.session import Command, EngineError
 
-ANSWER_SECONDS = 60
-
-
-class Launch(NamedTuple):
-    argv: list[str]
-    cwd: Path
-    env: dict[str, str]
-
-
-class PiError(ImpError):
-    """Pi is missing, has ended, or does not answer."""
+PiError = EngineError  # its name in 0.1
+DIALOGS = ("confirm", "select", "input", "editor")
+_GUARD_TITLE = "imp:guard"
 
 
-class Rpc:
-    """`hear` gets every record in order, responses too. `ended` gets the cause if Pi ends by itself."""
+class Rpc(LiveAdapter):
+    def envelope(self, number: str, method: str, fields: dict[str, Any]) -> dict[str, Any]:
+        return {"type": method, "id": number, **fields}
 
-    def __init__(self, launch: Launch, hear: Callable[[Json], None], ended: Callable[[str], None]) -> None:
-        self._hear, self._ended = hear, ended
-        self._child: Child | None = None
-        self._unsent: list[bytes] = []
-        self._ids = map(str, itertools.count(1))
-        self._awaited: dict[str, asyncio.Future[Json | None]] = {}
-        self._complaints: deque[str] = deque(maxlen=5)
-        self._is_closing = False
-        self._cause = "Pi was stopped."
-        self._task = asyncio.create_task(self._run(launch))
+    def interrupt(self) -> None:
+        self.tell({"type": "clear_queue"})  # or Pi would go on with what waits in it
+        self.tell({"type": "abort"})
 
-    @property
-    def is_awaited(self) -> bool:
-        return bool(self._awaited)
+    async def open(self) -> None:
+        if self.request.host:
+            self.commands = [
+                Command(*(each.text for each in (row["name"], row["description"], row["source"])), _path(row))
+                for row in (await self.call("get_commands"))["commands"]
+            ]
+            found = (await self.call("get_available_models"))["models"]
+            self.models = {_name(model): model["contextWindow"].count for model in found}
 
-    async def call(self, command: str, *, patient: bool = False, **fields: object) -> Json:
-        """The response's data. A `patient` call has no deadline."""
-        if self._is_closing:
-            raise PiError(self._cause)
-        number = next(self._ids)
-        self._awaited[number] = asyncio.get_running_loop().create_future()
-        self.tell(command, id=number, **fields)
-        try:
-            async with asyncio.timeout(None if patient else ANSWER_SECONDS):
-                response = await self._awaited[number]
-        except TimeoutError:
-            raise PiError(f"Pi did not answer `{command}` in {ANSWER_SECONDS} seconds. Try again.") from None
-        finally:
-            del self._awaited[number]
-        if response is None:
-            raise PiError(self._cause)
-        if not response["success"]:
-            raise ImpError(response["error"].text or f"Pi refused `{command}`.")
-        return response["data"]
+    async def status(self, known: Status) -> Status:
+        state, stats = await self.call("get_state"), await self.call("get_session_stats")
+        return known._replace(
+            session=state["sessionId"].text,
+            file=state["sessionFile"].text,
+            name=state["sessionName"].text,
+            model=_name(state["model"]),
+            thinking=state["thinkingLevel"].text,
+            context=stats["contextUsage"]["tokens"].count,
+            window=stats["contextUsage"]["contextWindow"].count,
+            tokens=stats["tokens"]["total"].count,
+            cost=round(stats["cost"].number, 6),
+        )
 
-    def tell(self, kind: str, **fields: object) -> None:
-        """Send a record, and wait for nothing."""
-        line = json.dumps({"type": kind, **fields}).encode() + b"\n"
-        (self._child.write if self._child else self._unsent.append)(line)
+    async def levels(self) -> list[str]:
+        return [level.text for level in (await self.call("get_available_thinking_levels"))["levels"]]
 
-    async def close(self) -> None:
-        """End Pi and all that it started."""
-        if not self._is_closing:
-            self._give_up()
-            self._task.cancel()
-        await asyncio.wait([self._task])
+    async def choose(self, model: str, level: str) -> bool:
+        if model:
+            provider, _, name = model.partition("/")
+            await self.call("set_model", provider=provider, modelId=name)
+        if level:
+            await self.call("set_thinking_level", level=level)
+        return True
 
-    async def _run(self, launch: Launch) -> None:
-        try:
-            async with spawn(launch.argv, cwd=launch.cwd, env=launch.env, stdin=None) as self._child:
-                self._child.write(b"".join(self._unsent))
-                while line := await self._child.line():
-                    self._take(line.data, line.stderr)
-                    await asyncio.sleep(0)  # a burst of events must not hold up the keys
-                said = text.shorten(" ".join(self._complaints), 600)
-                self._cause = f"Pi ended with exit code {await self._child.wait()}. {said}".strip()
-        except OSError as error:
-            self._cause = f"Pi could not start: {error}."
-        finally:
-            if not self._is_closing:
-                self._give_up()
-                self._ended(self._cause)
+    async def rename(self, name: str) -> None:
+        await self.call("set_session_name", name=name)
 
-    def _take(self, line: bytes, is_stderr: bool) -> None:
-        if is_stderr:
-            self._complaints.append(text.printable(line[:2000].decode(errors="replace")).strip())
-            return
-        record = Json.parse(line)
-        self._hear(record)
-        if record["type"].text == "response":
-            with suppress(KeyError, asyncio.InvalidStateError):  # its caller has left
-                self._awaited[record["id"].text].set_result(record)
+    async def fork_points(self) -> dict[str, str]:
+        found = (await self.call("get_fork_messages"))["messages"]
+        return {row["entryId"].text: row["text"].text for row in found}
 
-    def _give_up(self) -> None:
-        self._is_closing = True
-        for response in self._awaited.values():
-            if not response.done():
-                response.set_result(None)
+    async def fork(self, point: str | None) -> str:
+        data = await (self.call("fork", entryId=point) if point else self.call("clone"))
+        if data["cancelled"]:
+            raise ImpError("One of Pi's extensions refused the fork.")
+        return data["text"].text
+
+    async def answer(self, request: Json) -> None:
+        """With nobody there, a dialog is dismissed."""
+        fields: dict[str, object] = {"cancelled": True}
+        if (host := self.request.host) and not self.is_stopping:
+            if request["title"].text == _GUARD_TITLE:
+                asked = Json.parse(request["placeholder"].text)
+                fields = {"value": json.dumps(await self._answer_guard(host, asked))}
+            elif isinstance(given := await host.ask(_dialog(request)), str):
+                fields = {"value": given}
+            elif given:
+                fields = {"confirmed": True}
+        self.tell({"type": "extension_ui_response", "id": request["id"].text, **fields})
+
+    async def _answer_guard(self, host: Host, asked: Json) -> dict[str, object]:
+        match asked["about"].text:
+            case "turn":
+                tools = [name.text for name in asked["tools"] if host.offers(name.text)]
+                return {"tools": tools, "note": host.note}
+            case "matches":
+                return {"text": await host.sift(asked["path"].text, asked["text"].text)}
+        call, approve = (
+            tool_call(asked["call"].text, asked["tool"].text, asked["input"]),
+            self.request.approve,
+        )
+        decision = await approve(call) if approve else Decision(True)
+        return {"allowed": decision.is_allowed, "reason": decision.reason, "path": decision.path}
+
+
+def tool_call(call: str, tool: str, args: Json) -> ToolStart:
+    path = args["path"].text
+    match tool:
+        case "bash":
+            return tool_start(call, tool, args, "command")
+        case "read" | "grep" | "find" | "ls":
+            return tool_start(call, tool, args, "read", paths=(path,))
+        case "write":
+            return tool_start(call, tool, args, "write", edits=(Edit.writing(path, args["content"].text),))
+        case "edit":
+            pairs = [(edit["oldText"].text, edit["newText"].text) for edit in args["edits"] or [args]]
+            return tool_start(call, tool, args, "write", edits=(Edit.replacing(path, *pairs),))
+    return tool_start(call, tool, args)
+
+
+def _dialog(request: Json) -> Dialog:
+    return Dialog(
+        cast(Any, request["method"].text),
+        request["title"].text,
+        request["message"].text or request["placeholder"].text,
+        tuple(option.text for option in request["options"]),
+        request["prefill"].text,
+        request["timeout"].number / 1000,
+    )
+
+
+def _path(command: Json) -> str:
+    return command["sourceInfo"]["path"].text
+
+
+def _name(model: Json) -> str:
+    """With no login, Pi names a stand-in that it would not take as `--model`."""
+    return "" if model["provider"].text in ("", "unknown") else f"{model['provider'].text}/{model['id'].text}"

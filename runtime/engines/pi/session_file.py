@@ -70,6 +70,10 @@ def message(source: Json) -> Record:
     return record
 
 
+def as_typed(words: str) -> str:
+    return _as_typed(Entry("user", words))[0].text
+
+
 def _as_typed(entry: Entry) -> list[Entry]:
     """Pi stores `/skill:name words` with the skill's text in place of its name."""
     if entry.kind != "user" or not (skill := _SKILL.fullmatch(entry.text)):

@@ -34,7 +34,7 @@ def printed(line: str) -> list[Record]:
 def streamed(line: str) -> list[Record]:
     if line.startswith(('{"method": "session/update"', '{"jsonrpc"')):
         return [Record(acp.entries(Json.parse(line)))]
-    records = parse(lambda row: stream.read(row) if row["type"].text else [], line)
+    records = parse(lambda row: stream.read(row) if row["type"].text or row["method"].text else [], line)
     return records or printed(line)
 
 

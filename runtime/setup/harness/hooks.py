@@ -1,5 +1,6 @@
 """Answering the hooks of Claude Code and Cursor, and imp's Pi extensions, each in its own dialect."""
 
+import json
 import os
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ HOOKS = {hooks.name: hooks for engine in ENGINES.values() if (hooks := engine.ha
 
 
 def answer(engine: str, message: str) -> dict[str, Any]:
-    """An empty answer leaves the decision to the engine: imp never approves anything."""
+    """imp only ever objects. The rest is for the engine's own rules to decide."""
     event = Json.parse(message)
     hooks = HOOKS[engine]
     project = Project.find(Path(os.environ.get(hooks.root_variable) or "."))
@@ -30,7 +31,7 @@ def answer(engine: str, message: str) -> dict[str, Any]:
     reason = guard.in_place_refusal(project, effect)
     if hooks.guards_protected:
         reason = reason or guard.protected_refusal(project, effect)
-    return hooks.refusal(reason) if reason else {}
+    return hooks.refusal(reason) if reason else dict(json.loads(hooks.no_objection))
 
 
 def _effect(event: Json) -> Effect:
