@@ -150,7 +150,7 @@ async def test_engines_are_probed_behind_the_keys_and_a_fix_is_named(cockpit, st
     async with cockpit(stage.project, tab="agents", size=(100, 30)) as user:
         screen = await steps(user, "Log in with `codex login`", "j")
         assert "▌✗ builder" in screen and "claude_code  checking the login" in screen
-        assert "○ grok         not installed. Install Grok Build" in screen
+        assert "○ Not installed: cursor, grok, opencode" in screen
         assert "! scout        Through Pi, anthropic/claude-haiku-4-5 is billed per token" in screen
         (engines / "claude.slow").unlink()
         await steps(user, "✓ planner")
@@ -188,7 +188,7 @@ async def test_fallbacks_are_added_moved_and_removed(cockpit, stage):
             user, "enter", "s Save", *"jjjjJ", "▌fallback 2     codex", "a", "any program", "=command"
         )
         await steps(
-            user, "enter", "its arguments", "=go 'a", "enter", "No closing quotation", "= b'", "enter"
+            user, "enter", "command line of", "=go 'a", "enter", "No closing quotation", "= b'", "enter"
         )
         await steps(user, "fallback 3     command go 'a b'", "j", "K", "j", "d")
         await save(user)
@@ -289,7 +289,7 @@ async def test_a_broken_file_spoils_only_its_own_panel(cockpit, stage):
     async with cockpit(stage.project, tab="agents") as user:
         screen = await user.see("enter", "e", "a", "d")
         assert "fia.config.yaml:16: agents[1].efort: unknown key" in screen
-        assert "codex [/x]gpt" in screen and "1.5k ▆" in screen and "not installed" in screen
+        assert "codex [/x]gpt" in screen and "1.5k ▆" in screen and "Not installed" in screen
         stage.project.roster.write_text(ROSTER)
         stage.close()
         for file in stage.project.data.glob("fia.db*"):
@@ -307,7 +307,7 @@ async def test_the_ledger_follows_the_trace(cockpit, stage):
         stage.now += 2 * DAY
         spend(stage, "b", "claude_code", "opus", 1000, 0.5)
         screen = await user.see()
-        assert "2 runs   3.0k    $2.00  03-04" in screen and "Tue 03-03    $0.00" in screen
+        assert "2 runs    3.0k    $2.00  03-04" in screen and "Tue 03-03        -" in screen
 
 
 def test_the_tally_agrees_with_imp_models_by_local_day_and_after_the_trace_is_replaced(stage, monkeypatch):
