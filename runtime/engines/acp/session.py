@@ -121,8 +121,9 @@ class AcpSession(Session):
         except _Failed as failed:
             outcome = failed.failure
         except acp.RequestError as error:
-            details = Json(error.data)["details"].text or (json.dumps(error.data) if error.data else "")
-            outcome = classify(f"{error}\n{details}")
+            data = Json(error.data)  # some give the cause only here
+            details = [data.text, *(part.text for _, part in data.items())]
+            outcome = classify("\n".join(filter(None, [str(error), *details])))
             if error.code == _AUTH_REQUIRED and outcome.kind == "crash":
                 outcome = replace(outcome, kind="login")
         except ValidationError as error:
