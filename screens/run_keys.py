@@ -24,7 +24,7 @@ class RunKeys(Tab):
     BINDINGS = [
         _key("a", "approve", "or refuse, or send the event that the run waits for"),
         _key("s", "stop", "after this phase, or now"),
-        _key("m", "steer", "add words to the agent's next prompt"),
+        _key("m", "steer", "tell the agent something while it works"),
         _key("L", "land", "commit work that waits on a branch"),
         _key("r", "resume", "go on, with an answer or what is missing"),
         _key("D", "discard", "drop the run's work"),
@@ -130,10 +130,12 @@ class RunKeys(Tab):
 
             is_live = control.steer(self.store.project, run["fda_id"], words)
             self.tell(
-                "It goes into the next prompt." if is_live else "The run has ended; a resume will get it."
+                "The agent reads it before anything lands."
+                if is_live
+                else "The run has ended; a resume will get it."
             )
 
-        prompt = "This goes into the agent's next prompt, and into all after it."
+        prompt = "The agent reads this as it works, and so does each one after it."
         await self.app.push_screen(Ask(_about("Steer", run), prompt, act=steer))
 
     async def _resume(self, run: RunRow) -> None:

@@ -53,9 +53,9 @@ def stop(run_id: str | None, now: bool, reason: str, clear: bool, status: bool, 
 @click.argument("run_id", metavar="ID")
 @click.argument("words", metavar="TEXT")
 def steer(run_id: str, words: str) -> None:
-    """Add TEXT to the run's next prompt, and to all after it."""
+    """Tell the run's agent TEXT while it works. Every later prompt has it too."""
     is_live = control.steer(Project.find(), run_id, words)
-    say("It goes into the run's next prompt." if is_live else f"It waits for `imp resume {run_id}`.")
+    say("The agent reads it before anything lands." if is_live else f"It waits for `imp resume {run_id}`.")
 
 
 @click.command()

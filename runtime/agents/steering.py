@@ -1,12 +1,12 @@
 """What the user tells a run while it works, and who has read it."""
 
 from runtime.agents.team import Team
-from runtime.base import text
+from runtime.config.templates import Prompt
 from runtime.trace import mailbox
 
 
-def steer_text(steering: list[str]) -> str:
-    return f"## The user adds\n\nThis overrides the request where they differ.\n\n{text.bullets(steering)}"
+def steer_text(team: Team, steering: list[str]) -> str:
+    return team.words(Prompt("follow_ups/steer", steering=steering))
 
 
 def note_read(team: Team, agent: str, steering: list[str]) -> None:

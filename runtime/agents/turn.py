@@ -66,7 +66,7 @@ class Turn:
         team, name = self._team, self._agent.name
         budget.check(team, self._in_phase)
         if self._steering:
-            prompt += f"\n\n{steer_text(self._steering)}"
+            prompt += f"\n\n{steer_text(team, self._steering)}"
         system += skills_text(self._target.engine, team.work.workspace.root)
         system, prompt = map(team.work.workspace.for_programs, (system, prompt))
         self._keep_prompts(system, prompt)
@@ -164,7 +164,10 @@ class Turn:
             await asyncio.sleep(0.25)
             steering = mailbox.read_steering(self._team.log.folder)
             if fresh := steering[len(self._steering) :]:
-                self._steering, steer = steering, self._team.work.workspace.for_programs(steer_text(fresh))
+                self._steering, steer = (
+                    steering,
+                    self._team.work.workspace.for_programs(steer_text(self._team, fresh)),
+                )
                 self._handed.append(steering)
                 session.steer(steer)
             if tick % 2 == 0:

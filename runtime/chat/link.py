@@ -1,4 +1,4 @@
-"""A conversation's tie to its session, which is opened when needed, watched, and opened again after its end."""
+"""A conversation's tie to its session, which is opened when needed, watched, and ended when idle."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Iterable

@@ -29,7 +29,7 @@ class Log:
         return [*self._entries, *self._waiting]
 
     def expect(self, sent: str, queued: list[str]) -> None:
-        """The messages that the engine has yet to take in: one that begins a turn, and those that steer it."""
+        """The messages that are yet to be read: one that begins a turn, and those that steer it."""
         self.sent, self.queued = sent, queued
         waiting = [Entry("user", sent)] * bool(sent) + [Entry("user", words, "You, next") for words in queued]
         self._waiting = [shown.cleaned(entry, self._mask) for entry in waiting]
@@ -58,10 +58,10 @@ class Log:
         self.expect("", [])
 
     def hear(self, event: events.Event) -> Iterator[Event]:
-        if isinstance(event, events.Prompted | events.Text | events.Thinking | events.ToolStart):
-            if said := (isinstance(event, events.Prompted) and event.text) or self.sent:
-                yield from self._said(said)
-                self.expect("", self.queued)
+        is_taken = isinstance(event, events.Prompted | events.Text | events.Thinking | events.ToolStart)
+        if is_taken and (said := (isinstance(event, events.Prompted) and event.text) or self.sent):
+            yield from self._said(said)
+            self.expect("", self.queued)
         match event:
             case events.Text() | events.Thinking():
                 yield from self._grow("assistant" if isinstance(event, events.Text) else "thinking", event)

@@ -27,7 +27,7 @@ def is_secret(path: Path) -> bool:
 
 
 def own_folders(engine: Engine) -> list[Path]:
-    """imp's rules, trust and memory, and the engine's logins and settings. A project may well contain them."""
+    """imp's rules, trust and memory, and the engine's logins and settings. A project may contain them."""
     its_own = [engine.state.path(os.environ)] if engine.state else []
     return [folder.resolve() for folder in (machine_file().parent, user_state_path("imp"), *its_own)]
 

@@ -20,7 +20,7 @@ Outcome = Answer | EngineFailure
 
 
 class Process:
-    """`hear` gets an outcome for each turn of a live engine, and a last one once all its programs are gone."""
+    """`hear` gets an outcome for each turn of a live engine, and a last one when its programs are gone."""
 
     def __init__(
         self, make_adapter: Callable[[Request], Adapter], request: Request, hear: Callable[[Event], None]

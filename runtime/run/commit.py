@@ -7,8 +7,8 @@ from runtime.agents import steering
 from runtime.agents.ask import ask
 from runtime.agents.reports import BuildOutput
 from runtime.base import text
-from runtime.base.assets import asset
 from runtime.base.errors import ImpError
+from runtime.config.templates import Prompt
 from runtime.git.command import GitError
 from runtime.landing.apply import Stamp
 from runtime.landing.branch import WaitingBranch
@@ -18,6 +18,7 @@ from runtime.landing.stamps import PlanStatus, SealedProbes
 from runtime.landing.target import Delivery
 from runtime.plan.values import DOCS
 from runtime.run.run import Run
+from runtime.trace import mailbox
 from runtime.trace.recorder import RunEnded
 from runtime.verify.gates import leaks
 from runtime.verify.verifier import COMMITTED
@@ -45,10 +46,12 @@ async def commit(run: Run) -> None:
 async def _hear_out(run: Run) -> None:
     """A steer that came after its author's last phase gets a phase of its own. Every prompt holds it."""
     if (author := run.team.state.author) and steering.unread(run.team):
-        phase, job = run.log.next_name("steer"), asset("jobs/steer")
+        phase, job = run.log.next_name("steer"), Prompt("jobs/steer")
+        told = mailbox.read_steering(run.log.folder)
         await ask(
             run.team, phase, author.agent, BuildOutput, "Follow the user's steer", job, scope=author.scope
         )
+        steering.note_read(run.team, author.agent, told)  # whichever of the roster's agents played it
 
 
 async def _deliver(run: Run, decisions: list[str]) -> None:

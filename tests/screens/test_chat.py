@@ -1,12 +1,11 @@
 import re
-from dataclasses import replace
 
 import pytest
 
 from imp_tui.app import Cockpit
 from runtime.base import clock
 from runtime.chat import trust
-from runtime.chat.status import read_status
+from runtime.engines.pi.rpc import Rpc
 from screens.frame import frame_text
 from screens.help import own_keys
 from tests.screens.conftest import User
@@ -65,7 +64,7 @@ async def test_chat_approve_deny_steer_and_abort(cockpit, box):
         await user.wait_for("You, next")
         await user.pilot.press(*"no")
         slow.go.set()
-        await user.wait_for("Answer Pi")  # no dialog takes the keys of a message that is being typed
+        await user.wait_for("Answer")  # no dialog takes the keys of a message that is being typed
         assert "Use tabs" in model.heard and not undocumented(user)
         await user.see("y", "ctrl+y")
         await user.wait_for("Run a command")
@@ -182,14 +181,15 @@ def test_screen(snap_compare, box, monkeypatch, scene, size):
             await user.see("y")
             await user.wait_for("It is in rounding.md")
             await gone(user, "● working")
-        await user.wait_for({"new": "Talk to Pi", "asking": "1% of", "answered": "$0.00"}[scene])
+        await user.wait_for({"new": "Talk to Pi", "asking": "% of", "answered": "$0.00"}[scene])
         await user.see()
 
-    async def steady(pi):  # Pi's estimate of the context counts the paths of imp's skills
-        status = await read_status(pi)
-        return replace(status, context=min(status.context, 1300))
+    async def steady(pi, known):  # Pi's estimate of the context counts the paths of imp's skills
+        status = await read_status(pi, known)
+        return status._replace(context=min(status.context, 1300))
 
-    monkeypatch.setattr("runtime.chat.link.read_status", steady)
+    read_status = Rpc.status
+    monkeypatch.setattr(Rpc, "status", steady)
     monkeypatch.setattr(clock, "local", lambda *_: "03-02 09:00")
     box.model.steps += [
         write("rounding.md", "# Rounding\n\nThe payer gets the cent that is left over.\n"),

@@ -101,11 +101,9 @@ def talking(folder, home):
 
 
 def processes(box):
-    """Pi, its shepherd and what it started: all that works in the project and knows of the guard."""
+    """The engine, its shepherd and what it started: all that works in the project and knows of the guard."""
     found = psutil.process_iter(["cwd", "environ"])
-    return [
-        p for p in found if p.info["cwd"] == str(box.root) and "IMP_CHAT_MCP" in (p.info["environ"] or ())
-    ]
+    return [p for p in found if p.info["cwd"] == str(box.root) and "IMP_CHAT" in (p.info["environ"] or ())]
 
 
 def pi_of(box):

@@ -169,7 +169,7 @@ class Handler(BaseHTTPRequestHandler):
 class ModelServer:
     def __init__(self, steps=(), otherwise=None):
         """`otherwise` turns a request into a step, once `steps` are used up."""
-        self._otherwise = otherwise
+        self.otherwise = otherwise
         self.steps = list(steps)  # those still to come; a test may add more
         self.requests = []  # the JSON body of each model request
         self.headers = []  # and its headers, with names in lower case
@@ -194,8 +194,8 @@ class ModelServer:
             self.requests.append(request)
             self.headers.append({name.lower(): value for name, value in headers.items()})
             number = len(self.requests)
-            if self._otherwise and not self.steps:
-                self.steps.append(self._otherwise(request))
+            if self.otherwise and not self.steps:
+                self.steps.append(self.otherwise(request))
             step = self.steps[0] if self.steps else Fail(400, "the script has no step left")
             if isinstance(step, Fail):
                 self._failures += 1

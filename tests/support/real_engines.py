@@ -14,14 +14,32 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.support.model_server import Call, Shell
 from tests.support.tools import PATH, need
 
 MODELS = {"pi": "mock/mock-1", "claude_code": "sonnet", "codex": "mock-1"}
 PROGRAMS = {"pi": "pi", "claude_code": "claude", "codex": "codex"}
 
+CODE_MODE = "gpt-6.2-sol"  # with this real name, codex offers one tool, which runs a script
+ECHO = (sys.executable, "-IS", str(Path(__file__).with_name("mcp_echo.py")))
+
 CLONE_NEWNET = 0x40000000
 SIOCSIFFLAGS = 0x8914
 IFF_UP = 1
+
+
+def script(tool, arguments):
+    return Call("exec", f"text(await tools.{tool}({json.dumps(arguments)}))")
+
+
+def shell(command, model):
+    return script("exec_command", {"cmd": command}) if model == CODE_MODE else Shell(command)
+
+
+def mcp_call(server, tool, arguments, engine, model=""):
+    if model == CODE_MODE:
+        return script(f"mcp__{server}__{tool}", arguments)
+    return Call(f"mcp__{server}{'.' if engine == 'codex' else '__'}{tool}", arguments)
 
 
 @contextmanager

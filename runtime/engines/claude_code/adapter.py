@@ -1,4 +1,4 @@
-"""Claude Code with streams both ways. Its last `result` decides, by `is_error` and whatever `subtype` says."""
+"""Claude Code, streaming both ways. Its last `result` decides, by `is_error` and whatever `subtype` says."""
 
 import json
 import time

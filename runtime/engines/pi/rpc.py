@@ -28,7 +28,7 @@ class Rpc(LiveAdapter):
     async def open(self) -> None:
         if self.request.host:
             self.commands = [
-                Command(*(each.text for each in (row["name"], row["description"], row["source"])), _path(row))
+                Command(row["name"].text, row["description"].text, row["source"].text, _path(row))
                 for row in (await self.call("get_commands"))["commands"]
             ]
             found = (await self.call("get_available_models"))["models"]

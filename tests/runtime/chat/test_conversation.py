@@ -8,7 +8,7 @@ import signal
 import pytest
 
 from runtime.base.errors import UsageError
-from runtime.chat import link, trust
+from runtime.chat import trust
 from runtime.chat.conversation import Busy
 from runtime.chat.conversations import Conversations, Full
 from runtime.chat.knowledge import memory
@@ -145,7 +145,7 @@ async def test_what_hangs_or_dies_is_ended_and_the_conversation_goes_on(box, cha
     await chat.set_model("mock-2")
     model.steps.append(write("b.txt"))
     events = await turn(chat, answers=[lambda: pi_of(box).kill()])
-    assert "exit code 137" in of("error", events, "message")[0] and not chat.questions
+    assert "code 137" in of("error", events, "message")[0] and not chat.questions
     assert [entry.failed for entry in chat.entries if entry.target == "b.txt"] == [True]
 
     model.steps.append(stuck := Drip("never", ("Half of ",)))
@@ -156,7 +156,7 @@ async def test_what_hangs_or_dies_is_ended_and_the_conversation_goes_on(box, cha
         await turn(chat)
     await chat.send("Not read")
     await until(lambda: chat.entries[-1].title == "You, next")
-    monkeypatch.setattr(link, "ABORT_SECONDS", 0.2)
+    monkeypatch.setattr("runtime.engines.send.STOP_SECONDS", 0.2)
     pi_of(box).send_signal(signal.SIGSTOP)
     assert await chat.abort() == ["Not read"]
     assert chat.state == "idle" and processes(box) == []
@@ -255,7 +255,7 @@ async def test_knowledge_secrets_forks_and_the_cap(box, chats, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("script", "cause"), [(None, "npm install"), ("echo no such flag >&2; exit 3", "code 3. no such flag")]
+    ("script", "cause"), [(None, "npm install"), ("echo no such flag >&2; exit 3", r"code 3.*\sno such flag")]
 )
 async def test_a_pi_that_does_not_start_is_named(box, chats, monkeypatch, script, cause):
     monkeypatch.setenv("PI_PATH", str(box.out / "pi"))

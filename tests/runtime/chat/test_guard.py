@@ -9,6 +9,9 @@ from runtime.chat.command_rules import CommandLine
 from runtime.chat.guard import Guard
 from runtime.chat.preview import preview
 from runtime.config.settings import Rules, machine_file, machine_settings
+from runtime.engines.catalog import ENGINES
+from runtime.engines.edits import Edit
+from runtime.engines.events import ToolStart
 from runtime.engines.fields import Json
 
 RULES = Rules(
@@ -136,10 +139,23 @@ def test_a_search_leaves_out_what_could_not_be_read(root):
     ]
 
 
-def test_a_knowledge_search_that_cannot_be_sifted_is_held_back(root):
-    cut_short = '{"hits": [{"path": "private/c.txt", "text": "KEY'
-    assert "KEY" not in Guard(root, RULES).sift_hits(cut_short)
-    assert Guard(root, Rules()).sift_hits(cut_short) == cut_short
+def test_an_engine_that_reads_through_the_shell_may_do_so_in_plan_mode(root):
+    guard = Guard(root, Rules(deny=["read private/"]), is_planning=True, engine=ENGINES["codex"])
+    commands = {
+        "allow": ["cat src/a.py", "sed -n '1,20p' src/a.py", "nl -ba src/a.py | head -n 5", "ls"],
+        "ask": [
+            "rg KEY",
+            "cat src/*",
+            "sed -n 1p -i src/a.py",
+            "sed -n 'w b' src/a.py",
+            "cat ../outside.txt",
+        ],
+        "deny": ["cat .env", "cat private/c.txt", "cat src/a.py > b", "ls; touch b", "cat $(touch b)"],
+    }
+    for action, lines in commands.items():
+        found = {line: guard.judge("bash", Json({"command": line})).action for line in lines}
+        assert found == dict.fromkeys(lines, action)
+    assert guard.judge("read", Json({"path": "src"})).action == "ask"  # a search that cannot be sifted
 
 
 @pytest.mark.parametrize("rule", ["shell rm", "Bash(git push)", "''", "read ~/notes"])
@@ -152,13 +168,13 @@ def test_a_rule_that_could_never_match_is_refused(rule):
 
 def test_a_preview_hides_nothing_that_would_run(root):
     def shown(command):
-        return preview("bash", Json({"command": command}), "", root, Masker(root, {}))[1]
+        return preview(ToolStart("", "bash", command, kind="command"), [], root, Masker(root, {}))[1]
 
     assert shown("echo \x1b]0;; rm x\x07 é") == "echo \\x1b]0;; rm x\\x07 é"
     assert shown("git clone https://me:s3cret@host") == "git clone https://me:[masked]@host"
     assert "$(reboot)" in shown("git clone https://me:$(reboot)@host")
-    args = Json({"content": "x\ny\n"})
-    assert preview("write", args, str(root / "src/a.py"), root, Masker(root, {})) == (
+    call = ToolStart("", "write", "", kind="write", edits=(Edit.writing("src/a.py", "x\ny\n"),))
+    assert preview(call, [str(root / "src/a.py")], root, Masker(root, {})) == (
         "Overwrite src/a.py",
         "@@ -1 +1,2 @@\n x\n+y",
     )

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from contextlib import aclosing
+from pathlib import Path
 
 from runtime.base.processes.executor import Executor
 from runtime.engines.events import Answer, EngineChoice, EngineFailure, Request, Spend, Usage
@@ -11,15 +12,7 @@ from runtime.engines.registry import ENGINES
 from tests.support.machine import PROGRAMS
 from tests.support.tools import FIXTURES
 
-PREAMBLE = """\
-import json, os, sys, time
-def say(*events):
-    for event in events:
-        print(event if isinstance(event, str) else json.dumps(event), flush=True)
-call = {"args": sys.argv[1:], "stdin": sys.stdin.read(), "env": dict(os.environ), "pid": os.getpid()}
-with open(__file__ + ".call", "w") as file:
-    json.dump(call, file)
-"""
+PREAMBLE = Path(__file__).with_name("live_stand_in.py").read_text()
 
 
 class Stream(list):
@@ -36,8 +29,11 @@ class Stream(list):
         return sum((spend.usage for spend in self.of(Spend)), Usage())
 
 
-def send(request):
-    return ENGINES[request.target.engine].open(request).prompt(request.prompt, request.schema)
+async def send(request):
+    async with ENGINES[request.target.engine].open(request) as session:
+        async with aclosing(session.prompt(request.prompt, request.schema)) as events:
+            async for event in events:
+                yield event
 
 
 async def collect(request):
@@ -95,8 +91,22 @@ def pi_message(text="", reason="stop", **more):
     }
 
 
+def codex_says(method, **params):
+    return {"method": method, "params": {"threadId": "t", "turnId": "u", **params}}
+
+
 def codex_message(text):
-    return {"type": "item.completed", "item": {"id": "m", "type": "agent_message", "text": text}}
+    return codex_says("item/completed", item={"id": "m", "type": "agentMessage", "text": text})
+
+
+def codex_end(status="completed", error=""):
+    return codex_says("turn/completed", turn={"status": status, "error": {"message": error}})
+
+
+def codex_retry(message):
+    return codex_says(
+        "error", willRetry=True, error={"message": "Reconnecting...", "additionalDetails": message}
+    )
 
 
 def good(engine, text="Done."):
@@ -104,7 +114,7 @@ def good(engine, text="Done."):
     return {
         "pi": [pi_message(text), {"type": "agent_settled"}],
         "claude_code": [claude_result(text)],
-        "codex": [codex_message(text), {"type": "turn.completed"}],
+        "codex": [codex_message(text), codex_end()],
         "cursor": [claude_result(text)],
         "grok": [{"type": "text", "data": text}, {"type": "end", "stopReason": "EndTurn"}],
         "command": [text],

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from runtime.engines.events import Answer, EngineFailure
 from runtime.engines.failures import classify
 from runtime.engines.resets import reset_time
-from tests.runtime.engines.harness import Fake, claude_result, good, pi_message, recording
+from tests.runtime.engines.harness import Fake, claude_result, codex_end, good, pi_message, recording
 
 
 def at(text):
@@ -145,7 +145,10 @@ def test_kinds(text, kind):
 )
 async def test_recorded_failures(tmp_path, name, kind, words):
     engine = name.partition("-")[0].replace("claude", "claude_code")
-    failure = (await Fake(tmp_path, engine, recording(name)).send()).end
+    lines = recording(name)
+    if engine == "codex":  # `codex exec` wrote them. The app server has the same words.
+        lines = [codex_end("failed", lines[-1]["error"]["message"])]
+    failure = (await Fake(tmp_path, engine, lines).send()).end
     assert failure.kind == kind
     assert words in failure.message
     assert (failure.resets_at is not None) == (kind == "limit")

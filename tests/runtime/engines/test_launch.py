@@ -1,6 +1,7 @@
 """How each engine is found and started."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,7 @@ async def test_huge_texts_arrive_whole_and_never_on_argv(tmp_path, engine):
     assert (await fake.send(system=system, prompt=prompt)).end == Answer("Done.")
     args = " ".join(fake.call["args"])
     files = [path for path in (tmp_path / "private").glob("*") if str(path) in args]
-    given = fake.call["stdin"] + "".join(path.read_text() for path in files)
+    given = fake.call["stdin"].replace("\\u00e9", "é") + "".join(path.read_text() for path in files)
     assert (given.count(system), given.count(prompt)) == (1, 1)
     assert "TASK" not in args
     assert all(path.stat().st_mode & 0o077 == 0 for path in files)
@@ -43,10 +44,13 @@ async def test_a_command_gets_its_arguments_then_system_text_and_prompt(tmp_path
 async def test_model_and_level_are_passed_only_when_set(tmp_path, engine):
     fake = Fake(tmp_path, engine, good(engine))
     await fake.send()
-    plain = fake.call["args"]
+    plain = fake.call
     await fake.send(model="m-1", level="high")
-    assert "m-1" in fake.call["args"]
-    assert len(fake.call["args"]) - len(plain) == (4 if ENGINES[engine].levels else 2)
+    told = [" ".join([*call["args"], call["stdin"]]) for call in (plain, fake.call)]
+    assert [("m-1" in words, bool(re.search(r'[ "]high', words))) for words in told] == [
+        (False, False),
+        (True, engine != "cursor"),
+    ]
 
 
 async def test_pi_gets_its_tools_extensions_and_a_fresh_session_file_each_time(tmp_path):
@@ -73,11 +77,11 @@ async def test_a_pi_session_from_another_folder_is_not_resumed(tmp_path):
 async def test_codex_keeps_its_sandbox_unless_the_user_has_turned_it_off(tmp_path):
     fake = Fake(tmp_path, "codex", good("codex"))
     await fake.send()
-    assert fake.argument("-s") == "workspace-write"
+    assert '"sandbox": "workspace-write"' in fake.call["stdin"]
     (tmp_path / ".codex").mkdir()
     (tmp_path / ".codex/config.toml").write_text('sandbox_mode = "danger-full-access"')
     await fake.send()
-    assert fake.argument("-s") == "danger-full-access"
+    assert '"sandbox": "danger-full-access"' in fake.call["stdin"]
 
 
 @pytest.mark.parametrize("engine", [*NATIVE, "command"])

@@ -15,20 +15,25 @@ from runtime.engines.events import (
     Answer,
     Context,
     EngineChoice,
+    McpServer,
     Notice,
     Request,
     SessionStarted,
+    Spawned,
     Spend,
+    Steered,
+    Text,
     Timeouts,
     ToolEnd,
+    ToolOutput,
     ToolStart,
     Usage,
 )
 from runtime.engines.login import Status, models, probe
 from runtime.engines.registry import ENGINES
 from tests.runtime.engines.harness import Stream, collect, send
-from tests.support.model_server import Fail, ModelServer, Say, Shell
-from tests.support.real_engines import MODELS, configure, loopback_only
+from tests.support.model_server import Call, Fail, ModelServer, Say, Shell
+from tests.support.real_engines import CODE_MODE, ECHO, MODELS, configure, loopback_only, mcp_call, shell
 
 every_engine = pytest.mark.parametrize("engine", MODELS)
 
@@ -240,26 +245,70 @@ async def test_pi_models_are_those_with_credentials(ask):
     assert (await probe(EngineChoice("pi", "anthropic/claude-x"), env)).logged_in is False
 
 
-@every_engine
-async def test_a_steer_is_read_in_the_middle_of_a_turn(ask, server, engine):
-    server.steps += [Shell("sleep 60"), Say("As you say.")]
-    session = ENGINES[engine].open(ask(engine))
-    async for event in session.prompt("TASK"):
-        if isinstance(event, ToolStart):
-            asyncio.get_running_loop().call_later(1, session.steer, "USE-TABS")
-    assert event == Answer("As you say.")
-    assert all(words in json.dumps(server.requests[-1]) for words in ("TASK", "USE-TABS"))
+@pytest.mark.parametrize(("engine", "model"), [*MODELS.items(), ("codex", CODE_MODE)])
+async def test_one_process_streams_is_steered_calls_mcp_and_is_cancelled(ask, server, engine, model):
+    waiting = "echo begun; until [ -e go ]; do echo waiting; sleep 0.2; done; exit 3"
+    server.steps += [shell(waiting, model), mcp_call("mirror", "echo", {"words": "drawer"}, engine, model)]
+    server.steps += [Say("As you say."), shell("sleep 60", model), Say("Back.")]
+    request, seen = replace(ask(engine, model=model), mcp=[McpServer("mirror", ECHO)]), Stream()
+    async with ENGINES[engine].open(request) as session:
+        async for event in session.prompt("TASK @someone"):
+            seen.append(event)
+            if isinstance(event, ToolOutput) and len(seen.of(ToolOutput)) == 1:
+                # In code mode, codex would leave the script at once, and the test would not see it fail.
+                if model != CODE_MODE:
+                    session.steer("USE-TABS")
+                asyncio.get_running_loop().call_later(0.5, (request.cwd / "go").touch)
+            if isinstance(event, ToolEnd) and model == CODE_MODE and len(seen.of(ToolEnd)) == 1:
+                session.steer("USE-TABS")
+        assert seen.end == Answer("As you say.") and seen.of(Steered) == [Steered("USE-TABS")]
+        assert "USE-TABS" in json.dumps(server.requests[2]) and "reward" in json.dumps(server.requests[2])
+        assert "".join(piece.delta for piece in seen.of(Text)) == "As you say."
+        assert [(start.kind, start.target) for start in seen.of(ToolStart)][0] == ("command", waiting)
+        assert seen.of(ToolStart)[1].tool == "mcp__mirror__echo"
+        assert [end.ok for end in seen.of(ToolEnd)] == [False, True] and tokens(seen.usage) == server.usage
+
+        async for event in session.prompt("MORE"):
+            seen.append(event)
+            if isinstance(event, ToolStart):
+                session.steer("NEVER-READ") if model != CODE_MODE else None
+                asyncio.get_running_loop().call_later(0.5, session.cancel)
+        assert not isinstance(event, Answer)
+        seen += [event async for event in session.prompt("AGAIN")]
+    assert seen[-1] == Answer("Back.") and "NEVER-READ" not in json.dumps(server.requests[-1])
+    assert len(seen.of(Spawned)) == 1 and tokens(seen.usage) == server.usage
 
 
-@every_engine
-async def test_a_cancelled_session_takes_another_prompt(ask, server, engine):
-    server.steps += [Shell("sleep 60"), Say("Back.")]
-    session = ENGINES[engine].open(ask(engine))
-    async for event in session.prompt("TASK"):
-        if isinstance(event, ToolStart):
-            asyncio.get_running_loop().call_later(1, session.cancel)
-    assert not isinstance(event, Answer)
-    assert [event async for event in session.prompt("MORE")][-1] == Answer("Back.")
+@pytest.mark.parametrize(("engine", "model"), [("claude_code", "sonnet"), ("codex", CODE_MODE)])
+async def test_a_subagent_is_counted_and_is_a_sign_of_life(ask, server, engine, model):
+    if engine == "codex":
+        spawn = Call(
+            "collaboration.spawn_agent", {"task_name": "sub", "message": "Look", "fork_turns": "none"}
+        )
+        own = [spawn, Call("collaboration.wait_agent", {}), Say("Done.")]
+    else:
+        own = [
+            Call("Agent", {"description": "sub", "prompt": "Look", "run_in_background": False}),
+            Say("Done."),
+        ]
+    helpers = [*[shell("sleep 2", model)] * 4, Say("Looked.")]
+    server.otherwise = lambda request: (own if "MAIN-TASK" in json.dumps(request) else helpers).pop(0)
+    request = replace(ask(engine, model=model, prompt="MAIN-TASK"), timeouts=Timeouts(silent=8))
+    stream = await collect(request)
+    assert stream.end == Answer("Done.") and not helpers and tokens(stream.usage) == server.usage
+    assert (
+        len(stream.of(Spend)) >= 7 and [start.target for start in stream.of(ToolStart)].count("sleep 2") == 4
+    )
+
+
+async def test_a_key_does_not_replace_the_login_that_codex_has_stored(ask, server, home):
+    server.steps += [Say("Paid.")]
+    request = ask("codex", env={"OPENAI_API_KEY": "sk-paid"}, billing="api")
+    with open(home / ".codex/config.toml", "a") as file:
+        file.write("requires_openai_auth = true\n")
+    (login := home / ".codex/auth.json").write_text(stored := '{"OPENAI_API_KEY": "sk-stored"}')
+    assert (await collect(request)).end == Answer("Paid.")
+    assert server.headers[0]["authorization"] == "Bearer sk-paid" and login.read_text() == stored
 
 
 @pytest.mark.parametrize("engine", ["claude_code", "codex"])

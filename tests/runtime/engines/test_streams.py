@@ -9,26 +9,74 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runtime.base.processes.executor import Executor
+from runtime.engines.edits import Edit
 from runtime.engines.events import (
     Answer,
     Context,
     EngineChoice,
     EngineFailure,
     Notice,
+    PlanWindow,
     Raw,
     Request,
     SessionStarted,
     Spawned,
     Spend,
+    Steered,
+    Text,
+    Thinking,
+    Timeouts,
     ToolEnd,
+    ToolOutput,
     ToolStart,
     Usage,
 )
 from runtime.engines.registry import ENGINES
-from tests.runtime.engines.harness import Fake, claude_result, codex_message, good, pi_message, recording
+from tests.runtime.engines.harness import (
+    Fake,
+    claude_result,
+    codex_end,
+    codex_message,
+    codex_retry,
+    codex_says,
+    good,
+    pi_message,
+    recording,
+)
 from tests.support.tools import FIXTURES
 
-RECORDED = {"pi": "pi", "claude_code": "claude", "codex": "codex"}
+RECORDED = {"pi": "pi", "claude_code": "claude"}
+COMMAND = {"type": "commandExecution", "id": "c", "command": "/bin/bash -c 'make test'", "exitCode": 2}
+CHANGES = [
+    {"path": "a.txt", "kind": {"type": "update", "move_path": "b.txt"}, "diff": "@@ -1 +1 @@\n-one\n+two\n"},
+    {"path": "c.txt", "kind": {"type": "add"}, "diff": "new\n"},
+]
+WINDOWS = {
+    "primary": {"usedPercent": 42, "windowDurationMins": 300, "resetsAt": 4102444800},
+    "secondary": {"usedPercent": 7, "windowDurationMins": 10080},
+}
+
+
+def codex_tokens(total, last, **whose):
+    counts = {"total": {"inputTokens": total}, "last": {"inputTokens": last}}
+    return codex_says("thread/tokenUsage/updated", tokenUsage=counts, **whose)
+
+
+CODEX = [
+    codex_tokens(1000, 400, turnId="of an earlier process"),
+    codex_says("item/reasoning/summaryTextDelta", itemId="r", delta="Hm"),
+    codex_says("item/started", item=COMMAND),
+    codex_says("item/commandExecution/outputDelta", itemId="c", delta="1 failed\n"),
+    codex_says("item/completed", item=COMMAND),
+    codex_says("item/completed", item={"type": "fileChange", "id": "f", "changes": CHANGES}),
+    *[codex_tokens(1800, 800)] * 2,
+    codex_says("turn/started", threadId="subagent", turn={"id": "v"}),
+    codex_tokens(1850, 50, threadId="subagent", turnId="v"),
+    codex_says("turn/completed", threadId="subagent", turn={"status": "failed"}),
+    codex_says("account/rateLimits/updated", rateLimits=WINDOWS),
+    codex_says("item/agentMessage/delta", itemId="m", delta="Done."),
+    *good("codex"),
+]
 GROK_USAGE = {"input_tokens": 800, "output_tokens": 45, "cache_read_input_tokens": 200}
 GROK = [
     {"type": "text", "data": "Let me look."},
@@ -105,42 +153,60 @@ async def test_a_tool_that_claude_was_denied_is_shown(tmp_path):
     assert stream.end == Answer("done")
 
 
-async def test_codex_running_totals_are_not_added_again(tmp_path):
-    def turn(total):
-        return Fake(tmp_path, "codex", [{"type": "turn.completed", "usage": {"input_tokens": total}}])
-
-    first = await turn(1000).send()
-    second = await turn(1800).send(session="t", spent=first.usage)
-    assert (first.usage, second.usage) == (Usage(1000), Usage(800))
-
-
-async def test_codex_spend_and_context_come_from_its_session_file_when_it_dies(tmp_path):
-    started = recording("codex-success")[0]
-    file = tmp_path / f"elsewhere/sessions/2026/12/31/rollout-0-{started['thread_id']}.jsonl"
-    file.parent.mkdir(parents=True)
-    file.write_bytes((FIXTURES / "engine-streams/codex-session.jsonl").read_bytes() + b'{"token_usage')
-    stream = await Fake(tmp_path, "codex", [started], "os.kill(os.getpid(), 9)").send(
-        session=started["thread_id"],
-        spent=Usage(250, 50, 2100, 50),
-        env={"CODEX_HOME": str(tmp_path / "elsewhere")},
+async def test_codex(tmp_path):
+    stream = await Fake(tmp_path, "codex", CODEX).send()
+    assert stream.end == Answer("Done.") and stream.usage == Usage(850)
+    assert stream.of(Text | Thinking | ToolOutput) == [
+        Thinking("Hm", True),
+        ToolOutput("c", "1 failed\n"),
+        Text("Done.", True),
+    ]
+    command, patch = stream.of(ToolStart)
+    assert (command.kind, command.target, [end.ok for end in stream.of(ToolEnd)]) == (
+        "command",
+        "make test",
+        [False, True],
     )
-    assert stream.usage == Usage(7, 5, 1300, 0)
-    assert stream.of(Context) == [Context(1312, 258400)]
-    assert stream.end == EngineFailure("crash", "It exited with code 137 and no result.")
+    assert patch.edits == (
+        Edit("a.txt", "@@ -1 +1 @@\n-one\n+two"),
+        Edit("b.txt", "@@ moved here from a.txt"),
+        Edit("c.txt", "+new", "new\n"),
+    )
+    assert stream.of(PlanWindow) == [PlanWindow("5h", 0.42, 4102444800), PlanWindow("7d", 0.07)]
 
 
-async def test_a_codex_patch_is_a_tool_call(tmp_path):
-    stream = await Fake(tmp_path, "codex", recording("codex-file-change")).send()
-    assert [(start.tool, start.target) for start in stream.of(ToolStart)] == [("edit", "/home/dev/app/a.txt")]
-    assert stream.of(ToolEnd) == [ToolEnd("item_1", True)]
+@pytest.mark.parametrize(
+    ("info", "window"),
+    [
+        ({"rateLimitType": "five_hour", "resetsAt": 9}, PlanWindow("5h", None, 9)),
+        ({"rateLimitType": "five_hour", "status": "rejected"}, PlanWindow("5h", 1)),
+        ({"rateLimitType": "seven_day_opus", "utilization": 0.8}, PlanWindow("7d opus", 0.8)),
+        ({"unifiedWindows": {"seven_day": {"utilization": 0, "resetsAt": 9}}}, PlanWindow("7d", 0, 9)),
+    ],
+)
+async def test_claude_tells_of_its_plan(tmp_path, info, window):
+    lines = [{"type": "rate_limit_event", "rate_limit_info": info}, claude_result()]
+    assert (await Fake(tmp_path, "claude_code", lines).send()).of(PlanWindow) == [window]
+
+
+async def test_a_steer_that_an_engine_never_reads_becomes_the_next_prompt(tmp_path):
+    fake = Fake(tmp_path, "claude_code", [claude_result(session_id="s")], "time.sleep(600)")
+    async with ENGINES["claude_code"].open(fake.request(timeouts=Timeouts(lingering=0.1))) as session:
+        seen = []
+        async for event in session.prompt("TASK"):
+            if not seen:
+                session.steer("USE-TABS")
+            seen.append(event)
+    assert [event for event in seen if isinstance(event, Steered | Answer)] == [
+        Steered("USE-TABS"),
+        Answer("Done."),
+    ]
+    assert "USE-TABS" in fake.call["stdin"] and fake.argument("--resume") == "s"
 
 
 async def test_a_codex_reconnect_is_a_warning_and_only_a_completed_turn_passes(tmp_path):
-    lines = [
-        {"type": "error", "message": "Reconnecting... 2/5 (stream disconnected)"},
-        codex_message("Done."),
-    ]
-    stream = await Fake(tmp_path, "codex", [*lines, {"type": "turn.completed"}]).send()
+    lines = [codex_retry("stream disconnected"), codex_message("Done.")]
+    stream = await Fake(tmp_path, "codex", [*lines, codex_end()]).send()
     assert stream.end == Answer("Done.")
     assert [notice.retry for notice in stream.of(Notice)] == [True]
     assert (await Fake(tmp_path, "codex", lines).send()).end.kind == "crash"
@@ -196,14 +262,14 @@ for start in range(0, len(data), 4099):
     assert stream.end == Answer("Done.")
 
 
-@pytest.mark.parametrize("engine", [*RECORDED, "cursor", "grok"])
+@pytest.mark.parametrize("engine", [*RECORDED, "codex", "cursor", "grok"])
 async def test_lines_that_are_no_events_are_skipped(tmp_path, engine):
     junk = ["", "plain", "[1]", "null", '{"type": {}}', '{"type":', "[" * 100_000, "9" * 5000]
     fake = Fake(tmp_path, engine, junk, f"os.write(1, b'\\xff\\xfe\\n'); say(*{good(engine)!r})")
     assert (await fake.send()).end == Answer("Done.")
 
 
-SAMPLES = {"grok": GROK, "cursor": CURSOR} | {
+SAMPLES = {"grok": GROK, "cursor": CURSOR, "codex": CODEX} | {
     engine: [
         line
         for path in sorted((FIXTURES / "engine-streams").glob(f"{name}-*.jsonl"))

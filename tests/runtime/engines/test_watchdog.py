@@ -5,10 +5,10 @@ import psutil
 import pytest
 
 from runtime.engines.events import Answer, Notice, Raw, Timeouts
-from tests.runtime.engines.harness import Fake, claude_result, good, recording, send
+from tests.runtime.engines.harness import Fake, claude_result, codex_retry, good, recording, send
 
 HANG = "time.sleep(600)"
-WAITING = {"type": "error", "message": "Reconnecting... waiting for network"}
+WAITING = codex_retry("waiting for network")
 
 
 def claude_retry(status):
@@ -23,7 +23,7 @@ async def test_an_engine_that_lingers_is_ended_and_its_result_kept(tmp_path, eng
 
 
 async def test_chatter_after_the_result_does_not_keep_it_alive(tmp_path):
-    fake = Fake(tmp_path, "codex", good("codex"), "while True: say('still here'); time.sleep(0.01)")
+    fake = Fake(tmp_path, "grok", good("grok"), "while True: say('still here'); time.sleep(0.01)")
     assert (await fake.send(timeouts=Timeouts(0, 0, lingering=0.2))).end == Answer("Done.")
 
 
@@ -60,7 +60,7 @@ async def test_an_unfinished_line_is_not_silence(tmp_path):
 
 
 async def test_a_slow_reader_loses_no_second_result(tmp_path):
-    fake = Fake(tmp_path, "claude_code", [claude_result("first"), "noise", claude_result("second")])
+    fake = Fake(tmp_path, "cursor", [claude_result("first"), "noise", claude_result("second")])
     async with aclosing(send(fake.request(timeouts=Timeouts(lingering=0.3)))) as events:
         async for event in events:
             if event == Raw("noise"):

@@ -89,7 +89,9 @@ def test_memory_is_private_bounded_and_loses_nothing_to_other_writers(box, monke
         with pytest.raises(ImpError):
             memory.remember(box.project, note)
     assert len(memory.recall(box.project)) == 9 and memory.recall(box.project, "deploy") == [first]
-    file = home_of(box.project) / "memory.db"
+    file = home_of(box.project) / "memory/memory.db"
+    file.rename(home_of(box.project) / "memory.db")  # where 0.1 kept it
+    assert len(memory.recall(box.project)) == 9
     assert file.stat().st_mode & 0o777 == 0o600 and b"hunter2" not in file.read_bytes()
     assert memory.forget(box.project, first.id) and memory.recall(box.project, "deploy") == []
 

@@ -52,7 +52,8 @@ def test_each_engine_is_refused_in_its_dialect_until_the_run_is_gone(root, run):
     assert "read-only" in answer("claude", start)["hookSpecificOutput"]["additionalContext"]
     run.kill()
     run.wait()
-    assert ask("claude", file_path="src/a.py") == answer("cursor", shell) == answer("claude", start) == {}
+    assert ask("claude", file_path="src/a.py") == answer("claude", start) == {}
+    assert answer("cursor", shell) == {"permission": "allow"}  # its schema has no empty answer
 
 
 def test_a_run_holds_its_whole_repository_and_nothing_else(root, run, tmp_path, monkeypatch):
@@ -131,4 +132,5 @@ def test_the_stamped_hooks_fail_open(tmp_path, imp, run_id, expected):
     for hook in hooks + [hook for each in cursor.values() for hook in each]:
         env = {"PATH": str(tmp_path), "FIA_FDA_RUN": run_id}
         done = subprocess.run(["/bin/sh", "-c", hook["command"]], env=env, capture_output=True, text=True)
-        assert (done.returncode, done.stdout, done.stderr) == (0, expected, "")
+        said = expected if hook in hooks else expected.replace("{}", '{"permission": "allow"}')
+        assert (done.returncode, done.stdout, done.stderr) == (0, said, "")
