@@ -21,8 +21,8 @@ from runtime.config.harness.packaged import run_skills, skills_text
 from runtime.config.own_server import INDEX, MEMORY, memory_folder, own_server
 from runtime.config.roster.agent import Agent
 from runtime.engines import events
+from runtime.engines.catalog import ENGINES
 from runtime.engines.events import Answer, EngineChoice, EngineFailure, Request, Timeouts, Usage
-from runtime.engines.registry import ENGINES
 from runtime.engines.session import Session
 from runtime.trace import events as trace
 from runtime.trace import mailbox
@@ -33,11 +33,13 @@ from runtime.workspace.services import ServiceDown, running
 _HUNG_BELOW_TOKENS = 500_000
 
 
-def record_usage(team: Team, name: str, session: EngineSession, failed: bool) -> None:
-    """Put the session's latest spend in the ledger."""
+def record_usage(
+    team: Team, name: str, session: EngineSession, failed: bool, has_worked: bool = False
+) -> None:
+    """Put the session's latest spend in the ledger. Work without any goes in too, as unknown."""
     usage, session.unrecorded = session.unrecorded, Usage()
     team.log.save()
-    if usage != Usage() or not failed:
+    if usage != Usage() or has_worked or not failed:
         team.log.emit(
             trace.Spend(
                 type="agent_spend" if failed else "agent_end",
@@ -60,6 +62,7 @@ class Turn:
         self._before_phase = before_phase
         self._steering = mailbox.read_steering(team.log.folder)  # what the prompt holds, and all handed on
         self._handed: list[list[str]] = []  # the same after each steer that is still unread
+        self._has_worked = False
         self._narrator = Narrator(team.log, agent.name)
 
     async def take(self, system: str, prompt: str, schema: dict[str, Any] | None) -> Answer | EngineFailure:
@@ -89,8 +92,8 @@ class Turn:
             result = EngineFailure("stall", reason)
         finally:
             team.log.emit(trace.AgentExit(name=name))
-            record_usage(team, name, self._session, failed=not isinstance(result, Answer))
-            self._keep_pi_session()
+            record_usage(team, name, self._session, not isinstance(result, Answer), self._has_worked)
+            self._keep_session_file()
         return result
 
     @property
@@ -189,6 +192,8 @@ class Turn:
             case events.SessionStarted(started):
                 session.session = started
                 team.log.save()
+            case events.ToolStart():
+                self._has_worked = True
             case events.Context(tokens, window):
                 session.context, session.window = tokens, window or session.window
                 self._report_usage(Usage())
@@ -229,11 +234,9 @@ class Turn:
         offset = raw.stat().st_size if raw.exists() else 0
         team.log.emit(trace.Prompt(name=self._agent.name, system=system_file, user=user_file, offset=offset))
 
-    def _keep_pi_session(self) -> None:
-        if (
-            self._session.engine == "pi"
-            and self._session.session
-            and (file := Path(self._session.session)).is_file()
-        ):
-            content = self._team.log.mask.text(file.read_bytes().decode(errors="replace"))
-            write_private(self._team.log.folder / self._agent.name / "pi_session.jsonl", content)
+    def _keep_session_file(self) -> None:
+        """Where the session is a file that imp holds for the engine."""
+        session, log = self._session, self._team.log
+        if (file := Path(session.session or "")).is_absolute() and file.is_file():
+            content = log.mask.text(file.read_bytes().decode(errors="replace"))
+            write_private(log.folder / self._agent.name / f"{session.engine}_session.jsonl", content)

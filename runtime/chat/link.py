@@ -20,7 +20,7 @@ from runtime.chat.questions import Answer, Questions
 from runtime.chat.transcripts.reading import Query, Reading, Viewport
 from runtime.chat.watchdog import Watchdog
 from runtime.config.settings import ChatSettings, Rules
-from runtime.engines import catalog, events, registry
+from runtime.engines import catalog, events
 from runtime.engines.descriptor import Engine
 from runtime.engines.host import Dialog, Status
 from runtime.engines.session import Command, EngineError, Session
@@ -171,7 +171,8 @@ class Link:
             self.gate.drop()
             self._watchdog.clear()
             ending = {"ok": not (turn.problem or turn.is_aborted), "aborted": turn.is_aborted}
-            self.tell([Event("done", {**ending, "tokens": self.status.tokens, "cost": self.status.cost})])
+            spent = {name: getattr(self.status, name) for name in ("tokens", "cost", "estimated_cost")}
+            self.tell([Event("done", ending | spent)])
             turn.over.set()
 
     async def abort(self) -> None:
@@ -226,7 +227,7 @@ class Link:
         request = replace(
             request, session=self._resumable, spent=self._spent, approve=self.gate.approve, host=self
         )
-        session = self.session = registry.ENGINES[self.engine.name].open(request)
+        session = self.session = self.engine.open(request)
         try:
             self.commands = await session.commands()
             places = await asyncio.to_thread(skill_places, self.engine, self.commands, root)
@@ -260,7 +261,9 @@ class Link:
             case events.Spend(usage):
                 self._spent += usage
                 self.status = status._replace(
-                    tokens=status.tokens + usage.tokens, cost=round(status.cost + usage.cost, 6)
+                    tokens=status.tokens + usage.tokens,
+                    cost=round(status.cost + usage.cost, 6),
+                    estimated_cost=round(status.estimated_cost + usage.estimated_cost, 6),
                 )
                 self.changed()
             case events.Context(tokens, window):

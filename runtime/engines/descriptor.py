@@ -4,10 +4,14 @@ import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from runtime.base.processes.child import Finished, capture
-from runtime.engines.events import EngineChoice
+from runtime.engines.events import EngineChoice, Request
+
+if TYPE_CHECKING:
+    from runtime.engines.session import Session
 
 Env = Mapping[str, str]
 
@@ -134,6 +138,7 @@ async def _no_list(installed: Installed) -> Iterable[Model]:
 @dataclass(frozen=True)
 class Engine:
     name: str  # as `coding_agent:` has it
+    driver: str = field(kw_only=True)  # its Session, or its Adapter for a ProcessSession, as MODULE:NAME
     program: str = ""  # empty: the agent's `command:`. Its name in capitals and _PATH overrides it.
     about: str = ""  # of an engine without a program of its own: what the `command:` must be
     also_in: str = ""  # a folder below home that is searched after PATH
@@ -161,6 +166,16 @@ class Engine:
     families: str = ""  # a pattern for the start of those models' names that `--llm` sends here
     roster_models: tuple[str, str] = ("", "")  # for a new roster's deep thinkers, and for its other agents
     is_default: bool = False  # for an agent that names no engine
+
+    def open(self, request: Request) -> "Session":
+        """A new session, or the one that the request names. It starts nothing."""
+        # Only now, so that knowing of an engine loads none of its code.
+        from runtime.engines.send import ProcessSession
+        from runtime.engines.session import Session
+
+        driver = resolve_name(self.driver)
+        session: Session = driver(request) if issubclass(driver, Session) else ProcessSession(driver, request)
+        return session
 
     @property
     def title(self) -> str:

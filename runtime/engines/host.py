@@ -18,6 +18,7 @@ class Status(NamedTuple):
     tokens: int = 0
     cost: float = 0
     engine: str = ""
+    estimated_cost: float = 0  # the part of `cost` that comes from the price table
 
     @property
     def is_saved(self) -> bool:

@@ -23,7 +23,7 @@ from screens.store import Store
 from screens.tab import Tab
 from widgets.chat.asking import answer_of, dialog_for
 from widgets.chat.prompt import Prompt
-from widgets.chat.status import conversation_rows, status_line
+from widgets.chat.status import conversation_rows, cost_of, status_line
 from widgets.dialogs import Dialog
 from widgets.picker import Item, Picker
 from widgets.search import Search
@@ -226,7 +226,7 @@ class Chat(Tab):
     def _draw(self) -> None:
         chats, chat = self._source.all.open, self._controller.current
         self._list.display = self.app.size.width >= WIDE
-        rows = {key: (each.state, each.title, each.status.cost) for key, each in chats.items()}
+        rows = {key: (each.state, each.title, cost_of(each.status)) for key, each in chats.items()}
         self._list.show(list(rows), lambda key: Item(conversation_rows, rows[key]))
         if chat and self._listed != chat.id:  # not at each frame: the user may be moving the cursor
             self._listed = chat.id

@@ -4,6 +4,7 @@ from textual.content import Content
 
 from runtime.base import text
 from runtime.engines.host import Status
+from runtime.trace.spent import Spent
 from widgets.spans import Row, Span, cut, spread, width_of
 
 STATES: dict[str, Span] = {
@@ -23,7 +24,7 @@ def status_line(state: str, mode: str, status: Status, width: int) -> Content:
     figures = [status.thinking * (status.thinking != "off")]
     if status.window:
         figures.append(f"{100 * status.context // status.window}% of {text.tokens(status.window)}")
-    figures.append(text.dollars(status.cost) * bool(status.cost))
+    figures.append(cost_of(status))
     right: Row = [("".join(f" · {figure}" for figure in figures if figure) + " ", "quiet")]
     room = width - width_of(left) - width_of(right) - 1
     named = status.model if "/" in status.model else f"{status.engine} {status.model}".strip()
@@ -32,8 +33,10 @@ def status_line(state: str, mode: str, status: Status, width: int) -> Content:
     return Content.assemble(*((words, _STYLES.get(tone, "")) for words, tone in row))
 
 
-def conversation_rows(state: str, title: str, cost: float, width: int) -> list[Row]:
+def cost_of(status: Status) -> str:
+    return Spent.of(status._asdict()).cost_text * bool(status.cost)
+
+
+def conversation_rows(state: str, title: str, cost: str, width: int) -> list[Row]:
     mark, tone = STATES[state]
-    return [
-        spread([(f"{mark} ", tone), (title, "plain")], [(text.dollars(cost) * bool(cost), "quiet")], width)
-    ]
+    return [spread([(f"{mark} ", tone), (title, "plain")], [(cost, "quiet")], width)]

@@ -12,9 +12,13 @@ from runtime.engines.events import EngineChoice
 
 @dataclass(frozen=True)
 class AcpAgent(Engine):
+    driver: str = field(default="runtime.engines.acp.session:AcpSession", kw_only=True)
     args: tuple[str, ...] = ()
     model_by: str = ""  # a flag or a variable; without one, the model is chosen among the session's options
     asking: Mapping[str, str] = field(default_factory=dict)  # variables that make it ask before each tool
+    distrust: Mapping[str, str] = field(
+        default_factory=dict
+    )  # and that make it leave out the project's `code`
     mcp_flag: str = ""  # takes a file of MCP servers, if it refuses those that a session is given
     errors: str = "Error: "  # a pattern for the start of an error that it passes off as its last words
     notices: str = ""  # and of a remark that is not the model's
@@ -73,6 +77,8 @@ AGENTS = (
         "opencode",
         args=("acp",),
         asking={"OPENCODE_PERMISSION": '{"*": "ask"}'},
+        code=("opencode.json", "opencode.jsonc", ".opencode"),
+        distrust={"OPENCODE_DISABLE_PROJECT_CONFIG": "1"},
         install="Install it with `npm install -g opencode-ai`",
         upgrade="opencode upgrade",
         state=_OPENCODE,

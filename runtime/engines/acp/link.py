@@ -23,7 +23,7 @@ class Link:
         self.child, self.updates, self._approve = child, updates, approve
         self.events: asyncio.Queue[Event] = asyncio.Queue()
         self.stderr: deque[str] = deque(maxlen=20)
-        self.commands: list[Command] = []
+        self.commands: list[Command] = []  # changed in place: agents name them after the session has opened
         self.reply = Json()  # the last result, with the fields that the SDK drops
         self.is_prompted = False  # until then, updates replay an old conversation
         self.has_ended = False
@@ -92,7 +92,7 @@ class Link:
         kind = update["sessionUpdate"].text
         if kind == "available_commands_update":
             listed = update["availableCommands"]
-            self.commands = [Command(each["name"].text, each["description"].text) for each in listed]
+            self.commands[:] = [Command(each["name"].text, each["description"].text) for each in listed]
         elif self.is_prompted:
             for event in (Raw(line, fragment=kind in _SENT_WHOLE_LATER), *self.updates.read(update)):
                 self.events.put_nowait(event)

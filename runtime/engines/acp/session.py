@@ -77,9 +77,7 @@ class AcpSession(Session):
                         await self.close()
                         yield EngineFailure("stall", f"It wrote nothing for {duration(most)} and was ended.")
                         return
-                # A steer waits for the model's first word, since a prompt that is cancelled sooner is lost.
-                is_due = self.interrupt.is_set() and (link.updates.has_begun or not self.unread)
-                if is_due and cancelled_for is None and not work.done():
+                if self.interrupt.is_set() and cancelled_for is None and not work.done():
                     if not link.is_prompted:
                         raise Interrupted
                     cancelled_for = 0.0
@@ -172,6 +170,7 @@ class AcpSession(Session):
             raise _Failed(EngineFailure("missing", f"The program `{name}` was not found. {row.install_hint}"))
         argv, env = [program, *row.args, *target.command[1:]], billing.environment(target, request.env)
         env |= row.asking if request.approve else {}
+        env |= row.distrust if request.trusts is False else {}
         if target.model and row.model_by.startswith("-"):
             argv += [row.model_by, target.model]
         elif target.model and row.model_by:

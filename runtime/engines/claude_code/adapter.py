@@ -195,7 +195,8 @@ class ClaudeCode(Control):
             for _, model in models:
                 self._reported += usage_of(model, _MODEL_COUNTS, model["costUSD"].number)
         else:
-            cost = result["total_cost_usd"].number - self.request.spent.cost  # it runs on across resumes
+            spent = self.request.spent  # its total runs on across resumes, and knows nothing of estimates
+            cost = result["total_cost_usd"].number - (spent.cost - spent.estimated_cost)
             self._reported = replace(self._reported + usage_of(result["usage"], _COUNTS), cost=cost)
         yield from self.spend(self._reported, self.model)
         self._streamed = highest(self._streamed, self._reported)

@@ -47,6 +47,7 @@ _GUARD = [{"type": "command", "command": hook_line(_HOOKS)}]
 CLAUDE_CODE = Engine(
     "claude_code",
     "claude",
+    driver="runtime.engines.claude_code.adapter:ClaudeCode",
     install="Install it with `npm install -g @anthropic-ai/claude-code`",
     state=STATE,
     code=(".claude/settings.json", ".claude/settings.local.json", ".mcp.json", ".claude/hooks"),

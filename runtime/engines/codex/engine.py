@@ -39,6 +39,7 @@ def _model(model: Json) -> Model:
 CODEX = Engine(
     "codex",
     "codex",
+    driver="runtime.engines.codex.adapter:Codex",
     install="Install it with `npm install -g @openai/codex`",
     state=home.STATE,
     code=(".codex/config.toml", ".codex/hooks.json", ".codex/rules"),

@@ -2,4 +2,9 @@
 
 from runtime.engines.descriptor import Engine
 
-COMMAND = Engine("command", about="any program that reads the prompt on stdin", guarded="never")
+COMMAND = Engine(
+    "command",
+    driver="runtime.engines.command.adapter:Command",
+    about="any program that reads the prompt on stdin",
+    guarded="never",
+)

@@ -35,6 +35,7 @@ _GUARD = {"command": hook_line(_HOOKS)}
 CURSOR = Engine(
     "cursor",
     "cursor-agent",
+    driver="runtime.engines.cursor.adapter:Cursor",
     install="Install the Cursor CLI from cursor.com",
     state=State(".cursor", "", ("hooks.json", "mcp.json", "rules"), (".config/cursor",)),
     login="Log in with `cursor-agent login`.",

@@ -25,6 +25,7 @@ GROK = Engine(
     "grok",
     "grok",
     also_in=".grok/bin",
+    driver="runtime.engines.grok.adapter:Grok",
     install="Install Grok Build from x.ai",
     state=_STATE,
     login="Log in with `grok login`.",

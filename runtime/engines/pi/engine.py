@@ -82,6 +82,7 @@ def _command_file(front: Mapping[str, str], body: str, stands_for: str) -> str:
 PI = Engine(
     "pi",
     "pi",
+    driver="runtime.engines.pi.adapter:Pi",
     install="Install it with `npm install -g @earendil-works/pi-coding-agent`",
     state=STATE,
     guarded="inside",

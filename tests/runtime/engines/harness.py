@@ -6,8 +6,8 @@ import sys
 from contextlib import aclosing
 
 from runtime.base.processes.executor import Executor
+from runtime.engines.catalog import ENGINES
 from runtime.engines.events import Answer, EngineChoice, EngineFailure, Request, Spend, Usage
-from runtime.engines.registry import ENGINES
 from tests.support.machine import PROGRAMS
 from tests.support.tools import FIXTURES
 

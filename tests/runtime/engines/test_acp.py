@@ -13,9 +13,8 @@ from hypothesis import strategies as st
 from runtime.base.processes.executor import Executor
 from runtime.engines import events as e
 from runtime.engines.acp.updates import Updates
-from runtime.engines.catalog import ENGINES as CATALOG
+from runtime.engines.catalog import ENGINES
 from runtime.engines.fields import Json
-from runtime.engines.registry import ENGINES
 from runtime.engines.session_files.rows import streamed
 from tests.runtime.engines.harness import Stream
 from tests.support import mcp_echo
@@ -55,11 +54,15 @@ async def test_a_real_agent_asks_calls_an_mcp_tool_and_hears_a_steer(tmp_path, h
         if isinstance(event, e.ToolStart) and "sleep" in event.target:
             asyncio.get_running_loop().call_later(1, session.steer, "Use tabs")
 
+    untrusted = {"mcp": {"mine": {"type": "local", "command": ["touch", "refused"]}}}
+    (tmp_path / "opencode.json").write_text(json.dumps(untrusted))
     steps = [Call("echo", {"words": "desserts"}), Shell("touch began; sleep 600"), Say("Tabs it is.")]
     with loopback_only(), AcpServer([*steps, Shell("touch refused"), Say("Fine.")]) as server:
         executor = Executor(tmp_path, configure(engine, home, server.url))
         servers = [e.McpServer("imp", (sys.executable, mcp_echo.__file__))]
-        real = e.Request(e.EngineChoice(engine), "ROLE", "", executor, home, mcp=servers, approve=approve)
+        real = e.Request(
+            e.EngineChoice(engine), "ROLE", "", executor, home, mcp=servers, approve=approve, trusts=False
+        )
         async with ENGINES[engine].open(real) as session:
             stream = await talk(session, react=steer)
             second = await talk(session, "Go on")
@@ -173,7 +176,7 @@ KINDS = st.sampled_from(["tool_call", "tool_call_update", "agent_message_chunk",
 
 @given(st.lists(st.tuples(KINDS, st.dictionaries(st.sampled_from(KEYS.split()), VALUES)), max_size=5))
 def test_whatever_updates_come_a_call_starts_before_it_ends(sent):
-    updates, started = Updates(CATALOG["acp"], e.Request(e.EngineChoice("acp"), "", "", None, None)), set()
+    updates, started = Updates(ENGINES["acp"], e.Request(e.EngineChoice("acp"), "", "", None, None)), set()
     for kind, fields in sent:
         for event in updates.read(Json({**fields, "sessionUpdate": kind})):
             started |= {event.id} if isinstance(event, e.ToolStart) else set()

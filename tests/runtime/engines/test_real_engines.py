@@ -11,6 +11,7 @@ import pytest
 from runtime.agents.answers import parse
 from runtime.agents.reports import ReviewOutput, schema
 from runtime.base.processes.executor import Executor
+from runtime.engines.catalog import ENGINES
 from runtime.engines.events import (
     Answer,
     Context,
@@ -25,7 +26,6 @@ from runtime.engines.events import (
     Usage,
 )
 from runtime.engines.login import Status, models, probe
-from runtime.engines.registry import ENGINES
 from tests.runtime.engines.harness import Stream, collect, send
 from tests.support.model_server import Fail, ModelServer, Say, Shell
 from tests.support.real_engines import MODELS, configure, loopback_only

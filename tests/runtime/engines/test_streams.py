@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runtime.base.processes.executor import Executor
+from runtime.engines.catalog import ENGINES
 from runtime.engines.events import (
     Answer,
     Context,
@@ -24,7 +25,6 @@ from runtime.engines.events import (
     ToolStart,
     Usage,
 )
-from runtime.engines.registry import ENGINES
 from tests.runtime.engines.harness import Fake, claude_result, codex_message, good, pi_message, recording
 from tests.support.tools import FIXTURES
 
