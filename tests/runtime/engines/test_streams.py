@@ -31,7 +31,7 @@ from runtime.engines.events import (
     ToolStart,
     Usage,
 )
-from runtime.engines.registry import ENGINES
+from runtime.engines.catalog import ENGINES
 from tests.runtime.engines.harness import (
     Fake,
     claude_result,
@@ -126,14 +126,14 @@ async def test_claude_cost_leaves_out_what_the_session_had_cost_before(tmp_path,
     if not itemised:
         del lines[-1]["model_usage_since_last_result"]
     stream = await Fake(tmp_path, "claude_code", lines).send(session="s", spent=Usage(cost=0.00267))
-    assert astuple(stream.usage) == pytest.approx((7, 5, 1300, 0, 0.000388))
+    assert astuple(stream.usage) == pytest.approx((7, 5, 1300, 0, 0.000388, 0))
     assert stream.of(Context)[-1] == Context(1307, 1_000_000)
 
 
 async def test_the_last_of_two_claude_results_stands_and_both_are_paid_for(tmp_path):
     stream = await Fake(tmp_path, "claude_code", recording("claude-two-results")).send()
     assert stream.end == Answer("second")
-    assert astuple(stream.usage) == pytest.approx((300, 60, 3000, 0, 0.003))
+    assert astuple(stream.usage) == pytest.approx((300, 60, 3000, 0, 0.003, 0))
 
 
 async def test_repeated_claude_usage_counts_once_even_if_no_result_comes(tmp_path):
