@@ -153,3 +153,35 @@ def test_steering_reaches_the_next_prompt_and_a_live_run_is_not_resumed(box):
     assert "Use tabs" in runner.communicate()[0]
     assert "Use tabs" in box.prompt("build") and "Use tabs" not in box.prompt("plan")
     box.imp("steer", "one", "Too late", code=1)
+
+
+@pytest.mark.parametrize("during", ["build", "test", "review"])
+def test_nothing_lands_before_the_builder_has_read_a_steer(box, during):
+    waits = 'touch "$OUT/paused"; until [ -e "$OUT/go" ]; do sleep 0.05; done'
+    follows = 'if grep -q "Use tabs" "$PROMPT"; then echo tabs > new.txt; fi'
+    scenes = {"build": f"echo new > new.txt; {follows}", "test": "true", "review": APPROVE}
+    scenes[during] = (
+        f"[ ! -e new.txt ] || {{ {waits}; }}; {scenes[during]}"
+        if during == "test"
+        else f"pause; {scenes[during].strip()}"
+    )
+    box.roster(checks={"test": scenes.pop("test")})
+    box.commit().agent(**scenes, steer=follows)
+    workflow = ["sdlc", "--skip", "plan", "--skip", "document"] if during == "review" else ["build_test"]
+    runner = box.start("run", workflow[0], "Add it", *workflow[1:], "--fda-id", "one")
+    box.paused()
+    box.imp("steer", "one", "Use tabs")
+    box.go()
+    assert "The builder has read: Use tabs" in runner.communicate()[0]
+    assert box.git("show", "HEAD:new.txt") == "tabs" and ("steer_1" in box.calls) == (during != "build")
+
+
+def test_work_that_waits_is_not_landed_over_a_steer(box):
+    box.agent(build="echo new > new.txt", steer="echo tabs > new.txt")
+    box.run("--no-land", outcome="not_landed")
+    box.imp("steer", box.id, "Use tabs")
+    refused = box.imp("land", box.id, code=1)
+    assert "your last steer" in refused.stdout + refused.stderr
+    box.attempt("resume", box.id, outcome="not_landed")
+    box.imp("land", box.id)
+    assert box.git("show", "HEAD:new.txt") == "tabs"

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runtime.base.processes.executor import Executor
+from runtime.engines.catalog import ENGINES
 from runtime.engines.edits import Edit
 from runtime.engines.events import (
     Answer,
@@ -31,7 +32,6 @@ from runtime.engines.events import (
     ToolStart,
     Usage,
 )
-from runtime.engines.catalog import ENGINES
 from tests.runtime.engines.harness import (
     Fake,
     claude_result,
