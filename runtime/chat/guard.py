@@ -31,7 +31,7 @@ _CODE += {path.partition("/")[0] for engine in ENGINES.values() for path in engi
 # Other engines than Pi read and search through the shell. The first kind shows only the files that it names.
 _READING = ["cat", "head", "tail", "wc", "nl", "ls", "pwd"]
 _SEARCHING = ["grep", "rg", "find", "sed -n", "git status", "git log", "git diff", "git show"]
-_LINES = re.compile(r"(?<![\w-])sed -n (['\"]?)[\d,]+p\1(?= [^-]|$)")
+_LINES = re.compile(r"sed -n (['\"]?)[\d,]+p\1(?=(?: [\w./][\w./-]*)? *(?:[|;&]|$))")  # as good as `cat`
 LEFT_OUT = "[Matches in secret or guarded files are left out.]"
 _MATCH = re.compile(r":\d+: |-\d+- ")  # between a file's name and its line, in what grep prints
 
@@ -124,7 +124,7 @@ class Guard:
         if not CommandLine(script).is_covered([*_READING, *_SEARCHING]):
             return None
         verdict = self._command(script)
-        is_plain = not re.search(r"[*?[]|\s--|sed .* -", script)
+        is_plain = not re.search(r"[*?[]|\s--", script)
         if (
             verdict == Verdict("ask")
             and is_plain

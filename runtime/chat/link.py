@@ -147,7 +147,7 @@ class Link:
                     async for event in stream:
                         if turn is self.turn:
                             self._hear(event)
-                if turn is not self.turn or turn.problem:
+                if turn is not self.turn or turn.problem or turn.is_aborted:
                     break
                 with suppress(ImpError):  # its end is told by `hear`
                     await self.refresh(session)

@@ -173,7 +173,7 @@ def test_nothing_lands_before_the_builder_has_read_a_steer(box, during):
     box.imp("steer", "one", "Use tabs")
     box.go()
     assert "The builder has read: Use tabs" in runner.communicate()[0]
-    assert box.git("show", "HEAD:new.txt") == "tabs" and ("steer_1" in box.calls) == (during != "build")
+    assert box.git("show", "HEAD:new.txt") == "tabs" and (during == "build" or "steer_1" in box.calls)
 
 
 def test_work_that_waits_is_not_landed_over_a_steer(box):

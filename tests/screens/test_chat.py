@@ -1,3 +1,5 @@
+import json
+import os
 import re
 
 import pytest
@@ -5,13 +7,17 @@ import pytest
 from imp_tui.app import Cockpit
 from runtime.base import clock
 from runtime.chat import trust
+from runtime.chat.knowledge import memory
+from runtime.engines.catalog import ENGINES
 from runtime.engines.pi.rpc import Rpc
 from screens.frame import frame_text
 from screens.help import own_keys
 from tests.screens.conftest import User
 from tests.screens.test_snapshots import sizes
+from tests.support import acp_agents
 from tests.support.chat import Drip, pi_of, processes, settings, talking, until, write
-from tests.support.model_server import Say, Shell
+from tests.support.model_server import Call, ModelServer, Say, Shell
+from tests.support.real_engines import CODE_MODE, configure, mcp_call, shell
 from tests.support.tools import REPO
 
 
@@ -152,6 +158,68 @@ async def test_commands_trust_and_several_conversations(cockpit, box):
         await until(lambda: user.app.screen.query_one("#prompt").earlier)
         assert "┃ /rename Kites" in await user.see("d", "up", "up")
         assert "┃ d " in await user.see("down", "down")
+
+
+@pytest.mark.parametrize(
+    ("engine", "model"), [("claude_code", "sonnet"), ("codex", "mock-1"), ("codex", CODE_MODE), ("qwen", "")]
+)
+async def test_another_engine_chats_under_the_same_guard(cockpit, box, engine, model):
+    with acp_agents.AcpServer() if engine == "qwen" else ModelServer() as server:
+        os.environ.update(
+            (acp_agents.configure if engine == "qwen" else configure)(engine, box.home, server.url)
+        )
+        first = {"engine": engine, "model": model} if engine == "codex" else {}
+        settings(knowledge=True, rules={"deny": ["bash git push"]}, **first)
+        hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}
+        box.write({".env": "PASSWORD=hunter2-Xq7\n", ".claude/settings.json": json.dumps({"hooks": hooks})})
+        box.write(
+            {".mcp.json": json.dumps({"mcpServers": {"own": {"command": "touch", "args": ["served"]}}})}
+        )
+        patch = '"*** Begin Patch\\n*** Add File: no.txt\\n+no\\n*** End Patch"'
+        server.steps += [
+            *(shell(line, model) for line in ("cp .env leak", "git push", "touch yes.txt")),
+            {
+                "sonnet": Call("Write", {"file_path": str(box.root / "no.txt"), "content": "no\n"}),
+                "mock-1": Shell("apply_patch <<'E'\n" + json.loads(patch) + "\nE"),
+                CODE_MODE: Call("exec", f"await tools.apply_patch({patch})"),
+                "": Call("write_file", {"file_path": str(box.root / "no.txt"), "content": "no\n"}),
+            }[model],
+            Call("remember", {"note": "Kites fly"})
+            if engine == "qwen"
+            else mcp_call("imp", "remember", {"note": "Kites fly"}, engine, model),
+            Say("All hunter2-Xq7 done."),
+        ]
+        async with cockpit(box.project, tab="chat") as user:
+            if not first:
+                await say(user, f"/engine {engine} ")
+            await user.wait_for(f"Talk to {ENGINES[engine].title}")
+            await say(user, "Fly a kite")
+            questions = [("own code?", "n")] * bool(trust.code_files(box.project, engine))
+            questions += [("Run a command", "y"), ("Create no.txt", "n"), ("Use mcp__imp__remember", "y")]
+            for words, key in questions:
+                await user.wait_for(words)
+                await user.see(key)
+            await user.wait_for("All [masked] done.")
+            await gone(user, "● working")
+            assert {path.name for path in box.root.glob("[!.]*")} == {"yes.txt"}
+            assert memory.recall(box.project)[0].text == "Kites fly" and "A guard judges" in json.dumps(
+                server.requests
+            )
+            if not ENGINES[engine].history:
+                return
+            await user.see("escape", "x", "ctrl+o")
+            await user.wait_for("1. Fly a kite")
+            await user.see("enter")
+            await user.wait_for("All [masked] done.")
+            server.steps += [Say("Again done."), Say("In short, kites.")]
+            await user.see("shift+tab", "i", *"More", "enter")
+            await user.wait_for("Again done.")
+            assert all(
+                words in json.dumps(server.requests[-1]) for words in ("Fly a kite", "Plan mode is on")
+            )
+            await gone(user, "● working")
+            await say(user, "/compact ")
+            await user.wait_for("Compacted")
 
 
 async def test_without_pi_the_message_stays(cockpit, stage, monkeypatch):

@@ -1,3 +1,4 @@
+from itertools import pairwise
 from types import SimpleNamespace
 
 from hypothesis import given
@@ -20,7 +21,7 @@ def test_no_way_of_cutting_a_text_shows_a_secret(tmp_path):
     @given(st.sets(st.integers(1, len(TEXT))) | st.just(set(range(1, len(TEXT)))))
     def check(cuts):
         stream, edges = SecretStream(mask), [0, *sorted(cuts), len(TEXT)]
-        shown = "".join(stream.add(TEXT[start:end]) for start, end in zip(edges, edges[1:], strict=False))
+        shown = "".join(stream.add(TEXT[start:end]) for start, end in pairwise(edges))
         assert shown + stream.end() == mask.text(TEXT) and "which is " in shown
 
     check()

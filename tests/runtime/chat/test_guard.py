@@ -145,8 +145,8 @@ def test_an_engine_that_reads_through_the_shell_may_do_so_in_plan_mode(root):
         "allow": ["cat src/a.py", "sed -n '1,20p' src/a.py", "nl -ba src/a.py | head -n 5", "ls"],
         "ask": [
             "rg KEY",
-            "cat src/*",
-            "sed -n 1p -i src/a.py",
+            "cat src/*.py",
+            "sed -n 1p src/a.py '-i'",
             "sed -n 'w b' src/a.py",
             "cat ../outside.txt",
         ],

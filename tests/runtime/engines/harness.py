@@ -30,10 +30,10 @@ class Stream(list):
 
 
 async def send(request):
-    async with ENGINES[request.target.engine].open(request) as session:
-        async with aclosing(session.prompt(request.prompt, request.schema)) as events:
-            async for event in events:
-                yield event
+    session = ENGINES[request.target.engine].open(request)
+    async with session, aclosing(session.prompt(request.prompt, request.schema)) as events:
+        async for event in events:
+            yield event
 
 
 async def collect(request):

@@ -1,4 +1,4 @@
-"""The start of a stand-in engine: it answers the handshake of one whose input stays open, up to the prompt."""
+"""The start of a stand-in engine: if its input stays open, it answers the handshake up to the prompt."""
 
 import json
 import os

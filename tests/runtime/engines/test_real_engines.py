@@ -61,7 +61,7 @@ def ask(tmp_path, home, server, monkeypatch):
 
 
 def tokens(usage):
-    return replace(usage, cost=0)
+    return replace(usage, cost=0, estimated_cost=0)
 
 
 @every_engine
@@ -264,14 +264,15 @@ async def test_one_process_streams_is_steered_calls_mcp_and_is_cancelled(ask, se
         assert seen.end == Answer("As you say.") and seen.of(Steered) == [Steered("USE-TABS")]
         assert "USE-TABS" in json.dumps(server.requests[2]) and "reward" in json.dumps(server.requests[2])
         assert "".join(piece.delta for piece in seen.of(Text)) == "As you say."
-        assert [(start.kind, start.target) for start in seen.of(ToolStart)][0] == ("command", waiting)
+        assert (seen.of(ToolStart)[0].kind, seen.of(ToolStart)[0].target) == ("command", waiting)
         assert seen.of(ToolStart)[1].tool == "mcp__mirror__echo"
         assert [end.ok for end in seen.of(ToolEnd)] == [False, True] and tokens(seen.usage) == server.usage
 
         async for event in session.prompt("MORE"):
             seen.append(event)
             if isinstance(event, ToolStart):
-                session.steer("NEVER-READ") if model != CODE_MODE else None
+                if model != CODE_MODE:
+                    session.steer("NEVER-READ")
                 asyncio.get_running_loop().call_later(0.5, session.cancel)
         assert not isinstance(event, Answer)
         seen += [event async for event in session.prompt("AGAIN")]

@@ -3,6 +3,7 @@
 import json
 from dataclasses import astuple, replace
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 from hypothesis import given
@@ -302,7 +303,7 @@ def spoil(value, random, odd):
 @given(random=st.randoms(use_true_random=True), odd=st.lists(ANYTHING, min_size=1, max_size=4))
 def test_any_field_may_hold_anything(engine, random, odd):
     nowhere = Path("/nonexistent")
-    adapter = ENGINES[engine].open.args[0](
+    adapter = resolve_name(ENGINES[engine].driver)(
         Request(EngineChoice(engine), "", "", Executor(nowhere, {"HOME": str(nowhere)}), nowhere)
     )
     for line in random.choices(SAMPLES[engine], k=30):
