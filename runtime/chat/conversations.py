@@ -53,6 +53,9 @@ class Conversations:
 
     async def resume(self, session_id: str) -> Conversation:
         """A saved session, by its id. One that is open already is not opened twice."""
+        await asyncio.gather(
+            *map(asyncio.shield, self._closing)
+        )  # an engine may hold a session until its end
         saved = {session.id: session for session in await self.saved()}
         for chat in self.open.values():
             if chat.status.session == session_id:

@@ -14,6 +14,7 @@ from runtime.chat.conversations import Conversations
 from runtime.chat.launch import CHATTING, engine_named, program
 from runtime.chat.link import no_model
 from runtime.config.settings import Tier
+from runtime.engines.catalog import DEFAULT, ENGINES
 from widgets.chat.asking import Permit
 from widgets.chat.prompt import Prompt
 from widgets.dialogs import Ask, Choose, Confirm, Dialog
@@ -56,6 +57,7 @@ class ChatController:
     ) -> None:
         self._app, self._chats, self._prompt, self._redraw = app, chats, prompt, redraw
         self._current = ""
+        self._last_engine = ""  # of a conversation that was closed; the next goes on with it
         self._drafts: dict[str, str] = {}
         self._distrusted: set[str] = set()  # engines
 
@@ -67,12 +69,12 @@ class ChatController:
     def chat(self) -> Conversation:
         """The current one, begun if there is none."""
         if self.current is None:
-            self._current = self._chats.new().id
+            self._current = self._chats.new(engine=self._last_engine).id
         return self._chats.open[self._current]
 
     @property
     def name(self) -> str:
-        return self.current.engine.title if self.current else "the agent"
+        return (self.current.engine if self.current else ENGINES[self._last_engine or DEFAULT]).title
 
     def show(self, chat_id: str) -> None:
         """Each conversation keeps its own draft."""
@@ -117,7 +119,9 @@ class ChatController:
 
     async def _new(self, _: str) -> None:
         if self.current is None or self.current.entries:
-            self.show(self._chats.new(engine=self.current.engine.name if self.current else "").id)
+            self.show(
+                self._chats.new(engine=self.current.engine.name if self.current else self._last_engine).id
+            )
 
     async def _engine(self, name: str) -> None:
         last = self.current
@@ -159,7 +163,7 @@ class ChatController:
         chat = self.current
         warning = Confirm("Close", f"{self.name} is still working here. Stop it, and close the conversation?")
         if chat and (not chat.is_busy or await self._ask(warning)):
-            self._current = ""
+            self._current, self._last_engine = "", chat.engine.name
             self.show(next((other for other in reversed(self._chats.open) if other != chat.id), ""))
             await self._chats.close(chat)
 

@@ -41,11 +41,11 @@ def results(box):
 def test_an_agent_has_the_projects_tools_and_memory_and_hears_a_steer(
     box, server, engine, model, monkeypatch
 ):
-    skill = "---\nname: kites\ndescription: Tying a kite's tail\n---\nUse a bowline."
+    skill = "---\nname: kite-tying\ndescription: Tying a kite's tail\n---\nUse a bowline."
     box.write(
         {**PROJECT_SERVERS, ".env": "PASSWORD=hunter2-Xq7\n", "ai-docs/PRD.md": "The pelican costs nine."}
     )
-    box.write({f".{folder}/skills/kites/SKILL.md": skill for folder in ("agents", "claude")})
+    box.write({f".{folder}/skills/kite-tying/SKILL.md": skill for folder in ("agents", "claude")})
     monkeypatch.delenv("XDG_STATE_HOME", raising=False)
     monkeypatch.setenv("HOME", str(box.home))
     memory.remember(Project(box.root), "Otters hold hands")
@@ -74,7 +74,7 @@ def test_an_agent_has_the_projects_tools_and_memory_and_hears_a_steer(
     assert runner.wait() == 0, runner.communicate()
 
     heard = json.dumps(server.requests[-1])
-    for words in ("reward", "Otters hold hands", "costs nine", "Tying a kite", "Use tabs"):
+    for words in ("reward", "Otters hold hands", "costs nine", "kite-tying", "Use tabs"):
         assert words in heard
     assert memory.recall(Project(box.root))[0].text == "Kites fly" and box.landed() == {"new.txt"}
     assert len(box.events("agent_start")) == 1

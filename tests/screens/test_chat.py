@@ -14,7 +14,6 @@ from screens.frame import frame_text
 from screens.help import own_keys
 from tests.screens.conftest import User
 from tests.screens.test_snapshots import sizes
-from tests.support import acp_agents
 from tests.support.chat import Drip, pi_of, processes, settings, talking, until, write
 from tests.support.model_server import Call, ModelServer, Say, Shell
 from tests.support.real_engines import CODE_MODE, configure, mcp_call, shell
@@ -161,13 +160,11 @@ async def test_commands_trust_and_several_conversations(cockpit, box):
 
 
 @pytest.mark.parametrize(
-    ("engine", "model"), [("claude_code", "sonnet"), ("codex", "mock-1"), ("codex", CODE_MODE), ("qwen", "")]
+    ("engine", "model"), [("claude_code", "sonnet"), ("codex", "mock-1"), ("codex", CODE_MODE)]
 )
 async def test_another_engine_chats_under_the_same_guard(cockpit, box, engine, model):
-    with acp_agents.AcpServer() if engine == "qwen" else ModelServer() as server:
-        os.environ.update(
-            (acp_agents.configure if engine == "qwen" else configure)(engine, box.home, server.url)
-        )
+    with ModelServer() as server:
+        os.environ.update(configure(engine, box.home, server.url))
         first = {"engine": engine, "model": model} if engine == "codex" else {}
         settings(knowledge=True, rules={"deny": ["bash git push"]}, **first)
         hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}
@@ -182,11 +179,8 @@ async def test_another_engine_chats_under_the_same_guard(cockpit, box, engine, m
                 "sonnet": Call("Write", {"file_path": str(box.root / "no.txt"), "content": "no\n"}),
                 "mock-1": Shell("apply_patch <<'E'\n" + json.loads(patch) + "\nE"),
                 CODE_MODE: Call("exec", f"await tools.apply_patch({patch})"),
-                "": Call("write_file", {"file_path": str(box.root / "no.txt"), "content": "no\n"}),
             }[model],
-            Call("remember", {"note": "Kites fly"})
-            if engine == "qwen"
-            else mcp_call("imp", "remember", {"note": "Kites fly"}, engine, model),
+            mcp_call("imp", "remember", {"note": "Kites fly"}, engine, model),
             Say("All hunter2-Xq7 done."),
         ]
         async with cockpit(box.project, tab="chat") as user:
@@ -205,8 +199,7 @@ async def test_another_engine_chats_under_the_same_guard(cockpit, box, engine, m
             assert memory.recall(box.project)[0].text == "Kites fly" and "A guard judges" in json.dumps(
                 server.requests
             )
-            if not ENGINES[engine].history:
-                return
+
             await user.see("escape", "x", "ctrl+o")
             await user.wait_for("1. Fly a kite")
             await user.see("enter")

@@ -7,9 +7,11 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.support import acp_agents
 from tests.support.chat import Drip, processes, talking, write
-from tests.support.model_server import Say, Shell
+from tests.support.model_server import ModelServer, Say, Shell
 from tests.support.project import wait_for
+from tests.support.real_engines import configure
 from tests.support.tools import need
 
 
@@ -126,6 +128,24 @@ def test_curl_chats_approves_denies_steers_and_aborts(box):
                 ("done", False),
             ]
         assert "imp_pi_processes 1\n" in curl.text("/metrics")[1]
+
+
+@pytest.mark.parametrize("engine", ["codex", "qwen"])
+def test_another_engine_chats_over_http(box, engine):
+    with acp_agents.AcpServer() if engine == "qwen" else ModelServer() as model:
+        box.env |= (acp_agents.configure if engine == "qwen" else configure)(engine, box.home, model.url)
+        model.steps += [Shell("touch yes.txt"), Say("Made."), Shell("touch no.txt"), Say("Not made.")]
+        with serving(box) as curl:
+            assert "talks to" in curl("/conversations", {"engine": "cursor"}, status=400)["error"]
+            opened = curl("/conversations", {"engine": engine}, status=201)
+            for is_approved in (True, False):
+                with curl.stream("/chat", {"message": "Make it", "conversation": opened["id"]}) as stream:
+                    curl(f"/approvals/{first('approval', stream)['id']}", {"approve": is_approved})
+                    ended, *_, done = (event for event in stream if event["type"] in ("tool_end", "done"))
+                assert ended["isError"] != is_approved and (done["ok"] or not is_approved)
+            assert ended["result"] == "The user denied this call." and opened["engine"] == engine
+            assert "Made." in [entry["text"] for entry in curl(f"/conversations/{opened['id']}")["entries"]]
+    assert [path.name for path in box.root.glob("*.txt")] == ["yes.txt"]
 
 
 def test_the_door_knowledge_memory_and_runs(box):

@@ -26,7 +26,7 @@ class Server(LiveAdapter):
         self.file: home.SessionFile | None = None
         self.sent: dict[str, str] = {}  # the steers, by their messages' ids
         self.calls: dict[str, ToolStart] = {}  # that have not ended
-        self._level = ""
+        self._level = self._name = ""
         self._ladders: dict[str, tuple[str, ...]] = {}
 
     async def launch(self, program: str) -> Launch:
@@ -48,6 +48,7 @@ class Server(LiveAdapter):
             await self._list_models()
         opened = await self._open_thread(await self._settings())
         self.thread, self.model = opened["thread"]["id"].text, opened["model"].text
+        self._name = opened["thread"]["name"].text
         self.file = home.SessionFile(opened["thread"]["path"].text)
         # codex sends a level unchecked, and not every model has those above xhigh.
         self._level = nearest(self._ladders.get(self.model, ()), self._level) or self._level
@@ -73,7 +74,7 @@ class Server(LiveAdapter):
         self.tell(self.envelope("stop", "turn/interrupt", {"threadId": self.thread, "turnId": self.turn}))
 
     async def status(self, known: Status) -> Status:
-        return known._replace(session=self.thread, model=self.model, thinking=self._level)
+        return known._replace(session=self.thread, model=self.model, thinking=self._level, name=known.name or self._name)
 
     async def levels(self) -> list[str]:
         return list(self._ladders.get(self.model, ()))
