@@ -52,9 +52,10 @@ def configure(engine, home, url):
         },
         "qwen": {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": "dummy", "OPENAI_MODEL": "mock-1"},
     }
-    if engine == "qwen":  # or a second agent takes notes after each turn, and uses up the script
+    if engine == "qwen":  # or its jobs after each turn use up the script
         (home / ".qwen").mkdir(exist_ok=True)
-        (home / ".qwen/settings.json").write_text('{"memory": {"enableManagedAutoMemory": false}}')
+        quiet = {"memory": {"enableManagedAutoMemory": False}, "ui": {"enableFollowupSuggestions": False}}
+        (home / ".qwen/settings.json").write_text(json.dumps(quiet))
     return offline(home, url) | own[engine]
 
 

@@ -45,7 +45,7 @@ class Rpc(LiveAdapter):
             context=stats["contextUsage"]["tokens"].count,
             window=stats["contextUsage"]["contextWindow"].count,
             tokens=stats["tokens"]["total"].count,
-            cost=round(stats["cost"].number, 6),
+            cost=round(stats["cost"].number + known.estimated_cost, 6),
         )
 
     async def levels(self) -> list[str]:
