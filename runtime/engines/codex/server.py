@@ -1,10 +1,12 @@
 """Starting `codex app-server`, opening its thread, and the requests that it and imp make of each other."""
 
 import shlex
+import tempfile
 import uuid
 from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from runtime.base.errors import ImpError
@@ -74,7 +76,9 @@ class Server(LiveAdapter):
         self.tell(self.envelope("stop", "turn/interrupt", {"threadId": self.thread, "turnId": self.turn}))
 
     async def status(self, known: Status) -> Status:
-        return known._replace(session=self.thread, model=self.model, thinking=self._level, name=known.name or self._name)
+        return known._replace(
+            session=self.thread, model=self.model, thinking=self._level, name=known.name or self._name
+        )
 
     async def levels(self) -> list[str]:
         return list(self._ladders.get(self.model, ()))
@@ -140,7 +144,9 @@ class Server(LiveAdapter):
         is_off = home.settings(request.env)["sandbox_mode"].text == "danger-full-access"  # by the user
         if not (is_open := bool(request.executor.sandbox or request.approve or is_off)):
             own = home.settings(request.env)["sandbox_workspace_write"]["writable_roots"]
-            caches = [str(rule.path) for rule in cache_rules(request.env) if rule.access == "write"]
+            temporary = {Path(name).resolve() for name in ("/tmp", tempfile.gettempdir())}  # codex decides
+            writable = {rule.path for rule in cache_rules(request.env) if rule.access == "write"}
+            caches = sorted(map(str, writable - temporary))
             config["sandbox_workspace_write.network_access"] = True
             config["sandbox_workspace_write.writable_roots"] = [*(root.text for root in own), *caches]
         return {

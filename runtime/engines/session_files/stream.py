@@ -26,6 +26,7 @@ def read(row: Json) -> list[Record]:
     match row["type"].text:
         case "" if row["params"]:
             record = Record(_codex(row["method"].text, row["params"]))
+            record.is_echo = row["params"]["item"]["type"].text == "userMessage"
         case "message_end":
             record = pi.message(row["message"])
             record.entries = [entry for entry in record.entries if entry.kind != "tool"]
@@ -69,6 +70,8 @@ def _codex(method: str, params: Json) -> list[Entry]:
     item = params["item"]
     if method == "error":
         return said("notice" if params["willRetry"] else "error", params["error"]["message"].text)
+    if item["type"].text == "userMessage":
+        return said("user", prose(item["content"])) * (method == "item/completed")
     if call := items.tool_call(item):
         entry, end = (
             called(call.id, call.tool, Json(call.args))._replace(target=call.target),

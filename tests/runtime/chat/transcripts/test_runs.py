@@ -46,11 +46,13 @@ def test_a_real_run_has_a_lane_for_each_agent_whatever_its_engine(tmp_path, home
     assert list(lanes) == ["planner", "builder", "reviewer", "documenter"]
     for agent in ("planner", "builder", "reviewer"):
         prompt, call, answer = [
-            line for line in told(lanes[agent]) if not line.startswith(("notice", "output"))
+            line
+            for line in told(lanes[agent])
+            if not line.startswith(("notice", "output", "StructuredOutput"))
         ]
         assert prompt.startswith("user:") and "Add a file" in prompt
         assert "echo new" in call and call.endswith("→ new")
-        assert answer == f"assistant: {DONE}"
+        assert json.loads(answer.removeprefix("assistant: "))["status"] == "success"
     assert sorted(told(lanes["documenter"])[1:]) == [
         "output: careful",
         'output: {"type": "note", "status": "success"}',
