@@ -42,7 +42,7 @@ WORKS = "echo new > new.txt; " + result()
 def claude(box, *answers, fallback=True, model=None, **settings):
     """The builder is a claude that gives these answers in turn, and then the last one again."""
     cases = "\n".join(f"{'*' if n == len(answers) else n}) {answer};;" for n, answer in enumerate(answers, 1))
-    count = 'echo "$*" >> "$OUT/claude"; N=$(wc -l < "$OUT/claude"); cat > "$OUT/claude.$N.prompt"'
+    count = 'echo "$*" >> "$OUT/claude"; N=$(wc -l < "$OUT/claude"); head -n 1 > "$OUT/claude.$N.prompt"'
     box.write({"../out/bin/claude": f"#!/bin/sh\n{count}\ncase $N in\n{cases}\nesac\n"})
     (box.out / "bin/claude").chmod(0o755)
     box.env["PATH"] = f"{box.out / 'bin'}{os.pathsep}{box.env['PATH']}"
