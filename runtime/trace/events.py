@@ -35,6 +35,7 @@ class RunEnd(_Event):
     replayed: int = 0
     total_tokens: int = Field(default=0, serialization_alias="tokens")
     cost: float = 0
+    estimated_cost: float = 0
 
 
 class PhaseStart(_Event):
@@ -102,11 +103,27 @@ class Prompt(_Event):
     offset: int
 
 
+class Piece(_Event):
+    """More of an agent's prose or thinking, or of what its running command has printed."""
+
+    type: Literal["text", "thinking", "tool_output"]
+    text: str
+    is_new: bool  # it begins a message, or the output
+    call: str  # of the command
+
+
+class FileEdit(BaseModel):
+    path: str
+    diff: str
+
+
 class ToolStart(_Event):
     type: Literal["tool_start"] = "tool_start"
     agent: str
     tool: str
     call: str
+    kind: str = "other"
+    edits: list[FileEdit] = []
 
 
 class ToolCall(_Event):
@@ -122,6 +139,7 @@ class ToolCall(_Event):
 class UsageUpdate(_Event):
     type: Literal["usage"] = "usage"
     cost: float
+    estimated_cost: float = 0
     context_tokens: int
     context_window: int
     session_id: str | None
@@ -134,6 +152,7 @@ class Spend(_Event, EngineName):
     cache_read: int
     cache_write: int
     cost: float
+    estimated_cost: float = 0
     failed: bool
 
 
@@ -242,7 +261,7 @@ class Discarded(_Event):
 
 Event = (
     (RunStart | RunEnd | PhaseStart | PhaseEnd | Crash | Request | Note)
-    | (AgentStart | AgentExit | Prompt | ToolStart | ToolCall | UsageUpdate | Spend | Report)
+    | (AgentStart | AgentExit | Prompt | Piece | ToolStart | ToolCall | UsageUpdate | Spend | Report)
     | (EngineError | EngineRelay | EngineFallback | EngineContinuation)
     | (CheckStart | CheckEnd | GateVerdict)
     | (WaitStart | WaitEnd | Awaiting | Received | Landed | Parked | Discarded)
