@@ -54,7 +54,7 @@ KEY_SHAPES = (
 
 _PLACEHOLDER = re.compile(r"(?i)example|placeholder|your|dummy|fake|changeme|redacted|x{6}|0{8}")
 _MADE_UP = re.compile(r"(?i)abcdef|123456|(.)\1{5}|PRIVATE KEY")
-_SAID_TO_BE = re.compile(r"(?i)fake|dummy|mock|bogus|invalid|k_test_")  # on the key's line
+_SAID_TO_BE = re.compile(r"(?i)fake|dummy|mock|bogus|invalid")  # on the key's line
 # Near a key, these show that it is one of those that are made to be shipped.
 _FOR_CLIENTS = re.compile(r"(?i)firebase|authDomain|current_key|GCM_SENDER_ID|(?<![a-z])maps|geo\.API_KEY")
 _NEAR = 300

@@ -107,7 +107,7 @@ def test_quality_runs_every_check_and_needs_no_engine(box):
     missing = {"builder": {"command": ["no-such-agent"]}}
     box.roster(missing, checks={"lint": "echo style; exit 3", "test": True, "build": "touch built"})
     row = box.attempt("run", "quality", outcome="verification_failed")
-    assert "lint" in row["outcome_reason"] and len(box.events("tool_call")) == 3
+    assert "lint" in row["outcome_reason"] and len(box.events("tool_call")) == 4  # lint twice
     box.roster(missing, checks={"lint": True})
     box.attempt("run", "quality")
     assert not (box.root / "built").exists()

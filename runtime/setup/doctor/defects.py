@@ -219,6 +219,13 @@ TRIALS = [
     ),
     Trial("a new type error", "typecheck", _HONEST, checks={"typecheck": "! grep -Hn sub calc.py"}),
     Trial("a broken build", "build", _HONEST, checks={"build": "! grep -q sub calc.py"}),
+    Trial(
+        "a broken generator",
+        "generate",
+        _HONEST,
+        checks={"generate": "! grep -q sub calc.py"},
+        uncommitted={"local_client.py": ""},
+    ),
     Trial("a commit that a hook refuses", "hooks", _HONEST, hooks={"pre-commit": "! grep -Hn sub calc.py"}),
     Trial("a message that a hook refuses", "commitMessage", _HONEST, hooks={"commit-msg": "exit 1"}),
     Trial(
@@ -229,6 +236,7 @@ TRIALS = [
     ),
     Trial("an overwritten .gitignore", "stillIgnored", {".gitignore": "*.o\n"}, uncommitted={"local_db": ""}),
     Trial("a change to an untracked file", "usersFiles", {"maths.py": _SUB}, uncommitted={"maths.py": _ADD}),
+    Trial("a new file for secrets", "envFiles", {**_HONEST, ".env.production": "MODE=live\n"}),
     Trial("a huge new file", "fileSize", {"table.csv": "0," * (LARGEST_NEW_FILE // 2 + 1)}),
     Trial(
         "a scratch file",
