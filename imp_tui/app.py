@@ -95,6 +95,11 @@ class Cockpit(Shell):
         self.watch(roster_state, "unready", lambda found: setattr(self.store, "unready", found))
         with suppress(ImpError):  # the Agents tab tells of a broken roster
             await roster_state.read(None)
+        for name in (
+            "runtime.actions.review.reading",
+            "screens.review.screen",
+        ):  # so that a review opens at once
+            await asyncio.to_thread(import_module, name)
 
     def one_frame(self, size: tuple[int, int]) -> str:
         """Run without a terminal until the screen has settled, and return its text."""

@@ -29,7 +29,7 @@ class RunKeys(Tab):
         _key("r", "resume", "go on, with an answer or what is missing"),
         _key("D", "discard", "drop the run's work"),
         _key("u", "rewind", "undo its commit in the working tree"),
-        _key("d", "diff", "what it changed"),
+        _key("d", "diff", "review what it changed"),
         Binding("n", "new_run", "New run", id="run.new"),
         Binding("t", "suite", "Tests", id="run.suite", tooltip="run the suite in your checkout"),
         _key("v", "transcripts", "all that its agents said and did"),
@@ -97,7 +97,9 @@ class RunKeys(Tab):
         await getattr(self, f"_{verb}")(run)
 
     async def _diff(self, run: RunRow) -> None:
-        self.post_message(self.Go("runs", f"diff:{run['fda_id']}"))
+        from screens.review.screen import ReviewScreen
+
+        await self.app.push_screen(ReviewScreen(self.store, run["fda_id"]))
 
     async def _transcripts(self, run: RunRow) -> None:
         self.post_message(self.Go("pi", f"run:{run['fda_id']}"))

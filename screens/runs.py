@@ -6,7 +6,7 @@ from textual.containers import Vertical
 
 from runtime.base import text
 from runtime.trace.rows import RunRow
-from screens.run_keys import RunKeys, refusal
+from screens.run_keys import RunKeys
 from screens.sources.listing import Window
 from screens.sources.run_files import RunFiles
 from screens.store import Store
@@ -84,9 +84,7 @@ class Runs(RunKeys):
             self._search.open()
         else:
             self._search.clear()
-            self._state, self._sought = "", target.removeprefix("diff:")
-            if self._sought != target:
-                self.action_view("Diff")
+            self._state, self._sought = "", target
             self._open()
             self._draw_list()
         self._ask()
@@ -106,10 +104,6 @@ class Runs(RunKeys):
             return "" if is_open and self._detail.sought else "Only the diff and the prompts go by phase."
         if action == "filter":
             return "Esc goes back to the list." if self._detail.has_focus_within else ""
-        if action == "screen.comment":
-            return refusal("resume", self.current)
-        if action == "on_run('diff')" and is_open and self._detail.view == "Diff":
-            return "This is the diff."
         return super().why_not(action)
 
     async def action_on_run(self, verb: str) -> None:
@@ -157,30 +151,6 @@ class Runs(RunKeys):
 
         await self.app.push_screen(Choose(f"{self._detail.view} of", options), chosen)
 
-    async def action_comment(self) -> None:
-        from widgets.dialogs import Ask
-
-        run, shown = self.current, self._detail.sought
-        # Just after a move in the list, the diff is still that of the run before.
-        line = self._detail.diff.line if run and shown and shown.run_id == run["fda_id"] else None
-        if (reason := refusal("resume", run)) or not (run and line):
-            return self.tell(reason or "There is no line to comment on.")
-
-        def keep(words: str) -> None:
-            from runtime.actions.comments import comment
-
-            new = f"{line.place}{words.strip()}" if words.strip() else ""
-            comment(self.store.project, run["fda_id"], new, line.comment)
-
-        def kept(_: str | None) -> None:
-            self._files.forget()
-            self.store.hurry()
-
-        prompt = f"{line.place}\nThe agent gets it when you resume (r). An empty comment is dropped.".strip()
-        await self.app.push_screen(
-            Ask("Comment", prompt, line.comment.removeprefix(line.place), act=keep), kept
-        )
-
     def action_back(self) -> None:
         if self._detail.has_focus_within and self._detail.search.value:
             self._detail.search.clear()
@@ -223,10 +193,6 @@ class Runs(RunKeys):
     def on_screen_suspend(self) -> None:
         if not self.is_current:
             self.store.want_runs(None, None)
-
-    async def _diff(self, run: RunRow) -> None:
-        self.action_view("Diff")
-        self._open()
 
     def _arrange(self) -> None:
         # Not by CSS classes: changing one restyles every widget below it, which shows as a lag.

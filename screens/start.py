@@ -1,6 +1,7 @@
 """The form that starts a run. It closes with the run's id."""
 
 import asyncio
+from contextlib import suppress
 from importlib import import_module
 
 from textual.app import ComposeResult
@@ -8,6 +9,7 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Label
 
+from runtime.base.errors import ImpError
 from runtime.plan.read import read_plan
 from runtime.plan.values import Task
 from screens.store import Store
@@ -39,7 +41,7 @@ class RunForm(Dialog[str]):
         self.words = text_field(words, placeholder)
         self._model = line_field(placeholder="As it is. Or as in: opus high; planner=sonnet")
         self.switch = Label(id="switch")
-        self._is_switched = False
+        self._is_switched = self._has_chosen = False
 
     def launch(self, words: str, llm: list[str], switched: bool) -> str:
         """Called off the UI thread."""
@@ -58,7 +60,7 @@ class RunForm(Dialog[str]):
         self.words.insert("\n")
 
     def action_switch(self) -> None:
-        self._is_switched = not self._is_switched
+        self._is_switched, self._has_chosen = not self._is_switched, True
         self._show_switch()
 
     def action_submit(self) -> None:
@@ -109,21 +111,29 @@ class StartRun(RunForm):
         from runtime.workflows.launch.tasks import pick_task, prepare_task
 
         workflow = self._workflows.selected or DEFAULT_WORKFLOW
+        land = not switched if self._has_chosen else None
         if task := self._task_named(words):  # so that its proof is run, and landing marks it done
             attempt = prepare_task(
                 self._project,
                 pick_task(self._project, task.number),
                 workflow=workflow,
                 llm=llm,
-                land=not switched,
+                land=land,
             )
             return launch(attempt)
-        return launch(prepare_run(self._project, workflow, words, llm=llm, land=not switched))
+        return launch(prepare_run(self._project, workflow, words, llm=llm, land=land))
 
     async def _list_workflows(self) -> None:
         # This loads all that a run needs, which takes long enough to hold up the typing.
         catalog = await asyncio.to_thread(import_module, "runtime.workflows.catalog")
         workflows, problems = await asyncio.to_thread(catalog.workflows_of, self._project)
+        with suppress(ImpError):  # starting tells of a broken roster
+            settings = await asyncio.to_thread(
+                import_module("runtime.config.settings").project_settings, self._project
+            )
+            if settings.landing.mode == "review" and not self._has_chosen:
+                self._is_switched = True
+                self._show_switch()
         if problems:
             self.refuse(next(iter(problems.values())))
         self._workflows.show(list(workflows), lambda name: option(name, workflows[name].description, 15))

@@ -1,20 +1,24 @@
-"""A patch as lines, each with its place in its file, its syntax and the user's comment on it."""
+"""A patch as lines, each with its place in its file and its syntax."""
 
 import re
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from runtime.base import text
-from widgets.spans import Row, plain
+from widgets.spans import Row, Span, plain
+
+if TYPE_CHECKING:
+    from runtime.actions.review.values import Note
 
 LONGEST_LINE = 2000
-MOST_LEXED = 2000  # lines of one patch; more would hold up the cockpit's next reading
+MOST_LEXED = 2000  # lines at a time; more would hold up the cockpit
+CODE = frozenset("+- ")
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _BARE_END = re.compile(r"\n[-+ ].*(?<!\r)\n(?!\\)")
 _FACTS = ("new file", "deleted file", "new mode", "rename from", "Binary files")
 
-Kind = Literal["file", "note", "comment", "!", "+", "-", " "]
+Kind = Literal["file", "note", "gap", "remark", "!", "+", "-", " "]
 
 
 class DiffLine(NamedTuple):
@@ -22,18 +26,17 @@ class DiffLine(NamedTuple):
     text: str
     path: str = ""
     number: int = 0  # in the new file, or in the old one for a line that was removed
-    comment: str = ""  # on this line, as the verdict has it
+    other: int = 0  # where the other file has got to; for what is no code, the new one
     syntax: Row = ()  # the text, toned
+    mark: Span = (" ", "plain")  # for the gutter's first cell
+    is_dropped: bool = False
+    note: "Note | None" = None
+    hidden: range = range(0)  # the lines that a gap stands for
 
     @property
-    def place(self) -> str:
-        """How a comment on this line begins. It quotes the line, whose number may change."""
-        if self.kind == "comment":
-            return self.comment.removesuffix(self.text)
-        if not self.number:
-            return f"{self.path}: " if self.path else ""
-        removed = " (removed)" if self.kind == "-" else ""
-        return f"{self.path}:{self.number}{removed} `{self.text.strip()[:80]}`: "
+    def position(self) -> int:
+        """In the new file."""
+        return self.number if self.kind in ("+", " ") else self.other
 
 
 def parse(patch: str) -> list[DiffLine]:
@@ -51,21 +54,31 @@ def parse(patch: str) -> list[DiffLine]:
         if "\r" in body and not _BARE_END.search(body):  # a CR is worth showing only where line ends differ
             body = body.replace("\r\n", "\n")
         for raw in f"@@{body}".removesuffix("\n").split("\n") if body else ():
-            sign, code = raw[:1], raw[1:LONGEST_LINE].expandtabs(4)
-            code = code if code.isprintable() else _visible(code)
-            code += f" … {len(raw) - LONGEST_LINE} more characters" if len(raw) > LONGEST_LINE else ""
+            sign, code = raw[:1], _shown(raw)
             if sign == "-":
-                lines.append(DiffLine("-", code, path, old))
+                lines.append(DiffLine("-", code, path, old, new))
             elif sign == "!":
                 lines.append(DiffLine("!", code.strip(), path))
             elif sign in ("+", " "):
-                lines.append(DiffLine("+" if sign == "+" else " ", code, path, new))
+                lines.append(DiffLine("+" if sign == "+" else " ", code, path, new, old))
             else:
                 lines.append(DiffLine("note", text.printable(sign) + code, path))
                 if hunk := _HUNK.match(raw):
                     old, new = int(hunk[1]), int(hunk[2])
             old, new = old + (sign in ("-", " ")), new + (sign in ("+", " "))
     return lines[1:]
+
+
+def shown_lines(unchanged: Sequence[str]) -> list[str]:
+    """A whole file's lines, from how a patch would have them."""
+    is_crlf = all(line.endswith("\r") for line in unchanged[:-1])
+    return [_shown(line.removesuffix("\r") if is_crlf else line) for line in unchanged]
+
+
+def _shown(raw: str) -> str:
+    code = raw[1:LONGEST_LINE].expandtabs(4)
+    code = code if code.isprintable() else _visible(code)
+    return f"{code} … {len(raw) - LONGEST_LINE} more characters" if len(raw) > LONGEST_LINE else code
 
 
 def _visible(code: str) -> str:
@@ -78,7 +91,7 @@ def with_syntax(lines: Sequence[DiffLine]) -> list[DiffLine]:
     from widgets.code import toned  # slow to load
 
     shown, budget = list(lines), MOST_LEXED
-    of_patch = (index for index, line in enumerate(lines) if line.kind not in ("comment", "!"))
+    of_patch = (index for index, line in enumerate(lines) if line.kind not in ("remark", "!"))
     for is_code, places in groupby(of_patch, lambda index: bool(lines[index].number)):
         hunk = list(places)[:budget] if is_code else []
         budget -= len(hunk)
@@ -89,16 +102,3 @@ def with_syntax(lines: Sequence[DiffLine]) -> list[DiffLine]:
                 if plain(row) == lines[index].text:  # a lexer may drop or change characters
                     shown[index] = lines[index]._replace(syntax=row)
     return shown
-
-
-def with_comments(lines: list[DiffLine], comments: Sequence[str]) -> list[DiffLine]:
-    """Each comment under its line. Those with no line in this diff come first."""
-    left, shown = list(comments), []
-    for line in lines:
-        is_place = left and (line.number or line.kind == "file")
-        found = next((item for item in left if item.startswith(line.place)), "") if is_place else ""
-        shown.append(line._replace(comment=found) if found else line)
-        if found:
-            left.remove(found)
-            shown.append(DiffLine("comment", found.removeprefix(line.place), line.path, comment=found))
-    return [*(DiffLine("comment", item, comment=item) for item in left), *shown]

@@ -31,7 +31,7 @@ def phases(detail: Detail, now: str) -> list[Line]:
             (f"{took:>6} {spent:15}  ", "plain"),
         ]
         note = text.headline(phase["error"] or phase["description"] or "", 300)
-        lines.append(Line(note, "bad" if phase["error"] else "quiet", lead, wraps=False))
+        lines.append(Line(note, tone if phase["error"] else "quiet", lead, wraps=False))
     return lines
 
 

@@ -13,6 +13,8 @@ PHASE_MARKS: dict[str, Span] = {
     "success": ("✓", "good"),
     "fail": ("✗", "bad"),
     "aborted": ("■", "warn"),
+    "waiting": ("◔", "warn"),
+    "stopped": ("■", "quiet"),
 }
 _OUTCOME_MARKS: dict[str | None, Span] = {
     "blocked": ("?", "warn"),

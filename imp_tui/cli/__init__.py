@@ -30,7 +30,7 @@ SECTIONS = {
         "workflows": "workflows",
         "control": "stop steer approve signal verdict discard",
     },
-    "Look": {"reports": "runs phases tail cost models", "changes": "diff rewind"},
+    "Look": {"reports": "runs phases tail cost models", "changes": "diff review rewind"},
     "Plan": {
         "tasks": "map task",
         "goal": "goal",

@@ -9,11 +9,11 @@ from imp_tui.cli.output import json_option, print_event, print_json, print_table
 from runtime.base import clock, text
 from runtime.project import Project
 from runtime.trace import queries, times
-from runtime.trace.describe import Tone
+from runtime.trace.describe import Tone, ending_tone
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow, ending, workflow_name
 
-_TONES: dict[str, Tone] = {"running": "warn", "fail": "bad", "aborted": "bad"}
+_TONES: dict[str, Tone] = {"running": "warn", "fail": "bad", "aborted": "bad", "waiting": "warn"}
 
 
 def print_runs(rows: Sequence[RunRow]) -> None:
@@ -29,7 +29,10 @@ def print_runs(rows: Sequence[RunRow]) -> None:
         )
         for row in rows
     ]
-    tones = [_TONES.get(row["status"], "plain") for row in rows]
+    tones = [
+        ending_tone(row["outcome"]) if row["status"] == "fail" else _TONES.get(row["status"], "plain")
+        for row in rows
+    ]
     print_table("RUN STARTED WORKFLOW OUTCOME >TOKENS >COST REQUEST", cells, tones)
 
 

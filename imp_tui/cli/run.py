@@ -13,6 +13,7 @@ from runtime.project import Project
 from runtime.run.attempt import Attempt
 from runtime.run.spec import RunResult
 from runtime.trace import queries
+from runtime.trace.describe import MARKS, ending_tone
 from runtime.trace.reader import read
 from runtime.trace.rows import EventRow, RunRow
 from runtime.workflows.catalog import find_workflow, workflow_or_request
@@ -36,7 +37,9 @@ detach_option = click.option(
 @llm_option
 @click.option("--agent", metavar="NAME", help="Who answers in the `prompt` workflow (builder).")
 @click.option("--in-place", is_flag=True, help="Work in the checkout, not in a private copy.")
-@click.option("--no-land", is_flag=True, help="Leave the commit on a branch, for `imp land`.")
+@click.option(
+    "--land/--no-land", default=None, help="Commit, or wait on a branch for review (as `landing.mode` says)."
+)
 @click.option("--skip", multiple=True, metavar="STAGE", help="Leave a stage out. --dry-run lists them.")
 @click.option("--dry-run", is_flag=True, help="Check all that can be, show the stages, and run nothing.")
 @detach_option
@@ -48,7 +51,7 @@ def run(
     llm: tuple[str, ...],
     agent: str | None,
     in_place: bool,
-    no_land: bool,
+    land: bool | None,
     skip: tuple[str, ...],
     dry_run: bool,
     detached: bool,
@@ -71,7 +74,7 @@ def run(
         llm=llm,
         agent=agent,
         in_place=in_place,
-        land=not no_land,
+        land=land,
         skip=skip,
         dry_run=dry_run,
     )
@@ -139,7 +142,7 @@ def follow(attempt: Attempt, as_json: bool) -> RunResult:
             say(f"\n! Run {run_id}: {result.reason}", "warn", err=True)
             say(f"Next: imp diff {run_id}, imp land {run_id} or imp discard {run_id}", err=True)
         elif result.outcome != "goal_met":
-            _explain_failure(result, run_id)
+            _explain_ending(result, run_id)
         if as_json:
             print_json(row)
         elif result.outcome == "goal_met":
@@ -159,11 +162,12 @@ def _show_result(row: RunRow, result: RunResult, untold: str) -> None:
         say(" ".join(untold.split()))
 
 
-def _explain_failure(result: RunResult, run_id: str) -> None:
+def _explain_ending(result: RunResult, run_id: str) -> None:
     next_step = {
         "blocked": f'imp resume {run_id} --answer "…"',
         "not_landed": f"imp land {run_id} lands it; imp resume {run_id} calls the builder; "
         f"imp discard {run_id} drops the work",
     }.get(result.outcome, f"imp diff {run_id} shows the work; imp resume {run_id} goes on")
-    say(f"\n✗ Run {run_id}: {result.outcome.replace('_', ' ')}. {result.reason}", "bad", err=True)
+    tone = ending_tone(result.outcome)
+    say(f"\n{MARKS[tone]} Run {run_id}: {result.outcome.replace('_', ' ')}. {result.reason}", tone, err=True)
     say(f"Next: {next_step}", err=True)

@@ -45,7 +45,7 @@ class Start(Body):
     prompt: str = ""
     workflow: str = "build_test"
     llm: list[str] = []
-    land: bool = True
+    land: bool | None = None
 
 
 class Stop(Body):

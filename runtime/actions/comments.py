@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+from runtime.actions.control import steer
 from runtime.actions.launch import launch
+from runtime.actions.review.values import Place
 from runtime.base.errors import ImpError
 from runtime.base.files import remove, write_private
 from runtime.base.secrets import Masker
 from runtime.project import Project
-from runtime.trace import mailbox
+from runtime.trace import mailbox, queries
+from runtime.trace.reader import read
 from runtime.workflows.launch.resume import MOST_MISSING, give_verdict, prepare_resume, unfinished
 
 
@@ -35,6 +38,15 @@ def comment(project: Project, run_id: str, new: str, old: str = "") -> None:
     else:
         remove(mailbox.verdict_file(folder))
         mailbox.write_history(folder, mailbox.read_history(folder)[:-1])
+
+
+def comment_on(project: Project, run_id: str, place: Place, words: str, old: str = "") -> None:
+    """A run that is under way is steered with it. Any other keeps it for its resume, in place of `old`."""
+    new = place.comment(words.strip()) if words.strip() else ""
+    if read(project.db, queries.run(run_id))["status"] == "running":
+        steer(project, run_id, new)
+    else:
+        comment(project, run_id, new, old)
 
 
 def resume_with(project: Project, run_id: str, words: str, llm: Sequence[str], retry_unchanged: bool) -> str:

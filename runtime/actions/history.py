@@ -13,11 +13,13 @@ from runtime.git.repo import Repo
 from runtime.git.transaction import change_checkout
 from runtime.landing import apply as landing
 from runtime.project import Project
+from runtime.run.review import Marks
 from runtime.run.state import RunState
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
 from runtime.verify import secrets
+from runtime.workspace.unsaved import unsaved_tree
 
 _PRIVATE_KEY = re.compile(r"(?m)(-----BEGIN [A-Z ]*PRIVATE KEY-----.*)((?:\n[-+ ][A-Za-z0-9+/= \t\r]*$)*)")
 _KEY_LINE = re.compile(r"(?m)^([-+ ][ \t]*)\S[^\r\n]*")
@@ -46,27 +48,56 @@ class Diff:
 
 
 def run_diff(project: Project, run_id: str, phase: str | None = None) -> Diff:
-    """What the run changed, landed or not; or what one of its phases did (by name or `phase_id`)."""
+    """What the run changed, landed or not; or what one of its phases did (by name or `phase_id`).
+
+    It has an agent's edits so far, and lacks what the user has dropped.
+    """
     repo, row = Repo(project), read(project.db, queries.run(run_id))
-    state = RunState.load(project.sessions / row["fda_id"])
-    pair: tuple[str | None, str | None] = (
-        (state.work.start.tree, state.work.tree) if state and state.work.start else (None, None)
-    )
+    folder = project.sessions / row["fda_id"]
+    if not (trees := compared(repo, row, state := RunState.load(folder), phase)):
+        return Diff(row["fda_id"], [], "", [])
+    marks = Marks.load(folder)
+    is_due = not phase and row["status"] != "success" and marks.are_due(trees[1])
+    return _diff(repo, row, trees[0], marks.rest if is_due else trees[1], committed_tree(repo, state))
+
+
+def compared(repo: Repo, row: RunRow, state: RunState | None, phase: str | None) -> tuple[str, str] | None:
+    """The trees before and after. None for a run that has not got that far."""
+    pair: tuple[str | None, str | None] = None, None
     if phase:
-        phases = read(project.db, queries.phases(row))
+        phases = read(repo.project.db, queries.phases(row))
         found = next((item for item in reversed(phases) if phase in (item["name"], item["phase_id"])), None)
         if not found:
             names = ", ".join(dict.fromkeys(item["name"] for item in phases))
             raise ImpError(f"The run has no phase `{phase}`. It has {names}.")
-        pair = (found["tree_before"] or found["tree_after"], found["tree_after"] or found["tree_before"])
+        after = found["tree_after"] or (_so_far(repo, row, state) if state and found is phases[-1] else None)
+        pair = (found["tree_before"] or after, after or found["tree_before"])
+    elif state and state.work.start:
+        pair = state.work.start.tree, _so_far(repo, row, state) or state.work.tree
     if pair[0] and pair[1] and repo.trees.has(pair[0]) and repo.trees.has(pair[1]):
-        base = state.work.start.head if state and state.work.start else None
-        return _diff(repo, row, pair[0], pair[1], repo.trees.of(base))
+        return pair[0], pair[1]
     if not phase and (commits := _commits(repo, row)):
-        return _diff(repo, row, _parent_tree(repo, commits[0]), commits[-1])
+        return _parent_tree(repo, commits[0]), repo.trees.of(commits[-1])
     if state and pair == (None, None):
-        return Diff(row["fda_id"], [], "", [])
+        return None
     raise ImpError(f"This repository has no checkpoint or commit of the run {row['fda_id']} to show.")
+
+
+def committed_tree(repo: Repo, state: RunState | None) -> str | None:
+    """A secret that this holds is no news."""
+    return repo.trees.of(state.work.start.head) if state and state.work.start else None
+
+
+def _so_far(repo: Repo, row: RunRow, state: RunState) -> str | None:
+    """The files of an agent whose turn has not ended."""
+    if not state.team.writing:
+        return None
+    if not state.spec.in_place:
+        return unsaved_tree(repo, state.work.slot, row["fda_id"]) if state.work.slot else None
+    if row["status"] != "running":  # the checkout is the user's again
+        return None
+    with repo.checkout() as checkout:
+        return repo.capture(checkout)
 
 
 def rewind(project: Project, run_id: str, *, apply: bool) -> Diff:
@@ -130,14 +161,30 @@ def _diff(repo: Repo, row: RunRow, old: str, new: str, committed: str | None = N
         )
         for added, deleted, path in records
     ]
+    leaks = leaks_between(repo, old, new, committed)
+    problems = [Flaw(repo.in_project(leak.path), leak.line, leak.what) for leak in leaks]
+    patch = masked(repo.trees.patch(old, new), masker(repo))
+    return Diff(row["fda_id"], files, marked(patch, leaks), problems)
+
+
+def masker(repo: Repo) -> Masker:
     mask = Masker(repo.project.root)
     mask.add_files(secrets.files_of(repo))
-    leaks = secrets.find_leaks(repo.trees, old, new, "", secrets.UserSecrets.of(repo), committed)
-    problems = [Flaw(repo.in_project(leak.path), leak.line, leak.what) for leak in leaks]
-    return Diff(row["fda_id"], files, _marked(_masked(repo.trees.patch(old, new), mask), leaks), problems)
+    return mask
 
 
-def _marked(patch: str, leaks: list[secrets.Leak]) -> str:
+def leaks_between(repo: Repo, old: str, new: str, committed: str | None) -> list[secrets.Leak]:
+    return secrets.find_leaks(repo.trees, old, new, "", secrets.UserSecrets.of(repo), committed)
+
+
+def masked_lines(repo: Repo, mask: Masker, tree: str, path: str) -> list[str]:
+    """A whole file, each line as a patch has one that is unchanged."""
+    content = repo.trees.read(repo.trees.entry(tree, path)).decode(errors="replace")
+    lines = content.removesuffix("\n").split("\n") if content else []
+    return masked("".join(f"\n {line}" for line in lines), mask).split("\n")[1:]
+
+
+def marked(patch: str, leaks: list[secrets.Leak]) -> str:
     marks = {(leak.path, leak.line): f"! Problem: this holds {text.headline(leak.what)}" for leak in leaks}
     lines, paths, path, number = [], {leak.path for leak in leaks}, "", None
     for line in patch.split("\n") if leaks else [patch]:
@@ -156,7 +203,7 @@ def _marked(patch: str, leaks: list[secrets.Leak]) -> str:
     return "\n".join(lines)
 
 
-def _masked(patch: str, mask: Masker) -> str:
+def masked(patch: str, mask: Masker) -> str:
     """A private key is masked line by line. The masker would stop at a `-` sign, and join lines at a `+`."""
     pieces = _PRIVATE_KEY.split(patch)  # text, a key's first line, its other lines, text…
     return "".join(

@@ -135,6 +135,7 @@ def explain(project: Project) -> list[Setting]:
             commands.get(key, value),
             "detected" if key in commands else "default",
         )
+    add("landing", roster.landing, "mode", roster.landing.mode)
     for key, value in roster.stop:
         add("stop", roster.stop, key, value)
     for key, value in notify_settings(roster):

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterable
+from itertools import groupby
 from typing import NamedTuple
 
 from runtime.git.trees import Entry, Trees
@@ -14,6 +15,35 @@ class Edit(NamedTuple):
     start: int
     end: int
     lines: tuple[bytes, ...]  # replace the old lines start:end
+
+
+class Hunk(NamedTuple):
+    """Changed lines with no unchanged one between them, as slices of the old and of the new file."""
+
+    old_start: int
+    old_end: int
+    new_start: int
+    new_end: int
+
+    def touches(self, first: int, last: int, is_old: bool) -> bool:
+        """Lines count from 1. A hunk with no line on that side counts if it lies between the two."""
+        start, end = self[:2] if is_old else self[2:]
+        return first <= end and start < last
+
+
+def of_patch(patch: str) -> list[Hunk]:
+    """Those of one file's patch."""
+    found, old, new = [], 0, 0
+    lines = (line for line in patch[patch.find("\n@@") :].split("\n") if not line.startswith("\\"))
+    for is_change, group in groupby(lines, lambda line: line.startswith(("+", "-"))):
+        start = old, new
+        for line in group:
+            if line.startswith("@@") and (header := _HEADER.match(line.encode())):
+                old, new = _span(header[1], header[2])[0], _span(header[3], header[4])[0]
+            old, new = old + line.startswith(("-", " ")), new + line.startswith(("+", " "))
+        if is_change:
+            found.append(Hunk(start[0], old, start[1], new))
+    return found
 
 
 def edits(trees: Trees, old: Entry | None, new: Entry | None) -> set[Edit] | None:

@@ -2,7 +2,7 @@
 
 import io
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -118,9 +118,10 @@ class Trees:
         parents = ("-p", parent) if parent else ()
         return git("commit-tree", "--no-gpg-sign", *parents, tree, stdin=message.encode(errors="replace"))
 
-    def patch(self, old: str, new: str, *options: str) -> str:
+    def patch(self, old: str, new: str, *options: str, paths: Sequence[str] = ()) -> str:
         git = self.git.using("core.quotePath=false")
-        return git.raw("diff-tree", "-r", "-M", *(options or ["-p"]), old, new).decode(errors="replace")
+        patch = git.raw("diff-tree", "-r", "-M", *(options or ["-p"]), old, new, "--", *paths)
+        return patch.decode(errors="replace")
 
     def _fields(self, *args: str) -> list[str]:
         return self._ask(*args).split("\0")[:-1]

@@ -3,7 +3,7 @@
 from typing import Any, Literal, NamedTuple
 
 from runtime.base import clock, text
-from runtime.trace.rows import EventRow
+from runtime.trace.rows import PAUSES, EventRow
 
 Tone = Literal["phase", "plain", "quiet", "good", "warn", "bad"]
 
@@ -14,6 +14,11 @@ MARKS: dict[Tone, str] = {"phase": "▸", "plain": "·", "quiet": "·", "good": 
 class Description(NamedTuple):
     tone: Tone
     text: str
+
+
+def ending_tone(outcome: str | None) -> Tone:
+    """Of a run that was not accepted."""
+    return "plain" if outcome == "discarded" else "warn" if outcome in PAUSES else "bad"
 
 
 def describe(event: EventRow) -> Description | None:
@@ -32,7 +37,9 @@ def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tup
         case "run_start":
             return "plain", f"{'resumed' if get('resumed') else 'started'} {name.removeprefix('fda_')}"
         case "run_end":
-            return "good" if get("accepted") else "bad", f"{name.replace('_', ' ')}  {get('reason') or ''}"
+            return "good" if get("accepted") else ending_tone(
+                name
+            ), f"{name.replace('_', ' ')}  {get('reason') or ''}"
         case "phase_start":
             return "phase", f"{name} ({get('owner')}): {get('description')}"
         case "phase_end":

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 from runtime.base import clock
 from runtime.base.errors import ImpError
 from runtime.trace.rows import (
+    PAUSES,
     AgentRow,
     CostRow,
     EventRow,
@@ -136,7 +137,12 @@ def phases(of: RunRow) -> Query[list[PhaseRow]]:
             AND json_valid(payload_json) AND json_type(payload_json, '$.approved') = 'false'""",
         (of["fda_id"],),
     )
-    refused = {row["phase_id"] for row in refusals}
+    refused, pauses = {row["phase_id"] for row in refusals}, []
+    if any(row["status"] == "fail" for row in rows):
+        endings = yield from events_of_type([of["fda_id"]], "run_end")
+        pauses = [
+            (PAUSES[end["name"]], end["payload"].get("reason")) for end in endings if end["name"] in PAUSES
+        ]
     for row in rows:
         row.update({column: row.get(column) for column in ADDED["phases"]})
         row.update(seq=_number(row["seq"]), name=row["name"] or "", status=row["status"] or "fail")
@@ -145,6 +151,8 @@ def phases(of: RunRow) -> Query[list[PhaseRow]]:
             row["state"] = "aborted"
         elif row["status"] == "success" and row["phase_id"] in refused and not row["tree_after"]:
             row["state"] = "fail"
+        elif error := row["status"] == "fail" and str(row["error"] or ""):
+            row["state"] = next((state for state, why in pauses if str(why).startswith(error)), "fail")
     return cast(list[PhaseRow], rows)
 
 

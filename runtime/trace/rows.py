@@ -19,6 +19,9 @@ Outcome = Literal[
     "failed",
 ]
 
+# Endings that are no failure, and the state of the phase that each cuts short.
+PAUSES = {"not_landed": "waiting", "blocked": "waiting", "stopped_by_request": "stopped"}
+
 
 class RunRow(TypedDict):
     fda_id: str
@@ -48,7 +51,7 @@ class PhaseRow(TypedDict):
     owner: str
     description: str
     status: str  # as stored
-    state: str  # as it should be shown: running, success, fail or aborted
+    state: str  # as it should be shown: running, success, fail, aborted, waiting or stopped
     error: str | None
     started_at: str
     ended_at: str | None

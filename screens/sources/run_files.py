@@ -12,13 +12,12 @@ from runtime.trace.rows import PhaseRow
 from screens.part import Part
 from screens.sources.detail import read_log
 from screens.sources.pulse import Change
-from widgets.patch import DiffLine, parse, with_comments, with_syntax
+from widgets.patch import DiffLine, parse
 from widgets.spans import Line, paragraphs
 from widgets.values import Sought, Texts
 
 LONGEST_PROMPT = 200_000
 LARGEST_PATCH = 5_000_000
-QUICK_TO_LEX = 300  # lines; a longer diff shows plain first
 
 
 class RunFiles(Part):
@@ -33,18 +32,10 @@ class RunFiles(Part):
     def wanted(self) -> object:
         return self.sought
 
-    def forget(self) -> None:
-        self._read = None
-
     async def read(self, trace: tuple[Feed, Change] | None) -> None:
         if (sought := self.sought) != self._read:
             self._read = sought
-            texts = await asyncio.to_thread(_read, self.project, sought) if sought else None
-            if texts and texts.diff:
-                if len(texts.diff) > QUICK_TO_LEX and not (self.texts and self.texts.patch == texts.patch):
-                    self.texts = texts
-                texts = texts._replace(diff=await asyncio.to_thread(with_syntax, texts.diff))
-            self.texts = texts
+            self.texts = await asyncio.to_thread(_read, self.project, sought) if sought else None
 
 
 def _read(project: Project, sought: Sought) -> Texts:
@@ -57,17 +48,15 @@ def _read(project: Project, sought: Sought) -> Texts:
 
 
 def _diff(project: Project, sought: Sought) -> Texts:
-    from runtime.actions.comments import comments
     from runtime.actions.history import run_diff
 
     found = run_diff(project, sought.run_id, sought.phase["phase_id"] if sought.phase else None)
     if len(found.patch) > LARGEST_PATCH:
         raise ImpError(f"This diff is over 5 MB, the limit here. `imp diff {sought.run_id}` prints it.")
     added, deleted = (sum(getattr(file, key) or 0 for file in found.files) for key in ("added", "deleted"))
-    lines = with_comments(parse(found.patch), comments(project, sought.run_id))
     return Texts(
         sought,
-        diff=lines,
+        diff=parse(found.patch),
         patch=found.patch,
         note=f"{text.count(len(found.files), 'file')} +{added} -{deleted}",
     )

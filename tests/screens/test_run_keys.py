@@ -66,28 +66,17 @@ async def test_a_question_is_answered_and_a_run_is_stopped_at_once(cockpit, repo
     assert "Question: Up or down?\nAnswer: Down" in repo.prompt("build", 2)
 
 
-async def test_comments_on_the_diff_reach_the_agent_then_the_work_lands_and_is_rewound(cockpit, repo):
-    repo.agent(build="sed -i s/two/2/ a.txt; echo BUG > new.txt", fix="echo new > new.txt")
+async def test_a_phases_diff_is_shown_then_the_work_lands_and_is_rewound(cockpit, repo):
+    repo.agent(build="sed -i s/two/II/ a.txt; echo BUG > new.txt", fix="echo new > new.txt")
     repo.run("--no-land", outcome="not_landed")
-    repo.agent(**{"continue": "sed -i s/2/II/ a.txt"})
-    async with cockpit(repo.project, WIDE) as user:
-        screen = await user.see("d")
-        assert re.search(r"2 - two.*\n.* 2 \+ 2", screen) and "whole run: 2 files +2 -1" in screen
+    async with cockpit(repo.project, WIDE, tab="runs") as user:
+        await user.see("enter")
+        screen = await user.click("Diff")
+        assert re.search(r"2 - two.*\n.* 2 \+ II", screen) and "whole run: 2 files +2 -1" in screen
         screen = await user.see("p", *"fix", "enter")
         assert "- BUG" in screen and "a.txt" not in screen and "fix_1: 1 file +1 -1" in screen
-        await user.see("p", "enter")
-        assert "» Roman" in await submit(user, *"jjjj", "c", *"Roman")
-        assert "» No" in await submit(user, "right_curly_bracket", "c", *"No")
-        assert "» No" not in await submit(user, "j", "c", "ctrl+u")
-        assert repo.json("verdict", repo.id)["missing"] == ["a.txt:2 `2`: Roman"]
-
-        await user.see("r")
-        await user.wait_for("The agent gets your comments")
-        await submit(user)
-        assert "Roman" not in await user.wait_for("+ II")
-        assert (await ended(repo, repo.id))["outcome"] == "not_landed"
-        assert "a.txt:2 `2`: Roman" in repo.prompt("continue_1")
-        assert "a.txt:2 `2`: Roman" in await user.click("Prompts")
+        assert "0 of 2 seen" in await user.see("enter")
+        await user.see("escape")
 
         await user.see("L", "n")
         assert repo.commits == 1

@@ -201,17 +201,6 @@ async def test_an_open_run_stays_open_when_it_leaves_the_filter(cockpit, stage, 
         assert "Newer" in screen and "Older" not in screen
 
 
-async def test_a_comment_is_not_put_on_another_runs_line(cockpit, repo):
-    repo.run("--no-land", outcome="not_landed")
-    repo.run("--no-land", outcome="not_landed")
-    async with cockpit(repo.project, WIDE, tab="runs") as user:
-        await user.see("d")
-        await user.see("escape")
-        async with user.app.store._reading:  # the next run's detail is slow to come
-            await user.pilot.press("j", "enter", "c")
-            assert not user.app.screen.is_modal
-
-
 async def test_the_filter_for_asking_has_a_run_that_waits_for_an_approval(cockpit, stage):
     live = stage.run("a1", "Ship it").agent("build")
     stage.run("b2", "Killed", pid=2**22 + 1).emit("awaiting", "approval", note="Land it?")

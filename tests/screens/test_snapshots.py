@@ -11,7 +11,7 @@ SCENES = {
     "home": ("home", []),
     "runs": ("runs", []),
     "live_run": ("home", ["enter"]),
-    "diff": ("runs", ["G", "d"]),
+    "diff": ("runs", ["G", "enter", "]"]),
     "timeline": ("runs", ["G", "enter", *"]]"]),
     "checks": ("runs", ["G", "enter", *"]]]"]),
     "gates": ("runs", ["G", "enter", *"]]]]"]),

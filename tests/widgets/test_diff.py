@@ -6,7 +6,9 @@ from textual.app import App
 
 from screens.frame import frame_text
 from widgets.diff import DiffView
-from widgets.patch import MOST_LEXED, parse, with_comments, with_syntax
+from widgets.patch import MOST_LEXED, parse, with_syntax
+from widgets.review.drawing import Pen
+from widgets.review.pairing import arrange, changed_words
 from widgets.spans import plain, width_of
 
 LINES = st.lists(st.sampled_from(["a", "b", "", "-- x", "++ y", "@@ -1 +9 @@", "diff --git a/x b/x", "界"]))
@@ -50,13 +52,7 @@ def test_files_without_lines_are_named():
         "diff --git a/p.png b/p.png\nnew file mode 100644\n"
         "Binary files /dev/null and b/p.png differ\n"
     )
-    lines = with_comments(parse(patch), ["p.png: Too big", "Elsewhere"])
-    assert [line.text for line in lines if line.kind in ("file", "comment")] == [
-        "Elsewhere",
-        "new",
-        "p.png",
-        "Too big",
-    ]
+    assert [line.text for line in parse(patch) if line.kind == "file"] == ["new", "p.png"]
 
 
 async def test_long_lines_wrap_and_outside_text_stays_text(tmp_path):
@@ -104,26 +100,32 @@ async def test_wrapped_rows_hold_all_of_the_code(tmp_path_factory, code, suffix,
         await pilot.app.mount(view)
         await pilot.pause()
         view.present(with_syntax(parse(patch)), "subject", patch, "", "")
-        rows = [view.row(y) for y in range(len(view.keys)) if view.ground(y) == "added"]
-    assert "".join(plain(row[3:]) for row in rows) == code.replace("\n", "")
-    assert all(width_of(row) <= view.columns for row in rows)
+        rows = [view.row(y) for y in range(view.virtual_size.height)]
+    parts = [[words for words, tone in row if "/added" in tone] for row in rows]
+    assert "".join(words for row in parts for words in row[:-1]) == code.replace("\n", "")
+    assert all(width_of(row) <= view.columns for row in rows if any("/added" in tone for _, tone in row))
 
 
-async def test_a_new_comment_leaves_the_view_where_it_was(tmp_path):
-    lines = parse(git_diff(tmp_path, {"f": ""}, {"f": "".join(f"line {n}\n" for n in range(100))}))
-    view = DiffView("diff")
-    async with App().run_test(size=(80, 20)) as pilot:
-        await pilot.app.mount(view)
-        view.present(lines, "subject", "", "", "")
-        view.focus()
-        await pilot.press("pagedown", "pagedown", *"k" * 10)
-        before = frame_text(pilot.app).split("\n")
-        view.present(with_comments(lines, [f"{view.line.place}Why?"]), "subject", "", "", "")
-        await pilot.pause()
-        after = frame_text(pilot.app).split("\n")
-    comment = next(y for y, row in enumerate(after) if "» Why?" in row)
-    assert "▌" in after[comment - 1] and comment < 12
-    assert [row[:40] for row in after[:comment]] == [row[:40] for row in before[:comment]]
+@given(LINES, LINES)
+@settings(max_examples=30)
+def test_side_by_side_shows_each_line_once_and_each_side_in_order(tmp_path_factory, old, new):
+    lines = parse(git_diff(tmp_path_factory.mktemp("diff"), {"f": "\n".join(old)}, {"f": "\n".join(new)}))
+    order, twins = arrange(lines, is_split=True)
+    shown = [each for at in order for each in (twins.get(at), at) if each is not None]
+    assert sorted(shown) == list(range(len(lines)))
+    for side in ("+ ", "- "):
+        own = [at for at in shown if lines[at].kind in side]
+        assert own == sorted(own)
+
+
+def test_words_are_marked_against_the_line_most_like_it(tmp_path):
+    old, new = {"f": "total = sum(prices)\n"}, {"f": "# In cents.\ntotal = round(sum(net prices))\n"}
+    lines = parse(git_diff(tmp_path, old, new))
+    twins = arrange(lines, is_split=False)[1]
+    assert [lines[at].text[:5] for at in twins] == ["total", "total"]
+    (row,) = Pen(60, 3).rows(lines[-1], lines[twins[len(lines) - 1]])
+    assert [words for words, tone in row if tone.endswith("added-word")] == ["round(", "net ", ")"]
+    assert changed_words("one thing", "quite another matter") == ([], [])
 
 
 def test_no_change_is_invisible(tmp_path):

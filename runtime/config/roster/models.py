@@ -154,6 +154,10 @@ class Stop(Section):
         return max(cap, 1)
 
 
+class Landing(Section):
+    mode: Word[Literal["commit", "review"]] = "commit"
+
+
 class Sdlc(Section):
     plan: Word[Literal["auto", "always", "never"]] = "auto"
     document: Word[Literal["per_milestone", "per_task", "never"]] = "per_milestone"
@@ -198,6 +202,7 @@ class RosterFile(Section):
     agents: list[AgentEntry] = []
     checks: Checks = Checks()
     sandbox: Sandbox = Sandbox()
+    landing: Landing = Landing()
     stop: Stop = Stop()
     sdlc: Sdlc = Sdlc()
     qa: Qa = Qa()

@@ -14,6 +14,7 @@ from runtime.landing import parking
 from runtime.landing.target import Parked
 from runtime.project import Project
 from runtime.run.attempt import Attempt
+from runtime.run.review import Marks, apply_drops
 from runtime.run.state import RunState
 from runtime.trace import events, mailbox, queries
 from runtime.trace.reader import read
@@ -71,7 +72,8 @@ def prepare_resume(
     verdict = mailbox.read_verdict(folder)
     if row["outcome"] in _STUCK and not answer.strip():
         is_steered = len(mailbox.read_steering(folder)) > team.steered
-        if not (verdict or is_steered or retry_unchanged) and _is_unchanged(repo, state):
+        has_drops = Marks.load(folder).are_due(state.work.tree)
+        if not (verdict or is_steered or has_drops or retry_unchanged) and _is_unchanged(repo, state):
             raise NothingNew(_why_not(row))
         state.recoveries += 1
         if state.recoveries > MOST_RECOVERIES:
@@ -81,6 +83,7 @@ def prepare_resume(
     if answer.strip():
         question = f"Question: {row['outcome_reason']}\n" if row["outcome"] == "blocked" else ""
         team.answers.append(Masker(project.root).text(f"{question}Answer: {answer.strip()}"))
+    apply_drops(state, folder)
     if verdict:
         team.owed += [*verdict.missing, *filter(None, [verdict.note])]
         team.finished = {name: done for name, done in team.finished.items() if name not in verdict.redo}
@@ -128,8 +131,17 @@ def prepare_land(project: Project, run_id: str) -> Attempt:
             "with it."
         )
     check_can_run(project, state.spec, needs_agents=False, has_commit=bool(state.landing.commit))
-    if state.landing.parked:
-        _take_parked(repo, state, state.landing.parked)
+    marks = Marks.load(folder := project.sessions / state.spec.id)
+    has_drops = marks.drops and marks.are_of(state.work.tree)
+    if parked := state.landing.parked:
+        _take_parked(repo, state, parked)
+        if has_drops and not state.landing.commit and not marks.are_of(state.work.tree):
+            raise ImpError(
+                f"{parked.branch} holds other work than you dropped parts of. Take the drops back first: "
+                f"`imp review {state.spec.id}` lists them."
+            )
+    if not state.landing.commit:
+        apply_drops(state, folder)
     remove(mailbox.stop_file(project, state.spec.id))
     state.spec, state.team.writing = state.spec.model_copy(update={"in_place": False}), None
     state.attempts += 1

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from runtime.agents.relay import not_found
 from runtime.base import text
@@ -11,7 +12,7 @@ from runtime.base.errors import ImpError, UsageError
 from runtime.config.roster.found import ask_logins
 from runtime.config.roster.llm import apply_llm
 from runtime.config.roster.load import Roster, load_roster
-from runtime.config.settings import check_commands
+from runtime.config.settings import check_commands, project_settings
 from runtime.engines.catalog import locate
 from runtime.git.checkout_lock import checkout_holder
 from runtime.git.command import Git
@@ -43,7 +44,7 @@ def prepare_run(
     llm: Sequence[str] = (),
     agent: str | None = None,
     in_place: bool = False,
-    land: bool = True,
+    land: bool | None = None,
     skip: Sequence[str] = (),
     dry_run: bool = False,
 ) -> Attempt:
@@ -52,7 +53,7 @@ def prepare_run(
     skipped = check_skips(chosen, skip)
     if agent and not chosen.traits.takes_agent:
         raise UsageError("--agent belongs to the `prompt` workflow. The others name their own agents.")
-    if in_place and not land:
+    if in_place and land is False:
         raise UsageError("--in-place changes the checkout, so it cannot go with --no-land.")
     if run_id is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", run_id):
         raise UsageError("--fda-id takes up to 64 letters, digits, `_` and `-`.")
@@ -66,7 +67,7 @@ def prepare_run(
         id=run_id or new_id(),
         workflow=chosen.name,
         brief=brief_from(project, request, file),
-        target="checkout" if land else "branch",
+        target=target_for(project, in_place or land),
         in_place=in_place,
         skip=skipped,
         agent=agent and agent.lower(),
@@ -75,6 +76,13 @@ def prepare_run(
     if chosen.agents and not dry_run:
         _begin_repository(project, file)
     return first_attempt(project, spec)
+
+
+def target_for(project: Project, land: bool | None) -> Literal["checkout", "branch"]:
+    """Where the user has not said whether to `land`, the roster does."""
+    if land is None:
+        land = project_settings(project).landing.mode == "commit"
+    return "checkout" if land else "branch"
 
 
 def _begin_repository(project: Project, brief: Path | None) -> None:

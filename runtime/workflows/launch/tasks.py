@@ -20,7 +20,14 @@ from runtime.run.attempt import Attempt, is_being_built
 from runtime.run.background import background, note_run
 from runtime.run.spec import RunSpec
 from runtime.workflows.catalog import WORKFLOWS, find_workflow
-from runtime.workflows.launch.start import brief_from, first_attempt, new_id, read_brief, read_request
+from runtime.workflows.launch.start import (
+    brief_from,
+    first_attempt,
+    new_id,
+    read_brief,
+    read_request,
+    target_for,
+)
 
 
 def prepare_map(project: Project, prd: str = "", *, approved: bool, llm: Sequence[str] = ()) -> Attempt:
@@ -83,7 +90,7 @@ def prepare_task(
     usual: str = "plan_build_test",
     llm: Sequence[str] = (),
     job: Assignment | None = None,
-    land: bool = True,
+    land: bool | None = None,
     plan: Plan | None = None,
 ) -> Attempt:
     """`workflow` beats the task's own, which beats the `usual` one."""
@@ -111,7 +118,7 @@ def prepare_task(
             brief=brief,
             job=job,
             llm=specs,
-            target="checkout" if land else "branch",
+            target=target_for(project, job.in_goal or land),
         ),
     )
 
