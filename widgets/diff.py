@@ -38,7 +38,7 @@ class DiffView(Panel):
     """The cursor is on an entry: one line, or side by side an added line and its twin."""
 
     BINDINGS = [
-        Binding("enter", "choose", "Review", id="diff.open"),
+        Binding("enter", "choose", "Review", show=False, id="diff.open"),
         Binding("right_curly_bracket", "file(1)", "Next file", id="diff.next_file"),
         Binding("left_curly_bracket", "file(-1)", "Previous file", show=False, id="diff.last_file"),
         Binding("right_parenthesis", "hunk(1)", "Next hunk", show=False, id="diff.next_hunk"),
@@ -217,7 +217,7 @@ class DiffView(Panel):
         above = self._starts[self.cursor] - self.scroll_offset.y if held else 0
         self._lines, self.is_split = lines, self.is_split if is_split is None else is_split
         self._order, self._twins = arrange(lines, self.is_split)
-        digits = len(str(max((max(line.number, line.other) for line in lines), default=0)))
+        digits = len(str(max((max(line[3:5]) for line in lines if line.number), default=0)))
         self._pen, self._drawn = Pen(self._width(), max(digits, 3), self._pen.sought), {}
         # A file that is all new, or all gone, has no other side to show.
         signs = {(line.path, line.kind) for line in lines} if self.is_split else set()

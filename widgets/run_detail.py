@@ -68,7 +68,8 @@ class RunDetail(Vertical):
             return Sought(
                 self.view, progress.run["fda_id"], phase or next(reversed(phases), None), progress.agents
             )
-        return Sought(self.view, progress.run["fda_id"], phase, (progress.run["status"], progress.phases))
+        version = progress.run["status"], progress.phases, progress.recent
+        return Sought(self.view, progress.run["fda_id"], phase, version)
 
     def compose(self) -> ComposeResult:
         yield from (self._summary, self._phases, self._pager, self.diff, self.search)

@@ -114,9 +114,7 @@ def _print_review(repo: Repo, found: Review, as_json: bool) -> None:
         say(f"{NOTE_MARKS[note.kind][0]} {said}", NOTE_MARKS[note.kind][1])
     if found.run["waiting_branch"] and found.run["status"] != "running":
         verifies = "" if found.is_verified else "verifies the rest and "
-        say(
-            f"\n`imp land {run_id}` {verifies}lands it on {found.target}."
-        )
+        say(f"\n`imp land {run_id}` {verifies}lands it on {found.target}.")
 
 
 def _marks(file: File) -> str | None:

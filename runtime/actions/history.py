@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
+from runtime.agents.state import READ_ONLY, THROWAWAY
 from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.secrets import MASK, Masker
@@ -90,7 +91,7 @@ def committed_tree(repo: Repo, state: RunState | None) -> str | None:
 
 def _so_far(repo: Repo, row: RunRow, state: RunState) -> str | None:
     """The files of an agent whose turn has not ended."""
-    if not state.team.writing:
+    if not state.team.writing or state.team.writing.scope in (READ_ONLY, THROWAWAY):
         return None
     if not state.spec.in_place:
         return unsaved_tree(repo, state.work.slot, row["fda_id"]) if state.work.slot else None

@@ -26,7 +26,7 @@ from widgets.search import Search
 WIDE = 110  # columns from which the files stay in sight beside the diff
 WHOLE_RUN = "the whole run"
 _SPARE_KEYS = (
-    *("app.quit", "picker.open", "diff.next_file", "diff.more", "diff.range", "review.message"),
+    *("picker.open", "diff.next_file", "diff.more", "diff.range_down", "review.message"),
     *("diff.split", "tab.search", "runs.back", "review.drop"),
 )
 
@@ -40,7 +40,8 @@ class ReviewScreen(ModalScreen[None]):
         Binding("e", "message", "Message", id="review.message", tooltip="edit the commit's"),
         Binding("r", "resume", "Send back", id="run.resume", tooltip="with your comments and drops"),
         Binding("L", "land", "Land", id="run.land", tooltip="commit it to the branch in the header"),
-        Binding("tab,shift+tab,left,right,h,l", "panel", "Files", id="tab.next_panel", tooltip="or the diff"),
+        Binding("tab,right,l", "panel", "Files", id="tab.next_panel", tooltip="or back to the diff"),
+        Binding("shift+tab,left,h", "panel", "Previous panel", show=False, id="tab.last_panel"),
         Binding("slash", "search", "Search", id="tab.search"),
         Binding("n", "step(1)", "Next match or note", show=False, id="review.next"),
         Binding("N", "step(-1)", "Previous match or note", show=False, id="review.previous"),
@@ -48,7 +49,7 @@ class ReviewScreen(ModalScreen[None]):
         Binding("escape", "back", "Back", id="runs.back"),
         Binding("T", "app.toggle_dark", "Light or dark", show=False, id="app.theme"),
         Binding("question_mark", "app.help", "Help", id="app.help"),
-        Binding("q,ctrl+c", "app.quit", "Quit", id="app.quit"),
+        Binding("q,ctrl+c", "app.quit", "Quit", show=False, id="app.quit"),
     ]
     AUTO_FOCUS = "#diff"
     DEFAULT_CSS = """

@@ -19,7 +19,8 @@ def header(review: Review, phase: str, width: int) -> list[Line]:
             (f"{text.headline(run['waiting_branch'], 20)} → ", "quiet"),
             (text.headline(review.target, 30), "strong"),
         ]
-    facts: list[Row] = [[("live" if ending(run) == "running" else ending(run), tone)]]
+    state = "ready for review" if review.is_held else "live" if ending(run) == "running" else ending(run)
+    facts: list[Row] = [[(state, tone)]]
     facts += [[(f"only {phase}", "warn")]] if phase else []
     facts += [[(f"{text.count(len(files), 'file')} ", "plain"), *_totals(review)]] if files else []
     if comments := _comments(review):
@@ -40,7 +41,7 @@ def landing(review: Review) -> list[Line]:
     run, unseen = review.run, sum(not (file.is_seen or file.is_dropped) for file in review.files)
     lines = [
         Line(text.headline(review.message), "strong"),
-        Line(f"One commit on {review.target}. If that has moved, the two are tested together first."),
+        Line(f"One commit on {review.target}. If that has moved, both are tested together."),
     ]
     # The reason names what landing consents to.
     lines += [] if review.is_held else paragraphs(run["outcome_reason"] or "", "warn")

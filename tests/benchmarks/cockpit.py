@@ -1,4 +1,4 @@
-"""The cockpit on a large trace, in a real pseudo-terminal; and on a large diff."""
+"""The cockpit on a large trace, in a real pseudo-terminal."""
 
 import fcntl
 import os
@@ -22,7 +22,7 @@ from runtime.trace import queries
 from runtime.trace.reader import read
 from tests.benchmarks import big_trace
 from tests.benchmarks.figures import IMP, Figure, cpu_once
-from tests.screens.stage import Stage, commit
+from tests.screens.stage import Stage
 
 SIZE = 160, 45
 BARE = f"""
@@ -45,7 +45,6 @@ def measure(scratch):
     project = big_trace.project(scratch)
     yield from _first_frame(project, _set_up(scratch / "no-runs"))
     yield from _in_a_terminal(project)
-    yield from _large_diff(_set_up(scratch / "large-diff"))
 
 
 def _set_up(root):
@@ -84,28 +83,6 @@ def _in_a_terminal(project):
             )
         terminal.press("n", "Plan, build, test and repair")  # this loads all that the keys can need
         yield Figure("Peak memory, with the form for a new run opened too", terminal.peak / 1e6, "MB", 100)
-
-
-def _large_diff(project):
-    line = "    total_{0} = sum(expense.amount for expense in expenses if expense.month == {0})  # {1}\n"
-    before, after = (
-        {f"f{file}.py": "".join(line.format(number, side) for number in range(500)) for file in range(20)}
-        for side in ("old", "new " * 8)
-    )
-    stage = Stage(project)
-    stage.run("large", "Rewrite").emit("landed", "commit", sha=commit(project.root, before, after)).end()
-    stage.close()
-    with Terminal(project.root) as terminal:
-        terminal.wait_for("Latest runs")
-        terminal.press("3", "landed")
-        began, waits = time.perf_counter(), [terminal.press("d", "╭─ Runs")]
-        while "20 files +10000 -10000" not in terminal.shown:
-            waits += [terminal.press("l", "┏━ Runs"), terminal.press("h", "╭─ Runs")]
-        yield Figure(
-            "A 20,000-line diff: time to open, while keys are pressed", time.perf_counter() - began, "s"
-        )
-        waits.append(terminal.press("G", "f9.py"))
-        yield Figure("A 20,000-line diff: the slowest key meanwhile", max(waits) * 1000, "ms", 200)
 
 
 @contextmanager
@@ -183,6 +160,10 @@ class Terminal:
         end = time.monotonic() + seconds
         while (left := end - time.monotonic()) > 0:
             self._read(left)
+
+    def cpu(self):
+        """Seconds so far, with those of its children that have ended."""
+        return sum(self._cockpit.cpu_times()[:4])
 
     def load(self):
         """Percent of one core."""

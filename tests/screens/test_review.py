@@ -15,7 +15,10 @@ from tests.support.tools import REPO
 WIDE = (170, 48)
 LONG = "".join(f"line {number}\n" for number in range(1, 101))
 EDITED = LONG.replace("line 10\n", "line ten\n").replace("line 80\n", "line 80\nextra\n")
-RATES = "".join(f'    "{code}": {rate},\n' for rate, code in enumerate("EUR GBP JPY CHF SEK NOK DKK".split(), 1))
+RATES = "".join(
+    f'    "{code}": {rate},\n'
+    for rate, code in enumerate(["EUR", "GBP", "JPY", "CHF", "SEK", "NOK", "DKK"], 1)
+)
 EXPORT = f'''"""Expenses as text."""
 
 RATES = {{
@@ -99,9 +102,11 @@ async def test_drops_are_verified_and_the_rest_lands_with_the_new_message(cockpi
         assert "Land on main?" in await acted(user, "L")
         await acted(user, "y")
         assert (await ended(repo, repo.id))["outcome"] == "not_landed" and repo.commits == 2
-        await user.wait_for("✗ test")
+        assert "✗ test" in await user.wait_for("not landed")
 
-        await acted(user, "x", "tab", "G", "x", "e", "ctrl+u")  # the needed file is back, and the spare one goes
+        await acted(
+            user, "x", "tab", "G", "x", "e", "ctrl+u"
+        )  # the needed file is back, and the spare one goes
         await typed(user, "Spell", "ctrl+s")
         await acted(user, "L")
         repo.git("switch", "-qc", "other")
@@ -109,7 +114,9 @@ async def test_drops_are_verified_and_the_rest_lands_with_the_new_message(cockpi
         assert (await ended(repo, repo.id))["outcome"] == "not_landed" and repo.commits == 2
         assert "Land on other?" in await acted(user, "L")
         await acted(user, "y")
-        await user.wait_for(f"commit {(await ended(repo, repo.id))['commit_sha'][:8]}")
+        row = await ended(repo, repo.id)
+        assert row["outcome"] == "goal_met", await user.see()
+        await user.wait_for(f"commit {row['commit_sha'][:8]}")
     assert repo.landed() == {"long.txt", "needed.txt"} and repo.calls == ["build"]
     assert repo.read("long.txt") == LONG.replace("line 10\n", "line ten\n")
     assert repo.git("log", "-1", "--format=%s") == "Spell"
@@ -127,7 +134,7 @@ async def test_comments_reach_the_agent_and_a_seen_mark_falls_when_its_file_chan
         assert "line 14" not in await user.see() and "line 23" in await acted(user, "plus")
         assert "line 14" not in await acted(user, "minus")
         assert re.search(r"10 - line 10 .*│.* 10 \+ line ten", await acted(user, "vertical_line"))
-        await acted(user, "V", "j", "j", "c")
+        await acted(user, "J", "shift+down", "c")
         assert "» you · 10-12  Why?" in await typed(user, "Why?")
         assert "line 68" in await acted(user, "j", "j", "j", "enter")
         await acted(user, "left_curly_bracket", "c")
@@ -160,7 +167,7 @@ async def test_edits_show_while_the_builder_works_and_a_failing_check_stands_on_
         build="echo 'a BUG in it' >> a.txt; echo very-private-words > k.md; pause; rm k.md",
         fix="sed -i '1i zero' a.txt; touch $OUT/fixing; sleep 600",
     )
-    repo.id = repo.imp("run", "Add", "--detach").stdout.strip()
+    repo.id = repo.imp("run", "build_test", "Add", "--detach").stdout.strip()
     try:
         await asyncio.to_thread(repo.paused)
         assert "+a BUG in it" in repo.imp("diff", repo.id).stdout
@@ -172,7 +179,7 @@ async def test_edits_show_while_the_builder_works_and_a_failing_check_stands_on_
             assert "» you, sent  Odd" in await typed(user, "Odd")
             repo.go()
             screen = await user.wait_for("1 + zero")
-            assert re.search(r"✗ +5 \+ a BUG in it.*\n.*✗ test  a BUG in it|5 \+ a BUG.*\n.*✗ test  a BUG", screen)
+            assert re.search(r"5 \+ a BUG in it.*\n.*✗ test  a BUG in it", screen)
     finally:
         repo.imp("stop", repo.id, "--now")
     assert "a.txt:4 `a BUG in it`: Odd" in repo.prompt("fix_1")

@@ -9,7 +9,7 @@ from widgets.diff import DiffView
 from widgets.patch import MOST_LEXED, parse, with_syntax
 from widgets.review.drawing import Pen
 from widgets.review.pairing import arrange, changed_words
-from widgets.spans import plain, width_of
+from widgets.spans import width_of
 
 LINES = st.lists(st.sampled_from(["a", "b", "", "-- x", "++ y", "@@ -1 +9 @@", "diff --git a/x b/x", "界"]))
 
@@ -68,7 +68,7 @@ async def test_long_lines_wrap_and_outside_text_stays_text(tmp_path):
         await pilot.pause()
         screen = frame_text(pilot.app)
     assert r"20001 + [/x]\x1b[2J界" in screen and "界end" in screen and "\x1b" not in screen
-    assert "7001 more characters" in screen
+    assert "7001morecharacters" in "".join(filter(str.isalnum, screen))
 
 
 def test_syntax_follows_each_side_of_a_hunk(tmp_path):

@@ -9,6 +9,7 @@ from widgets.patch import CODE, DiffLine
 from widgets.spans import Row, Span, Tone, plain
 
 CONTEXT = 3  # lines that git shows around a change, and that are shown around a note
+END = 2**31  # past the last line of any file
 MESSAGE = Note("comment", "", "")  # stands for the commit's message
 _BLANK = DiffLine("note", "")
 
@@ -64,7 +65,7 @@ def file_lines(
     lines = list(_with_context(file, section, whole, around | set(revealed)))
     if file.is_dropped or file.dropped_hunks:
         lines = list(_with_drops(file, lines))
-    return [*_with_notes([heading, *lines], notes), DiffLine("note", "", file.path, other=2**31)]
+    return [*_with_notes([heading, *lines], notes), DiffLine("note", "", file.path, other=END)]
 
 
 def _with_context(
@@ -79,9 +80,9 @@ def _with_context(
 
     next_line, shift, has_sides = 1, 0, file.status in ("changed", "renamed") and file.added is not None
     for at, line in enumerate(section):
-        if line.kind in CODE or line.kind == "!" or line.text.startswith(("\\", "new mode")):
+        if line.kind in CODE or line.kind == "!" or (at and line.text.startswith(("\\", "new mode"))):
             yield line
-        elif line.text.startswith("@@") and has_sides and at + 1 < len(section):
+        elif at and line.text.startswith("@@") and has_sides and at + 1 < len(section):
             first = section[at + 1]
             yield from between(next_line, first.position, shift, line.text.split("@@", 2)[-1].strip())
         if line.kind in ("+", " "):
@@ -89,12 +90,12 @@ def _with_context(
     if has_sides and whole is not None:
         yield from between(next_line, len(whole) + 1, shift, "")
     elif has_sides and section and all(line.kind not in ("+", "-") for line in section[-CONTEXT:]):
-        yield DiffLine("gap", "", file.path, other=next_line, hidden=range(next_line, 2**31))
+        yield DiffLine("gap", "the rest", file.path, other=next_line, hidden=range(next_line, END))
 
 
 def _gap(file: File, hidden: range, title: str) -> Iterator[DiffLine]:
     if hidden:
-        words = "  ·  ".join(filter(None, [text.count(len(hidden), "line"), title]))
+        words = "  ·  ".join(filter(None, [text.count(len(hidden), "hidden line"), title]))
         yield DiffLine("gap", words, file.path, other=hidden.start, hidden=hidden)
 
 

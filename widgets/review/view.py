@@ -27,7 +27,8 @@ class Shown(NamedTuple):
 class ReviewView(DiffView):
     BINDINGS = [
         Binding("enter", "choose", "Open", show=False, id="diff.open", tooltip="hidden lines, or a comment"),
-        Binding("V", "range", "Range", id="diff.range", tooltip="start or end a range of lines"),
+        Binding("J,shift+down", "extend(1)", "Range", id="diff.range_down", tooltip="choose lines downwards"),
+        Binding("K,shift+up", "extend(-1)", "Range upwards", show=False, id="diff.range_up"),
         Binding("plus", "more", "More context", id="diff.more"),
         Binding("minus", "less", "Less context", show=False, id="diff.less"),
     ]
@@ -137,9 +138,10 @@ class ReviewView(DiffView):
         else:
             self.footnote("")
 
-    def action_range(self) -> None:
-        self.anchor_at = self.cursor if self.anchor_at is None and self.line else None
-        self.select(self.cursor)
+    def action_extend(self, direction: int) -> None:
+        if self.line:
+            self.anchor_at = self.cursor if self.anchor_at is None else self.anchor_at
+            self.select(self.cursor + direction)
 
     async def action_choose(self) -> None:
         line, file = self.line, self.file
@@ -168,7 +170,7 @@ class ReviewView(DiffView):
 
     def _ends(self, hidden: range) -> set[int]:
         """Those of a gap that have lines beside them."""
-        if hidden.start == 1 and hidden.stop < 2**31:
+        if hidden.start == 1 and hidden.stop < sheet.END:
             return set(hidden[-2 * MORE :])
         has_below = bool(self.lines_of(self.cursor + 1)[0].number)
         return {*hidden[:MORE], *hidden[-MORE:]} if has_below else set(hidden[: 2 * MORE])

@@ -19,7 +19,9 @@ _AT_LINE = re.compile(r"(?<![\w./@+-])([\w./@+\[\]-]+)(?::|\(|\", line )(\d{1,9}
 _CAUSE = re.compile(r"E {2,}(\S.*)|\s*(\w*(?:Error|Exception)\b.*|error\b.*)")
 
 
-def findings(repo: Repo, phases: Sequence[PhaseRow], tree: str, paths: Sequence[str]) -> Iterator[Note]:
+def findings(
+    repo: Repo, phases: Sequence[PhaseRow], tree: str, paths: Sequence[str], is_accepted: bool
+) -> Iterator[Note]:
     """The last review's, and those of each check that failed when it last ran. Lines are those of `tree`."""
     if not phases:
         return
@@ -29,6 +31,8 @@ def findings(repo: Repo, phases: Sequence[PhaseRow], tree: str, paths: Sequence[
     for report in [each for each in reports if each["valid"] and "approved" in each["payload"]][-1:]:
         for note in _reviewed(report["agent"], report["payload"], repo, paths):
             yield _followed(repo, note, trees.get(report["phase_id"]), tree)
+    if is_accepted:  # perhaps on an earlier verdict, so that the failed check never ran again
+        return
     baselines = {row["phase_id"] for row in phases if row["name"] == "baseline"}
     latest = {
         event["name"]: event

@@ -13,6 +13,7 @@ from runtime.base.errors import ImpError, UsageError
 from runtime.git.repo import Repo
 from runtime.git.trees import Trees
 from runtime.landing import parking
+from runtime.landing.target import Parked
 from runtime.run.review import Marks
 from runtime.run.state import RunState
 from runtime.trace import mailbox, queries
@@ -40,14 +41,15 @@ def read_review(repo: Repo, run_id: str, phase: str | None = None) -> Review:
         for file in (changed_files(repo.trees, *trees) if trees else ())
     ]
     paths = [file.path for file in files]
-    notes = list(findings(repo, phases, trees[1], paths)) if trees else []
+    parked = state.landing.parked if state and not is_over else None
+    is_held = bool(parked and parked.is_asked_for and row["outcome"] == "not_landed")
+    notes = list(findings(repo, phases, trees[1], paths, is_held or is_over)) if trees else []
     for stored in mailbox.read_steering(folder):
         place, words = read_comment(stored, paths)
         notes += [Note("sent", "you, sent", words, place)] * bool(place.path)
     for stored in () if is_over else comments(project, row["fda_id"]):
         place, words = read_comment(stored, paths)
         notes.append(Note("comment", "you", words, place, stored))
-    parked = state and not is_over and state.landing.parked
     return Review(
         run=row,
         trees=trees,
@@ -57,21 +59,16 @@ def read_review(repo: Repo, run_id: str, phase: str | None = None) -> Review:
         target=target_of(repo),
         phases=[each for each in phases if len({each["tree_before"], each["tree_after"]} - {None, ""}) == 2],
         committed=committed_tree(repo, state),
-        is_held=bool(
-            parked and parked.is_asked_for and not parked.withheld and row["outcome"] == "not_landed"
-        ),
+        is_held=is_held and not (parked and parked.withheld),
         is_verified=is_verified,
-        lands_other_work=bool(
-            parked
-            and trees
-            and not phase
-            and (
-                parked.by_user
-                or parking.tip(repo, parked.branch) not in (parked.sha, None)
-                or not (parked.tree == trees[1] or (marks.are_of(parked.tree) and marks.whole == trees[1]))
-            )
-        ),
+        lands_other_work=bool(parked and trees and not phase and _is_other(repo, parked, marks, trees[1])),
     )
+
+
+def _is_other(repo: Repo, parked: Parked, marks: Marks, shown: str) -> bool:
+    """The user has committed to the branch, or a resume has failed since the work was left there."""
+    waiting = marks.whole if marks.are_of(parked.tree) else parked.tree
+    return parked.by_user or parking.tip(repo, parked.branch) not in (parked.sha, None) or waiting != shown
 
 
 def file_of(review: Review, path: str) -> File:
