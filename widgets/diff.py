@@ -201,11 +201,11 @@ class DiffView(Panel):
                 await self.action_choose()
 
     def resized(self) -> None:
-        if self._pen.width != self._width():
+        if self._pen.width != self._drawn_width():
             self._lay_out(self._lines, keeps_place=True)
         self.select(self.cursor)
 
-    def _width(self) -> int:
+    def _drawn_width(self) -> int:
         return self.columns - 1 if self.columns else LONGEST_LINE
 
     def _entry_at(self, row: int) -> int:
@@ -218,7 +218,7 @@ class DiffView(Panel):
         self._lines, self.is_split = lines, self.is_split if is_split is None else is_split
         self._order, self._twins = arrange(lines, self.is_split)
         digits = len(str(max((max(line[3:5]) for line in lines if line.number), default=0)))
-        self._pen, self._drawn = Pen(self._width(), max(digits, 3), self._pen.sought), {}
+        self._pen, self._drawn = Pen(self._drawn_width(), max(digits, 3), self._pen.sought), {}
         # A file that is all new, or all gone, has no other side to show.
         signs = {(line.path, line.kind) for line in lines} if self.is_split else set()
         self._two_sided = {

@@ -92,7 +92,15 @@ async def test_every_key_is_in_the_docs(cockpit, stage):
     pages = "".join(page.read_text() for page in (REPO / "docs").glob("*.md"))
     keys = {}
     async with cockpit(stage.project, (160, 45), tab="runs") as user:
-        for pressed in ("slash", "escape d", "n", "escape s", "escape m", "escape escape j j r", "escape D"):
+        for pressed in (
+            "slash",
+            "escape d",
+            "escape n",
+            "escape s",
+            "escape m",
+            "escape escape j j r",
+            "escape D",
+        ):
             await user.see(*pressed.split())
             keys |= own_keys(user.app.screen)
         await user.see("escape", "t")

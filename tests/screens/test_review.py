@@ -6,19 +6,19 @@ import re
 import pytest
 
 from imp_tui.app import Cockpit
+from runtime.actions.review.reading import read_review
+from runtime.git.repo import Repo
 from screens.frame import settle
 from screens.help import own_keys
-from tests.screens.stage import ended
+from tests.screens.stage import commit, ended
 from tests.support.project import put, report
 from tests.support.tools import REPO
 
 WIDE = (170, 48)
-LONG = "".join(f"line {number}\n" for number in range(1, 101))
+LONG = "".join(f"line {number}\n" for number in range(1, 101)).replace("line 20", "very-private-words")
 EDITED = LONG.replace("line 10\n", "line ten\n").replace("line 80\n", "line 80\nextra\n")
-RATES = "".join(
-    f'    "{code}": {rate},\n'
-    for rate, code in enumerate(["EUR", "GBP", "JPY", "CHF", "SEK", "NOK", "DKK"], 1)
-)
+CODES = ("EUR", "GBP", "JPY", "CHF", "SEK", "NOK", "DKK")
+RATES = "".join(f'    "{code}": {rate},\n' for rate, code in enumerate(CODES, 1))
 EXPORT = f'''"""Expenses as text."""
 
 RATES = {{
@@ -131,7 +131,8 @@ async def test_comments_reach_the_agent_and_a_seen_mark_falls_when_its_file_chan
     async with cockpit(repo.project, WIDE) as user:
         await acted(user, "d")
         await find(user, "ten")
-        assert "line 14" not in await user.see() and "line 23" in await acted(user, "plus")
+        assert "line 14" not in await user.see()
+        assert re.search(r"20 +\[masked\](.*\n){3}.*23 +line 23", await acted(user, "plus"))
         assert "line 14" not in await acted(user, "minus")
         assert re.search(r"10 - line 10 .*│.* 10 \+ line ten", await acted(user, "vertical_line"))
         await acted(user, "J", "shift+down", "c")
@@ -199,3 +200,29 @@ def test_screen(snap_compare, repo, size, keys):
 
     reviewed(repo)
     assert snap_compare(Cockpit(repo.project), terminal_size=size, run_before=press)
+
+
+@pytest.mark.parametrize(
+    ("output", "said"),
+    [
+        (">   assert f()\nE   assert 1 == 2\n\nsrc/a.py:7: AssertionError", "assert 1 == 2"),
+        ("src/a.py:7:12: F821 Undefined name `b`", "F821 Undefined name `b`"),
+        ("a.py(7,3): error TS2304: No such name.", "error TS2304: No such name."),
+        (
+            "TypeError: f is no function\n    at g (file:///work/7/src/a.py:7:9)",
+            "TypeError: f is no function",
+        ),
+        ('  File "/work/7/src/a.py", line 7, in f', "1 failed"),
+        ("lib/a.py:7: another file of that name", None),
+    ],
+)
+def test_a_failing_checks_output_names_its_line(stage, output, said):
+    sha = commit(stage.project.root, {"src/a.py": "1\n"}, {"src/a.py": "2\n"})
+    run = stage.run("a1", "Add").phase("test_1")
+    run.emit(
+        "tool_call", "quality:test", command="check", passed=False, summary="1 failed", output_tail=output
+    )
+    run.emit("landed", "commit", sha=sha).end("failed")
+    whole, *placed = read_review(Repo(stage.project), "a1").notes
+    assert whole.text == "check: 1 failed"
+    assert [(str(note.place), note.text) for note in placed] == ([("src/a.py:7", said)] if said else [])

@@ -139,7 +139,7 @@ async def test_impactus_runs_show_their_red_tests_and_logs(cockpit, tmp_path):
         assert "repairs changed nothing" in screen and "what the test printed: [masked]" in screen
         assert "The last prompt to the builder" in await user.see(*[NEXT] * 4)
         assert f"✗ {str(tmp_path)[:40]}" in await user.see("d")  # it is no git repository
-        await user.see("escape", "escape")
+        await user.see("escape")
         for state, found in (("fail", "2 runs found"), ("landed", "No run is in that state")):
             assert found in await user.see("f", *state, "enter")
 

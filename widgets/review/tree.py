@@ -14,6 +14,7 @@ _STATUS: dict[str, Span] = {
     "deleted": ("D", "bad"),
     "renamed": ("R", "warn"),
     "changed": ("M", "quiet"),
+    "seen": ("✓", "good"),
 }
 
 
@@ -62,7 +63,7 @@ def _folder_rows(name: str, depth: int, width: int) -> list[Row]:
 
 
 def _file_rows(file: File, name: str, depth: int, noted: Counter[str], width: int) -> list[Row]:
-    sign, tone = ("✓", "good") if file.is_seen else _STATUS[file.status]
+    sign, tone = _STATUS["seen" if file.is_seen else file.status]
     marks = [(f"{mark}{noted[kind]} ", its) for kind, (mark, its) in NOTE_MARKS.items() if noted[kind]]
     marks += [("⊘ ", "warn")] if file.is_dropped or file.dropped_hunks else []
     shade: Tone = "quiet" if file.is_seen or file.is_dropped else "plain"

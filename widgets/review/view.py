@@ -43,7 +43,7 @@ class ReviewView(DiffView):
         self._sought: re.Pattern[str] | None = None
         self._matches: list[int] = []
         self._opened: set[str] = set()  # seen, and unfolded all the same
-        self._composed: dict[str, tuple[object, list[DiffLine]]] = {}
+        self._by_file: dict[str, tuple[object, list[DiffLine]]] = {}
 
     @property
     def file(self) -> File | None:
@@ -89,9 +89,9 @@ class ReviewView(DiffView):
                 revealed,
                 is_folded,
             )
-            if path not in self._composed or self._composed[path][0] != given:
-                self._composed[path] = given, sheet.file_lines(*given)
-            lines += self._composed[path][1]
+            if path not in self._by_file or self._by_file[path][0] != given:
+                self._by_file[path] = given, sheet.file_lines(*given)
+            lines += self._by_file[path][1]
         if lines and shown and not shown.review.files:
             lines.append(DiffLine("note", empty))
         self.present(lines, subject, shown.patch if shown else "", "", empty)
