@@ -37,7 +37,7 @@ class ReviewScreen(ModalScreen[None]):
         Binding("space", "seen", "Seen", id="review.seen", tooltip="fold the file, and go to the next"),
         Binding("x", "drop(False)", "Drop", id="review.drop", tooltip="leave the hunk out, or take it back"),
         Binding("X", "drop(True)", "Drop the file", show=False, id="review.drop_file"),
-        Binding("e", "message", "Message", id="review.message", tooltip="edit the commit's"),
+        Binding("e", "message", "Message", id="review.message", tooltip="edit the commit's message"),
         Binding("r", "resume", "Send back", id="run.resume", tooltip="with your comments and drops"),
         Binding("L", "land", "Land", id="run.land", tooltip="commit it to the branch in the header"),
         Binding("tab,right,l", "panel", "Files", id="tab.next_panel", tooltip="or back to the diff"),
