@@ -95,7 +95,7 @@ class Pen(NamedTuple):
         sign: Span = (f" {line.kind} ", "quiet" if line.is_dropped else TONES.get(line.kind, "plain"))
         number: Span = (f"{line.number:>{self.digits}}", sign[1] if ground else "quiet")
         rows, at = list[Row](), 0
-        for piece in chop_cells(line.text, self.room) or [""]:
+        for piece in chop_cells(line.text, self.room) or [line.text]:
             gutter = (
                 [(" " * (self.digits + 1), "plain"), (" ↪ ", "quiet")] if rows else [line.mark, number, sign]
             )
