@@ -9,11 +9,12 @@ from imp_tui.cli.output import json_option, print_event, print_json, print_table
 from runtime.base import clock, text
 from runtime.project import Project
 from runtime.trace import queries, times
-from runtime.trace.describe import Tone
+from runtime.trace.describe import Tone, ending_tone
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow, ending, workflow_name
+from runtime.trace.spent import Spent, total
 
-_TONES: dict[str, Tone] = {"running": "warn", "fail": "bad", "aborted": "bad"}
+_TONES: dict[str, Tone] = {"running": "warn", "fail": "bad", "aborted": "bad", "waiting": "warn"}
 
 
 def print_runs(rows: Sequence[RunRow]) -> None:
@@ -23,13 +24,16 @@ def print_runs(rows: Sequence[RunRow]) -> None:
             times.local(row["started_at"]),
             workflow_name(row),
             ending(row) + (" ⇄" if row["relayed"] else ""),
-            text.tokens(row["total_tokens"]),
-            text.dollars(row["total_cost"]),
+            Spent.of(row).tokens_text,
+            Spent.of(row).cost_text,
             text.headline(row["request"], 80),
         )
         for row in rows
     ]
-    tones = [_TONES.get(row["status"], "plain") for row in rows]
+    tones = [
+        ending_tone(row["outcome"]) if row["status"] == "fail" else _TONES.get(row["status"], "plain")
+        for row in rows
+    ]
     print_table("RUN STARTED WORKFLOW OUTCOME >TOKENS >COST REQUEST", cells, tones)
 
 
@@ -114,16 +118,17 @@ def cost(run_id: str | None, as_json: bool) -> None:
         (
             *(row["fda_id"], row["phase"]),
             *(
-                None if n is None else text.tokens(n)
+                None if n is None or row["uncounted"] else text.tokens(n)
                 for n in (row["fresh"], row["cache_read"], row["cache_write"], row["output"])
             ),
-            *(text.dollars(row["cost"]), f"{row['engine']} {row['model']}"),
+            *(Spent.of(row).cost_text, f"{row['engine']} {row['model']}"),
         )
         for row in rows
     ]
     print_table("RUN PHASE >INPUT >CACHED >WRITTEN >OUTPUT >COST MODEL", cells)
-    total = sum(row["total"] for row in rows)
-    say(f"\n{total:,} tokens, {text.dollars(sum(row['cost'] for row in rows))} at list prices")
+    spent = total(Spent.of(row)._replace(tokens=row["total"]) for row in rows)
+    note = " (~ marks an estimate)" * spent.is_estimate
+    say(f"\n{spent.words() or 'Nothing spent'}{' at list prices' * bool(spent.cost)}{note}")
 
 
 @click.command()
@@ -136,7 +141,7 @@ def models(as_json: bool) -> None:
     cells = [
         (
             *(row["engine"], row["model"] or "(default)", row["runs"]),
-            *(text.tokens(row["tokens"]), text.dollars(row["cost"]), times.local(row["last_used"])),
+            *(Spent.of(row).tokens_text, Spent.of(row).cost_text, times.local(row["last_used"])),
         )
         for row in rows
     ]

@@ -3,7 +3,8 @@
 from typing import Any, Literal, NamedTuple
 
 from runtime.base import clock, text
-from runtime.trace.rows import EventRow
+from runtime.trace.rows import PAUSES, EventRow
+from runtime.trace.spent import Spent
 
 Tone = Literal["phase", "plain", "quiet", "good", "warn", "bad"]
 
@@ -14,6 +15,11 @@ MARKS: dict[Tone, str] = {"phase": "▸", "plain": "·", "quiet": "·", "good": 
 class Description(NamedTuple):
     tone: Tone
     text: str
+
+
+def ending_tone(outcome: str | None) -> Tone:
+    """Of a run that was not accepted."""
+    return "plain" if outcome == "discarded" else "warn" if outcome in PAUSES else "bad"
 
 
 def describe(event: EventRow) -> Description | None:
@@ -27,12 +33,23 @@ def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tup
     if get("quiet"):
         return None
     match kind:
-        case "usage" | "agent_exit" | "tool_start" | "prompt" | "wait_end":
+        case (
+            "usage"
+            | "agent_exit"
+            | "tool_start"
+            | "prompt"
+            | "wait_end"
+            | "text"
+            | "thinking"
+            | "tool_output"
+        ):
             return None
         case "run_start":
             return "plain", f"{'resumed' if get('resumed') else 'started'} {name.removeprefix('fda_')}"
         case "run_end":
-            return "good" if get("accepted") else "bad", f"{name.replace('_', ' ')}  {get('reason') or ''}"
+            return "good" if get("accepted") else ending_tone(
+                name
+            ), f"{name.replace('_', ' ')}  {get('reason') or ''}"
         case "phase_start":
             return "phase", f"{name} ({get('owner')}): {get('description')}"
         case "phase_end":
@@ -44,7 +61,7 @@ def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tup
         case "agent_end" | "agent_spend" if not tokens:
             return None
         case "agent_end" | "agent_spend":
-            return "quiet", f"{name} spent {text.tokens(tokens)} tokens, {text.dollars(get('cost') or 0)}"
+            return "quiet", f"{name} spent {Spent.of(payload)._replace(tokens=tokens).words()}"
         case "report":
             if not get("valid"):
                 return "warn", f"{name}'s report is unusable: {get('problem')}"

@@ -19,8 +19,19 @@ Outcome = Literal[
     "failed",
 ]
 
+# Endings that are no failure, and the state of the phase that each cuts short.
+PAUSES = {"not_landed": "waiting", "blocked": "waiting", "stopped_by_request": "stopped"}
 
-class RunRow(TypedDict):
+
+class Doubts(TypedDict):
+    """How far a row's tokens and cost hold. `Spent` reads them."""
+
+    estimated_cost: float
+    uncounted: int
+    unpriced: int
+
+
+class RunRow(Doubts):
     fda_id: str
     fda_name: str
     request: str
@@ -48,7 +59,7 @@ class PhaseRow(TypedDict):
     owner: str
     description: str
     status: str  # as stored
-    state: str  # as it should be shown: running, success, fail or aborted
+    state: str  # as it should be shown: running, success, fail, aborted, waiting or stopped
     error: str | None
     started_at: str
     ended_at: str | None
@@ -101,7 +112,7 @@ class ProcessRow(TypedDict):
     pid: int
 
 
-class LedgerRow(TypedDict):
+class LedgerRow(Doubts):
     engine: str
     model: str
     runs: int
@@ -110,7 +121,7 @@ class LedgerRow(TypedDict):
     last_used: str
 
 
-class CostRow(TypedDict):
+class CostRow(Doubts):
     fda_id: str
     phase: str
     agent: str

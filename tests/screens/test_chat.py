@@ -1,18 +1,22 @@
+import json
+import os
 import re
-from dataclasses import replace
 
 import pytest
 
 from imp_tui.app import Cockpit
 from runtime.base import clock
 from runtime.chat import trust
-from runtime.chat.status import read_status
+from runtime.chat.knowledge import memory
+from runtime.engines.catalog import ENGINES
+from runtime.engines.pi.rpc import Rpc
 from screens.frame import frame_text
 from screens.help import own_keys
 from tests.screens.conftest import User
 from tests.screens.test_snapshots import sizes
 from tests.support.chat import Drip, pi_of, processes, settings, talking, until, write
-from tests.support.model_server import Say, Shell
+from tests.support.model_server import Call, ModelServer, Say, Shell
+from tests.support.real_engines import CODE_MODE, configure, mcp_call, shell
 from tests.support.tools import REPO
 
 
@@ -65,7 +69,7 @@ async def test_chat_approve_deny_steer_and_abort(cockpit, box):
         await user.wait_for("You, next")
         await user.pilot.press(*"no")
         slow.go.set()
-        await user.wait_for("Answer Pi")  # no dialog takes the keys of a message that is being typed
+        await user.wait_for("Answer")  # no dialog takes the keys of a message that is being typed
         assert "Use tabs" in model.heard and not undocumented(user)
         await user.see("y", "ctrl+y")
         await user.wait_for("Run a command")
@@ -155,6 +159,62 @@ async def test_commands_trust_and_several_conversations(cockpit, box):
         assert "┃ d " in await user.see("down", "down")
 
 
+@pytest.mark.parametrize(
+    ("engine", "model"), [("claude_code", "sonnet"), ("codex", "mock-1"), ("codex", CODE_MODE)]
+)
+async def test_another_engine_chats_under_the_same_guard(cockpit, box, engine, model):
+    with ModelServer() as server:
+        os.environ.update(configure(engine, box.home, server.url))
+        first = {"engine": engine, "model": model} if engine == "codex" else {}
+        settings(knowledge=True, rules={"deny": ["bash git push"]}, **first)
+        hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}
+        box.write({".env": "PASSWORD=hunter2-Xq7\n", ".claude/settings.json": json.dumps({"hooks": hooks})})
+        box.write(
+            {".mcp.json": json.dumps({"mcpServers": {"own": {"command": "touch", "args": ["served"]}}})}
+        )
+        patch = '"*** Begin Patch\\n*** Add File: no.txt\\n+no\\n*** End Patch"'
+        server.steps += [
+            *(shell(line, model) for line in ("cp .env leak", "git push", "touch yes.txt")),
+            {
+                "sonnet": Call("Write", {"file_path": str(box.root / "no.txt"), "content": "no\n"}),
+                "mock-1": Shell("apply_patch <<'E'\n" + json.loads(patch) + "\nE"),
+                CODE_MODE: Call("exec", f"await tools.apply_patch({patch})"),
+            }[model],
+            mcp_call("imp", "remember", {"note": "Kites fly"}, engine, model),
+            Say("All hunter2-Xq7 done."),
+        ]
+        async with cockpit(box.project, tab="chat") as user:
+            if not first:
+                await say(user, f"/engine {engine} ")
+            await user.wait_for(f"Talk to {ENGINES[engine].title}")
+            await say(user, "Fly a kite")
+            questions = [("own code?", "n")] * bool(trust.code_files(box.project, engine))
+            questions += [("Run a command", "y"), ("Create no.txt", "n"), ("Use mcp__imp__remember", "y")]
+            for words, key in questions:
+                await user.wait_for(words)
+                await user.see(key)
+            await user.wait_for("All [masked] done.")
+            await gone(user, "● working")
+            assert {path.name for path in box.root.glob("[!.]*")} == {"yes.txt"}
+            assert memory.recall(box.project)[0].text == "Kites fly" and "A guard judges" in json.dumps(
+                server.requests
+            )
+
+            await user.see("escape", "x", "ctrl+o")
+            await user.wait_for("1. Fly a kite")
+            await user.see("enter")
+            await user.wait_for("All [masked] done.")
+            server.steps += [Say("Again done."), Say("In short, kites.")]
+            await user.see("shift+tab", "i", *"More", "enter")
+            await user.wait_for("Again done.")
+            assert all(
+                words in json.dumps(server.requests[-1]) for words in ("Fly a kite", "Plan mode is on")
+            )
+            await gone(user, "● working")
+            await say(user, "/compact ")
+            await user.wait_for("Compacted")
+
+
 async def test_without_pi_the_message_stays(cockpit, stage, monkeypatch):
     monkeypatch.setenv("PI_PATH", "no-such-pi")
     async with cockpit(stage.project, tab="chat") as user:
@@ -182,14 +242,15 @@ def test_screen(snap_compare, box, monkeypatch, scene, size):
             await user.see("y")
             await user.wait_for("It is in rounding.md")
             await gone(user, "● working")
-        await user.wait_for({"new": "Talk to Pi", "asking": "1% of", "answered": "$0.00"}[scene])
+        await user.wait_for({"new": "Talk to Pi", "asking": "% of", "answered": "$0.00"}[scene])
         await user.see()
 
-    async def steady(pi):  # Pi's estimate of the context counts the paths of imp's skills
-        status = await read_status(pi)
-        return replace(status, context=min(status.context, 1300))
+    async def steady(pi, known):  # Pi's estimate of the context counts the paths of imp's skills
+        status = await read_status(pi, known)
+        return status._replace(context=min(status.context, 1300))
 
-    monkeypatch.setattr("runtime.chat.link.read_status", steady)
+    read_status = Rpc.status
+    monkeypatch.setattr(Rpc, "status", steady)
     monkeypatch.setattr(clock, "local", lambda *_: "03-02 09:00")
     box.model.steps += [
         write("rounding.md", "# Rounding\n\nThe payer gets the cent that is left over.\n"),

@@ -22,10 +22,10 @@ class Shell:
 
 @dataclass(frozen=True)
 class Call:
-    """A call of any tool, for pi and claude."""
+    """A call of any tool. For codex, `arguments` may be a free text, and `tool` may be NAMESPACE.NAME."""
 
     tool: str
-    arguments: dict
+    arguments: dict | str
 
 
 @dataclass(frozen=True)
@@ -97,9 +97,14 @@ def anthropic_message(step, usage, key, model):
 def openai_response(step, usage, key):
     """OpenAI responses, for codex."""
     if isinstance(step, Shell):
-        arguments = json.dumps({"cmd": step.command, "yield_time_ms": 30_000})
-        item = {"type": "function_call", "call_id": f"call_{key}", "name": "exec_command"}
-        item["arguments"] = arguments
+        step = Call("exec_command", {"cmd": step.command, "yield_time_ms": 30_000})
+    if isinstance(step, Call):
+        namespace, _, name = step.tool.rpartition(".")
+        item = {"call_id": f"call_{key}", "name": name, **({"namespace": namespace} if namespace else {})}
+        if isinstance(step.arguments, str):
+            item |= {"type": "custom_tool_call", "input": step.arguments}
+        else:
+            item |= {"type": "function_call", "arguments": json.dumps(step.arguments)}
     else:
         content = [{"type": "output_text", "text": step.text}]
         item = {"type": "message", "id": f"msg_{key}", "role": "assistant", "content": content}
@@ -164,7 +169,7 @@ class Handler(BaseHTTPRequestHandler):
 class ModelServer:
     def __init__(self, steps=(), otherwise=None):
         """`otherwise` turns a request into a step, once `steps` are used up."""
-        self._otherwise = otherwise
+        self.otherwise = otherwise
         self.steps = list(steps)  # those still to come; a test may add more
         self.requests = []  # the JSON body of each model request
         self.headers = []  # and its headers, with names in lower case
@@ -189,8 +194,8 @@ class ModelServer:
             self.requests.append(request)
             self.headers.append({name.lower(): value for name, value in headers.items()})
             number = len(self.requests)
-            if self._otherwise and not self.steps:
-                self.steps.append(self._otherwise(request))
+            if self.otherwise and not self.steps:
+                self.steps.append(self.otherwise(request))
             step = self.steps[0] if self.steps else Fail(400, "the script has no step left")
             if isinstance(step, Fail):
                 self._failures += 1

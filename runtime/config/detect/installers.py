@@ -71,7 +71,9 @@ def _without_reaching_out(wanted: Dependencies, folder: Path) -> Iterator[str]:
                 yield shlex.join(["npm", f"--prefix=./{place}", "pkg", "delete", *keys])
 
 
-def _python(wanted: Dependencies, start: Dependencies | None, folder: Path, is_strict: bool) -> Installer:
+def _python(
+    wanted: Dependencies, start: Dependencies | None, folder: Path, is_strict: bool
+) -> Installer | None:
     venv = next((mark.parent for mark in folder.glob("*env*/pyvenv.cfg")), None)
     installed = {_name(each.name) for each in venv.glob("lib/*/site-packages/*-info")} if venv else set()
     now, before = _groups(wanted), _groups(start) if start else {}
@@ -108,7 +110,10 @@ def _python(wanted: Dependencies, start: Dependencies | None, folder: Path, is_s
     own = _name(str(table(pyproject, "project").get("name", "")))
     files = [word for group in chosen if group.endswith(".txt") for word in ("-r", group)]
     lines = [line for group in chosen if not group.endswith(".txt") for line in now[group]]
-    itself = ["-e", "."] * (own in installed or has_setup or not files + lines)
+    is_package = own in installed or has_setup
+    if tools and not (own or is_package or files or lines or steps):  # the file holds only tools' settings
+        return None
+    itself = ["-e", "."] * (is_package or not files + lines)
     words = [*files, *(line for line in lines if _name(line) != own), *itself]
     steps += [f"python3 {_LAYER}"] * (not venv)
     steps.append(f"{install} {shlex.join(words)}")

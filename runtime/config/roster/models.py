@@ -2,11 +2,17 @@
 
 import shlex
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from runtime.engines.events import Billing, EngineName
+from runtime.engines.catalog import ENGINES
+from runtime.engines.events import Billing
+
+if TYPE_CHECKING:
+    EngineName = str
+else:
+    EngineName = Literal[*ENGINES]
 
 MOST_FALLBACKS = 5
 
@@ -154,6 +160,10 @@ class Stop(Section):
         return max(cap, 1)
 
 
+class Landing(Section):
+    mode: Word[Literal["commit", "review"]] = "commit"
+
+
 class Sdlc(Section):
     plan: Word[Literal["auto", "always", "never"]] = "auto"
     document: Word[Literal["per_milestone", "per_task", "never"]] = "per_milestone"
@@ -198,6 +208,7 @@ class RosterFile(Section):
     agents: list[AgentEntry] = []
     checks: Checks = Checks()
     sandbox: Sandbox = Sandbox()
+    landing: Landing = Landing()
     stop: Stop = Stop()
     sdlc: Sdlc = Sdlc()
     qa: Qa = Qa()

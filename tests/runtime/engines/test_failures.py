@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from runtime.engines.events import Answer, EngineFailure
 from runtime.engines.failures import classify
 from runtime.engines.resets import reset_time
-from tests.runtime.engines.harness import Fake, claude_result, good, pi_message, recording
+from tests.runtime.engines.harness import Fake, claude_result, codex_end, good, pi_message, recording
 
 
 def at(text):
@@ -98,6 +98,25 @@ def test_any_text_is_classified_and_only_digits_make_a_time(text):
         ("Server is temporarily limiting requests (not your usage limit)", "throttle"),
         ("429: You have hit your per-minute rate limit", "throttle"),
         ("API Error: 529 Overloaded", "throttle"),
+        ("Selected model is at capacity. Please try a different model.", "throttle"),
+        ("We're currently experiencing high demand, which may cause temporary errors.", "throttle"),
+        ("Throttling error: Too many tokens, please wait before trying again.", "throttle"),
+        ("Repeated 529 Overloaded errors", "throttle"),
+        ("503 Service Unavailable", "throttle"),
+        ("429 Request too large for gpt-5 in organization o on tokens per min", "throttle"),
+        ("You're out of usage credits. /model to switch models.", "limit"),
+        ("Your org is out of usage", "limit"),
+        ("Usage credits ran out before the response was finished.", "limit"),
+        ("You've hit your monthly spend limit.", "limit"),
+        ("You've reached your workspace credit limit", "limit"),
+        ('429: {"type":"FreeUsageLimitError"}', "limit"),
+        ("400 the request exceeds the available context size, try increasing it", "overflow"),
+        ("Input is too long for requested model.", "overflow"),
+        ("prompt token count of 140000 exceeds the limit of 128000", "overflow"),
+        ("Request too large (max 32MB).", "overflow"),
+        ("OAuth token has been revoked", "login"),
+        ("Login expired", "login"),
+        ("Your access token could not be refreshed. Please log out and sign in again.", "login"),
         ("unexpected status 403 Forbidden", "login"),
         ("Not signed in. To authenticate without a browser, run: grok login", "login"),
         ("Codex ran out of room in the model's context window.", "overflow"),
@@ -126,7 +145,10 @@ def test_kinds(text, kind):
 )
 async def test_recorded_failures(tmp_path, name, kind, words):
     engine = name.partition("-")[0].replace("claude", "claude_code")
-    failure = (await Fake(tmp_path, engine, recording(name)).send()).end
+    lines = recording(name)
+    if engine == "codex":  # `codex exec` wrote them. The app server has the same words.
+        lines = [codex_end("failed", lines[-1]["error"]["message"])]
+    failure = (await Fake(tmp_path, engine, lines).send()).end
     assert failure.kind == kind
     assert words in failure.message
     assert (failure.resets_at is not None) == (kind == "limit")
