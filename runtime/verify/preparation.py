@@ -80,9 +80,10 @@ class Preparation:
         """A failure here is for the gate of that name to judge."""
         if not (names := self.builders(commands)) or workspace.is_built_for(tree):
             return
+        about = "first" if tree == self._work.start.tree else "with the change"
         with workspace.building(tree):
             for name in names:
-                result = await self._run(name, commands[name], workspace.executor(), "", "first")
+                result = await self._run(name, commands[name], workspace.executor(), "", about)
                 if result.passed:
                     self.passed[tree, name, commands[name]] = result
 

@@ -96,6 +96,7 @@ def test_a_tree_is_not_built_again_because_its_tests_did(empty):
     box.sh(BUILD["build"])
     box.run()
     assert ran(box) == ["build", "test", "lint", "build", "lint", "test"]
+    assert not any(each["payload"].get("quiet") for each in box.events("tool_call"))
 
 
 def test_a_project_that_was_never_built_is_built_first_from_then_on(empty):
