@@ -27,6 +27,7 @@ INSTALLS = {  # none rewrites the lockfile, which another version of the manager
     "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
     "yarn.lock": "yarn install --frozen-lockfile",
     "bun.lock": "bun install --frozen-lockfile",
+    "bun.lockb": "bun install --frozen-lockfile",
     "package.json": "npm install --no-save",
     "uv.lock": "uv sync --frozen --all-packages",
     "poetry.lock": "poetry install",

@@ -113,6 +113,15 @@ def test_a_dependency_that_is_dropped_but_still_used_goes_back(empty, manager):
     assert box.refusals() == {"test"}
 
 
+def test_bun_installs_without_what_only_the_user_has(empty):
+    box, tools = empty, project(empty, "bun")
+    box.write({"node_modules/stray/index.js": "module.exports = 1"})
+    build = put(tools.declare("one", "two") | tools.use("stray")) + f"\n{tools.install}"
+    box.agent(build=build, fix=put(tools.use("two")), test_review=APPROVE)
+    box.run()
+    assert box.refusals() == {"test"} and "Cannot find module 'stray'" in box.prompt("fix_1")
+
+
 def test_a_pulled_commit_or_a_fresh_clone_is_installed_before_the_agent_begins(empty):
     box, tools = empty, project(empty, "npm")
     box.write(tools.declare("one", "two") | tools.use("one", "two"))

@@ -58,13 +58,16 @@ def _node(wanted: Dependencies, folder: Path, is_strict: bool) -> Installer:
         "yarn": ("yarn install --frozen-lockfile", "YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install"),
         "bun": ("bun install --frozen-lockfile", "bun install"),
     }[manager]
-    steps = [*_without_reaching_out(wanted, folder), strict if is_strict else loose]
+    places = [posixpath.dirname(path) for path in wanted.files if path.endswith("package.json")]
+    steps = [*_without_reaching_out(folder, places), strict if is_strict else loose]
+    if manager == "bun":  # the others remove what is not declared
+        steps.insert(0, shlex.join(["rm", "-rf", *(f"./{place}/node_modules" for place in places)]))
     return Installer(" && ".join(steps), f"{manager} install", makes_folder=True)
 
 
-def _without_reaching_out(wanted: Dependencies, folder: Path) -> Iterator[str]:
+def _without_reaching_out(folder: Path, places: list[str]) -> Iterator[str]:
     """Take out of the copy each script with which an install would, say, migrate the user's database."""
-    for place in (posixpath.dirname(path) for path in wanted.files if path.endswith("package.json")):
+    for place in places:
         with suppress(ImpError):  # the install will say that it is broken
             scripts = Scripts(folder / place)
             if keys := [f"scripts.{name}" for name in _ON_INSTALL if REACHES_OUT.search(scripts.text(name))]:
