@@ -52,6 +52,11 @@ class Project:
         return any(map(is_git_top, (self.root, *self.root.parents)))
 
     @property
+    def exists(self) -> bool:
+        """Any other folder is not yet a project."""
+        return self.is_set_up or self.in_git
+
+    @property
     def holds_all_others(self) -> bool:
         return self.root in (Path.home().resolve(), Path(self.root.anchor))
 

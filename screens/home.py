@@ -4,6 +4,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 
 from runtime.trace.rows import RunRow
+from screens.projects import Elsewhere
 from screens.run_keys import RunKeys
 from screens.sources.home import HomePart
 from screens.store import Store
@@ -46,7 +47,7 @@ class Home(RunKeys):
         return overview.live[key].run if key in overview.live else (overview.latest | overview.needs).get(key)
 
     def compose_body(self) -> ComposeResult:
-        yield from (self._welcome, self._live, self._needs, self._latest, self._figures)
+        yield from (self._welcome, self._live, self._needs, self._latest, Elsewhere(self), self._figures)
 
     def on_mount(self) -> None:
         self.follow(self._draw, "overview", "unready", "now", "is_set_up", "problem")

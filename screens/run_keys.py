@@ -100,7 +100,7 @@ class RunKeys(Tab):
         self.post_message(self.Go("runs", f"diff:{run['fda_id']}"))
 
     async def _transcripts(self, run: RunRow) -> None:
-        self.post_message(self.Go("pi", f"run:{run['fda_id']}"))
+        self.post_message(self.Go("sessions", f"run:{run['fda_id']}"))
 
     async def _stop(self, run: RunRow) -> None:
         from widgets.dialogs import Choose

@@ -11,6 +11,7 @@ from textual.reactive import var
 
 from runtime.base import clock
 from runtime.base.errors import ImpError
+from runtime.git.branch import BranchWatch
 from runtime.project import Project
 from runtime.trace.feed import Feed
 from screens.part import Part
@@ -30,6 +31,7 @@ P = TypeVar("P", bound=Part)
 class Store(DOMNode):
     problem = var("")  # why the trace cannot be read
     is_set_up = var(True)
+    branch = var("")
     now = var("")  # moves only while a run is live, so an idle cockpit draws nothing
     overview: var[Overview | None] = var(None)
     unready: var[dict[str, Trouble]] = var(dict)  # by engine, as the engines themselves say
@@ -39,6 +41,8 @@ class Store(DOMNode):
     def __init__(self, project: Project) -> None:
         super().__init__()
         self.project = project
+        self.is_shown = True  # it rests while the cockpit shows another project
+        self._branch = BranchWatch(project)
         self._feed: Feed | None = None
         self._detail: DetailSource | None = None
         self._window: Window | None = None
@@ -82,7 +86,8 @@ class Store(DOMNode):
 
     async def poll(self) -> None:
         while not self._is_over:
-            await self.refresh_now()
+            if self.is_shown:
+                await self.refresh_now()
             with suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS):
                     await self._asked.wait()
@@ -96,8 +101,10 @@ class Store(DOMNode):
             if self._is_over:
                 return
             self._asked.clear()
+            if tick := tick or time.monotonic() - self._ticked >= TICK_SECONDS:
+                self.branch = await asyncio.to_thread(self._branch.name)
             try:
-                trace = await self._read(tick or time.monotonic() - self._ticked >= TICK_SECONDS)
+                trace = await self._read(tick)
             except (ImpError, OSError) as error:
                 self._forget()
                 trace, self.problem = None, str(error)

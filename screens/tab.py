@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container, HorizontalGroup
+from textual.containers import Container
 from textual.content import Content
 from textual.message import Message
 from textual.reactive import var
@@ -14,10 +14,9 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from runtime.base import text
+from screens.header import top_line
 from screens.part import Part
 from screens.store import Store
-from screens.tabs import TABS
-from widgets.choices import choices
 from widgets.keybar import KeyBar
 from widgets.pager import Pager
 from widgets.spans import paragraphs
@@ -31,14 +30,14 @@ class Tab(WatchedScreen):
         Binding("slash", "search", "Search", id="tab.search"),
     ]
     AUTO_FOCUS = ""
+    ALLOW_IN_MAXIMIZED_VIEW = "#head, KeyBar"
     SHOWS_TRACE = True  # if so, a damaged trace takes the place of the whole tab
     SPARE_KEYS: tuple[str, ...] = ()  # the ids of those that a narrow bottom line drops first
     DEFAULT_CSS = """
     Tab {
         overflow: hidden hidden;
-        #top { background: $panel; height: 1; }
-        #tabs { width: auto; link-style: none; link-color: $foreground; }
-        #status { width: 1fr; text-align: right; text-wrap: nowrap; text-overflow: ellipsis; }
+        #head { dock: top; height: auto; }
+        #top { background: $panel; height: 1; link-style: none; link-color: $foreground; text-wrap: nowrap; }
         #banner { background: $warning 20%; color: $text-warning; padding: 0 1; }
         #problem { display: none; border: heavy $error; }
     }
@@ -60,7 +59,7 @@ class Tab(WatchedScreen):
         self._draws: list[Callable[[], None]] = []
         self._parts: list[Part] = []
         self._due: dict[Callable[[], None], None] = {}
-        self._status = Static(id="status")
+        self._top = Static(id="top")
         self._problem = Pager("The trace cannot be read", id="problem")
         self._body = Container(id="body")
 
@@ -92,21 +91,17 @@ class Tab(WatchedScreen):
             self.watch(of or self.store, value, lambda: self._schedule(draw))
 
     def compose(self) -> ComposeResult:
-        tabs = [(f"{entry.number} {name.title()}", f"app.tab({name!r})") for name, entry in TABS.items()]
-        with HorizontalGroup(id="top"):
-            yield Static(
-                Content.assemble((" imp ", "bold"), choices(tabs, f"app.tab({self.name!r})")), id="tabs"
-            )
-            yield self._status
-        if self._banner:
-            yield Static(Content(text.printable(self._banner)), id="banner")
+        with Container(id="head"):
+            yield self._top
+            if self._banner:
+                yield Static(Content(text.printable(self._banner)), id="banner")
         yield self._problem
         with self._body:
             yield from self.compose_body()
         yield KeyBar(lambda action: not self.why_not(action), self.SPARE_KEYS)
 
     def on_mount(self) -> None:
-        self.follow(self._draw_frame, "overview", "unready", "problem")
+        self.follow(self._draw_frame, "overview", "unready", "problem", "branch")
 
     def on_resize(self) -> None:
         self._schedule(self._draw_frame)
@@ -132,21 +127,12 @@ class Tab(WatchedScreen):
             draw()
 
     def _draw_frame(self) -> None:
-        problem, overview = self.store.problem if self.SHOWS_TRACE else "", self.store.overview
+        problem = self.store.problem if self.SHOWS_TRACE else ""
         if self._problem.display != bool(problem):
             self._problem.display, self._body.display = bool(problem), not problem
             self.set_focus(None)
             self.focus_next()
         self._problem.show(paragraphs(problem, "bad"))
-        parts = []
-        is_wide = self.app.size.width >= 110  # below that, the tabs leave room for the counts alone
-        if overview and not problem:
-            if live := len(overview.live):
-                parts.append((f"● {live} live  " if is_wide else f"●{live} ", "$text-primary"))
-            if needs := len(overview.needs) + len(self.store.troubles):
-                said = f"! {needs} need{'s' if needs == 1 else ''} you  "
-                parts.append((said if is_wide else f"!{needs} ", "$text-warning"))
-        name = f"{text.headline(self.store.project.root.name, 30)} " if is_wide else ""
-        status = Content.assemble(*parts, (name, "bold"))
-        if status != self._status.content:
-            self._status.update(status, layout=False)
+        line = top_line(self.store, self.name or "", self.app.size.width)
+        if line != self._top.content:
+            self._top.update(line, layout=False)

@@ -1,13 +1,19 @@
 """Every use of a name that Textual does not promise to keep. They are why its version is pinned."""
 
+import codecs
+import os
+import select
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import IO, Any, cast
 
 import textual.screen
 from rich.text import Text
+from textual import constants
+from textual._xterm_parser import XTermParser
 from textual.app import App
+from textual.drivers.linux_driver import LinuxDriver
 from textual.geometry import Size
 from textual.message_pump import MessagePump
 from textual.screen import Screen
@@ -16,6 +22,7 @@ from textual.widget import Widget
 from textual.worker import WorkerFailed
 
 from runtime.base import text
+from widgets.kitty import REPORT_BASE_LAYOUT, KittyKeys
 
 
 class PlainCrashApp(App[None]):
@@ -23,6 +30,54 @@ class PlainCrashApp(App[None]):
         # Textual's own crash screen prints local variables, and those may hold secrets.
         error = self._exception.error if isinstance(self._exception, WorkerFailed) else self._exception
         self.panic(Text(text.printable("".join(traceback.format_exception(error)))))
+
+
+class _Output:
+    """If a write failed, Textual's writing thread would die, and the app would wait for it for ever."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self._target, self.fileno = file, file.fileno
+
+    def write(self, data: str) -> None:
+        with suppress(OSError):
+            self._target.write(data)
+
+    def flush(self) -> None:
+        with suppress(OSError):
+            self._target.flush()
+
+
+class TerminalDriver(LinuxDriver):
+    """It reads keys in any script, and ends the app when the terminal is gone, with or without a SIGHUP."""
+
+    def __init__(self, app: App[Any], **options: Any) -> None:
+        super().__init__(app, **options)
+        self._file = cast(Any, _Output(cast(IO[str], self._file)))
+
+    def start_application_mode(self) -> None:
+        super().start_application_mode()  # type: ignore[no-untyped-call]
+        if self._writer_thread and not constants.DISABLE_KITTY_KEY:
+            self.write(REPORT_BASE_LAYOUT)
+
+    def run_input_thread(self) -> None:
+        parser, keys = XTermParser(), KittyKeys()
+        decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+        while not self.exit_event.is_set():
+            data = b""
+            if select.select([self.fileno], [], [], 0.1)[0]:
+                with suppress(OSError):
+                    data = os.read(self.fileno, 4096)
+                if not data:
+                    self._loop.call_soon_threadsafe(self._app.exit)
+                    return
+            typed = keys.feed(decode(data))
+            for event in (*(parser.feed(typed) if typed else ()), *parser.tick()):
+                self.process_message(event)
+
+
+def write_to_terminal(app: App[Any], sequence: str) -> None:
+    if app._driver:
+        app._driver.write(sequence)
 
 
 class WatchedScreen(Screen[None]):

@@ -12,15 +12,23 @@ from runtime.base.text import printable
 FIRST_STEPS = {
     "imp demo": "Watch sample runs; needs no login",
     'imp run "add CSV export"': "Have an agent make one tested commit",
-    "imp": "Open the cockpit",
-    "imp init": "Write a roster, to choose engines and checks",
+    "imp": "Open the cockpit: watch, answer and review runs",
+    "imp runs": "List the runs, and how each ended",
+    "imp diff ID": "Show what a run changed",
+    "imp resume ID": "Answer a run, or have it go on",
+    "imp land ID": "Commit work that is ready for review",
+    "imp stop ID": "Stop a run; its work is kept",
+    "imp init": "Choose engines and checks for this project",
+    "imp doctor": "Check the set-up, and say how to fix it",
 }
-# section of `imp --help` → module → its commands
+# section of `imp help` → module → its commands
 SECTIONS = {
     "Start": {
         "init": "init",
         "demo": "demo",
         "tui": "tui",
+        "projects": "projects",
+        "help": "help",
         "web": "web",
         "services": "services",
         "account": "login logout whoami",
@@ -72,18 +80,17 @@ class LazyGroup(click.Group):
             from difflib import get_close_matches
 
             close = get_close_matches(name.lower(), COMMANDS, n=1)
-            hint = f"Did you mean `imp {close[0]}`?" if close else "`imp --help` lists them."
+            hint = f"Did you mean `imp {close[0]}`?" if close else "`imp help` lists them."
             raise UsageError(f"There is no command `{name}`. {hint}")
         commands = vars(import_module(f"{__name__}.{COMMANDS[name]}")).values()
         return next(found for found in commands if isinstance(found, click.Command) and found.name == name)
 
     def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """Names only, so that it fits one screen."""
+        """What a newcomer needs, on one screen."""
         formatter.write("Usage: imp [COMMAND] [--help] [--json] [--debug] | --version\n\n")
         with formatter.indentation():
             formatter.write_dl(list(FIRST_STEPS.items()), col_max=36)
-        with formatter.section("Commands (`imp COMMAND --help` explains one)"):
-            formatter.write_dl([(title, " ".join(section.values())) for title, section in SECTIONS.items()])
+        formatter.write("\n`imp help` lists every command, and `imp help COMMAND` explains one.\n")
 
 
 @click.group(

@@ -8,18 +8,20 @@ import sys
 import click
 
 from runtime.base.errors import ImpError, UsageError
+from runtime.config.machine import known_projects
 from runtime.project import Project
 from runtime.setup.install.places import choose_root, state_file
 from screens.tabs import TABS, tab_named
 
 
 @click.command()
-@click.option("--tab", default="home", metavar="NAME|N", help=f"The tab to open: {', '.join(TABS)}.")
+@click.option("--tab", metavar="NAME|N", help=f"The tab to open: {', '.join(TABS)}.")
 @click.option("--once", is_flag=True, help="Print one frame as plain text and exit.")
 @click.option("--size", metavar="WxH", help="The size of that frame, such as 120x40.")
-def tui(tab: str = "home", once: bool = False, size: str | None = None) -> None:
+def tui(tab: str | None = None, once: bool = False, size: str | None = None) -> None:
     """Open the cockpit."""
-    tab = tab_named(tab)
+    if tab is not None:
+        tab_named(tab)
     if size and not once:
         raise UsageError("--size sets the size of the frame that --once prints. Add --once.")
     frame_size = _parse_size(size) if size else shutil.get_terminal_size()
@@ -27,9 +29,11 @@ def tui(tab: str = "home", once: bool = False, size: str | None = None) -> None:
         raise ImpError(
             "The cockpit needs a terminal. `imp tui --once` prints one frame, and `imp runs` lists the runs."
         )
+    here = Project.find()
+    has_others = not here.exists and bool(known_projects())
     if (parent := click.get_current_context().parent) and parent.invoked_subcommand is None:  # bare `imp`
         project = Project(choose_root())
-        if not (project.is_set_up or project.in_git) or state_file(project).exists():
+        if not (project.exists or has_others) or state_file(project).exists():
             from imp_tui.cli.init import init
 
             sys.exit(parent.invoke(init))
@@ -40,7 +44,7 @@ def tui(tab: str = "home", once: bool = False, size: str | None = None) -> None:
     gc.freeze()
     if not once:  # one frame leaves too little garbage to be worth collecting
         gc.enable()
-    app = Cockpit(Project.find(), tab)
+    app = Cockpit(here, tab or ("projects" if has_others else "home"))
     if once:
         click.echo(app.one_frame((frame_size[0], frame_size[1])))
         if app.store.problem:

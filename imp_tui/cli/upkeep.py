@@ -9,8 +9,9 @@ from imp_tui.cli.output import json_option, print_json, print_table, say
 from runtime.actions.gc import collect_garbage
 from runtime.base import text
 from runtime.base.secrets import Masker
+from runtime.config.machine import machine_file
 from runtime.config.roster.models import NotifyEvent
-from runtime.config.settings import describe_target, explain, machine_file, notify_settings, project_settings
+from runtime.config.settings import describe_target, explain, notify_settings, project_settings
 from runtime.project import Project
 from runtime.run.announce import send_test
 from runtime.trace import recover as recovery

@@ -12,7 +12,7 @@ from runtime.engines.pi import session_file as pi
 from runtime.engines.session_files.model import Entry
 from runtime.engines.session_files.record import Record, prose
 
-KEPT = 2000  # entries; the Pi tab has the earlier ones
+KEPT = 2000  # entries; the Sessions tab has the earlier ones
 _LONGEST_HELD = 2000  # characters
 _LAST_WORD = re.compile(r"[!-~]*")
 

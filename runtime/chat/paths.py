@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from platformdirs import user_state_path
 
 from runtime.base.secrets import is_env_file
-from runtime.config.settings import machine_file
+from runtime.config.machine import machine_file
 from runtime.engines import state
 
 _SECRET_FILE = re.compile(

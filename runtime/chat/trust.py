@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from runtime.base.files import write_private
-from runtime.config.settings import machine_file
+from runtime.config.machine import machine_file
 from runtime.engines.fields import Json
 from runtime.project import Project
 

@@ -1,17 +1,16 @@
 """Settings that come from more than one place: defaults, detection, this machine and the roster."""
 
 import re
-from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from platformdirs import user_config_path
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from runtime.base.text import headline
 from runtime.base.yamlfile import YamlFile
 from runtime.config.detect.commands import detect
 from runtime.config.detect.generators import generate_command
+from runtime.config.machine import machine_file
 from runtime.config.roster.load import load_roster
 from runtime.config.roster.models import Checks, Embeddings, Notify, NotifyTarget, RosterFile, Section, Word
 from runtime.config.roster.validate import validate
@@ -65,21 +64,27 @@ class ChatSettings(Section):
     idle_seconds: Seconds = 600
 
 
+def _keys(given: object) -> str:
+    """One key, several with commas between them, or a list. YAML reads a digit as a number."""
+    parts = given if isinstance(given, list) else [given] if given == "," else str(given).split(",")
+    keys = ["comma" if key == "," else str(key).strip() for key in parts]
+    if not isinstance(given, str | int | list) or not (keys and all(keys)):
+        raise ValueError("name a key, as in `x`, `ctrl+x` or `f2`")
+    return ",".join(key if len(key) == 1 else key.lower() for key in keys)
+
+
 class MachineSettings(Section):
     chat: ChatSettings = ChatSettings()
     notify: Notify = Notify()
     embeddings: Embeddings | None = None
     bell: bool = False  # the cockpit rings the terminal's bell when a run ends
+    keys: dict[str, Annotated[str, BeforeValidator(_keys)]] = {}  # the cockpit's, by the id of their action
 
 
 class Setting(NamedTuple):
     key: str
     value: Any
     source: str
-
-
-def machine_file() -> Path:
-    return user_config_path("imp") / "settings.yaml"
 
 
 def machine_settings() -> MachineSettings:
@@ -144,5 +149,6 @@ def explain(project: Project) -> list[Setting]:
     for key, value in machine.chat.model_dump().items():
         source = str(machine_file()) if key in machine.chat.model_fields_set else "default"
         found.append(Setting(f"chat.{key}", value, source))
+    found += [Setting(f"keys.{name}", keys, str(machine_file())) for name, keys in machine.keys.items()]
     source = str(machine_file()) if "bell" in machine.model_fields_set else "default"
     return [*found, Setting("bell", machine.bell, source)]

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from runtime.base import text
 from runtime.base.errors import ImpError
+from runtime.config.machine import machine_file
 from runtime.config.roster.models import NotifyEvent
-from runtime.config.settings import machine_file, notify_settings, project_settings
+from runtime.config.settings import notify_settings, project_settings
 from runtime.project import Project
 from runtime.run.run import Run
 

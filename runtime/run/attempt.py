@@ -19,6 +19,7 @@ from runtime.base.errors import ImpError
 from runtime.base.files import remove
 from runtime.base.locks import Lock
 from runtime.base.processes import liveness
+from runtime.config.machine import remember
 from runtime.git.repo import Repo
 from runtime.project import Project
 from runtime.run import commit, setup
@@ -65,6 +66,7 @@ def perform(
 def opened(attempt: Attempt, traits: Traits, listener: Listener | None = None) -> Iterator[Run]:
     project = Project(attempt.root)
     project.make_data()
+    remember(project)
     with ExitStack() as on_close:
         yield Run.open(project, attempt.state, traits, listener, on_close)
 

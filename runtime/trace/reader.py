@@ -71,10 +71,10 @@ def _as_dict(cursor: sqlite3.Cursor, values: tuple[Any, ...]) -> Row:
     return {column[0]: value for column, value in zip(cursor.description, values, strict=True)}
 
 
-def read(path: Path, query: Query[T]) -> T:
+def read(path: Path, query: Query[T], patience: float = BUSY_SECONDS) -> T:
     """Open the trace, run one query and close it."""
     try:
-        db = connect(path)
+        db = connect(path, patience)
         try:
             step = next(query)
             while True:

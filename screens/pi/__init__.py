@@ -1,1 +1,1 @@
-"""The Pi tab: sessions, the transcripts of runs, and the history of commands."""
+"""The Sessions tab: sessions, the transcripts of runs, and the history of commands."""

@@ -1,4 +1,4 @@
-"""The list on the left of the Pi tab: sessions, runs or commands."""
+"""The list on the left of the Sessions tab: sessions, runs or commands."""
 
 from typing import get_args
 
@@ -23,6 +23,12 @@ class ShelfList(Picker):
         super().__init__("", "list", keeps_cursor=True)
         self._shelved: Shelved | None = None
         self._words: list[str] = []
+        self.engine = self._filled_for = ""  # if set, only its sessions are listed
+
+    @property
+    def engines(self) -> list[str]:
+        items = self._shelved.items.values() if self._shelved else ()
+        return sorted({item.origin for item in items if isinstance(item, Session)})
 
     @property
     def item(self) -> Session | Command | None:
@@ -30,20 +36,31 @@ class ShelfList(Picker):
 
     def fill(self, shelved: Shelved, search: str) -> None:
         before, scope, words = self._shelved, shelved.scope, search.casefold().split()
-        if (shelved, words) == (before, self._words):
+        engine = self.engine if scope.shelf == "Sessions" else ""
+        is_narrowed_anew = (words, engine) != (self._words, self._filled_for)
+        if shelved == before and not is_narrowed_anew:
             return
-        is_other = not before or before.scope[:2] != scope[:2] or words != self._words
+        is_other = not before or before.scope[:2] != scope[:2] or is_narrowed_anew
         starts_over = is_other or (before and not before.is_whole and not self.cursor)
-        self._shelved, self._words = shelved, words
+        self._shelved, self._words, self._filled_for = shelved, words, engine
         if is_other:
             options = [(name, f"screen.shelf({name!r})") for name in SHELVES]
             self.border_title = choices(options, f"screen.shelf({scope.shelf!r})")
-        keys = [key for key, item in shelved.items.items() if not words or self._has_words(item)]
+        keys = [
+            key
+            for key, item in shelved.items.items()
+            if (not engine or (isinstance(item, Session) and item.origin == engine))
+            and (not words or self._has_words(item))
+        ]
         empty = "Reading…" if not shelved.is_whole else "Nothing has those words." if words else ""
         self.show(keys, lambda key: _item(shelved, key), shelved.problem or empty or _EMPTY[scope.shelf])
         if starts_over:
             self.select(0)
-        note = text.count(len(keys), scope.shelf.lower()[:-1]) + " found" * bool(words)
+        note = (
+            text.count(len(keys), scope.shelf.lower()[:-1])
+            + f" of {engine}" * bool(engine)
+            + " found" * bool(words)
+        )
         self.footnote(note + " in all projects" * (scope.everywhere and scope.shelf == "Sessions"))
 
     def _has_words(self, item: Session | Command) -> bool:

@@ -1,4 +1,4 @@
-"""The Pi tab's part of the store. It reads in a thread, in slices that end as soon as the user moves on."""
+"""The Sessions tab's part of the store. It reads in a thread, in slices that end when the user moves on."""
 
 import asyncio
 import time

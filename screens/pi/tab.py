@@ -1,4 +1,4 @@
-"""Pi: the sessions, and the transcript of the one under the cursor. A narrow terminal shows one at a time."""
+"""Sessions: the list, and the transcript under the cursor. A narrow terminal shows one at a time."""
 
 from collections.abc import Callable
 
@@ -23,10 +23,10 @@ from widgets.transcript import lists
 from widgets.transcript.viewer import Viewer
 
 WIDE = 130  # columns from which the list and the transcript stand side by side
-_NOT_ALWAYS = ("resume", "handoff", "branch", "session")
+_NOT_ALWAYS = ("resume", "handoff", "branch", "session", "filter")
 
 
-class Pi(Tab):
+class SessionsTab(Tab):
     BINDINGS = [
         Binding("p", "pi", "Start Pi", id="pi.start"),
         Binding("c", "resume", "Continue", id="pi.continue"),
@@ -34,14 +34,16 @@ class Pi(Tab):
         Binding("b", "branch", "Branches", id="pi.branch"),
         Binding("o", "session", "Open its session", id="pi.session"),
         Binding("a", "everywhere", "All projects, or this one", show=False, id="pi.everywhere"),
+        Binding("f", "filter", "Filter", id="pi.filter", tooltip="only the sessions of one engine"),
         Binding("right_square_bracket", "turn(1)", "Next list or lane", show=False, id="pi.next"),
         Binding("left_square_bracket", "turn(-1)", "Previous list or lane", show=False, id="pi.last"),
         Binding("escape", "back", "Back", id="pi.back"),
     ]
     AUTO_FOCUS = "#list"
     SHOWS_TRACE = False
+    SPARE_KEYS = ("app.quit", "pi.filter")
     DEFAULT_CSS = """
-    Pi {
+    SessionsTab {
         #body { layout: horizontal; }
         #list { height: 1fr; link-style: none; link-color: $foreground; }
     }
@@ -75,11 +77,14 @@ class Pi(Tab):
         if target.startswith("run:"):
             self._seek("Runs", target.removeprefix("run:"))
             self._sent_for = self._sought
+        elif target.startswith("engine:"):
+            self._keep_only(target.removeprefix("engine:"))
 
     def why_not(self, action: str) -> str:
         item, viewport = self._list.item, self._viewport
         origin = item.origin if isinstance(item, Session) else None
         faults = {
+            "filter": self._scope.shelf != "Sessions" and "Only the list of sessions has engines.",
             "resume": origin in (None, "run") and "Choose a session to continue.",
             "handoff": origin != "pi" and "Choose a Pi session to hand over.",
             "branch": not (viewport and viewport.branches) and "This has only one branch.",
@@ -107,6 +112,14 @@ class Pi(Tab):
         self._scope = self._scope._replace(everywhere=not self._scope.everywhere)
         self._show_side(is_open=False)
         self.action_shelf("Sessions")
+
+    def action_filter(self) -> None:
+        def take(engine: str | None) -> None:
+            if engine:
+                self._keep_only("" if engine == "all" else engine)
+
+        engines = ["all", *self._list.engines]
+        self.app.push_screen(Choose("Sessions of", engines, current=self._list.engine or "all"), take)
 
     def action_session(self) -> None:
         if self._applies("session") and isinstance(command := self._list.item, Command):
@@ -202,6 +215,11 @@ class Pi(Tab):
         leave_for(self.app, plan)
         self._rescan()
         self._ask()
+
+    def _keep_only(self, engine: str) -> None:
+        self._list.engine = engine
+        self._show_side(is_open=False)
+        self.action_shelf("Sessions")
 
     def _rescan(self) -> None:
         self._scope = self._scope._replace(visit=self._scope.visit + 1)

@@ -2,6 +2,7 @@
 
 from runtime.base import text
 from runtime.trace import queries, times
+from runtime.trace.attention import RECENT, ended_in_need
 from runtime.trace.feed import Feed
 from runtime.trace.rows import EventRow, RunRow
 from screens.sources.progress import ProgressSource
@@ -9,8 +10,6 @@ from screens.sources.pulse import Change
 from widgets.values import Overview, Progress, Totals, Trouble
 
 LATEST = 50
-RECENT = 10  # a failure asks for attention while it is among this many newest runs
-_CHOSEN_ENDINGS = ("stopped_by_request", "discarded")
 
 
 class OverviewSource:
@@ -54,16 +53,7 @@ class OverviewSource:
         newest = await feed.read(queries.runs(LATEST + len(change.live)))
         self._latest = [run for run in newest if run["fda_id"] not in change.live]
         self._past = Totals(**await feed.read(queries.totals(without=list(change.live))))
-        waiting = sorted(await feed.read(queries.waiting_runs()), key=lambda run: run["outcome"] != "blocked")
-        last_tries = {text.headline(run["request"]): run["fda_id"] for run in reversed(newest)}
-        failed = [
-            run
-            for run in self._latest[:RECENT]
-            if run["status"] == "fail"
-            and run["outcome"] not in _CHOSEN_ENDINGS
-            and last_tries[text.headline(run["request"])] == run["fda_id"]
-        ]
-        self._needs = {run["fda_id"]: run for run in (*waiting, *failed)}
+        self._needs = await feed.read(ended_in_need(newest))
 
 
 def _troubles(events: list[EventRow]) -> dict[str, Trouble]:

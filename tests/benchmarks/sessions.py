@@ -1,4 +1,4 @@
-"""The Pi tab on a 600 MB session file whose last line is cut off, beside a small one."""
+"""The Sessions tab on a 600 MB session file whose last line is cut off, beside a small one."""
 
 import asyncio
 import json

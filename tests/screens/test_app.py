@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from imp_tui.app import Cockpit
-from runtime.config.settings import machine_file
+from runtime.config.machine import machine_file
 from runtime.project import Project
 from screens.help import own_keys
 from screens.sources.pulse import Pulse

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import psutil
 
-from runtime.config.settings import machine_file
+from runtime.config.machine import machine_file
 from runtime.project import Project
 from tests.support.model_server import Call, Handler, ModelServer, Say
 from tests.support.project import TESTS_OWN, Sandbox

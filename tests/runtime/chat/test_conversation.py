@@ -13,7 +13,7 @@ from runtime.chat.conversation import Busy
 from runtime.chat.conversations import Conversations, Full
 from runtime.chat.knowledge import memory
 from runtime.config.harness.packaged import packaged
-from runtime.config.settings import machine_file
+from runtime.config.machine import machine_file
 from runtime.engines.pi.rpc import PiError
 from tests.support.chat import Drip, pi_of, processes, settings, talking, until, write
 from tests.support.model_server import Call, Fail, Say, Shell

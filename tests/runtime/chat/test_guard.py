@@ -8,7 +8,8 @@ from runtime.chat import events
 from runtime.chat.command_rules import CommandLine
 from runtime.chat.guard import Guard
 from runtime.chat.preview import preview
-from runtime.config.settings import Rules, machine_file, machine_settings
+from runtime.config.machine import machine_file
+from runtime.config.settings import Rules, machine_settings
 from runtime.engines.fields import Json
 
 RULES = Rules(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from runtime.base.errors import ImpError
 from runtime.chat.knowledge import documents, memory
 from runtime.chat.knowledge.search import read, search
-from runtime.config.settings import machine_file
+from runtime.config.machine import machine_file
 from runtime.git.home import home_of
 from runtime.project import Project
 from runtime.trace import foreign

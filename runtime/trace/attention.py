@@ -1,0 +1,29 @@
+"""Which runs need the user."""
+
+from runtime.base import text
+from runtime.trace import queries
+from runtime.trace.queries import Query
+from runtime.trace.rows import RunRow
+
+RECENT = 10  # a failure asks for attention while it is among this many newest runs
+_CHOSEN_ENDINGS = ("stopped_by_request", "discarded")
+
+
+def ended_in_need(newest: list[RunRow]) -> Query[dict[str, RunRow]]:
+    """Questions, work that has not landed, and those of the `newest` that failed and were not tried again."""
+    waiting = sorted((yield from queries.waiting_runs()), key=lambda run: run["outcome"] != "blocked")
+    last_tries = {text.headline(run["request"]): run["fda_id"] for run in reversed(newest)}
+    failed = [
+        run
+        for run in [run for run in newest if run["status"] != "running"][:RECENT]
+        if run["status"] == "fail"
+        and run["outcome"] not in _CHOSEN_ENDINGS
+        and last_tries[text.headline(run["request"])] == run["fda_id"]
+    ]
+    return {run["fda_id"]: run for run in (*waiting, *failed)}
+
+
+def live_and_in_need() -> Query[tuple[list[RunRow], list[RunRow]]]:
+    live = yield from queries.live_runs()
+    ended = yield from ended_in_need((yield from queries.runs(RECENT + len(live))))
+    return live, [*(run for run in live if run["waits_for"]), *ended.values()]
