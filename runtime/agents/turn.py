@@ -20,7 +20,8 @@ from runtime.config.harness.packaged import run_skills, skills_text
 from runtime.config.roster.agent import Agent
 from runtime.engines import events
 from runtime.engines.events import Answer, EngineChoice, EngineFailure, Request, Timeouts, Usage
-from runtime.engines.session import ENGINES, Session
+from runtime.engines.registry import ENGINES
+from runtime.engines.session import Session
 from runtime.trace import events as trace
 from runtime.trace import mailbox
 from runtime.trace.recorder import RunEnded
@@ -87,7 +88,7 @@ class Turn:
         except TimeoutError:
             team.limits.check_time()
             reason = f"{self._phase} reached `stop.phase_timeout_minutes` ({minutes:g})."
-            if self._session.unrecorded.tokens >= _HUNG_BELOW_TOKENS:
+            if budget.weight(self._session.unrecorded) >= _HUNG_BELOW_TOKENS:
                 raise RunEnded("budget_exhausted", reason) from None
             result = EngineFailure("stall", reason)
         finally:
@@ -141,7 +142,7 @@ class Turn:
         log, watcher = self._team.log, asyncio.create_task(self._pass_on_steering(session))
         with append_private(log.folder / self._agent.name / "raw_output.jsonl") as raw:
             try:
-                async with aclosing(session.prompt(prompt, schema)) as stream:
+                async with session, aclosing(session.prompt(prompt, schema)) as stream:
                     async for event in stream:
                         if isinstance(event, Answer | EngineFailure):
                             return event
@@ -222,6 +223,7 @@ class Turn:
                 name=self._agent.name,
                 tokens=added.tokens,
                 cost=added.cost,
+                estimated_cost=added.estimated_cost,
                 context_tokens=self._session.context,
                 context_window=self._session.window,
                 session_id=self._session.session,
