@@ -4,6 +4,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 
 from runtime.trace.rows import RunRow
+from screens.reply import ReplyBox
 from screens.run_keys import RunKeys
 from screens.sources.home import HomePart
 from screens.sources.plans import PlanMeters
@@ -21,7 +22,7 @@ class Home(RunKeys):
     BINDINGS = [Binding("i", "set_up", "Set up", id="home.set_up", tooltip="write a roster, in the wizard")]
     DEFAULT_CSS = """
     Home {
-        #welcome, #live, #needs, #latest { display: none; }
+        #welcome, #live, #needs, #latest, #conversation, #prompt { display: none; }
         #figures { height: 1; border: none; padding: 0 1 0 2; }
         #welcome { padding: 1 1 1 2; }
     }
@@ -34,6 +35,7 @@ class Home(RunKeys):
         self._needs = Picker("Needs you", "needs", item_height=2)
         self._latest = Picker("Latest runs", "latest")
         self._steered = False
+        self._talks_to: str | None = None  # the run whose conversation shows
         self._figures = Pager(
             id="figures"
         )  # not in the list's frame, where each change would redraw the list
@@ -42,18 +44,23 @@ class Home(RunKeys):
 
     @property
     def current(self) -> RunRow | None:
-        overview, key = self.store.overview, isinstance(self.focused, Picker) and self.focused.selected
-        if not (overview and key):
-            return None
-        return overview.live[key].run if key in overview.live else (overview.latest | overview.needs).get(key)
+        if self._is_talking:
+            return self._row_of(self._talks_to)
+        return self._row_of(self.focused.selected) if isinstance(self.focused, Picker) else None
+
+    @property
+    def _is_talking(self) -> bool:
+        return self.focused in (self.conversation, self.reply_box)
 
     def compose_body(self) -> ComposeResult:
-        yield from (self._welcome, self._live, self._needs, self._latest, self._figures)
+        yield from (self._welcome, self._live, self.conversation, self.reply_box.menu, self.reply_box)
+        yield from (self._needs, self._latest, self._figures)
 
     def on_mount(self) -> None:
         self.follow(self._draw, "overview", "unready", "now", "is_set_up", "problem")
         self.follow(self._draw, "plan", "vitals", of=self._part)
         self.follow(self._draw, "windows", of=self._plans)
+        self.follow(self._draw_conversation, "told", of=self.conversation.part)
         self._draw()  # before the first layout, which saves a second one
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
@@ -81,6 +88,20 @@ class Home(RunKeys):
     def on_picker_moved(self) -> None:
         self.offer_keys()
 
+    def on_reply_box_left(self) -> None:
+        held = self._talks_to
+        self.set_focus(None)
+        self._draw()
+        self._stay_with(held or "")
+        self._draw()
+
+    def on_reply_box_heard(self, event: ReplyBox.Heard) -> None:
+        if self._is_talking:
+            self._talks_to = event.run_id
+
+    def on_descendant_focus(self) -> None:
+        self._schedule(self._draw)
+
     def on_picker_left(self, event: Picker.Left) -> None:
         """The three lists read as one."""
         lists = [picker for picker in (self._live, self._needs, self._latest) if picker.display]
@@ -99,9 +120,17 @@ class Home(RunKeys):
         needs = {key: Item(runs.need_card, (run,)) for key, run in overview.needs.items()}
         for name, trouble in self.store.troubles.items():
             needs[f"{_ENGINE}{name}"] = Item(runs.trouble_card, (trouble,))
-        has_runs = bool(overview.totals.runs)
-        self._welcome.display, self._latest.display = not has_runs, has_runs
-        self._live.display, self._needs.display = bool(live), bool(needs)
+        has_runs, height = bool(overview.totals.runs), self.app.size.height
+        if not self._is_talking:
+            self._talks_to = next(iter(live)) if len(live) == 1 else None
+        is_cramped = self.focused is self.reply_box and height < 30
+        self._welcome.display, self._latest.display = not has_runs, has_runs and not is_cramped
+        self._live.display, self._needs.display = bool(live), bool(needs) and not is_cramped
+        if self._talks_to:
+            self._latest.display &= bool(latest)
+            self._latest.fit(len(latest), height // 6)
+        else:
+            self._latest.styles.height = "1fr"
         if not has_runs:
             self._welcome.caption("No runs yet")
             self._welcome.show(next_steps(self.store.is_set_up))
@@ -109,7 +138,7 @@ class Home(RunKeys):
         room = self.app.size.height * 2 // 5
         # Spare height goes to each run's last events, and to a blank row between runs.
         self._live.item_height = (
-            max(3, min((room - 2) // max(len(live), 1), 9)) if self.app.size.height >= 30 else 3
+            max(3, min((room - 2) // max(len(live), 1), 9)) if height >= 30 and not self._talks_to else 3
         )
         events = max(self._live.item_height - 4, 0)
         self._live.show(
@@ -118,9 +147,14 @@ class Home(RunKeys):
         self._live.fit(len(live) * self._live.item_height, room - (room - 2) % self._live.item_height)
         self._needs.caption(f"Needs you ({len(needs)})")
         self._needs.show(list(needs), needs.__getitem__)
-        self._needs.fit(len(needs) * self._needs.item_height, self.app.size.height // 7 * 2)
+        self._needs.fit(len(needs) * self._needs.item_height, height // (12 if self._talks_to else 7) * 2)
         self._draw_figures(runs.totals_note(overview.totals) if has_runs else "")
-        self._latest.show(list(latest), lambda key: runs.listed(latest[key], now), "No run has ended yet.")
+        self._latest.show(
+            list(latest),
+            lambda key: runs.listed(latest[key], now, overview.attempts.get(key, 1)),
+            "No run has ended yet.",
+        )
+        self._draw_conversation()
         if self._steered and held:
             self._stay_with(held)
         # Until the user takes the cursor, it goes to what is most pressing.
@@ -128,6 +162,24 @@ class Home(RunKeys):
             panels = (self._live, self._needs, self._latest, self._welcome)
             self.set_focus(next(panel for panel in panels if panel.display))
         self.offer_keys()
+
+    async def _reply(self, run: RunRow) -> None:
+        self._talks_to = run["fda_id"]
+        await super()._reply(run)
+        self._draw()
+
+    def _draw_conversation(self) -> None:
+        """That of the only live run, or of the one that the user is replying to."""
+        key, run = self._talks_to, self._row_of(self._talks_to)
+        self.conversation.display = self.reply_box.display = bool(key)
+        self.conversation.caption(f"{key}: {run['request'].lstrip('# ')}" if run and self._is_talking else "")
+        self.conversation.turn_to(key)
+        self.reply_box.address(run)
+
+    def _row_of(self, key: str | None) -> RunRow | None:
+        if not ((overview := self.store.overview) and key):
+            return None
+        return overview.live[key].run if key in overview.live else (overview.latest | overview.needs).get(key)
 
     def _stay_with(self, key: str) -> None:
         """A run that ends or resumes moves to another list. The next key is still meant for it."""

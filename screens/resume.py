@@ -6,9 +6,9 @@ from textual.widgets import Label
 
 from runtime.base import text
 from runtime.base.errors import ImpError
-from runtime.project import Project
 from runtime.trace.rows import RunRow, ending
 from screens.start import RunForm
+from screens.store import Store
 from widgets.pager import Pager
 from widgets.spans import Line, fold, paragraphs
 
@@ -23,10 +23,11 @@ class ResumeRun(RunForm):
     DEFAULT_CSS = "ResumeRun Pager, ResumeRun Pager:focus { border: none; padding: 0; margin-bottom: 1; }"
     SWITCH = ("Refused if nothing has changed since it failed", "Tried again even if nothing has changed")
 
-    def __init__(self, project: Project, run: RunRow) -> None:
+    def __init__(self, store: Store, run: RunRow) -> None:
         self._asks = run["outcome"] == "blocked"
-        super().__init__(f"Resume {run['fda_id']}: {text.headline(run['request'], 50)}", "", "")
-        self._project, self._run = project, run
+        title = f"Resume {run['fda_id']}: {text.headline(run['request'], 50)}"
+        super().__init__(store, title, f"resume-{run['fda_id']}")
+        self._project, self._run = store.project, run
         self.switch.display = run["outcome"] not in ("blocked", "not_landed", "stopped_by_request", "aborted")
         self._about = Pager()
         self._lines = [
@@ -36,7 +37,7 @@ class ResumeRun(RunForm):
 
     def compose_body(self) -> ComposeResult:
         yield from (self._about, Label("Your answer" if self._asks else "What is still missing, if anything"))
-        yield self.words
+        yield from (self.words, self.words.menu)
         yield from super().compose_body()
 
     def on_mount(self) -> None:

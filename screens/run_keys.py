@@ -9,6 +9,9 @@ from textual.binding import Binding
 from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.trace.rows import RunRow
+from screens.conversation import ConversationView
+from screens.reply import ReplyBox
+from screens.store import Store
 from screens.tab import Tab
 from widgets.spans import Line
 
@@ -17,14 +20,18 @@ _WHEN = {"After this phase": "a resume pays for nothing twice", "Now": "a resume
 
 
 def _key(key: str, verb: str, tooltip: str) -> Binding:
-    return Binding(key, f"on_run({verb!r})", verb.title(), id=f"run.{verb}", tooltip=tooltip)
+    return Binding(
+        key, f"on_run({verb!r})", verb.replace("_", " ").capitalize(), id=f"run.{verb}", tooltip=tooltip
+    )
 
 
 class RunKeys(Tab):
     BINDINGS = [
         _key("a", "approve", "or refuse, or send the event that the run waits for"),
+        Binding(
+            "m", "on_run('reply')", "Reply", id="run.steer", tooltip="steer, answer, send back or follow up"
+        ),
         _key("s", "stop", "after this phase, or now"),
-        _key("m", "steer", "add words to the agent's next prompt"),
         _key("L", "land", "commit work that waits on a branch"),
         _key("r", "resume", "go on, with an answer or what is missing"),
         _key("D", "discard", "drop the run's work"),
@@ -33,12 +40,21 @@ class RunKeys(Tab):
         Binding("n", "new_run", "New run", id="run.new"),
         Binding("t", "suite", "Tests", id="run.suite", tooltip="run the suite in your checkout"),
         _key("v", "transcripts", "all that its agents said and did"),
+        _key("dollar_sign", "shell", "on the run's files"),
+        _key("E", "editor", "on the files that the run has changed"),
+        _key("V", "preview", "start the dev server on the run's files"),
+        _key("O", "take_over", "go on with the agent's session in its own program"),
     ]
     SPARE_KEYS = (
-        *("app.quit", "run.transcripts", "run.suite", "runs.back"),
+        *("app.quit", "run.transcripts", "run.suite", "runs.back", "transcript.fold"),
+        *("run.take_over", "run.preview", "run.editor", "run.shell"),
         *("diff.next_file", "run.discard", "run.rewind", "run.new"),
     )
     _offered: object = None
+
+    def __init__(self, name: str, store: Store, banner: str) -> None:
+        super().__init__(name, store, banner)
+        self.conversation, self.reply_box = ConversationView(store), ReplyBox(store.project)
 
     @property
     def current(self) -> RunRow | None:
@@ -61,6 +77,10 @@ class RunKeys(Tab):
 
     def started(self, run_id: str | None) -> None:
         """A form has started this run or resumed it."""
+        self.store.hurry()
+
+    def on_reply_box_heard(self, event: ReplyBox.Heard) -> None:
+        self.conversation.action_edge(1)
         self.store.hurry()
 
     def carry_out(self, work: Callable[[], T], then: Callable[[T], object]) -> None:
@@ -122,24 +142,47 @@ class RunKeys(Tab):
 
         await self.app.push_screen(Approve(self.store.project, run), self.started)
 
-    async def _steer(self, run: RunRow) -> None:
-        from widgets.dialogs import Ask
+    async def _reply(self, run: RunRow) -> None:
+        self.reply_box.address(run)
+        self.reply_box.display = True
+        self.set_focus(self.reply_box)
 
-        def steer(words: str) -> None:
-            from runtime.actions import control
+    async def _shell(self, run: RunRow) -> None:
+        self._leave_for("shell", run)
 
-            is_live = control.steer(self.store.project, run["fda_id"], words)
-            self.tell(
-                "It goes into the next prompt." if is_live else "The run has ended; a resume will get it."
-            )
+    async def _editor(self, run: RunRow) -> None:
+        self._leave_for("editor", run)
 
-        prompt = "This goes into the agent's next prompt, and into all after it."
-        await self.app.push_screen(Ask(_about("Steer", run), prompt, act=steer))
+    async def _take_over(self, run: RunRow) -> None:
+        from widgets.dialogs import Confirm
+
+        if run["status"] != "running":
+            return self._leave_for("take_over", run)
+        question = "The run stops now, and you get its agent's session. When you quit that, the run goes on."
+        await self.app.push_screen(
+            Confirm(_about("Take over", run), question),
+            lambda yes: self._leave_for("take_over", run) if yes else None,
+        )
+
+    async def _preview(self, run: RunRow) -> None:
+        from screens.preview import Preview
+
+        await self.app.push_screen(Preview(self.store.project, run["fda_id"]))
+
+    def _leave_for(self, way: str, run: RunRow) -> None:
+        from screens.visits import leave_for
+
+        try:
+            if said := leave_for(self.app, way, self.store.project, run["fda_id"]):
+                self.tell(said)
+        except (ImpError, OSError) as error:
+            self.tell(str(error), failed=True)
+        self.store.hurry()
 
     async def _resume(self, run: RunRow) -> None:
         from screens.resume import ResumeRun
 
-        await self.app.push_screen(ResumeRun(self.store.project, run), self.started)
+        await self.app.push_screen(ResumeRun(self.store, run), self.started)
 
     async def _land(self, run: RunRow) -> None:
         def land() -> str:
@@ -202,11 +245,15 @@ def refusal(verb: str, run: RunRow | None) -> str:
         return "No run is under the cursor."
     if verb in ("diff", "transcripts"):
         return ""
+    if verb in ("reply", "shell", "editor", "preview", "take_over"):
+        if verb == "take_over" and run["status"] == "success":
+            return "This run is over. `m` goes on with its session."
+        return "This run was discarded. `n` starts a new one." if run["outcome"] == "discarded" else ""
     if verb == "approve":
         return "" if run["waits_for"] else "This run is not waiting for you."
     if run["status"] == "running":
-        return "" if verb in ("stop", "steer") else "This run is still running. `s` stops it."
-    if verb in ("stop", "steer"):
+        return "" if verb == "stop" else "This run is still running. `s` stops it."
+    if verb == "stop":
         return "This run is not running."
     if verb == "rewind":
         return "" if run["commit_sha"] or run["status"] == "success" else "This run has landed nothing."

@@ -1,4 +1,4 @@
-"""Runs: every run, and the detail of the one under the cursor. A narrow terminal shows one at a time."""
+"""Runs: every run, and beside the list the conversation of the one under the cursor."""
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -6,6 +6,7 @@ from textual.containers import Vertical
 
 from runtime.base import text
 from runtime.trace.rows import RunRow
+from screens.reply import ReplyBox
 from screens.run_keys import RunKeys, refusal
 from screens.sources.listing import Window
 from screens.sources.run_files import RunFiles
@@ -15,7 +16,8 @@ from widgets.picker import Picker
 from widgets.run_detail import RunDetail
 from widgets.search import Search
 
-WIDE = 130  # columns from which the list and the detail stand side by side
+SIDE_BY_SIDE = 70  # columns; a narrower terminal shows the list or the run
+WIDE = 150  # from here the list has room for more than titles
 STATES = {
     "all": "",
     "running": "at work, or waiting for a plan's limit",
@@ -46,9 +48,10 @@ class Runs(RunKeys):
     def __init__(self, name: str, store: Store, banner: str) -> None:
         super().__init__(name, store, banner)
         self._list = Picker("Runs", "list", keeps_cursor=True)
-        self._search = Search("Search requests, ids, workflows and outcomes", self._list)
+        self._search = Search("Search the runs", self._list)
         self._left = Vertical(self._list, self._search)
-        self._detail = RunDetail()
+        self._detail = RunDetail(self.conversation)
+        self._right = Vertical(self._detail, self.reply_box.menu, self.reply_box)
         self._is_open = False
         self._sought: str | None = None  # a run to put the cursor on once the list is read
         self._state = ""
@@ -70,13 +73,14 @@ class Runs(RunKeys):
 
     def compose_body(self) -> ComposeResult:
         yield self._left
-        yield self._detail
+        yield self._right
 
     def on_mount(self) -> None:
         self._arrange()
         self.follow(self._draw_list, "listing", "now")
         self.follow(self._draw_detail, "detail", "now")
         self.follow(self._draw_detail, "texts", of=self._files)
+        self.follow(self._draw_conversation, "told", of=self.conversation.part)
 
     def reveal(self, target: str) -> None:
         if target == "/":
@@ -99,13 +103,13 @@ class Runs(RunKeys):
         super().started(run_id)
 
     def why_not(self, action: str) -> str:
-        is_open = self._detail.display
+        is_open = self._right.display
         if action.startswith("turn"):
             return "" if is_open else "Open a run first."
         if action == "pick_phase":
             return "" if is_open and self._detail.sought else "Only the diff and the prompts go by phase."
         if action == "filter":
-            return "Esc goes back to the list." if self._detail.has_focus_within else ""
+            return "Esc goes back to the list." if self._right.has_focus_within else ""
         if action == "screen.comment":
             return refusal("resume", self.current)
         if action == "on_run('diff')" and is_open and self._detail.view == "Diff":
@@ -207,13 +211,22 @@ class Runs(RunKeys):
 
     def on_input_changed(self) -> None:
         self._ask()
+        self._draw_conversation()
+
+    def on_reply_box_left(self) -> None:
+        self.set_focus(self._detail.panel)
+
+    def on_reply_box_heard(self, event: ReplyBox.Heard) -> None:
+        self.action_view("Conversation")
+        if self.current and event.run_id != self.current["fda_id"]:
+            self.started(event.run_id)
 
     def on_resize(self) -> None:
         self._arrange()
 
     def on_descendant_focus(self) -> None:
         # The side with the focus is the one that stays when the terminal shrinks.
-        self._is_open = self._detail.has_focus_within
+        self._is_open = self._right.has_focus_within
         if self._holds_stray:
             self._schedule(self._draw_list)
 
@@ -228,12 +241,18 @@ class Runs(RunKeys):
         self.action_view("Diff")
         self._open()
 
+    async def _reply(self, run: RunRow) -> None:
+        self._open()
+        await super()._reply(run)
+
     def _arrange(self) -> None:
         # Not by CSS classes: changing one restyles every widget below it, which shows as a lag.
         width = self.app.size.width
-        self._left.styles.width = min(width * 38 // 100, 80) if width >= WIDE else "1fr"
-        self._left.display = width >= WIDE or not self._is_open
-        self._detail.display = width >= WIDE or self._is_open
+        self._left.styles.width = (
+            "1fr" if width < SIDE_BY_SIDE else min(width * (32 if width >= WIDE else 26) // 100, 80)
+        )
+        self._left.display = width >= SIDE_BY_SIDE or not self._is_open
+        self._right.display = width >= SIDE_BY_SIDE or self._is_open
         self._ask()
 
     def _open(self) -> None:
@@ -248,8 +267,15 @@ class Runs(RunKeys):
 
     def _ask(self) -> None:
         if self.is_current:
-            run_id = (self._sought or self._list.selected) if self._detail.display else None
+            run_id = (self._sought or self._list.selected) if self._right.display else None
             self.store.want_runs(Window.around(self._search.value, self._list.in_sight, self._state), run_id)
+            self._draw_conversation()
+
+    def _draw_conversation(self) -> None:
+        run = self.current
+        self.conversation.turn_to(self._sought or self._list.selected, self._detail.search.value)
+        self.reply_box.address(run)
+        self.reply_box.display = self.reply_box.has_focus or not refusal("reply", run)
 
     def _seek(self) -> None:
         if (sought := self._detail.sought) != self._files.sought:
@@ -262,9 +288,9 @@ class Runs(RunKeys):
         if listing is None:
             return
         asked = listing.search, listing.state
-        empty = "No runs yet. Press n to start one."
+        empty = "No runs yet."
         if any(asked):
-            empty = "No run has those words." if listing.search else "No run is in that state."
+            empty = "No match."
         self._list.caption(f"Runs: {listing.state}" if listing.state else "Runs")
         ids, rows, held = listing.ids, listing.rows, self.current
         self._holds_stray = False
@@ -272,7 +298,7 @@ class Runs(RunKeys):
             # The run being read no longer matches, perhaps because it has ended. It stays until it is closed.
             ids = [*ids[: self._list.cursor], held["fda_id"], *ids[self._list.cursor :]]
             rows, self._holds_stray = rows | {held["fda_id"]: held}, True
-        self._list.show(ids, lambda key: runs.listed(rows.get(key), now), empty)
+        self._list.show(ids, lambda key: runs.listed(rows.get(key), now, listing.attempts.get(key, 1)), empty)
         if asked != self._listed:
             self._listed = asked
             if any(asked):
@@ -290,4 +316,5 @@ class Runs(RunKeys):
         if self._holds_stray:
             self._draw_list()
         self._seek()
+        self._draw_conversation()
         self.offer_keys()

@@ -8,10 +8,14 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.widgets import Label
 
+from runtime.base.errors import ImpError
+from runtime.engines.catalog import DEFAULT
+from runtime.engines.events import EngineChoice
 from runtime.plan.read import read_plan
 from runtime.plan.values import Task
+from screens.composer import Composer
 from screens.store import Store
-from widgets.dialogs import Choose, Dialog, line_field, option, text_field
+from widgets.dialogs import Choose, Dialog, line_field, option
 from widgets.picker import Picker
 
 DEFAULT_WORKFLOW = "build_test"
@@ -21,22 +25,26 @@ class RunForm(Dialog[str]):
     """What starting and resuming share: some words, another model, and one switch."""
 
     BINDINGS = [
-        Binding("tab", "app.focus_next", "Next field", id="form.next", priority=True),
-        Binding("ctrl+j,shift+enter", "new_line", "New line", id="form.new_line"),
+        Binding("tab", "next_field", "Next field", show=False, id="form.next", priority=True),
+        Binding("f2", "pick_model", "Model", show=False, id="form.model"),
         Binding("ctrl+l", "switch", "Change", show=False, id="form.switch"),
     ]
     DEFAULT_CSS = """
     RunForm {
         Label { text-style: bold; }
         #switch { text-style: none; }
-        TextArea { height: 3; }
+        Composer, Composer:focus { height: 3; border: none; padding: 0; }
+        Composer { background: $foreground 10%; }
+        Composer:focus { background: $primary 22%; }
     }
     """
     SWITCH: tuple[str, str]  # what it says when off, and when on
 
-    def __init__(self, title: str, words: str, placeholder: str) -> None:
+    def __init__(self, store: Store, title: str, draft: str, words: str = "") -> None:
+        """`words` take the place of the `draft` of that name, which is then left as it is."""
         super().__init__(title)
-        self.words = text_field(words, placeholder)
+        self._store, self._draft, self._given = store, draft, words
+        self.words = Composer(store.project)
         self._model = line_field(placeholder="As it is. Or as in: opus high; planner=sonnet")
         self.switch = Label(id="switch")
         self._is_switched = False
@@ -46,16 +54,32 @@ class RunForm(Dialog[str]):
         raise NotImplementedError
 
     def compose_body(self) -> ComposeResult:
-        yield from (Label("Model"), self._model, self.switch)
+        yield from (
+            Label(Content.assemble("Model", ("  f2", "bold $text-accent"), (" Choose", "not bold"))),
+            self._model,
+            self.switch,
+        )
 
     def on_mount(self) -> None:
         self._show_switch()
+        self.words.turn_to(f"{self._draft}-given" if self._given else self._draft)
+        if self._given:
+            self.words.put(self._given)
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "new_line" or self.words.has_focus
+    def action_next_field(self) -> None:
+        if self.words.has_focus:
+            self.words.action_in_turn("complete")
+        else:
+            self.focus_next()
 
-    def action_new_line(self) -> None:
-        self.words.insert("\n")
+    def action_cancel(self) -> None:
+        if self.words.menu.display:
+            self.words.close_menu()
+        else:
+            super().action_cancel()
+
+    def action_pick_model(self) -> None:
+        self.run_worker(self._pick_model(), group="model", exclusive=True)
 
     def action_switch(self) -> None:
         self._is_switched = not self._is_switched
@@ -66,8 +90,34 @@ class RunForm(Dialog[str]):
         (self.focused or self).call_later(self._submit)
 
     def _submit(self) -> None:
+        if self.words.menu.display:
+            return self.words.action_complete()
         words, llm = self.words.text, [spec.strip() for spec in self._model.value.split(";") if spec.strip()]
-        self.attempt(lambda: self.launch(words, llm, self._is_switched))
+
+        def start() -> str:
+            run_id = self.launch(words, llm, self._is_switched)
+            if words.strip():
+                self.words.remember(words)
+            self.app.call_from_thread(self.words.put, "")
+            return run_id
+
+        self.attempt(start)
+
+    async def _pick_model(self) -> None:
+        choosing = await asyncio.to_thread(import_module, "screens.agents.choosing")  # slow to load
+        roster = self._store.part(choosing.RosterState)
+        try:
+            await roster.read(None)
+        except ImpError as error:
+            return self.refuse(str(error))
+        agents = roster.draft.roster.agents
+        now = (
+            (agents.get("builder") or next(iter(agents.values()))).chain[0]
+            if agents
+            else EngineChoice(DEFAULT)
+        )
+        if chosen := await choosing.Chooser(self.app, roster, lambda _: None).all_three(now):
+            self._model.value = f"{chosen.engine}:{chosen.model} {chosen.level}".strip()
 
     def _show_switch(self) -> None:
         said = self.SWITCH[self._is_switched]
@@ -79,16 +129,17 @@ class StartRun(RunForm):
         Binding("enter,ctrl+s", "submit", "Start", id="start.start", priority=True),
         Binding("ctrl+t", "pick_task", "Task", id="start.task"),
     ]
-    DEFAULT_CSS = "StartRun Picker, StartRun Picker:focus { border: none; }"
+    DEFAULT_CSS = "StartRun #workflows, StartRun #workflows:focus { border: none; }"
     SWITCH = ("Accepted work lands on your branch", "Accepted work waits on a branch for your review")
 
     def __init__(self, store: Store, request: str = "") -> None:
-        super().__init__("Start a run", request, "What to do, or the path of a task or a brief")
+        super().__init__(store, "Start a run", "new-run", request)
+        self.words.placeholder = "What to do, or the path of a task or a brief. @ names a file."
         self._project = store.project
         self._workflows = Picker("", "workflows", keeps_cursor=True)
 
     def compose_body(self) -> ComposeResult:
-        yield from (Label("Request"), self.words, Label("Workflow"), self._workflows)
+        yield from (Label("Request"), self.words, self.words.menu, Label("Workflow"), self._workflows)
         yield from super().compose_body()
 
     def on_mount(self) -> None:

@@ -1,43 +1,42 @@
-"""One run: its summary, its phases, and a pager over the view that is chosen."""
+"""One run: its head, and the view that is chosen."""
 
 from collections.abc import Sequence
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
-from textual.widgets import Input
 
-from runtime.trace import times
-from runtime.trace.rows import PhaseRow, workflow_name
+from runtime.trace.rows import PhaseRow
 from widgets import runs
 from widgets.choices import choices
 from widgets.diff import DiffView
 from widgets.pager import Pager
 from widgets.panel import Panel
-from widgets.run_views import VIEWS, phases, timeline
+from widgets.run_views import MAIN_VIEWS, VIEWS, timeline
 from widgets.search import Search
 from widgets.spans import Line, plain
 from widgets.values import Detail, Sought, Texts
 
-TALL = 34  # rows from which the phases have a panel of their own
+ALL_NAMED = 112  # columns from which every view is named in the frame
 
 
 class RunDetail(Vertical):
     DEFAULT_CSS = """
     RunDetail {
         #view, #diff { height: 1fr; link-style: none; link-color: $foreground; }
-        #diff { display: none; }
+        #view, #diff { display: none; }
+        #summary { border: none; }
     }
     """
 
-    def __init__(self) -> None:
+    def __init__(self, conversation: Panel) -> None:
         super().__init__()
+        self._conversation = conversation
         self._summary = Pager(id="summary")
         self._summary.can_focus = False
-        self._phases = Pager("Phases", id="phases")
         self._pager = Pager(id="view")
         self.diff = DiffView(id="diff")
-        self.search = Search("Show only lines with…", self._pager)
-        self.view = "Events"
+        self.search = Search("Search this view", conversation)
+        self.view = "Conversation"
         self._detail: Detail | None = None
         self._texts: Texts | None = None
         self._now = ""
@@ -47,7 +46,7 @@ class RunDetail(Vertical):
 
     @property
     def panel(self) -> Panel:
-        return self.diff if self.view == "Diff" else self._pager
+        return {"Conversation": self._conversation, "Diff": self.diff}.get(self.view, self._pager)
 
     @property
     def phases(self) -> list[PhaseRow]:
@@ -71,7 +70,7 @@ class RunDetail(Vertical):
         return Sought(self.view, progress.run["fda_id"], phase, (progress.run["status"], progress.phases))
 
     def compose(self) -> ComposeResult:
-        yield from (self._summary, self._phases, self._pager, self.diff, self.search)
+        yield from (self._summary, self._conversation, self._pager, self.diff, self.search)
 
     def show(self, detail: Detail | None, now: str, texts: Texts | None) -> None:
         self._detail, self._now, self._texts = detail, now, texts
@@ -80,7 +79,8 @@ class RunDetail(Vertical):
     def choose(self, view: str) -> None:
         had_focus, self.view = self.screen.focused is self.panel, view
         self.search.target = self.panel
-        self._pager.display, self.diff.display = view != "Diff", view == "Diff"
+        for panel in (self._conversation, self._pager, self.diff):
+            panel.display = panel is self.panel
         if had_focus:
             self.screen.set_focus(self.panel)
         self._title()
@@ -95,42 +95,41 @@ class RunDetail(Vertical):
         self._draw()
 
     def on_resize(self) -> None:
+        self._title()
         self._draw()
 
-    def on_input_changed(self, event: Input.Changed) -> None:
-        event.stop()
+    def on_input_changed(self) -> None:
         self._draw()
 
     def _title(self) -> None:
-        options = [(name, f"screen.view({name!r})") for name in VIEWS]
+        details = {name: name for name in VIEWS if name not in MAIN_VIEWS}
+        if self.size.width < ALL_NAMED:
+            details = (
+                {self.view: f"Details: {self.view}"} if self.view in details else {"Timeline": "Details"}
+            )
+        options = [(label, f"screen.view({name!r})") for name, label in (MAIN_VIEWS | details).items()]
         self.panel.border_title = choices(options, f"screen.view({self.view!r})")
 
     def _draw(self) -> None:
-        detail, tall = self._detail, self.size.height >= TALL
+        detail = self._detail
         if not self.size.width:
             return
         self._summary.display = detail is not None
-        self._phases.display = detail is not None and tall
         if detail is None:
             self._diffed = None
             self._pager.show([])
             self.diff.present([], None, "", "", "")
             return
-        run = detail.progress.run
-        self._summary.caption(f"{run['fda_id']} · {workflow_name(run)}")
-        summary = runs.summary(detail.progress, self._now, self.size.width - 4, with_chips=not tall)
-        self._summary.show(summary, note=f"started {times.local(run['started_at'])}")
-        self._summary.fit(len(summary), self.size.height // 2)
-        if tall:
-            lines = phases(detail, self._now)
-            self._phases.show(lines, run["fda_id"], tail=True)
-            self._phases.fit(len(lines), self.size.height // 3)
+        summary = runs.summary(detail.progress, self._now, self.size.width - 2)
+        self._summary.show(summary)
+        if not self._summary.styles.height or self._summary.styles.height.value != len(summary):
+            self._summary.styles.height = len(summary)
         # Text that is a little out of date is better than a blink, but another run's or phase's is not.
         sought, texts = self.sought, self._texts
         texts = texts if texts and sought and _subject(texts.sought) == _subject(sought) else None
         if sought and self.view == "Diff":
             self._draw_diff(sought, texts)
-        else:
+        elif self.view != "Conversation":
             self._draw_view(detail, sought, texts)
 
     def _draw_diff(self, sought: Sought, texts: Texts | None) -> None:
@@ -158,7 +157,7 @@ class RunDetail(Vertical):
         if view.lines:
             lines = view.lines(detail)
         elif self.view == "Timeline":
-            lines = timeline(detail, self._now, self.size.width - 4, with_phases=self.size.height < TALL)
+            lines = timeline(detail, self._now, self.size.width - 4)
         if wanted:
             found = [line for line in lines if wanted in (plain(line.lead) + line.text).casefold()]
             lines, note = found, f"{len(found)} of {len(lines)} lines"

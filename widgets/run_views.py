@@ -67,14 +67,13 @@ def gates(detail: Detail) -> list[Line]:
     return lines
 
 
-def timeline(detail: Detail, now: str, width: int, with_phases: bool) -> list[Line]:
+def timeline(detail: Detail, now: str, width: int) -> list[Line]:
     """Who worked when, at what cost, and on which engine."""
     engines = [
         Line(lead=[*column(agent["agent"], 10, "strong"), (f"{engine(agent)}  ", "plain"), *gauge(agent)])
         for agent in detail.progress.agents
     ]
-    table = phases(detail, now) if with_phases else []
-    parts = lanes(detail.progress.phases, now, width), table, engines, detail.switches
+    parts = lanes(detail.progress.phases, now, width), phases(detail, now), engines, detail.switches
     return [line for part in parts if part for line in (*part, Line())][:-1]
 
 
@@ -94,13 +93,15 @@ class View(NamedTuple):
 
 
 VIEWS = {
-    "Events": View(lambda detail: detail.events, "No events.", tail=True),
+    "Conversation": View(None, ""),
     "Diff": View(None, "Nothing was changed."),
-    "Timeline": View(None, "No phase has started."),
     "Checks": View(checks, "No check has run."),
+    "Timeline": View(None, "No phase has started."),
     "Gates": View(gates, "No gate has judged this run."),
     "Review": View(review, "No reviewer has looked at this run."),
     "Reports": View(reports, "No agent has reported."),
     "Prompts": View(None, "No prompt was kept."),
     "Request": View(request, "The request is empty."),
+    "Events": View(lambda detail: detail.events, "No events.", tail=True),
 }
+MAIN_VIEWS = {"Conversation": "Conversation", "Diff": "Changes", "Checks": "Checks"}  # the rest are details

@@ -6,7 +6,7 @@ from runtime.trace import times
 from runtime.trace.rows import AgentRow, PhaseRow, RunRow, ending, workflow_name
 from runtime.trace.spent import Spent
 from widgets.picker import Item
-from widgets.spans import Line, Row, Span, Tone, column, cut, fold, plain, spread, width_of
+from widgets.spans import Line, Row, Span, Tone, column, cut, spread, width_of
 from widgets.values import Progress, Totals, Trouble, Vitals
 
 PHASE_MARKS: dict[str, Span] = {
@@ -22,6 +22,7 @@ _OUTCOME_MARKS: dict[str | None, Span] = {
     "discarded": ("■", "quiet"),
 }
 _GAUGE_CELLS = 10
+_ALWAYS = ("request", "setup")  # phases that tell nothing, unless they fail
 
 
 def mark(run: RunRow) -> Span:
@@ -50,16 +51,20 @@ def totals_note(totals: Totals) -> str:
     return _dotted(text.count(totals.runs, "run"), f"{totals.accepted} accepted", totals.spent.words(" · "))
 
 
-def listed(run: RunRow | None, now: str) -> Item:
+def listed(run: RunRow | None, now: str, attempts: int = 1) -> Item:
     """A run as one row of a list. None stands for a run that is still being read."""
-    return Item(_list_rows, (run, now if run and run["status"] == "running" else ""))
+    return Item(_list_rows, (run, now if run and run["status"] == "running" else "", attempts))
 
 
-def _list_rows(run: RunRow | None, now: str, width: int) -> list[Row]:
+def _list_rows(run: RunRow | None, now: str, attempts: int, width: int) -> list[Row]:
     """The narrower the list, the fewer columns stand beside the request."""
     if run is None:
         return [[("…", "quiet")]]
     sign, tone = mark(run)
+    title: Span = (text.headline(run["request"].lstrip("# ")), "plain")
+    again: Span = (f" ×{attempts}" * (attempts > 1), "warn")
+    if width < 44:
+        return [spread([(f"{sign} ", tone), title], [again] * (attempts > 1), width)]
     left: list[Span] = [(f"{sign} ", tone), *column(run["fda_id"], 8, "quiet")]
     if width >= 100:
         left += column(workflow_name(run), 15, "quiet")
@@ -68,7 +73,7 @@ def _list_rows(run: RunRow | None, now: str, width: int) -> list[Row]:
         right.append((f" {took(run, now):>7} {Spent.of(run).tokens_text:>7}", "quiet"))
     if width >= 70:
         right.append((f" {Spent.of(run).cost_text:>7}  {times.local(run['started_at'])}", "quiet"))
-    return [spread([*left, (text.headline(run["request"]), "plain")], right, width)]
+    return [spread([*left, title], [again, *right], width)]
 
 
 def live_card(progress: Progress, now: str, events: int, vitals: Vitals | None, width: int) -> list[Row]:
@@ -164,25 +169,33 @@ def gauge(agent: AgentRow) -> Row:
     return [("context ", "quiet"), *_bar(share, tone), (f" {share:.0%}", tone)]
 
 
-def summary(progress: Progress, now: str, width: int, with_chips: bool) -> list[Line]:
-    run = progress.run
-    sign, tone = mark(run)
-    facts = [took(run, now), Spent.of(run).words(" · ")]
-    if run["commit_sha"]:
-        facts.append(f"commit {run['commit_sha'][:8]}")
-    rows: list[Row] = [
-        [(text.headline(run["request"], 300), "strong")],
-        [(f"{sign} {ending(run)}", tone), *((f" · {fact}", "plain") for fact in facts if fact)],
-    ]
-    if reason := " ".join((run["outcome_reason"] or "")[:2000].split()):
-        folded = fold(Line(reason, tone), width)
-        rows += folded if len(folded) <= 3 else [*folded[:2], [("… the rest is under Request", "quiet")]]
-    if run["waiting_branch"] and not any(run["waiting_branch"] in plain(row) for row in rows[2:]):
-        rows.append([(f"! the work waits on the branch {run['waiting_branch']}", "warn")])
-    if with_chips and progress.phases:
-        rows.append(chips(progress.phases, width))
-    if run["status"] == "running":
-        rows.append(activity(progress, now, width))
+def summary(progress: Progress, now: str, width: int) -> list[Line]:
+    """The head of an open run: what it is, what it has cost, and how far it has come."""
+    run, (sign, tone), spent = progress.run, mark(progress.run), Spent.of(progress.run)
+    agent = progress.agents[-1] if progress.agents else None
+    is_live, is_wide = run["status"] == "running", width >= 100
+    title: Row = [(f"{sign} ", tone), (text.headline(run["request"].lstrip("# "), 300), "strong")]
+    facts = _dotted(
+        run["fda_id"],
+        workflow_name(run),
+        text.headline(agent["model"] or agent["coding_agent"] or "", 24) if agent else "",
+        took(run, now),
+        spent.words(" · ") if width >= 70 else spent.cost_text * any(spent),
+    )
+    commit = f" · commit {run['commit_sha'][:8]}" if run["commit_sha"] else ""
+    state: Row = [(f" {ending(run)}", tone), (commit * is_wide, "quiet")]
+    if is_live and is_wide and agent and gauge(agent):
+        state = [(" ", "plain"), *gauge(agent)]
+    steps = [each for each in progress.phases if each["name"] not in _ALWAYS or each["state"] != "success"]
+    if is_wide:
+        rows = [
+            spread(title, [(f" {facts}", "quiet")], width),
+            spread(chips(steps, width - 34), state, width),
+        ]
+    else:
+        rows = [spread(title, state, width), [(facts, "quiet")], list(chips(steps, width))]
+    if run["waits_until"]:
+        rows.append(list(activity(progress, now, width)))
     return [Line(lead=row, wraps=False) for row in rows]
 
 

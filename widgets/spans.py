@@ -9,7 +9,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from runtime.base import text
 from runtime.trace import describe
 
-Tone = describe.Tone | Literal["strong"]
+Tone = describe.Tone | Literal["strong", "match"]
 Span = tuple[str, Tone]
 Row = Sequence[Span]
 

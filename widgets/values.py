@@ -1,7 +1,7 @@
 """What the store hands to the views."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from runtime.trace.rows import AgentRow, GateRow, PhaseRow, ReportRow, RunRow
@@ -46,6 +46,7 @@ class Overview:
     latest: dict[str, RunRow]
     totals: Totals
     troubles: dict[str, Trouble]  # by engine
+    attempts: dict[str, int] = field(default_factory=dict)  # by the latest run of a task that had several
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Listing:
     state: str
     ids: list[str]  # every run that matches, newest first
     rows: dict[str, RunRow]  # only those in and near view
+    attempts: dict[str, int] = field(default_factory=dict)
 
 
 class Check(NamedTuple):

@@ -27,6 +27,7 @@ SECTIONS = {
     },
     "Run": {
         "run": "run resume land",
+        "talk": "reply shell preview",
         "workflows": "workflows",
         "control": "stop steer approve signal verdict discard",
     },

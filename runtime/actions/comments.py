@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from runtime.actions.control import record_reply
 from runtime.actions.launch import launch
 from runtime.base.errors import ImpError
 from runtime.base.files import remove, write_private
 from runtime.base.secrets import Masker
 from runtime.project import Project
+from runtime.run.attempt import Attempt
 from runtime.trace import mailbox
 from runtime.workflows.launch.resume import MOST_MISSING, give_verdict, prepare_resume, unfinished
 
@@ -38,7 +40,14 @@ def comment(project: Project, run_id: str, new: str, old: str = "") -> None:
 
 
 def resume_with(project: Project, run_id: str, words: str, llm: Sequence[str], retry_unchanged: bool) -> str:
-    """Resume, detached. `words` answer a blocked run's question, and tell any other run what is missing."""
+    """Resume, detached."""
+    return launch(prepare_resume_with(project, run_id, words, llm, retry_unchanged))
+
+
+def prepare_resume_with(
+    project: Project, run_id: str, words: str, llm: Sequence[str] = (), retry_unchanged: bool = False
+) -> Attempt:
+    """`words` answer a blocked run's question, and tell any other run what is missing."""
     is_answer = unfinished(project, run_id)[0]["outcome"] == "blocked"
     remark = "" if is_answer else words.strip()
     if remark:
@@ -51,4 +60,6 @@ def resume_with(project: Project, run_id: str, words: str, llm: Sequence[str], r
         if remark:  # the user still has it, and may reword it
             comment(project, run_id, "", Masker(project.root).text(remark))
         raise
-    return launch(attempt)
+    if words.strip():
+        record_reply(project, attempt.spec.id, words)
+    return attempt

@@ -9,7 +9,9 @@ from runtime.base.secrets import Masker
 from runtime.project import Project
 from runtime.run.state import RunState
 from runtime.trace import mailbox, queries
+from runtime.trace.events import Reply
 from runtime.trace.reader import read
+from runtime.trace.writer import emit_once
 
 
 def stop(project: Project, run_id: str | None, *, now: bool = False, reason: str = "") -> list[str]:
@@ -86,4 +88,10 @@ def steer(project: Project, run_id: str, text: str) -> bool:
     if row["status"] == "success" or row["outcome"] == "discarded":
         raise ImpError(f"The run {row['fda_id']} is over, so no agent would read that. Start a new run.")
     mailbox.add_steering(project.sessions / row["fda_id"], Masker(project.root).text(text.strip()))
+    record_reply(project, row["fda_id"], text)
     return row["status"] == "running"
+
+
+def record_reply(project: Project, run_id: str, text: str) -> None:
+    said = Reply(name="reply", text=text.strip())
+    emit_once(project.db, project.sessions / run_id, Masker(project.root), said)

@@ -3,10 +3,11 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 
 from runtime.base import text
 from runtime.base.errors import ImpError
-from runtime.base.processes.child import spawn
+from runtime.base.processes.child import Child, spawn
 from runtime.base.secrets import Masker
 from runtime.config.settings import check_commands, project_settings
 from runtime.git.checkout_lock import checkout_holder
@@ -20,6 +21,20 @@ MOST_AT_ONCE = 2000  # lines; of a flood, the rest are dropped
 async def run_suite(project: Project, say: Callable[[list[str]], None]) -> int:
     """`say` gets the command, and then the new output five times a second, masked. Returns the exit code."""
     command, seconds, mask = await asyncio.to_thread(_prepare, project)
+    env = environment(project.root, project.root, project.root) | {"PYTHONUNBUFFERED": "1"}
+    try:
+        async with asyncio.timeout(seconds):
+            return await stream(
+                command, spawn(["/bin/sh", "-c", command], cwd=project.root, env=env), mask, say
+            )
+    except TimeoutError:
+        took = text.duration(seconds)
+        raise ImpError(f"The tests were stopped after {took}. Raise `checks.timeout_minutes`.") from None
+
+
+async def stream(
+    command: str, spawning: AbstractAsyncContextManager[Child], mask: Masker, say: Callable[[list[str]], None]
+) -> int:
     waiting = deque([f"$ {command}".encode()], maxlen=MOST_AT_ONCE)
 
     def hand_over() -> None:
@@ -37,19 +52,12 @@ async def run_suite(project: Project, say: Callable[[list[str]], None]) -> int:
             hand_over()
             await asyncio.sleep(0.2)
 
-    env = environment(project.root, project.root, project.root) | {"PYTHONUNBUFFERED": "1"}
     telling = asyncio.create_task(keep_up())
     try:
-        async with (
-            spawn(["/bin/sh", "-c", command], cwd=project.root, env=env) as child,
-            asyncio.timeout(seconds),
-        ):
+        async with spawning as child:
             while line := await child.line():
                 waiting.append(line.data)
             return await child.wait()
-    except TimeoutError:
-        took = text.duration(seconds)
-        raise ImpError(f"The tests were stopped after {took}. Raise `checks.timeout_minutes`.") from None
     finally:
         telling.cancel()
         hand_over()

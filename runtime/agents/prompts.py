@@ -54,6 +54,7 @@ def _request(team: Team, job: str, previous: reports.GenericOutput | None) -> Pr
         request=team.brief.text.strip(),
         answers=[*background.answers, *team.state.answers],
         architecture=mask(text.shorten(architecture.strip(), _LONGEST_DOCUMENT)),
+        earlier=background.follows,
         blockers=background.blockers,
         history=team.job.history or ([last.reason] if last else []),
         last=last,

@@ -29,12 +29,20 @@ class LastAttempt(BaseModel):
     output: str  # of its last failing check
 
 
+class EarlierRun(BaseModel):
+    id: str
+    request: str
+    commit: str
+    summaries: list[str]  # of its agents' reports
+
+
 class Background(BaseModel):
-    """What earlier runs have found out about a task."""
+    """What earlier runs have found out."""
 
     answers: list[str] = []  # the user's
     blockers: list[FinishedTask] = []
     last_attempt: LastAttempt | None = None
+    follows: EarlierRun | None = None  # the run that this one follows up on
 
 
 class Assignment(BaseModel):

@@ -15,12 +15,21 @@ from runtime.plan.values import Changes, Task, TaskEdit
 _TAKES_A_LINE = re.compile(r"(?:\S*/)?(?:g?n?vim?|nano|emacs(?:client)?|micro|kak|hx)(?:\s|$)")
 
 
+def _editor() -> str:
+    return os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+
+
+def editor_command(*arguments: str) -> list[str]:
+    """As for git, $VISUAL or $EDITOR is a shell command; the arguments are not."""
+    return ["sh", "-c", f'{_editor()} "$@"', "sh", *arguments]
+
+
 def open_in_editor(file: Path, line: int) -> None:
-    """Returns when the editor ends. As for git, $VISUAL or $EDITOR is a shell command; the path is not."""
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    """Returns when the editor ends."""
+    editor = _editor()
     place = [f"+{line}"] if line > 1 and _TAKES_A_LINE.match(editor) else []
     file.parent.mkdir(parents=True, exist_ok=True)
-    if code := subprocess.call(["sh", "-c", f'{editor} "$@"', "sh", *place, file]):
+    if code := subprocess.call(editor_command(*place, str(file))):
         raise ImpError(
             f"The editor `{editor}` ended with exit code {code}. $VISUAL or $EDITOR names another."
         )

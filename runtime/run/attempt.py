@@ -77,6 +77,8 @@ def record_start(run: Run, pid: int) -> None:
             request=run.spec.brief.text,
             engineer=_engineer(run.work.repo),
             resumed=run.team.shared.resumed,
+            task=run.spec.job.task,
+            follows=earlier.id if (earlier := run.spec.job.background.follows) else None,
             pid=pid,
             pid_started=liveness.started(pid),
         )

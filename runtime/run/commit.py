@@ -12,6 +12,7 @@ from runtime.landing.quick_log import QuickLog
 from runtime.landing.stamps import PlanStatus, SealedProbes
 from runtime.landing.target import Delivery
 from runtime.plan.values import DOCS
+from runtime.run import hand_edits
 from runtime.run.run import Run
 from runtime.trace.recorder import RunEnded
 from runtime.verify.gates import leaks
@@ -25,6 +26,7 @@ async def commit(run: Run) -> None:
     """A task's `MergeConflict` is raised as it is, for its builder to mend."""
     if run.parent or run.has_landed:
         raise ImpError("A run lands one commit, so `commit` comes once, and outside any parallel branch.")
+    await hand_edits.keep_user_out(run)
     if not run.work.changes() and run.spec.job.task is None:
         return
     run.verifier.require(COMMITTED)

@@ -53,6 +53,7 @@ class Run:
         self.state, self.traits, self.parent = state, traits, parent
         self.progress: Progress = state  # a branch has its own
         self.has_landed = False
+        self.let_user_in: Callable[[], None] = lambda: None  # to its files, which a landing closes to them
         self._interruption: RunEnded | None = None  # why the workflow's task was cancelled
 
     @classmethod

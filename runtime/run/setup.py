@@ -9,11 +9,12 @@ from runtime.base import locks, text
 from runtime.base.errors import ImpError
 from runtime.base.files import remove
 from runtime.config.settings import check_commands
-from runtime.config.templates import Prompt
 from runtime.git import checkout_lock, litter
 from runtime.git.merge import carry
 from runtime.plan.words import number_of
+from runtime.run import hand_edits
 from runtime.run.run import Run
+from runtime.trace.mailbox import HandEdit
 from runtime.trace.recorder import RunEnded
 from runtime.verify import holdout, secrets
 from runtime.verify.preparation import SetupFailed
@@ -37,10 +38,12 @@ async def open_workspace(run: Run, take_in: bool = True, held: PrivateWorkspace 
     async with run.log.phase("setup", "Prepare the workspace", "git"):
         for name, session in run.state.every_session():
             record_usage(run.team, name, session, failed=True)
+        (await hand_edits.wait_for_user(run)).release()
+        edits = hand_edits.collect(run.work.repo, run.spec.id)
         if run.spec.in_place:
             await _open_in_place(run)
         else:
-            await _open_private(run, held or await _isolated_workspace(run), take_in)
+            await _open_private(run, held or await _isolated_workspace(run), take_in, edits)
         run.work.lay_out_notes()
         try:
             if not run.spec.in_place:
@@ -60,7 +63,7 @@ async def _isolated_workspace(run: Run) -> PrivateWorkspace:
     return await work.take_workspace()
 
 
-async def _open_private(run: Run, workspace: PrivateWorkspace, take_in: bool) -> None:
+async def _open_private(run: Run, workspace: PrivateWorkspace, take_in: bool, edits: list[HandEdit]) -> None:
     work, state, repo = run.work, run.work.state, run.work.repo
     work.workspace, state.slot = workspace, workspace.slot.number
     async with locks.holding(repo.home / "checkout.lock"):  # never halfway through a landing
@@ -71,8 +74,11 @@ async def _open_private(run: Run, workspace: PrivateWorkspace, take_in: bool) ->
         if not (repo.trees.has(state.tree) and repo.trees.has(state.start.tree)):
             raise ImpError(f"The run's checkpoints are gone from {repo.home}. Start a new run.")
         judge_rescued(run)
-        if take_in:
-            _take_in(run, now)
+    if not run.state.landing.commit:
+        hand_edits.take(repo, run.state, edits)
+        run.state.edits_tried = len(edits)
+    if take_in:
+        _take_in(run, now)
     run.save()
     workspace.fill(work.start, state.tree, chosen)
     if chosen.unreadable:
@@ -140,10 +146,7 @@ def _take_in(run: Run, now: Start) -> None:
     if changed := repo.trees.changes(before, now.tree):
         log.note("resume", f"Took in your changes to {repo.listing(changed)}.")
     if merged.conflicts:
-        theirs = {path: repo.trees.entry(work, path) for path in merged.conflicts}
-        patch = text.shorten(repo.trees.patch(before, repo.trees.edit(before, theirs)), 40_000)
         names = repo.listing(merged.conflicts, 50)
         redo = f"Your version of {names} replaces the run's; the builder will redo its part."
         log.note("resume", redo, warning=True)
-        owed = Prompt("follow_ups/conflict", files=names, patch=log.mask.text(patch))
-        run.team.state.owed.append(run.team.words(owed))
+        run.team.state.owed.append(hand_edits.redo_prompt(repo, before, work, merged.conflicts))

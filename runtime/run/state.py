@@ -77,6 +77,8 @@ class RunState(Progress):
     asking: dict[str, str] = {}  # questions that wait for an approval, by the name of their signal
     attempts: int = 1
     recoveries: int = 0  # resumes after the work itself was refused
+    edits_taken: int = 0  # of the user's own, into the work
+    edits_tried: int = 0  # those that an attempt has had
     roster_digest: str = ""
 
     def save(self, folder: Path, request: str) -> None:

@@ -73,6 +73,8 @@ def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tup
             return "good", f"landed {str(get('sha'))[:8]} {text.headline(get('message', ''))}"
         case "parked":
             return "warn", f"the work waits on the branch {get('branch')}"
+        case "reply":
+            return "plain", f"you: {get('text')}"
         case "log" if "input" in payload:
             return "plain", text.headline(str(get("input")))
         case _ if "note" in payload:

@@ -22,6 +22,8 @@ class RunStart(_Event):
     request: str
     engineer: str
     resumed: bool
+    task: int | None = None  # that it builds
+    follows: str | None = None  # the run that it follows up on
     pid: int
     pid_started: float | None
 
@@ -63,6 +65,11 @@ class Crash(_Event):
 class Request(_Event):
     type: Literal["log"] = "log"
     input: str
+
+
+class Reply(_Event):
+    type: Literal["reply"] = "reply"
+    text: str
 
 
 class Note(_Event):
@@ -244,7 +251,7 @@ class Discarded(_Event):
 
 
 Event = (
-    (RunStart | RunEnd | PhaseStart | PhaseEnd | Crash | Request | Note)
+    (RunStart | RunEnd | PhaseStart | PhaseEnd | Crash | Request | Reply | Note)
     | (AgentStart | AgentExit | Prompt | ToolStart | ToolCall | UsageUpdate | Spend | Report)
     | (EngineError | EngineRelay | EngineFallback | EngineContinuation)
     | (CheckStart | CheckEnd | GateVerdict)

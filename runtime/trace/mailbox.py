@@ -1,4 +1,4 @@
-"""Files through which the user speaks to a run: stop requests, steering, signals and verdicts."""
+"""Files through which the user speaks to a run: stop requests, steering, edits, signals and verdicts."""
 
 import json
 from pathlib import Path
@@ -50,6 +50,25 @@ def read_steering(folder: Path) -> list[str]:
     path = folder / "steering.jsonl"
     lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
     return [json.loads(line)["text"] for line in lines]
+
+
+class HandEdit(NamedTuple):
+    """What the user changed in a run's files, as two trees."""
+
+    before: str
+    after: str
+
+
+def add_edit(folder: Path, edit: HandEdit) -> None:
+    if edit.before != edit.after:
+        with append_private(folder / "edits.jsonl") as file:
+            file.write(json.dumps(edit).encode() + b"\n")
+
+
+def read_edits(folder: Path) -> list[HandEdit]:
+    path = folder / "edits.jsonl"
+    lines = path.read_bytes().split(b"\n")[:-1] if path.exists() else []
+    return [HandEdit(*json.loads(line)) for line in lines]
 
 
 class Signal(BaseModel):

@@ -9,7 +9,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -111,6 +111,12 @@ class Writer:
     def close(self) -> None:
         self._log.close()
         self._db.close()
+
+
+def emit_once(path: Path, run_dir: Path, mask: Callable[[Any], Any], event: Event) -> None:
+    """For a process other than the run's own."""
+    with closing(Writer(path, run_dir, mask)) as writer:
+        writer.emit(event)
 
 
 _GATE = """INSERT INTO gate_results

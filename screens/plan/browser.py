@@ -111,7 +111,7 @@ class Browser(Tab):
             self.post_message(self.Go("home", ""))
 
     def on_picker_chosen(self) -> None:
-        self.set_focus(self._reader)
+        self.set_focus(next(panel for panel in self._right.children if panel.display))
 
     def on_picker_moved(self) -> None:
         self._draw_reader()
@@ -188,7 +188,7 @@ class Browser(Tab):
     def fit_panes(self) -> None:
         """Narrow, the reader sits below the list, and takes its room too while it has the focus."""
         width, height = self.app.size
-        is_wide, is_reading = width >= WIDE, self.focused in (self._reader, self._find)
+        is_wide, is_reading = width >= WIDE, self.focused in self._right.children
         is_graph = self.view == "graph" or self.rows_above
         most = max(height * (72 if is_graph else 50) // 100 - self.rows_above, 4)
         rows = 3 if is_reading else min(max(len(self._entries), 2) + 2, most)

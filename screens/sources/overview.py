@@ -2,6 +2,7 @@
 
 from runtime.base import text
 from runtime.trace import queries, times
+from runtime.trace.attempts import attempts
 from runtime.trace.feed import Feed
 from runtime.trace.rows import EventRow, RunRow
 from runtime.trace.spent import Spent, total
@@ -21,6 +22,7 @@ class OverviewSource:
         self._latest: list[RunRow] = []
         self._needs: dict[str, RunRow] = {}
         self._past = Totals()
+        self._attempts: dict[str, int] = {}
         self._troubles: dict[str, Trouble] = {}
         self._engines_seen: object = None
 
@@ -48,11 +50,14 @@ class OverviewSource:
         )
         latest = {run["fda_id"]: run for run in self._latest}
         asking = {key: run for key, run in change.live.items() if run["waits_for"]}
-        return Overview(self._live, asking | self._needs, latest, totals, self._troubles)
+        return Overview(self._live, asking | self._needs, latest, totals, self._troubles, self._attempts)
 
     async def _read_history(self, feed: Feed, change: Change) -> None:
         newest = await feed.read(queries.runs(LATEST + len(change.live)))
-        self._latest = [run for run in newest if run["fda_id"] not in change.live]
+        earlier, self._attempts = await feed.read(attempts())
+        self._latest = [
+            run for run in newest if run["fda_id"] not in change.live and run["fda_id"] not in earlier
+        ]
         past = await feed.read(queries.totals(without=list(change.live)))
         self._past = Totals(past["runs"], past["accepted"], Spent.of(past))
         waiting = sorted(await feed.read(queries.waiting_runs()), key=lambda run: run["outcome"] != "blocked")

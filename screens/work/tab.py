@@ -6,7 +6,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 
 from runtime.plan import notes
-from runtime.plan.values import Note
+from runtime.plan.standing import RUNNING
+from runtime.plan.values import Note, Task
+from screens.conversation import ConversationView
 from screens.plan.editing import Saver
 from screens.store import Store
 from screens.work.goal_keys import GoalKeys
@@ -28,6 +30,8 @@ class Work(GoalKeys):
     def __init__(self, name: str, store: Store, banner: str) -> None:
         super().__init__(name, store, banner)
         self._summary, self._goal = Summary(), GoalPanel()
+        self._conversation = ConversationView(store)
+        self._conversation.display = False
         self._has_begun = self._was_live = False
         self._offered: object = None
 
@@ -38,6 +42,20 @@ class Work(GoalKeys):
     def on_mount(self) -> None:
         self.follow(self._draw_top, "overview", "now")
         self.follow(self._draw_top, "goal_problem", of=self.part)
+        self._right.mount(self._conversation, before=0)
+        self.follow(self._draw_reader, "told", of=self._conversation.part)
+
+    def _draw_reader(self) -> None:
+        """In the goal's view, a task that is being built shows its conversation in place of its text."""
+        super()._draw_reader()
+        task = self.subject
+        activity = self.scene.activity(task) if self.scene and isinstance(task, Task) else None
+        run = activity.run if activity and activity.state == RUNNING and self.view == "goal" else None
+        if self._conversation.has_focus and not run:
+            self.set_focus(self._list)
+        self._conversation.display, self._reader.display = bool(run), not run
+        self._conversation.caption(f"Conversation of {run}")
+        self._conversation.turn_to(run, self._find.value)
 
     def draw(self) -> None:
         board, is_live = self.part.board, bool(self.part.goal and self.part.goal.is_live)

@@ -17,11 +17,12 @@ Placed = tuple[int, Row]
 _BLOCKS = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
 _INLINE = MarkdownIt("commonmark")
 _LABEL_LINE = re.compile(r"\n(?=\**\w[\w ]{0,24}\**:)")
+_ANY_LINE = re.compile("\n")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
-def render(document: str, language: str, width: int) -> Iterator[Placed]:
-    """`language` is a file's suffix. All but Markdown is shown line by line."""
+def render(document: str, language: str, width: int, keeps_lines: bool = False) -> Iterator[Placed]:
+    """`language` is a file's suffix. With `keeps_lines`, a paragraph's lines are not joined, as in a chat."""
     document = text.printable(re.sub(r"\r\n?", "\n", document.removeprefix("\ufeff"))).expandtabs(4)
     if language not in ("md", "markdown"):
         yield from _code(document, language, 1, width, ())
@@ -29,7 +30,7 @@ def render(document: str, language: str, width: int) -> Iterator[Placed]:
     if front := re.match(r"---\n(?:.+\n)+?---\n", document):
         document = f"```yaml\n{front[0][4:-4]}```\n{document[front.end() :]}"
     env: dict[str, object] = {}  # where links by reference lead
-    yield from _markdown(_BLOCKS.parse(document, env), env, width)
+    yield from _markdown(_BLOCKS.parse(document, env), env, width, keeps_lines)
 
 
 def wrap(spans: Row, width: int) -> list[list[Span]]:
@@ -49,7 +50,7 @@ def wrap(spans: Row, width: int) -> list[list[Span]]:
     return rows
 
 
-def _markdown(tokens: list[Token], env: dict[str, object], width: int) -> Iterator[Placed]:
+def _markdown(tokens: list[Token], env: dict[str, object], width: int, keeps_lines: bool) -> Iterator[Placed]:
     leads: list[Span] = []  # one for each list or quote that the block is in
     table: list[list[Row]] = []
     line, is_first = 1, True
@@ -82,7 +83,7 @@ def _markdown(tokens: list[Token], env: dict[str, object], width: int) -> Iterat
                     ("[ ] ", "plain") if box[1] == " " else ("[x] ", "good"),
                     content[box.end() :],
                 )
-            spans = _inline(_LABEL_LINE.sub("  \n", content), "plain", env)
+            spans = _inline((_ANY_LINE if keeps_lines else _LABEL_LINE).sub("  \n", content), "plain", env)
             rows = [(line, row) for row in wrap(spans, max(width - width_of(leads), 8))]
         elif each.type in ("fence", "code_block"):
             language = each.info.strip().partition(" ")[0]

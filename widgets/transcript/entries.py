@@ -6,12 +6,24 @@ from functools import lru_cache
 from rich.cells import cell_len, chop_cells
 
 from runtime.base import clock, text
-from runtime.base.markdown import Document
 from runtime.engines.session_files.model import Entry, Kind
-from widgets.spans import Row, Span, Tone, spread, width_of
+from widgets.spans import Row, Span, Tone, cut, spread, width_of
 
-MATCH: Tone = "warn"  # the view draws this tone reversed, and uses it for nothing else
+MATCH: Tone = "match"
 FOLDED_PROMPT = 6  # rows that stay in sight of a long message of the user's
+FOLDED_DIFF = 10
+FOLDED_OUTPUT = 6  # the last, of a running command or a failed check
+_LONGEST_RENDERED = 50_000  # characters of Markdown
+_MARKUP = re.compile(r"[`*_|]|\]\(|^ *(?:[#>+-]|\d+\.)", re.MULTILINE)
+_DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "bad"}
+_BAR: Row = [("  │ ", "quiet")]
+_VERDICTS: dict[str, Span] = {
+    "phase": ("●", "phase"),
+    "good": ("✓", "good"),
+    "bad": ("✗", "bad"),
+    "warn": ("!", "warn"),
+    "asks": ("?", "warn"),
+}
 
 _PLAIN: dict[Kind, tuple[Span, Tone]] = {
     "assistant": (("● ", "phase"), "plain"),
@@ -24,25 +36,36 @@ _LONGEST_KEPT = 2000  # characters of a line whose wrapping is remembered
 
 def entry_rows(entry: Entry, is_open: bool, width: int) -> list[Row]:
     """An empty row is a gap."""
-    rows: list[Row] = [()] if entry.fork or entry.kind in ("user", "assistant", "summary") else []
+    rows: list[Row] = [()] if entry.fork or entry.kind in ("user", "assistant", "summary", "phase") else []
     if entry.fork:
         rows.append([(f"├─ {entry.fork} ".ljust(width, "─"), "phase")])
     if entry.kind == "user":
         return rows + _prompt(entry, is_open, width)
+    if entry.kind == "phase":
+        return [*rows, _heading(entry, width)]
+    if entry.kind == "verdict":
+        return rows + _verdict(entry, is_open, width)
+    if entry.kind == "assistant" and not entry.title and (rendered := _markdown(entry.text, width)):
+        return rows + rendered
     if entry.kind in _PLAIN:
         lead, tone = _PLAIN[entry.kind]
         if entry.title:
             lead = (f"  {entry.title}: ", "quiet")
         return rows + _block(entry.text, [lead], tone, width, [(" " * cell_len(lead[0]), "plain")])
     rows.append(_head(entry, is_open, width))
+    if entry.diff:
+        rows += _diff(entry.diff, is_open, width)
+    if entry.output:
+        rows += _tail(entry.output, is_open, width)
     if is_open:
-        bar: Row = [("  │ ", "quiet")]
-        rows += _block(entry.text, bar, "plain" if entry.kind == "summary" else "quiet", width)
+        rows += _block(
+            "" if entry.diff else entry.text, _BAR, "plain" if entry.kind == "summary" else "quiet", width
+        )
         if entry.result is not None:
             rows.append(
                 [("  ├─ " + ("failed" if entry.failed else "result"), "bad" if entry.failed else "quiet")]
             )
-            rows += _block(entry.result, bar, "plain", width)
+            rows += _block(entry.result, _BAR, "plain", width)
     return rows
 
 
@@ -65,10 +88,58 @@ def _head(entry: Entry, is_open: bool, width: int) -> Row:
         )
         left += [(f"{entry.title or 'result'} ", "strong"), (entry.target, "plain")]
         size = "no result" if entry.result is None else size
+        if entry.output is not None:
+            left[1], size = ("● ", "phase"), "running"
+        elif entry.diff and entry.result is not None and not entry.failed:
+            signs = [line[:1] for line in entry.diff.split("\n")]
+            size = " ".join(f"{shown}{signs.count(sign)}" for sign, shown in ("++", "-−") if sign in signs)
     else:
         left.append((f"≡ {entry.title} ", "phase") if entry.kind == "summary" else ("thinking ", "quiet"))
         left.append(("" if is_open else f" {text.headline(body, width)}", "quiet"))
     return spread(left, [(f" {size}", "quiet")], width)
+
+
+def _heading(entry: Entry, width: int) -> Row:
+    right = f" {entry.target}" * bool(entry.target)
+    left = cut([(entry.title, "phase"), (f"  {entry.text} ", "quiet")], width - cell_len(right))
+    return [*left, ("─" * (width - width_of(left) - cell_len(right)) + right, "quiet")]
+
+
+def _verdict(entry: Entry, is_open: bool, width: int) -> list[Row]:
+    sign, tone = _VERDICTS.get(entry.title, ("·", "quiet"))
+    lead: Row = [(f"{sign} ", tone), ("imp ", "strong" if tone != "quiet" else tone)]
+    rows = _block(entry.text, lead, "plain" if tone == "phase" else tone, width, [(" " * 6, "plain")])
+    return rows + (_tail(entry.result, is_open, width) if entry.result and (is_open or entry.failed) else [])
+
+
+def _markdown(words: str, width: int) -> list[Row]:
+    if len(words) > _LONGEST_RENDERED or not _MARKUP.search(words):
+        return []
+    from widgets.transcript.markdown import markdown_rows  # slow to load
+
+    rows = markdown_rows(words.strip("\n"), max(width - 2, 8))
+    return [[("  " if number else "● ", "phase"), *row] for number, row in enumerate(rows)]
+
+
+def _diff(diff: str, is_open: bool, width: int) -> list[Row]:
+    lines = diff.strip("\n").split("\n")
+    if not is_open:  # from just above the first change
+        first = next((number for number, line in enumerate(lines) if line[:1] in _DIFF_TONES), 0)
+        lines = lines[max(first - 2, 0) :]
+    shown = lines if is_open or len(lines) <= FOLDED_DIFF + 1 else lines[:FOLDED_DIFF]
+    rows = [
+        row for line in shown for row in _block(line or " ", _BAR, _DIFF_TONES.get(line[:1], "quiet"), width)
+    ]
+    return rows + [[*_BAR, (f"… {len(lines) - len(shown)} more lines", "quiet")]] * (shown is not lines)
+
+
+def _tail(output: str, is_open: bool, width: int) -> list[Row]:
+    # A progress bar writes over itself, and only its last state counts.
+    lines = [line.rstrip("\r").rpartition("\r")[2] for line in output.strip("\n").split("\n")]
+    if is_open:
+        return _block("\n".join(lines), _BAR, "plain", width)
+    shown = [line for line in lines if line.strip()][-FOLDED_OUTPUT:]
+    return [[*_BAR, (line.expandtabs(4), "quiet")] for line in shown]
 
 
 def _prompt(entry: Entry, is_open: bool, width: int) -> list[Row]:
@@ -84,14 +155,9 @@ def _block(body: str, lead: Row, tone: Tone, width: int, hang: Row = ()) -> list
     room = max(width - width_of(lead), 8)
     rows: list[Row] = []
     shown = text.printable(body).expandtabs(4).strip("\n")
-    may_have_titles = (
-        hang and tone == "plain" and "# " in shown
-    )  # parsing is slow, and most answers have none
-    titles = {each.line for each in Document(shown).headings} if may_have_titles else ()
-    for number, line in enumerate(shown.split("\n") if body else ()):
-        style = "strong" if number in titles else tone
+    for line in shown.split("\n") if body else ():
         for piece in (_wrapped if len(line) > _LONGEST_KEPT else _wrapped_before)(line, room):
-            rows.append([*(hang if hang and rows else lead), (piece, style)])
+            rows.append([*(hang if hang and rows else lead), (piece, tone)])
     return rows
 
 

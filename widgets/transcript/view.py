@@ -25,7 +25,8 @@ class TranscriptView(Panel):
         Binding("n", "match(1)", "Next match", id="transcript.next_match"),
         Binding("N", "match(-1)", "Previous match", show=False, id="transcript.last_match"),
     ]
-    DEFAULT_CSS = "TranscriptView > .warn { text-style: bold reverse; }"
+    COMPONENT_CLASSES = {"match"}
+    DEFAULT_CSS = "TranscriptView > .match { color: $text-warning; text-style: bold reverse; }"
 
     class Moved(Message):
         """`around` or `reach` has changed, so a long transcript needs another page."""

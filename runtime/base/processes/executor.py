@@ -1,5 +1,6 @@
 """The one way in which a run starts an agent, a check or a hook."""
 
+import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
@@ -38,6 +39,13 @@ class Executor:
         wrapper = self.sandbox.command(self.seen_cwd) if self.sandbox else []
         landlock = self.sandbox.writable if self.sandbox and self.sandbox.kind == "Landlock" else ()
         return child.spawn([*wrapper, *argv], cwd=self.cwd, env=env, stdin=stdin, landlock=landlock)
+
+    def attach(self, argv: Sequence[str]) -> int:
+        """Give a program the terminal, and wait for its exit code. Landlock does not confine it."""
+        env = {name: self._seen(value) for name, value in self.env.items()}
+        wrapper = self.sandbox.command(self.seen_cwd) if self.sandbox else []
+        code = subprocess.call([*wrapper, *argv], cwd=self.cwd, env=env)
+        return 128 - code if code < 0 else code
 
     async def capture(self, argv: Sequence[str], timeout: float) -> Finished:
         return await child.finish(self.spawn(argv), timeout)

@@ -36,7 +36,7 @@ _BARE = {
 
 class NodeProject:
     def __init__(self, folder: Path, known: Hints) -> None:
-        self._folder, self._hints, self._manager = folder, known, _manager(folder)
+        self._folder, self._hints, self._manager = folder, known, manager_of(folder)
         self.members = _workspaces(folder)
         self._scripts = Scripts(folder, map(Scripts, self.members))
         calls = (call for call in known.of_ci if call.folder == folder.absolute())
@@ -132,7 +132,7 @@ def overdue_install(root: Path) -> str | None:
     is_there = any((folder / "node_modules").is_dir() for folder in upwards(root))
     # A manager writes its lockfile a moment after its own marks.
     is_stale = installed and declared and max(declared) > max(installed) + 5
-    return f"{_manager(root)} install" if is_stale or not is_there else None
+    return f"{manager_of(root)} install" if is_stale or not is_there else None
 
 
 def _run(manager: str, script: str) -> str:
@@ -142,7 +142,7 @@ def _run(manager: str, script: str) -> str:
     )
 
 
-def _manager(root: Path) -> str:
+def manager_of(root: Path) -> str:
     for folder in upwards(root):
         declared = str(package_json(folder).get("packageManager")).partition("@")[0]
         if declared in _MARKERS.values():

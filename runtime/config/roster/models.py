@@ -127,6 +127,7 @@ class Checks(Section):
     lint: Command | None = None
     typecheck: Command | None = None
     build: Command | None = None
+    preview: Command | None = None
     services: Annotated[list[Service], BeforeValidator(_as_services)] = []
     junit: str | None = None
     copy_ignored: Words = []

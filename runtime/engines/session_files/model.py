@@ -9,7 +9,10 @@ from runtime.engines.events import EngineName, Usage
 
 Program = EngineName  # one that has a history
 # A summary stands for a compacted or abandoned part. Output is a line that a program printed.
-Kind = Literal["user", "assistant", "thinking", "tool", "summary", "notice", "error", "output"]
+# In a run, a phase heads an agent's turn, and a verdict is imp's own word, with its tone for a title.
+Kind = Literal[
+    "user", "assistant", "thinking", "tool", "summary", "notice", "error", "output", "phase", "verdict"
+]
 Pause = Callable[[], bool]  # asked between steps of long work, which then stops and can be taken up again
 
 
@@ -23,6 +26,8 @@ class Entry(NamedTuple):
     failed: bool = False
     at: float = 0  # epoch seconds, if known
     fork: str = ""  # such as "branch 2 of 3", if the conversation splits just before it
+    diff: str = ""  # of a tool that edits
+    output: str | None = None  # so far, of a tool that is known to be running
 
     def has(self, words: str) -> bool:
         words = words.lower()

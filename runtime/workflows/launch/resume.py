@@ -13,6 +13,7 @@ from runtime.git.repo import Repo
 from runtime.landing import parking
 from runtime.landing.target import Parked
 from runtime.project import Project
+from runtime.run import hand_edits
 from runtime.run.attempt import Attempt
 from runtime.run.state import RunState
 from runtime.trace import events, mailbox, queries
@@ -71,7 +72,8 @@ def prepare_resume(
     verdict = mailbox.read_verdict(folder)
     if row["outcome"] in _STUCK and not answer.strip():
         is_steered = len(mailbox.read_steering(folder)) > team.steered
-        if not (verdict or is_steered or retry_unchanged) and _is_unchanged(repo, state):
+        is_edited = len(hand_edits.collect(repo, state.spec.id)) > state.edits_tried
+        if not (verdict or is_steered or is_edited or retry_unchanged) and _is_unchanged(repo, state):
             raise NothingNew(_why_not(row))
         state.recoveries += 1
         if state.recoveries > MOST_RECOVERIES:

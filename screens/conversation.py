@@ -1,0 +1,43 @@
+"""A run's conversation on a tab: the view, kept up with the trace."""
+
+from runtime.engines.session_files.model import Page
+from screens.sources.conversation import RunConversation
+from screens.store import Store
+from widgets.transcript.view import TranscriptView
+
+LOOK_SECONDS = 0.04  # between looks at a live run's log
+
+
+class ConversationView(TranscriptView):
+    """Its tab follows `told` of its `part`, and then calls `turn_to`."""
+
+    DEFAULT_CSS = "ConversationView { height: 1fr; link-style: none; link-color: $foreground; }"
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(id="conversation")
+        self._store, self.part = store, store.part(RunConversation)
+        self._drawn: object = None
+
+    def on_mount(self) -> None:
+        self._watching = self.set_interval(LOOK_SECONDS, self._look_for_news, pause=True)
+
+    def turn_to(self, run_id: str | None, search: str = "") -> None:
+        part, overview = self.part, self._store.overview
+        if self.screen.is_current and run_id != part.run_id:
+            part.run_id = run_id
+            self._store.hurry()
+        if self.is_mounted:
+            (self._watching.resume if overview and run_id in overview.live else self._watching.pause)()
+        is_read = bool(part.told and part.told[0] == run_id)
+        if (drawn := (run_id, is_read and part.told, search)) != self._drawn:
+            self._drawn = drawn
+            page = Page.of((run_id, is_read), part.entries if is_read else [], search)
+            self.show(
+                page, tail=True, empty="" if is_read else "Reading…" if run_id else "Press n to start a run."
+            )
+
+    def _look_for_news(self) -> None:
+        if not self.screen.is_current:
+            self._watching.pause()
+        elif self.part.has_grown():
+            self._store.hurry()

@@ -1,0 +1,109 @@
+"""Going on with a run by word and by hand: `imp reply`, `imp shell` and `imp preview`."""
+
+import json
+import os
+import signal
+import sys
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+
+from runtime.config.detect.dev_server import dev_command
+from tests.support.project import report, wait_for
+
+
+def by_hand(box, script, code=0):
+    return box.imp("shell", box.id, "--", "sh", "-c", script, code=code)
+
+
+def test_a_reply_answers_sends_back_and_follows_up(box):
+    box.agent(build=report(status="blocked", summary="Up or down?"))
+    first = box.run("--no-land", outcome="blocked")["fda_id"]
+    assert "nothing to tell" in box.imp("reply", first, " ", code=2).stderr
+    box.agent(
+        build="echo down > new.txt" + report(summary="Rounded down."), **{"continue": "echo 2 > two.txt"}
+    )
+    box.attempt("reply", first, "Down", outcome="not_landed")
+    assert "Question: Up or down?\nAnswer: Down" in box.prompt("build", 2)
+    box.attempt("reply", first, "Add a second", outcome="not_landed")
+    assert "Add a second" in box.prompt("continue_1")
+    sha = box.attempt("land", first)["commit_sha"]
+    assert [event["payload"]["text"] for event in box.events("reply")] == ["Down", "Add a second"]
+
+    assert "follow-up" in by_hand(box, "echo late > late.txt").stderr
+    box.agent(build="echo 3 > three.txt")
+    assert box.attempt("reply", first, "README.md", outcome="not_landed")["fda_id"] != first
+    assert all(
+        words in box.prompt("build", 3) for words in ("README.md", "Add sub", sha[:12], "Rounded down.")
+    )
+    assert box.landed(f"imp/{box.id}") == {"three.txt", "late.txt"}
+
+
+def test_changes_by_hand_to_waiting_work_are_verified_and_outlive_a_killed_shell(box):
+    box.agent(build="echo new > new.txt")
+    box.run("--no-land", outcome="not_landed")
+    before = box.everything()
+    assert by_hand(box, "cat new.txt; exit 3", code=3).stdout == "new\n"
+    assert f"imp land {box.id}" in by_hand(box, "echo BUG > mine.txt").stderr
+    assert box.everything() == before and "+BUG" in box.imp("diff", box.id).stdout
+    box.attempt("land", box.id, outcome="not_landed")
+    assert box.commits == 1
+    killed = box.start("shell", box.id, "--", "sh", "-c", "echo mended > mine.txt; kill -9 $PPID")
+    killed.communicate()
+    assert killed.returncode == -signal.SIGKILL
+    box.attempt("land", box.id)
+    assert box.landed() == {"new.txt", "mine.txt"} and box.read("mine.txt") == "mended\n"
+
+
+def test_a_live_run_waits_for_the_shell_and_has_its_changes_repaired(box):
+    box.agent(build="echo new > new.txt; pause", fix="echo mended > mine.txt")
+    box.id = box.json("run", "build_test", "Add", "--detach")["fda_id"]
+    box.paused()
+    box.imp("reply", box.id, "Be brief")
+    log = box.root / "imp/data/sessions" / box.id / "events.jsonl"
+    script = f"cat new.txt; touch $OUT/go; until grep -q 'files open' {log}; do sleep 0.1; done"
+    script += "; echo BUG > mine.txt"
+    assert by_hand(box, script).stdout == "new\n"
+    assert wait_for(lambda: box.events("run_end"))[0]["name"] == "goal_met"
+    assert "Be brief" in box.prompt(box.calls[1]) and box.calls.count("build") == 1
+    assert box.landed() == {"new.txt", "mine.txt"} and box.read("mine.txt") == "mended\n"
+
+
+def test_a_failed_run_that_is_mended_by_hand_resumes_and_is_previewed(box):
+    box.agent(build="echo BUG > new.txt")
+    box.run(outcome="no_progress")
+    assert "checks.preview" in box.imp("preview", box.id, code=1).stderr
+    assert "can be taken over" in box.imp("shell", box.id, "--agent", code=1).stderr
+    box.env["EDITOR"] = "sed -i s/BUG/mended/"
+    box.imp("shell", box.id, "--editor")
+    calls = box.calls
+    box.attempt("resume", box.id)
+    assert box.read("new.txt") == "mended\n" and box.calls == calls
+
+    serve = f"touch junk; exec {sys.executable} -m http.server --bind 127.0.0.1 $PORT"
+    box.roster(checks={**box.checks, "preview": serve})
+    box.write({"new.txt": "the checkout's"})
+    with box.start("preview", box.id) as server:
+        try:
+            port = server.stdout.readline().strip().rpartition(":")[2]
+            next(line for line in server.stdout if "Serving HTTP" in line)
+            with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/new.txt") as page:
+                assert page.read() == b"mended\n"
+        finally:
+            os.kill(server.pid, signal.SIGINT)
+    assert "junk" not in by_hand(box, "ls").stdout
+
+
+@pytest.mark.parametrize(
+    ("scripts", "lock", "command"),
+    [
+        ({"dev": "next dev", "start": "next start"}, "pnpm-lock.yaml", "pnpm run dev"),
+        ({"dev": "tsc && vite"}, "package-lock.json", 'npm run dev -- --port "$PORT"'),
+        ({"start": "ng serve"}, "yarn.lock", 'yarn run start --port "$PORT"'),
+        ({"test": "vitest"}, "yarn.lock", ""),
+    ],
+)
+def test_the_dev_script_is_found(tmp_path, scripts, lock, command):
+    (tmp_path / "package.json").write_text(json.dumps({"scripts": scripts}))
+    (tmp_path / lock).touch()
+    assert dev_command(tmp_path) == command

@@ -1,0 +1,146 @@
+"""A run's events as one conversation: the user, each agent in its turn, and imp's verdicts between them."""
+
+import re
+from typing import Any
+
+from runtime.base import clock, text
+from runtime.engines.session_files.model import Entry
+from runtime.trace.describe import Tone, describe
+from runtime.trace.rows import EventRow
+
+LONGEST_OUTPUT = 4000  # characters of a running command's that are kept
+_UNSAID = {"gate_pass", "agent_end", "agent_spend", "parked", "discarded", "engine_continuation"}
+_ENDS_CALLS = {"agent_exit", "run_start", "run_end"}
+# A report ends an agent's answer, and may be cut off while it streams.
+_REPORT = re.compile(r'(?:^|\n)(?:```(?:json)?\s*)?\{\s*"(?:status|summary|approved)"\s*:.*\Z', re.DOTALL)
+_ENDING_TONES: dict[str, str] = {
+    "goal_met": "good",
+    "blocked": "asks",
+    "not_landed": "warn",
+    "stopped_by_request": "quiet",
+    "discarded": "quiet",
+}
+
+
+class Story:
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self._calls: dict[tuple[str, str], int] = {}  # the places of those under way, by agent and id
+        self._headings: dict[str, int] = {}  # by phase id
+        self._prose: dict[str, tuple[int, str]] = {}  # each agent's latest: its place, and all its text
+
+    def take(self, event: EventRow) -> None:
+        try:
+            self._take(event, event["name"] or "", event["payload"])
+        except (AttributeError, KeyError, TypeError, ValueError):  # one odd event must not hide the rest
+            self._verdict("warn", f"unreadable {event['type']} event")
+
+    def _take(self, event: EventRow, name: str, payload: dict[str, Any]) -> None:
+        def get(key: str) -> str:
+            return str(payload.get(key) or "")
+
+        kind, call = event["type"], (get("agent"), get("call") or name)
+        if kind in _ENDS_CALLS:
+            self._end_calls(name if kind == "agent_exit" else None)
+        match kind:
+            case "run_start" if not self.entries:
+                title = f"You, after the run {get('follows')}" * bool(get("follows"))
+                self.entries.append(Entry("user", get("request"), title, at=_moment(event)))
+            case "reply":
+                self.entries.append(Entry("user", get("text"), at=_moment(event)))
+            case "phase_start" if get("kind") == "agent":
+                self._headings[event["phase_id"]] = len(self.entries)
+                self.entries.append(Entry("phase", get("description"), get("owner")))
+            case "agent_start":
+                self._change(
+                    self._headings.get(event["phase_id"]), target=get("model") or get("coding_agent")
+                )
+            case "text" | "thinking":
+                self._say(
+                    name, "assistant" if kind == "text" else "thinking", get("text"), bool(get("is_new"))
+                )
+            case "tool_start" | "tool_call" if name.startswith("quality:"):
+                self._check(event, call, get("command"), get("output_tail"))
+            case "tool_start":
+                self._calls[call] = self._add_call(name, payload)
+            case "tool_output" if (running := self._calls.get((name, get("call")))) is not None:
+                output = (self.entries[running].output or "") + get("text")
+                self._change(running, output=output[-LONGEST_OUTPUT:])
+            case "tool_call":
+                place = self._calls.pop(call) if call in self._calls else self._add_call(name, payload)
+                self._change(place, text=get("args"), result=get("result"), failed=not get("ok"), output=None)
+            case "report" if payload.get("valid"):
+                self._report(name, payload["report"])
+            case "gate_fail" if not get("quiet"):
+                self._verdict("bad", "\n".join(map(str, payload.get("violations") or [name])))
+            case "awaiting":
+                self._verdict("asks", get("note"))
+            case "run_end" if get("reason") or name != "goal_met":
+                self._verdict(_ENDING_TONES.get(name, "bad"), get("reason") or name.replace("_", " "))
+            case "log" if name == "steer":
+                self._verdict("quiet", text.headline(get("note"), 60))
+            case "log" if "note" not in payload or name.endswith("(resume)"):
+                pass
+            case "phase_start" | "run_end" | "tool_output":
+                pass
+            case _ if kind not in _UNSAID and (said := describe(event)):
+                self._verdict(said.tone, said.text)
+
+    def _verdict(self, tone: Tone | str, words: str, output: str | None = None) -> None:
+        self.entries.append(Entry("verdict", words, tone, result=output or None, failed=tone == "bad"))
+
+    def _change(self, place: int | None, **fields: Any) -> None:
+        if place is not None:
+            self.entries[place] = self.entries[place]._replace(**fields)
+
+    def _say(self, agent: str, kind: Any, words: str, is_new: bool) -> None:
+        place, before = self._prose.get(agent, (-1, ""))
+        if is_new or place != len(self.entries) - 1 or self.entries[place].kind != kind:
+            place, before = len(self.entries), ""
+            self.entries.append(Entry(kind))
+        self._prose[agent] = place, before + words
+        self._change(place, text=_REPORT.sub("", before + words) if kind == "assistant" else before + words)
+
+    def _add_call(self, name: str, payload: dict[str, Any]) -> int:
+        tool, _, target = name.partition(": ")
+        edits = payload.get("edits") or ()
+        diff = "\n".join(f"@@ {each['path']}\n" * (len(edits) > 1) + each["diff"] for each in edits)
+        self.entries.append(Entry("tool", title=tool, target=target, diff=diff, output=""))
+        return len(self.entries) - 1
+
+    def _end_calls(self, agent: str | None) -> None:
+        for call in [call for call in self._calls if agent in (None, call[0])]:
+            place = self._calls.pop(call)
+            self._change(place, output=None, **{"title": "quiet"} if not call[0] else {})
+
+    def _check(self, event: EventRow, call: tuple[str, str], command: str, output: str) -> None:
+        if event["type"] == "tool_start":
+            self._calls[call] = len(self.entries)
+            return self._verdict("phase", command)
+        said, place = describe(event), self._calls.pop(call, None)
+        self._verdict(
+            said.tone if said else "quiet", said.text.partition(". Log: ")[0] if said else command, output
+        )
+        if place is not None:
+            self.entries[place] = self.entries.pop()
+
+    def _report(self, agent: str, report: dict[str, Any]) -> None:
+        place, _ = self._prose.pop(agent, (-1, ""))
+        summary = str(report.get("summary") or "") * (report.get("status") != "blocked")
+        last = self.entries[place] if self.entries and place == len(self.entries) - 1 else None
+        if last and last.kind == "assistant" and not last.text.strip():
+            self.entries.pop()
+        if summary and not (last and summary in last.text):
+            self.entries.append(Entry("assistant", summary))
+        if report.get("approved") is False:
+            faults = [str(each) for each in report.get("blocking") or ()]
+            self._verdict("bad", f"The {agent} did not approve.\n{text.bullets(faults)}".strip())
+        elif report.get("approved"):
+            self._verdict("good", f"The {agent} approved.")
+
+
+def _moment(event: EventRow) -> float:
+    try:
+        return clock.epoch(event["started_at"])
+    except (TypeError, ValueError):
+        return 0
