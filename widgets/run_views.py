@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from runtime.base import text
 from runtime.trace import times
+from runtime.trace.spent import Spent
 from widgets.report_views import reports, review
 from widgets.run_lines import INDENT, verdict_line
 from widgets.runs import PHASE_MARKS, engine, gauge
@@ -21,8 +22,8 @@ def phases(detail: Detail, now: str) -> list[Line]:
     for phase in rows:
         sign, tone = PHASE_MARKS.get(phase["state"], PHASE_MARKS["fail"])
         took = "" if (span := times.of_phase(phase, now)) is None else text.duration(span)
-        tokens, cost = detail.spend.get(phase["phase_id"], (0, 0))
-        spent = f"{text.tokens(tokens):>7} {text.dollars(cost):>7}" if tokens or cost else ""
+        used = detail.spend.get(phase["phase_id"], Spent())
+        spent = f"{used.tokens_text:>7} {used.cost_text:>7}" if any(used) else ""
         lead: Row = [
             (f"{sign} ", tone),
             *column(phase["name"], name_width, "strong"),
@@ -66,14 +67,13 @@ def gates(detail: Detail) -> list[Line]:
     return lines
 
 
-def timeline(detail: Detail, now: str, width: int, with_phases: bool) -> list[Line]:
+def timeline(detail: Detail, now: str, width: int) -> list[Line]:
     """Who worked when, at what cost, and on which engine."""
     engines = [
         Line(lead=[*column(agent["agent"], 10, "strong"), (f"{engine(agent)}  ", "plain"), *gauge(agent)])
         for agent in detail.progress.agents
     ]
-    table = phases(detail, now) if with_phases else []
-    parts = lanes(detail.progress.phases, now, width), table, engines, detail.switches
+    parts = lanes(detail.progress.phases, now, width), phases(detail, now), engines, detail.switches
     return [line for part in parts if part for line in (*part, Line())][:-1]
 
 
@@ -93,13 +93,15 @@ class View(NamedTuple):
 
 
 VIEWS = {
-    "Events": View(lambda detail: detail.events, "No events.", tail=True),
+    "Conversation": View(None, ""),
     "Diff": View(None, "Nothing was changed."),
-    "Timeline": View(None, "No phase has started."),
     "Checks": View(checks, "No check has run."),
+    "Timeline": View(None, "No phase has started."),
     "Gates": View(gates, "No gate has judged this run."),
     "Review": View(review, "No reviewer has looked at this run."),
     "Reports": View(reports, "No agent has reported."),
     "Prompts": View(None, "No prompt was kept."),
     "Request": View(request, "The request is empty."),
+    "Events": View(lambda detail: detail.events, "No events.", tail=True),
 }
+MAIN_VIEWS = {"Conversation": "Conversation", "Diff": "Changes", "Checks": "Checks"}  # the rest are details

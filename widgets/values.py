@@ -1,10 +1,11 @@
 """What the store hands to the views."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from runtime.trace.rows import AgentRow, GateRow, PhaseRow, ReportRow, RunRow
+from runtime.trace.spent import Spent
 from widgets.patch import DiffLine
 from widgets.spans import Line
 
@@ -23,8 +24,7 @@ class Progress:
 class Totals(NamedTuple):
     runs: int = 0
     accepted: int = 0
-    tokens: int = 0
-    cost: float = 0
+    spent: Spent = Spent()
 
 
 class Trouble(NamedTuple):
@@ -46,6 +46,7 @@ class Overview:
     latest: dict[str, RunRow]
     totals: Totals
     troubles: dict[str, Trouble]  # by engine
+    attempts: dict[str, int] = field(default_factory=dict)  # by the latest run of a task that had several
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Listing:
     state: str
     ids: list[str]  # every run that matches, newest first
     rows: dict[str, RunRow]  # only those in and near view
+    attempts: dict[str, int] = field(default_factory=dict)
 
 
 class Check(NamedTuple):
@@ -66,7 +68,7 @@ class Check(NamedTuple):
 @dataclass(frozen=True)
 class Detail:
     progress: Progress
-    spend: dict[str, tuple[int, float]]  # by phase id
+    spend: dict[str, Spent]  # by phase id
     gates: list[GateRow]
     checks: list[Check]
     events: list[Line]

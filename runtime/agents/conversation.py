@@ -1,7 +1,6 @@
 """An agent's talk within one phase. It goes on through dead engines and full contexts."""
 
 import json
-import time
 from collections import Counter
 from dataclasses import replace
 from typing import Any
@@ -10,14 +9,13 @@ from runtime.agents.relay import Relay, identity, key
 from runtime.agents.state import EngineSession
 from runtime.agents.strays import watching
 from runtime.agents.team import Team
-from runtime.agents.turn import Turn, note_steered, steer_text
+from runtime.agents.turn import Turn
 from runtime.base import clock, text
 from runtime.base.files import write_private
 from runtime.config.roster.agent import Agent
 from runtime.engines.events import Answer, EngineChoice, EngineFailure
-from runtime.trace import events, mailbox
+from runtime.trace import events
 
-_BACKOFF_SECONDS = (2, 6, 20)  # the last one only where no other engine could take over
 _TRANSCRIPT_BYTES = 2_000_000
 
 
@@ -48,7 +46,7 @@ class Conversation:
                 result = await turn.take(self._system, self._text(session, follow_up), self._schema)
             if isinstance(result, Answer):
                 session.handover = None
-                team.state.failed_engines.discard(key(target))
+                self._relay.answered(target)
                 return team.work.workspace.from_programs(result.text)
             failures[key(target)] += 1
             self._record(target, result, failures[key(target)])
@@ -56,12 +54,7 @@ class Conversation:
             team.limits.check_stop()
 
     async def _recover(self, target: EngineChoice, failure: EngineFailure, failures: int) -> None:
-        pauses = _BACKOFF_SECONDS[: 2 if self._relay.has_substitute else 3]
-        if failure.kind == "throttle" and failures <= len(pauses):
-            until = time.time() + pauses[failures - 1]
-            await self._team.limits.wait_until(
-                until, self._team.log, self._agent.name, f"{target} is being throttled"
-            )
+        if failure.kind == "throttle" and await self._relay.wait_out(target):
             return
         if failure.kind in ("crash", "stall", "overflow"):
             self._new_session(failure.kind)  # the session itself may be the cause
@@ -98,13 +91,9 @@ class Conversation:
             self._new_session("rotation")
 
     def _text(self, session: EngineSession, follow_up: str) -> str:
-        team = self._team
         parts = [follow_up] if follow_up and session.session else [self._prompt, follow_up]
         if session.handover and not session.session:
             parts.insert(0, self._hand_over(session.handover))
-        if steering := mailbox.read_steering(team.log.folder):
-            parts.append(steer_text(steering))
-            note_steered(team, self._agent.name, steering)
         return "\n\n".join(filter(None, parts))
 
     def _hand_over(self, why: events.Handover) -> str:

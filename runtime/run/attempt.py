@@ -79,6 +79,8 @@ def record_start(run: Run, pid: int) -> None:
             request=run.spec.brief.text,
             engineer=_engineer(run.work.repo),
             resumed=run.team.shared.resumed,
+            task=run.spec.job.task,
+            follows=earlier.id if (earlier := run.spec.job.background.follows) else None,
             pid=pid,
             pid_started=liveness.started(pid),
         )
@@ -226,6 +228,7 @@ def _record_end(run: Run, result: RunResult) -> None:
             replayed=run.team.shared.replayed,
             total_tokens=usage.tokens,
             cost=usage.cost,
+            estimated_cost=usage.estimated_cost,
         )
     )
 

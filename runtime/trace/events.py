@@ -22,6 +22,8 @@ class RunStart(_Event):
     request: str
     engineer: str
     resumed: bool
+    task: int | None = None  # that it builds
+    follows: str | None = None  # the run that it follows up on
     pid: int
     pid_started: float | None
 
@@ -35,6 +37,7 @@ class RunEnd(_Event):
     replayed: int = 0
     total_tokens: int = Field(default=0, serialization_alias="tokens")
     cost: float = 0
+    estimated_cost: float = 0
 
 
 class PhaseStart(_Event):
@@ -62,6 +65,11 @@ class Crash(_Event):
 class Request(_Event):
     type: Literal["log"] = "log"
     input: str
+
+
+class Reply(_Event):
+    type: Literal["reply"] = "reply"
+    text: str
 
 
 class Note(_Event):
@@ -102,11 +110,27 @@ class Prompt(_Event):
     offset: int
 
 
+class Piece(_Event):
+    """More of an agent's prose or thinking, or of what its running command has printed."""
+
+    type: Literal["text", "thinking", "tool_output"]
+    text: str
+    is_new: bool  # it begins a message, or the output
+    call: str  # of the command
+
+
+class FileEdit(BaseModel):
+    path: str
+    diff: str
+
+
 class ToolStart(_Event):
     type: Literal["tool_start"] = "tool_start"
     agent: str
     tool: str
     call: str
+    kind: str = "other"
+    edits: list[FileEdit] = []
 
 
 class ToolCall(_Event):
@@ -122,6 +146,7 @@ class ToolCall(_Event):
 class UsageUpdate(_Event):
     type: Literal["usage"] = "usage"
     cost: float
+    estimated_cost: float = 0
     context_tokens: int
     context_window: int
     session_id: str | None
@@ -134,6 +159,7 @@ class Spend(_Event, EngineName):
     cache_read: int
     cache_write: int
     cost: float
+    estimated_cost: float = 0
     failed: bool
 
 
@@ -241,8 +267,8 @@ class Discarded(_Event):
 
 
 Event = (
-    (RunStart | RunEnd | PhaseStart | PhaseEnd | Crash | Request | Note)
-    | (AgentStart | AgentExit | Prompt | ToolStart | ToolCall | UsageUpdate | Spend | Report)
+    (RunStart | RunEnd | PhaseStart | PhaseEnd | Crash | Request | Reply | Note)
+    | (AgentStart | AgentExit | Prompt | Piece | ToolStart | ToolCall | UsageUpdate | Spend | Report)
     | (EngineError | EngineRelay | EngineFallback | EngineContinuation)
     | (CheckStart | CheckEnd | GateVerdict)
     | (WaitStart | WaitEnd | Awaiting | Received | Landed | Parked | Discarded)

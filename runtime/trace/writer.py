@@ -9,7 +9,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -113,10 +113,19 @@ class Writer:
         self._db.close()
 
 
+def emit_once(path: Path, run_dir: Path, mask: Callable[[Any], Any], event: Event) -> None:
+    """For a process other than the run's own."""
+    with closing(Writer(path, run_dir, mask)) as writer:
+        writer.emit(event)
+
+
 _GATE = """INSERT INTO gate_results
     (fda_id, phase_id, attempt, gate, passed, violations_json, checks_json, created_at)
     VALUES (:fda_id, :phase_id, :attempt, :name, :type = 'gate_pass', :violations,
         coalesce(:evidence, '[]'), :ts)"""
+
+_UNKNOWNS = """UPDATE sessions SET uncounted = uncounted + (coalesce(:tokens, 0) = 0),
+    unpriced = unpriced + (coalesce(:cost, 0) = 0) WHERE fda_id = :fda_id"""
 
 # What each type of event does to the other tables. A `:name` is a field of the event or of its payload.
 _EFFECTS = {
@@ -158,12 +167,14 @@ _EFFECTS = {
         SELECT :fda_id, 'agent', :name, :pid, :pid_started, :program, :ts WHERE :pid IS NOT NULL""",
     ],
     "usage": [
-        """UPDATE sessions SET total_tokens = total_tokens + :tokens, total_cost = total_cost + :cost
-        WHERE fda_id = :fda_id""",
+        """UPDATE sessions SET total_tokens = total_tokens + :tokens, total_cost = total_cost + :cost,
+        estimated_cost = estimated_cost + coalesce(:estimated_cost, 0) WHERE fda_id = :fda_id""",
         """UPDATE agent_sessions SET session_id = coalesce(:session_id, session_id), last_used_at = :ts,
         context_tokens = :context_tokens, context_window = :context_window
         WHERE fda_id = :fda_id AND agent = :name""",
     ],
+    "agent_end": [_UNKNOWNS],
+    "agent_spend": [_UNKNOWNS],
     "agent_exit": [
         """UPDATE processes SET ended_at = :ts
         WHERE fda_id = :fda_id AND kind = 'agent' AND name = :name AND ended_at IS NULL"""

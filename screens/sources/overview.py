@@ -2,14 +2,15 @@
 
 from runtime.base import text
 from runtime.trace import queries, times
-from runtime.trace.attention import RECENT, ended_in_need
+from runtime.trace.attempts import attempts
+from runtime.trace.attention import LATEST, RECENT, ended_in_need
 from runtime.trace.feed import Feed
 from runtime.trace.rows import EventRow, RunRow
+from runtime.trace.spent import Spent, total
 from screens.sources.progress import ProgressSource
 from screens.sources.pulse import Change
 from widgets.values import Overview, Progress, Totals, Trouble
 
-LATEST = 50
 
 
 class OverviewSource:
@@ -19,6 +20,7 @@ class OverviewSource:
         self._latest: list[RunRow] = []
         self._needs: dict[str, RunRow] = {}
         self._past = Totals()
+        self._attempts: dict[str, int] = {}
         self._troubles: dict[str, Trouble] = {}
         self._engines_seen: object = None
 
@@ -42,18 +44,21 @@ class OverviewSource:
         totals = Totals(
             self._past.runs + len(live),
             self._past.accepted,
-            self._past.tokens + sum(run["total_tokens"] for run in live),
-            self._past.cost + sum(run["total_cost"] for run in live),
+            total([self._past.spent, *map(Spent.of, live)]),
         )
         latest = {run["fda_id"]: run for run in self._latest}
         asking = {key: run for key, run in change.live.items() if run["waits_for"]}
-        return Overview(self._live, asking | self._needs, latest, totals, self._troubles)
+        return Overview(self._live, asking | self._needs, latest, totals, self._troubles, self._attempts)
 
     async def _read_history(self, feed: Feed, change: Change) -> None:
         newest = await feed.read(queries.runs(LATEST + len(change.live)))
-        self._latest = [run for run in newest if run["fda_id"] not in change.live]
-        self._past = Totals(**await feed.read(queries.totals(without=list(change.live))))
-        self._needs = await feed.read(ended_in_need(newest))
+        earlier, self._attempts = await feed.read(attempts())
+        self._latest = [
+            run for run in newest if run["fda_id"] not in change.live and run["fda_id"] not in earlier
+        ]
+        past = await feed.read(queries.totals(without=list(change.live)))
+        self._past = Totals(past["runs"], past["accepted"], Spent.of(past))
+        self._needs = await feed.read(ended_in_need(newest, earlier))
 
 
 def _troubles(events: list[EventRow]) -> dict[str, Trouble]:

@@ -5,11 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from runtime.engines.events import Usage
+from runtime.engines.events import EngineName, Usage
 
-Program = Literal["pi", "claude_code", "codex"]
+Program = EngineName  # one that has a history
 # A summary stands for a compacted or abandoned part. Output is a line that a program printed.
-Kind = Literal["user", "assistant", "thinking", "tool", "summary", "notice", "error", "output"]
+# In a run, a phase heads an agent's turn, and a verdict is imp's own word, with its tone for a title.
+Kind = Literal[
+    "user", "assistant", "thinking", "tool", "summary", "notice", "error", "output", "phase", "verdict"
+]
 Pause = Callable[[], bool]  # asked between steps of long work, which then stops and can be taken up again
 
 
@@ -23,6 +26,8 @@ class Entry(NamedTuple):
     failed: bool = False
     at: float = 0  # epoch seconds, if known
     fork: str = ""  # such as "branch 2 of 3", if the conversation splits just before it
+    diff: str = ""  # of a tool that edits
+    output: str | None = None  # so far, of a tool that is known to be running
 
     def has(self, words: str) -> bool:
         words = words.lower()
@@ -31,7 +36,7 @@ class Entry(NamedTuple):
 
 class Session(NamedTuple):
     path: Path  # the file, or a run's folder
-    origin: Program | Literal["run"]
+    origin: Program  # or "run"
     id: str
     title: str  # the first message, masked
     cwd: str
