@@ -17,6 +17,7 @@ from runtime.chat.guard import LEFT_OUT, Guard
 from runtime.chat.knowledge import memory, search
 from runtime.config.own_server import GUARDED
 from runtime.config.settings import machine_settings
+from runtime.goal.taken import taken_tasks
 from runtime.plan.read import read_plan
 from runtime.plan.standing import standing, summary
 from runtime.project import Project
@@ -79,9 +80,14 @@ def make_server(project: Project) -> MCPServer:
     @tool()
     def plan_status() -> Any:
         """The plan's progress: open tasks, which can start now, milestones and problems."""
-        plan = read_plan(project.root)
+        plan, taken = read_plan(project.root), taken_tasks(project)
         tasks = [
-            {"task": task.number, "title": task.title, "state": standing(plan, task).words, "file": task.file}
+            {
+                "task": task.number,
+                "title": task.title,
+                "state": standing(plan, task, taken).words,
+                "file": task.file,
+            }
             for task in plan.tasks.values()
             if task.status != "done"
         ]
@@ -89,7 +95,7 @@ def make_server(project: Project) -> MCPServer:
             f"{name} {each.name}: {plan.done_of(each.tasks)} of {len(each.tasks)} done"
             for name, each in plan.milestones.items()
         ]
-        found = {"summary": summary(plan), "frontier": plan.frontier[:200], "open_tasks": tasks[:200]}
+        found = {"summary": summary(plan, taken), "frontier": plan.frontier[:200], "open_tasks": tasks[:200]}
         problems = list(map(str, plan.problems[:50]))
         return Masker(project.root)({**found, "milestones": milestones, "problems": problems})
 

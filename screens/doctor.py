@@ -24,7 +24,7 @@ NAME_WIDTH = 14
 
 class Doctor(ModalScreen[None]):
     BINDINGS = [
-        Binding("f", "fix", "Restore what is missing", id="doctor.fix"),
+        Binding("F", "fix", "Restore what is missing", id="doctor.fix"),
         Binding("r", "again", "Check again", id="doctor.again"),
         Binding("escape,q", "dismiss", "Close", id="doctor.close"),
     ]

@@ -20,7 +20,7 @@ _ENGINE = "engine:"
 
 
 class Home(RunKeys):
-    BINDINGS = [Binding("i", "set_up", "Set up", id="home.set_up", tooltip="write a roster, in the wizard")]
+    BINDINGS = [Binding("C", "set_up", "Set up", id="home.set_up", tooltip="write a roster, in the wizard")]
     DEFAULT_CSS = """
     Home {
         #welcome, #live, #needs, #latest, #conversation, #prompt { display: none; }
@@ -212,7 +212,7 @@ class Home(RunKeys):
 def next_steps(is_set_up: bool) -> list[Line]:
     keys = {"n": "Start a run here."}
     if not is_set_up:
-        keys["i"] = "Choose engines and checks in the wizard. Until then, imp uses those that it finds."
+        keys["C"] = "Choose engines and checks in the wizard. Until then, imp uses those that it finds."
     steps = {
         'imp run "add CSV export"': "An agent does the work, your tests judge it, one commit lands.",
         "imp demo": "Watch real runs on a small sample project. It needs no login.",

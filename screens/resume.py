@@ -6,7 +6,8 @@ from textual.widgets import Label
 
 from runtime.base import text
 from runtime.base.errors import ImpError
-from runtime.trace.rows import RunRow, ending
+from runtime.trace.rows import RunRow
+from runtime.trace.words import of_run
 from screens.start import RunForm
 from screens.store import Store
 from widgets.pager import Pager
@@ -31,7 +32,7 @@ class ResumeRun(RunForm):
         self.switch.display = run["outcome"] not in ("blocked", "not_landed", "stopped_by_request", "aborted")
         self._about = Pager()
         self._lines = [
-            Line("The agent asks" if self._asks else f"It ended: {ending(run)}", "phase"),
+            Line("The agent asks" if self._asks else f"It ended: {of_run(run)}", "phase"),
             *(paragraphs(run["outcome_reason"]) if run["outcome_reason"] else ()),
         ]
 

@@ -27,7 +27,7 @@ def _key(key: str, verb: str, tooltip: str) -> Binding:
 
 class RunKeys(Tab):
     BINDINGS = [
-        _key("a", "approve", "or refuse, or send the event that the run waits for"),
+        _key("A", "approve", "or refuse, or send the event that the run waits for"),
         Binding(
             "m", "on_run('reply')", "Reply", id="run.steer", tooltip="steer, answer, send back or follow up"
         ),
@@ -42,7 +42,7 @@ class RunKeys(Tab):
         _key("v", "transcripts", "all that its agents said and did"),
         _key("dollar_sign", "shell", "on the run's files"),
         _key("E", "editor", "on the files that the run has changed"),
-        _key("V", "preview", "start the dev server on the run's files"),
+        _key("W", "preview", "start the dev server on the run's files"),
         _key("O", "take_over", "go on with the agent's session in its own program"),
     ]
     SPARE_KEYS = (

@@ -2,7 +2,8 @@
 
 from runtime.actions.projects import ProjectStatus, short_path
 from runtime.base import text
-from runtime.trace.rows import RunRow, ending
+from runtime.trace.rows import RunRow
+from runtime.trace.words import of_run
 from widgets.runs import mark
 from widgets.spans import Row, Span, column, cut, spread, width_of
 
@@ -41,7 +42,7 @@ def brief_row(status: ProjectStatus, names: int, width: int) -> list[Row]:
 
 def _run(run: RunRow, width: int) -> Row:
     sign, tone = mark(run)
-    state = f" · {ending(run)}"
+    state = f" · {of_run(run)}"
     return [
         *cut([(f"{sign} ", tone), (text.headline(run["request"]), "plain")], width - len(state)),
         (state, tone),

@@ -2,7 +2,7 @@
 
 from runtime.base import text
 from runtime.trace import times
-from runtime.trace.describe import MARKS, describe
+from runtime.trace.describe import MARKS, describe_plainly
 from runtime.trace.rows import EventRow
 from widgets.runs import PHASE_MARKS
 from widgets.spans import Line, Row, Span
@@ -13,7 +13,7 @@ INDENT: Row = [("  ", "plain")]
 
 def event_line(event: EventRow) -> Line | None:
     try:
-        said = describe(event)
+        said = describe_plainly(event)
     except (AttributeError, KeyError, TypeError, ValueError):
         # One odd event must not hide the rest of a run.
         return Line(f"? unreadable {event['type']} event", "warn")

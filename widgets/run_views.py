@@ -7,6 +7,7 @@ from typing import NamedTuple
 from runtime.base import text
 from runtime.trace import times
 from runtime.trace.spent import Spent
+from runtime.trace.words import of_gate
 from widgets.report_views import reports, review
 from widgets.run_lines import INDENT, verdict_line
 from widgets.runs import PHASE_MARKS, engine, gauge
@@ -57,7 +58,9 @@ def gates(detail: Detail) -> list[Line]:
     lines = []
     for gate in detail.gates:
         again = f", attempt {gate['attempt']}" if (gate["attempt"] or 1) > 1 else ""
-        lines.append(verdict_line(gate["passed"], f"{gate['gate']}{again}", detail, gate["phase_id"]))
+        lines.append(
+            verdict_line(gate["passed"], f"{of_gate(gate['gate'])}{again}", detail, gate["phase_id"])
+        )
         for violation in gate["violations"]:
             lines += paragraphs(str(violation), "bad", INDENT)
         for seen in gate["checks"]:

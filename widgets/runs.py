@@ -3,8 +3,9 @@
 from runtime.base import clock, text
 from runtime.plan.progress import Progress as PlanProgress
 from runtime.trace import times
-from runtime.trace.rows import AgentRow, PhaseRow, RunRow, ending, workflow_name
+from runtime.trace.rows import AgentRow, PhaseRow, RunRow, workflow_name
 from runtime.trace.spent import Spent
+from runtime.trace.words import of_run
 from widgets.picker import Item
 from widgets.spans import Line, Row, Span, Tone, column, cut, spread, width_of
 from widgets.values import Progress, Totals, Trouble, Vitals
@@ -68,7 +69,7 @@ def _list_rows(run: RunRow | None, now: str, attempts: int, width: int) -> list[
     left: list[Span] = [(f"{sign} ", tone), *column(run["fda_id"], 8, "quiet")]
     if width >= 100:
         left += column(workflow_name(run), 15, "quiet")
-    right: list[Span] = [(f" {ending(run):>11}" if width >= 70 else f" {ending(run)}", tone)]
+    right: list[Span] = [(f" {of_run(run):>11}" if width >= 70 else f" {of_run(run)}", tone)]
     if width >= 100:
         right.append((f" {took(run, now):>7} {Spent.of(run).tokens_text:>7}", "quiet"))
     if width >= 70:
@@ -102,13 +103,11 @@ def need_card(run: RunRow, width: int) -> list[Row]:
     """What the run wants of the user."""
     reason = " ".join((run["outcome_reason"] or "")[:600].split())
     if run["outcome"] == "blocked" or run["waits_for"]:
-        label, reason = "asks", text.headline(run["waits_for"] or "", 600) or reason
+        reason = text.headline(run["waits_for"] or "", 600) or reason
     elif run["waiting_branch"] and run["outcome"] in ("not_landed", "goal_met"):
         where = "" if run["waiting_branch"] in reason else f"the work waits on {run['waiting_branch']}. "
-        label, reason = "not landed", where + reason
-    else:
-        label = ending(run)
-    said = f"{label}: {reason}" if reason else label
+        reason = where + reason
+    said = f"{of_run(run)}: {reason}" if reason else of_run(run)
     return [_title(run, "plain", width), cut([(f"  {said}", mark(run)[1])], width)]
 
 
@@ -183,7 +182,7 @@ def summary(progress: Progress, now: str, width: int) -> list[Line]:
         spent.words(" · ") if width >= 70 else spent.cost_text * any(spent),
     )
     commit = f" · commit {run['commit_sha'][:8]}" if run["commit_sha"] else ""
-    state: Row = [(f" {ending(run)}", tone), (commit * is_wide, "quiet")]
+    state: Row = [(f" {of_run(run)}", tone), (commit * is_wide, "quiet")]
     if is_live and is_wide and agent and gauge(agent):
         state = [(" ", "plain"), *gauge(agent)]
     steps = [each for each in progress.phases if each["name"] not in _ALWAYS or each["state"] != "success"]

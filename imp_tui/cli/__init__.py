@@ -15,7 +15,7 @@ FIRST_STEPS = {
     "imp": "Open the cockpit: watch, answer and review runs",
     "imp runs": "List the runs, and how each ended",
     "imp diff ID": "Show what a run changed",
-    "imp resume ID": "Answer a run, or have it go on",
+    "imp reply ID TEXT": "Steer a run, answer it, or follow up on it",
     "imp land ID": "Commit work that is ready for review",
     "imp stop ID": "Stop a run; its work is kept",
     "imp init": "Choose engines and checks for this project",

@@ -7,6 +7,7 @@ import click
 from imp_tui.cli.output import json_option, print_json, print_table, say
 from runtime.base import text
 from runtime.base.errors import UsageError
+from runtime.goal.taken import taken_tasks
 from runtime.plan.plan import Plan
 from runtime.plan.read import read_plan
 from runtime.plan.standing import standing, summary
@@ -19,12 +20,17 @@ from runtime.project import Project
 @json_option
 def status(everything: bool, as_json: bool) -> None:
     """Show the plan in ai-docs/: tasks, what can start now, milestones, specs and problems."""
-    plan = read_plan(Project.find().root)
+    project = Project.find()
+    plan = read_plan(project.root)
     if as_json:
         return print_json(_report(plan))
-    say(summary(plan) if plan.tasks else f"No tasks in {TASKS}/. Add one with `imp tui --tab work`.", "phase")
+    taken = taken_tasks(project)
+    say(
+        summary(plan, taken) if plan.tasks else f"No tasks in {TASKS}/. Add one with `imp tui --tab work`.",
+        "phase",
+    )
     if shown := [task for task in plan.tasks.values() if everything or task.status != "done"]:
-        states = [standing(plan, task) for task in shown]
+        states = [standing(plan, task, taken) for task in shown]
         rows = [
             (f"{task.number:02}", f"{state.mark} {state.words}", task.milestone or None, task.title)
             for task, state in zip(shown, states, strict=True)

@@ -1,5 +1,6 @@
 """How far the plan has come, from its tasks, index and milestones alone."""
 
+from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,9 +25,9 @@ def signature(root: Path) -> int:
     return hash(frozenset(found.items())) if found else 0
 
 
-def progress(root: Path) -> Progress:
+def progress(root: Path, taken: Container[int] = ()) -> Progress:
     from runtime.plan.read import PlanReader  # a project with no plan never pays for loading the parsers
 
     plan = PlanReader(root, *TASK_PLACES).read()
-    first = plan.tasks[plan.frontier[0]] if plan.frontier else None
-    return Progress(plan.counts, plan.frontier, first, len(plan.problems))
+    ready = [number for number in plan.frontier if number not in taken]
+    return Progress(plan.counts, ready, plan.tasks[ready[0]] if ready else None, len(plan.problems))

@@ -1,5 +1,7 @@
 """Where a task stands, in the marks and words that the command line and the cockpit share."""
 
+from collections import Counter
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from runtime.base import text
@@ -25,9 +27,14 @@ STANDINGS: dict[Status, Standing] = {
 }
 
 
-def standing(plan: Plan, task: Task) -> Standing:
+Taken = Mapping[int, Standing]  # by task: what a run or the last goal says, beyond its file
+
+
+def standing(plan: Plan, task: Task, taken: Taken | None = None) -> Standing:
     if task.fault:
         return Standing("✗", "unreadable", "bad")
+    if taken and task.number in taken and task.status in ("pending", "in-progress"):
+        return taken[task.number]
     if task.status != "pending":
         return STANDINGS[task.status]
     if not (waits := plan.waits_for(task)):
@@ -38,17 +45,17 @@ def standing(plan: Plan, task: Task) -> Standing:
     return Standing("○", f"after {', '.join(names)}{more}", "bad" if is_stuck else "plain")
 
 
-def summary(plan: Plan) -> str:
-    counts = plan.counts
-    others = [
-        f"{counts[status]} {STANDINGS[status].words}"
-        for status in ("in-progress", "blocked", "deferred")
-        if counts[status]
-    ]
+def ready(plan: Plan, taken: Taken) -> list[int]:
+    return [number for number in plan.frontier if number not in taken]
+
+
+def summary(plan: Plan, taken: Taken) -> str:
+    states = Counter(standing(plan, task, taken) for task in plan.tasks.values())
+    named = RUNNING, FAILED, HELD, STANDINGS["in-progress"], STANDINGS["blocked"], STANDINGS["deferred"]
     return " · ".join(
         [
-            f"{counts['done']} of {text.count(len(plan.tasks), 'task')} done",
-            f"{len(plan.frontier)} ready",
-            *others,
+            f"{plan.counts['done']} of {text.count(len(plan.tasks), 'task')} done",
+            f"{len(ready(plan, taken))} ready",
+            *(f"{states[state]} {state.words}" for state in named if states[state]),
         ]
     )

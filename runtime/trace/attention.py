@@ -2,9 +2,9 @@
 
 from collections.abc import Container
 
-from runtime.trace.attempts import attempts
 from runtime.base import text
 from runtime.trace import queries
+from runtime.trace.attempts import attempts
 from runtime.trace.queries import Query
 from runtime.trace.rows import RunRow
 

@@ -3,6 +3,7 @@
 from typing import Any, Literal, NamedTuple
 
 from runtime.base import clock, text
+from runtime.trace import words
 from runtime.trace.rows import EventRow
 from runtime.trace.spent import Spent
 
@@ -21,6 +22,16 @@ def describe(event: EventRow) -> Description | None:
     """None for bookkeeping that would only be noise. The text is safe to print."""
     found = _describe(event["type"], event["name"], event["payload"], event["tokens"] or 0)
     return found and Description(found[0], " ".join(text.printable(found[1][:2000]).split()))
+
+
+def describe_plainly(event: EventRow) -> Description | None:
+    """With words for the ids of gates and outcomes."""
+    if event["type"] in ("gate_pass", "gate_fail", "run_end") and (said := describe(event)):
+        name, is_gate = event["name"], event["type"] != "run_end"
+        known = f"gate {name}" if is_gate else name.replace("_", " ")
+        plain = f"checked {words.of_gate(name)}" if is_gate else words.of_outcome(name)
+        return Description(said.tone, said.text.replace(known, text.printable(plain), 1))
+    return describe(event)
 
 
 def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tuple[Tone, str] | None:

@@ -12,6 +12,7 @@ from runtime.agents.team import Team
 from runtime.base import text
 from runtime.config.templates import Prompt
 from runtime.trace.recorder import RunEnded
+from runtime.trace.words import of_gate
 from runtime.verify import reviewer
 from runtime.verify.checks import Checks
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Record, Verdict
@@ -211,7 +212,7 @@ class Verifier:
             Prompt("repairs/all", jobs=[each.problem.job for each in found]),
             team.log.next_name(stem),
         )
-        description = f"Repair what failed: {text.listing([each.gate.name for each in found])}"
+        description = f"Repair what failed: {text.listing([of_gate(each.gate.name) for each in found])}"
         scope = author.scope.model_copy(update={"unlocks": any(each.gate.unlocks_tests for each in found)})
         for gate, _ in found:
             gate.repairing(self.candidate(team.work.start.head))

@@ -39,14 +39,14 @@ class Editor(Dialog[bool]):
     BINDINGS = [
         Binding("right,l", "climb(1)", "Level", key_display="←→", id="roster.level_up"),
         Binding("left,h", "climb(-1)", "Lower the level", show=False, id="roster.level_down"),
-        Binding("J,shift+down", "move(1)", "Move", key_display="J K", id="roster.fallback_down"),
-        Binding("K,shift+up", "move(-1)", "Move the fallback up", show=False, id="roster.fallback_up"),
+        Binding("shift+down", "move(1)", "Move", key_display="⇧↑↓", id="roster.fallback_down"),
+        Binding("shift+up", "move(-1)", "Move the fallback up", show=False, id="roster.fallback_up"),
         Binding("a", "add", "Add a fallback", show=False, id="roster.add_fallback"),
-        Binding("d,delete", "remove", "Remove", id="roster.remove"),
-        Binding("f", "file", "File", id="roster.prompt_file"),
+        Binding("D,delete", "remove", "Remove", id="roster.remove"),
+        Binding("o", "file", "Other file", id="roster.prompt_file"),
         Binding("u", "undo", "Undo", id="roster.undo"),
         Binding("r", "redo", "Redo on the new file", id="roster.redo"),
-        Binding("s,ctrl+s", "save", "Save", id="roster.save"),
+        Binding("ctrl+s", "save", "Save", id="roster.save"),
         Binding("question_mark", "app.help", "Help", show=False, id="roster.help"),
     ]
     DEFAULT_CSS = """

@@ -33,8 +33,8 @@ class Agents(Tab):
     BINDINGS = [
         Binding("e", "edit", "Edit the agent", show=False, id="agents.edit"),
         Binding("a", "add", "Add an agent", id="agents.add"),
-        Binding("d", "remove", "Remove", id="agents.remove"),
-        Binding("p", "provider", "Add a provider", id="agents.provider"),
+        Binding("D", "remove", "Remove", id="agents.remove"),
+        Binding("C", "provider", "Add a provider", id="agents.provider"),
         Binding("r", "probe", "Check logins", id="agents.probe"),
         Binding("escape", "back", "Back", show=False, id="agents.back"),
     ]

@@ -14,6 +14,7 @@ from runtime.audits.saving import save_page
 from runtime.base import text
 from runtime.base.errors import ImpError
 from screens.editor import visit
+from screens.health.fixes import start_fix
 from screens.health.source import AUDITS, Audits
 from screens.store import Store
 from screens.tab import Tab
@@ -45,7 +46,7 @@ class Health(Tab):
     BINDINGS = [
         Binding("right_square_bracket", "turn(1)", "Next audit", id="health.next_audit"),
         Binding("left_square_bracket", "turn(-1)", "Previous audit", show=False, id="health.last_audit"),
-        Binding("s", "stamp", "Stamp", tooltip="record that the wiki page is up to date", id="health.stamp"),
+        Binding("F", "fix", "Fix", tooltip="start this finding's fix", id="health.fix"),
         Binding("r", "again", "Check again", id="health.again"),
         Binding("f", "filter", "Filter", tooltip="hide or show what passed", id="health.filter"),
         Binding("w", "write", "Write the report as a page", show=False, id="health.write"),
@@ -97,8 +98,16 @@ class Health(Tab):
         self.follow(self._draw, "reports", "is_busy", of=self._part)
 
     def why_not(self, action: str) -> str:
-        is_stale = self._audit == "wiki" and self.finding and self.finding.command.startswith("imp wiki")
-        return "Move to a stale page of the wiki first." if action == "stamp" and not is_stale else ""
+        finding = self.finding
+        if action != "fix" or (finding and finding.command):
+            return ""
+        if finding is None or finding.status in ("pass", "skip"):
+            return "Move to a finding that needs attention first."
+        return "" if self.evidence.file else f"This one is yours to do. {finding.fix}"
+
+    def reveal(self, target: str) -> None:
+        if target in AUDITS:
+            self.action_audit(target)
 
     def action_audit(self, name: str) -> None:
         self._last_keys[self._audit], self._audit = self._list.selected, name
@@ -128,11 +137,17 @@ class Health(Tab):
         else:
             self.post_message(self.Go("home", ""))
 
-    def action_stamp(self) -> None:
-        if (reason := self.why_not("stamp")) or not self.finding:
-            return self.notify(reason, markup=False, timeout=3)
-        page = self.finding.evidence[0].file
+    def action_fix(self) -> None:
+        if (reason := self.why_not("fix")) or not (finding := self.finding):
+            self.notify(text.printable(reason), markup=False)
+        elif finding.command.startswith("imp wiki --stamp"):
+            self._stamp(finding.evidence[0].file)
+        elif finding.command:
+            start_fix(self, finding)
+        else:
+            self._jump(self.evidence._replace(run=""))
 
+    def _stamp(self, page: str) -> None:
         def stamp(yes: bool | None) -> None:
             if yes:
                 self._write(

@@ -12,7 +12,7 @@ from widgets.transcript import lists
 
 SHELVES: tuple[Shelf, ...] = get_args(Shelf)
 _EMPTY = {
-    "Sessions": "No sessions here. p starts Pi; a lists all projects.",
+    "Sessions": "No sessions here. n starts Pi; * lists all projects.",
     "Runs": "No runs yet. Press 3 to start one.",
     "Commands": "No /command has been recorded in Pi here.",
 }

@@ -28,12 +28,12 @@ _NOT_ALWAYS = ("resume", "handoff", "branch", "session", "filter")
 
 class SessionsTab(Tab):
     BINDINGS = [
-        Binding("p", "pi", "Start Pi", id="pi.start"),
-        Binding("c", "resume", "Continue", id="pi.continue"),
+        Binding("n", "pi", "Start Pi", id="pi.start"),
+        Binding("r", "resume", "Continue", id="pi.continue"),
         Binding("H", "handoff", "Hand to Claude", id="pi.handoff"),
         Binding("b", "branch", "Branches", id="pi.branch"),
         Binding("o", "session", "Open its session", id="pi.session"),
-        Binding("a", "everywhere", "All projects, or this one", show=False, id="pi.everywhere"),
+        Binding("asterisk", "everywhere", "All projects, or this one", show=False, id="pi.everywhere"),
         Binding("f", "filter", "Filter", id="pi.filter", tooltip="only the sessions of one engine"),
         Binding("right_square_bracket", "turn(1)", "Next list or lane", show=False, id="pi.next"),
         Binding("left_square_bracket", "turn(-1)", "Previous list or lane", show=False, id="pi.last"),

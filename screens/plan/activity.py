@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from runtime.base.errors import ImpError
 from runtime.plan.plan import Plan
-from runtime.plan.standing import FAILED, HELD, RUNNING
+from runtime.plan.standing import RUNNING, Taken
 from runtime.project import Project
 from runtime.trace.feed import Feed
 from screens.sources.pulse import Change
@@ -88,15 +88,20 @@ class ActivitySource:
         waiting = iter(running.values())
         return tuple(each or next(waiting, None) for each in lanes)
 
+    def _taken(self) -> Taken:
+        if not self._journal:
+            return {}
+        from runtime.goal.taken import standings
+
+        return standings(self._journal)
+
     def _activities(self, plan: Plan) -> dict[int, Activity]:
-        states = {"failed": FAILED, "held": HELD} | (
-            {"running": RUNNING} if self.goal and self.goal.is_live else {}
-        )
+        taken = self._taken()
         found = {}
         for record in self._journal.records.values() if self._journal else ():
             if task := plan.tasks.get(record.task or 0):
                 is_open = task.status in ("pending", "in-progress") and not task.fault
-                state = states.get(record.standing) if is_open else None
+                state = taken.get(task.number) if is_open else None
                 reason = record.reason or "".join(record.history[-1:])
                 found[task.number] = Activity(state, "".join(record.runs[-1:]), reason * is_open)
         for run, number in self._tasks.items():

@@ -53,9 +53,9 @@ class Editing(Browser):
     BINDINGS = [
         Binding("a", "add", "Add", id="plan.add"),
         Binding("e", "edit", "Edit", id="plan.edit"),
-        Binding("s", "status", "Status", id="plan.status"),
-        Binding("b", "blockers", "Blockers", id="plan.blockers"),
-        Binding("m", "milestone", "Add a milestone", show=False, id="plan.milestone"),
+        Binding("equals_sign", "status", "Status", id="plan.status"),
+        Binding("B", "blockers", "Blockers", id="plan.blockers"),
+        Binding("number_sign", "milestone", "Add a milestone", show=False, id="plan.milestone"),
         Binding("i", "note", "Add a note to the inbox", show=False, id="plan.note"),
         Binding("E", "editor", "Open the file in $EDITOR", show=False, id="plan.editor"),
         Binding("D", "delete", "Delete the task", show=False, id="plan.delete"),

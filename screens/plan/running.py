@@ -15,7 +15,9 @@ class Running(Editing):
     BINDINGS = [
         Binding("r", "run", "Run", id="plan.run", tooltip="build the task, prove it and mark it done"),
         Binding("o", "open_run", "Open its run", id="plan.open_run"),
-        Binding("d", "defer", "Defer the task, or bring it back", show=False, id="plan.defer"),
+        Binding(
+            "greater_than_sign", "defer", "Defer the task, or bring it back", show=False, id="plan.defer"
+        ),
     ]
 
     def why_not(self, action: str) -> str:
@@ -35,7 +37,7 @@ class Running(Editing):
         if action == "defer":
             return ""
         if task.status == "deferred":
-            return f"{name} is deferred. Press d to bring it back."
+            return f"{name} is deferred. Press > to bring it back."
         if task.fault or task.status == "blocked" or self.plan.waits_for(task):
             return f"{name} is not ready: {task.fault or 'it waits for a blocker, or is marked blocked.'}"
         return ""

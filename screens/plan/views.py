@@ -112,7 +112,7 @@ def _milestones(scene: Scene) -> Entries:
             is_done = milestone.status == "done" and all(task.status == "done" for task in tasks)
             yield name, Entry(item, words, values.MILESTONES, milestone.line, sheet, milestone, is_done)
         else:
-            hint = fact("", "Press m to add a milestone, and e on a task to put it into one.")
+            hint = fact("", "Press # to add a milestone, and e on a task to put it into one.")
             entry = _plain(("", "plain"), "In no milestone", "", ("", "plain"), values.MILESTONES, 1, *hint)
             yield "none", entry._replace(shows_file=False)
         yield from (_task(scene, task, rows.task_row, True) for task in tasks)
@@ -235,7 +235,7 @@ VIEWS = {
     "goal": View(_goal, "", _NO_TASKS),
     "specs": View(_specs, values.SPECS, f"No specs in {values.SPECS}/."),
     "inbox": View(_inbox, values.INBOX, "No notes. Press i to add one."),
-    "milestones": View(_milestones, values.MILESTONES, "No plan yet. Press a for a task, m for a milestone."),
+    "milestones": View(_milestones, values.MILESTONES, "No plan yet. Press a for a task, # for a milestone."),
     "graph": View(_graph, "", "No tasks yet. Press a to add one."),
     "routes": View(_routes, values.ROUTES, f"No routes in {values.ROUTES}."),
     "stack": View(_stack, values.STACK, f"No layers in {values.STACK}."),

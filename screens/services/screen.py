@@ -29,7 +29,7 @@ class Services(Screen[None]):
         Binding("enter", "set_up", "Set up", id="services.set_up"),
         Binding("space", "tick", "Tick", id="services.tick"),
         Binding("e", "keys", "Enter keys", id="services.keys"),
-        Binding("L", "log_in", "Log in", id="services.log_in"),
+        Binding("C", "log_in", "Log in", id="services.log_in"),
         Binding("tab,shift+tab", "app.focus_next", "List or details", key_display="tab", id="services.panel"),
     ]
     DEFAULT_CSS = """

@@ -24,7 +24,7 @@ class HomePart(Part):
     def __init__(self, project: Project) -> None:
         super().__init__(project)
         self._looked = 0.0
-        self._signature = 0
+        self._signature: object = None
         self._spent: dict[int, float] = {}  # CPU seconds, by agent's pid
 
     async def read(self, trace: tuple[Feed, Change] | None) -> None:
@@ -32,9 +32,21 @@ class HomePart(Part):
         if trace and (elapsed >= SECONDS or trace[1].history):
             self._looked += elapsed
             await self._read_vitals(*trace, elapsed)
-            if (found := await asyncio.to_thread(signature, self.project.root)) != self._signature:
-                self.plan = await asyncio.to_thread(progress, self.project.root) if found else None
-                self._signature = found
+            await self._read_plan()
+
+    async def _read_plan(self) -> None:
+        found = await asyncio.to_thread(signature, self.project.root)
+        taken = await asyncio.to_thread(self._taken) if found else set()
+        if (found, taken) != self._signature:
+            self.plan = await asyncio.to_thread(progress, self.project.root, taken) if found else None
+            self._signature = found, taken
+
+    def _taken(self) -> set[int]:
+        if not self.project.goal.exists():
+            return set()
+        from runtime.goal.taken import taken_tasks  # slow to load
+
+        return set(taken_tasks(self.project))
 
     async def _read_vitals(self, feed: Feed, change: Change, elapsed: float) -> None:
         vitals, before, self._spent = {}, self._spent, {}

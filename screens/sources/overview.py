@@ -12,7 +12,6 @@ from screens.sources.pulse import Change
 from widgets.values import Overview, Progress, Totals, Trouble
 
 
-
 class OverviewSource:
     def __init__(self) -> None:
         self._sources: dict[str, ProgressSource] = {}

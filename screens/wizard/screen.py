@@ -60,7 +60,7 @@ class Pages(Screen[None]):
         Binding("space", "row('lead')", "Put first", id="wizard.lead"),
         Binding("e", "row('give_keys')", "Enter keys", id="wizard.keys"),
         Binding("t", "row('try_out')", "Try it", id="wizard.try"),
-        Binding("c", "row('commit')", "Commit or not", id="wizard.commit"),
+        Binding("L", "row('commit')", "Commit or not", id="wizard.commit"),
         Binding("o", "options", "Options", id="wizard.options"),
         Binding("o", "review", "To the review", id="wizard.review"),
         Binding("escape", "back", "Back", id="wizard.back"),

@@ -31,7 +31,7 @@ class Review(Dialog[str]):
     """Closes with what to tell the user."""
 
     BINDINGS = [
-        Binding("a", "approve", "Approve", id="review.approve"),
+        Binding("A", "approve", "Approve", id="review.approve"),
         Binding("c", "send_back", "Ask for changes", id="review.send_back"),
         Binding("D", "discard", "Discard", id="review.discard"),
         Binding("tab", "app.focus_next", "List or text", show=False, id="review.focus"),

@@ -19,8 +19,8 @@ from widgets.plan.summary import Summary
 class Work(GoalKeys):
     VIEW_NAMES = ("tasks", "goal", "specs", "inbox")
     BINDINGS = [
-        Binding("x,space", "tick", "Tick", id="work.tick"),
-        Binding("p", "promote", "Make a task", id="work.promote"),
+        Binding("space", "tick", "Tick", id="work.tick"),
+        Binding("n", "promote", "Make a task", id="work.promote"),
     ]
     SPARE_KEYS = (
         *("app.quit", "picker.open", "tab.search", "plan.blockers", "work.import"),
@@ -82,7 +82,8 @@ class Work(GoalKeys):
             notice = (
                 "● The planner's run is under way." if self.mapping else "! A plan waits for you: press v."
             )
-        self._summary.show(self.plan, notice, has_counts=not rows)
+        taken = {number: each.state for number, each in self.part.activities.items() if each.state}
+        self._summary.show(self.plan, taken, notice, has_counts=not rows)
         if (offered := (notice, goal and goal.state, bool(self.plan.tasks))) != self._offered:
             self._offered = offered
             self.refresh_bindings()

@@ -45,7 +45,7 @@ def write_session(file: PiFile, size: int) -> None:
 
 async def use(project: Project) -> dict:
     """Opens the newest session, and presses keys while it is indexed and then while it is searched."""
-    app, process = Cockpit(project, "pi"), psutil.Process()
+    app, process = Cockpit(project, "sessions"), psutil.Process()
     part, memory = app.store.part(Sessions), [0]
 
     async def until(words: str) -> float:

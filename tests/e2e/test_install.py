@@ -118,7 +118,7 @@ def test_the_demo_shows_a_repair_a_cheat_a_relay_and_a_goal_and_leaves_nothing(e
         "is a script",
         "1 failed",
         "fix_1",
-        "Repair what failed: testsKept",
+        "Repair what failed: existing tests",
         "crashing-script → command script",
         "07 Rank the amounts",
         "8 done, 0 failed, 0 blocked",

@@ -116,7 +116,7 @@ def commit(root, before, after):
         options = {"env": {"PATH": os.environ["PATH"], **env}, "check": True, "capture_output": True}
         return subprocess.run(["git", *args], cwd=root, text=True, **options).stdout.strip()
 
-    git("init")
+    git("init", "-b", "main")
     for files in (before, after):
         for name, content in files.items():
             (root / name).parent.mkdir(exist_ok=True)

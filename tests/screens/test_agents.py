@@ -103,7 +103,7 @@ async def closed(user):
 
 
 async def save(user):
-    diff = await steps(user, "s Save", "s", "Save these changes?")
+    diff = await steps(user, "^s Save", "ctrl+s", "Save these changes?")
     await steps(user, "y")
     await closed(user)
     return diff
@@ -164,14 +164,14 @@ async def test_engines_are_probed_behind_the_keys_and_a_fix_is_named(cockpit, st
 
 async def test_engine_model_and_level(cockpit, stage):
     async with cockpit(stage.project, tab="agents") as user:
-        await steps(user, "enter", "s Save", "j", "enter", "Model for claude_code", "=son", "enter")
+        await steps(user, "enter", "^s Save", "j", "enter", "Model for claude_code", "=son", "enter")
         await steps(user, "not saved", "j", "l", "l", "l", "u", "xhigh [max]")
         assert '+    model: "sonnet" # worth the wait' in await save(user)
         edited = ROSTER.replace('"opus"', '"sonnet"').replace("effort: high", "effort: max")
         assert stage.project.roster.read_text() == edited
         assert [path.read_text() for path in stage.project.data.glob("backups/*.yaml")] == [ROSTER]
 
-        await steps(user, "claude_code  sonnet", "j", "e", "s Save", "enter", "any program", "=pi", "enter")
+        await steps(user, "claude_code  sonnet", "j", "e", "^s Save", "enter", "any program", "=pi", "enter")
         assert "claude-opus-5  ! billed per token" in await steps(user, "local/qwen3 ")
         await steps(
             user, "=claude-opus", "enter", "Level for pi", "=off", "enter", "! Through Pi, anthropic/claude-o"
@@ -185,12 +185,20 @@ async def test_engine_model_and_level(cockpit, stage):
 async def test_fallbacks_are_added_moved_and_removed(cockpit, stage):
     async with cockpit(stage.project, tab="agents") as user:
         await steps(
-            user, "enter", "s Save", *"jjjjJ", "▌fallback 2     codex", "a", "any program", "=command"
+            user,
+            "enter",
+            "^s Save",
+            *"jjjj",
+            "shift+down",
+            "▌fallback 2     codex",
+            "a",
+            "any program",
+            "=command",
         )
         await steps(
             user, "enter", "command line of", "=go 'a", "enter", "No closing quotation", "= b'", "enter"
         )
-        await steps(user, "fallback 3     command go 'a b'", "j", "K", "j", "d")
+        await steps(user, "fallback 3     command go 'a b'", "j", "shift+up", "j", "D")
         await save(user)
     assert stage.project.roster.read_text() == ROSTER.replace(
         "      - { coding_agent: codex, model: gpt-5.5 }\n", ""
@@ -202,8 +210,8 @@ async def test_fallbacks_are_added_moved_and_removed(cockpit, stage):
 async def test_writes_prompts_and_purpose(cockpit, stage):
     (stage.project.root / "ask.md").write_text("Do {{prompt}}")
     async with cockpit(stage.project, tab="agents") as user:
-        await steps(user, "enter", "s Save", "G", "enter", "for people", "=!", "enter", "s Save", "k")
-        await steps(user, "f", "project's root", "=ask", "enter", "No such file", "=.md", "enter", "s Save")
+        await steps(user, "enter", "^s Save", "G", "enter", "for people", "=!", "enter", "^s Save", "k")
+        await steps(user, "o", "project's root", "=ask", "enter", "No such file", "=.md", "enter", "^s Save")
         await steps(user, "k", "enter", "Slots: ", "=[b]Brief.", "escape", "Drop what you typed?", "n")
         await steps(user, "Slots: ", "ctrl+s", "system prompt  imp/data/prompt_engineering/planner/system.md")
         await steps(user, "k", "enter", "it only reads", "enter", "One a line", "enter", "=*.md", "ctrl+s")
@@ -217,7 +225,7 @@ async def test_writes_prompts_and_purpose(cockpit, stage):
         )
 
         await steps(
-            user, "enter", "s Save", "G", "k", "d", "k", "k", "enter", "it only reads", "=anywhere", "enter"
+            user, "enter", "^s Save", "G", "k", "D", "k", "k", "enter", "it only reads", "=anywhere", "enter"
         )
         await save(user)
         planner = load_roster(stage.project).agent("planner")
@@ -230,10 +238,10 @@ async def test_agents_are_added_and_removed_after_a_confirmation(cockpit, stage)
         await save(user)
         added = ROSTER + "\n  - name: scout2\n    coding_agent: codex\n    effort: medium\n"
         assert stage.project.roster.read_text() == added
-        await steps(user, "▌✗ scout2", "g", "d", "workflows need it: plan_build_test", "n")
+        await steps(user, "▌✗ scout2", "g", "D", "workflows need it: plan_build_test", "n")
         await closed(user)
         assert stage.project.roster.read_text() == added
-        await steps(user, "G", "d", "Remove the scout2?", "y")
+        await steps(user, "G", "D", "Remove the scout2?", "y")
         await gone(user, "scout2")
         assert stage.project.roster.read_text() == ROSTER
 
@@ -242,20 +250,22 @@ async def test_edits_outlast_a_refusal_and_are_dropped_only_on_request(cockpit, 
     (engines / "pi.slow").touch()
     async with cockpit(stage.project, tab="agents") as user:
         await steps(
-            user, "G", "enter", "s Save", "j", "enter", "Asking pi for its models", "escape", "s Save"
+            user, "G", "enter", "^s Save", "j", "enter", "Asking pi for its models", "escape", "^s Save"
         )
-        await steps(user, "j", "l", "escape", "Drop your edits?", "n", "s Save")
+        await steps(user, "j", "l", "escape", "Drop your edits?", "n", "^s Save")
         by_hand = ROSTER.replace("Our agents", "My agents")
         stage.project.roster.write_text(by_hand)
-        assert "low [medium]" in await steps(user, "s", "Save these", "y", "changed on disk")
+        assert "low [medium]" in await steps(user, "ctrl+s", "Save these", "y", "changed on disk")
         assert stage.project.roster.read_text() == by_hand
         await steps(user, "r", "Save these", "y")
         await closed(user)
         saved = by_hand.replace("thinking: low", "thinking: medium")
         assert stage.project.roster.read_text() == saved
 
-        await steps(user, "g", "enter", "s Save", "j", "j", "h", "question_mark", "Lower the level", "escape")
-        await steps(user, "s Save", "escape", "Drop your edits?", "y")
+        await steps(
+            user, "g", "enter", "^s Save", "j", "j", "h", "question_mark", "Lower the level", "escape"
+        )
+        await steps(user, "^s Save", "escape", "Drop your edits?", "y")
         await closed(user)
         assert stage.project.roster.read_text() == saved
 
@@ -264,10 +274,10 @@ async def test_a_redo_changes_only_what_was_edited_and_on_the_same_fallback(cock
     codex = "      - { coding_agent: codex, model: gpt-5.5 }\n"
     grok = "      - { coding_agent: grok }\n"
     async with cockpit(stage.project, tab="agents") as user:
-        await steps(user, "enter", "s Save", *"jjl", "high [xhigh]", *"jjjh", "openai/gpt-5.5 high", *"kd")
+        await steps(user, "enter", "^s Save", *"jjl", "high [xhigh]", *"jjjh", "openai/gpt-5.5 high", *"kD")
         by_hand = ROSTER.replace('"opus"', "fable")
         stage.project.roster.write_text(by_hand.replace(codex, grok))
-        await steps(user, "s", "Save these", "y", "changed on disk", "r", "no longer has the fallback")
+        await steps(user, "ctrl+s", "Save these", "y", "changed on disk", "r", "no longer has the fallback")
         stage.project.roster.write_text(by_hand.replace(codex, grok + codex))
         await steps(user, "r", "Save these", "y")
         await closed(user)
@@ -278,7 +288,7 @@ async def test_a_redo_changes_only_what_was_edited_and_on_the_same_fallback(cock
 async def test_a_purpose_of_several_lines_is_edited_as_such(cockpit, stage):
     stage.project.roster.write_text(ROSTER.replace("Plans a change.", "|\n      Plans.\n      Never builds"))
     async with cockpit(stage.project, tab="agents") as user:
-        await steps(user, "enter", "s Save", "G", "enter", "for people", "enter", "=Asks", "ctrl+s")
+        await steps(user, "enter", "^s Save", "G", "enter", "for people", "enter", "=Asks", "ctrl+s")
         await save(user)
     assert load_roster(stage.project).settings.agents[0].purpose == "Plans.\nNever builds\nAsks"
 
@@ -287,7 +297,7 @@ async def test_a_broken_file_spoils_only_its_own_panel(cockpit, stage):
     spend(stage, "a", "codex", "[/x]\x1b[31mgpt", 1500, 0)
     stage.project.roster.write_text(ROSTER.replace("effort: medium", "efort: medium"))
     async with cockpit(stage.project, tab="agents") as user:
-        screen = await user.see("enter", "e", "a", "d")
+        screen = await user.see("enter", "e", "a", "D")
         assert "fia.config.yaml:16: agents[1].efort: unknown key" in screen
         assert "codex [/x]gpt" in screen and "1.5k ▆" in screen and "Not installed" in screen
         stage.project.roster.write_text(ROSTER)
@@ -296,7 +306,7 @@ async def test_a_broken_file_spoils_only_its_own_panel(cockpit, stage):
             file.unlink()
         screen = await user.see("j")
         assert "The trace cannot" in screen and "The roster cannot" not in screen and "Spend by" not in screen
-        await steps(user, "enter", "s Save")
+        await steps(user, "enter", "^s Save")
 
 
 async def test_the_ledger_follows_the_trace(cockpit, stage):
@@ -326,11 +336,11 @@ def test_the_tally_agrees_with_imp_models_by_local_day_and_after_the_trace_is_re
 
 SCENES = {
     "tab": [],
-    "editor": ["enter", "s Save", *"jjjj"],
-    "models": ["G", "enter", "s Save", "j", "enter", "local/qwen3 "],
-    "prompt": ["enter", "s Save", "G", "k", "enter", "Slots: "],
-    "provider": ["p", "API key"],
-    "diff": ["enter", "s Save", *"jjljjJs", "Save these"],
+    "editor": ["enter", "^s Save", *"jjjj"],
+    "models": ["G", "enter", "^s Save", "j", "enter", "local/qwen3 "],
+    "prompt": ["enter", "^s Save", "G", "k", "enter", "Slots: "],
+    "provider": ["C", "API key"],
+    "diff": ["enter", "^s Save", *"jjljjJs", "Save these"],
 }
 
 

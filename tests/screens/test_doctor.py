@@ -16,7 +16,7 @@ async def test_the_doctor_opens_over_a_tab_and_restores_once_asked(cockpit, repo
     async with cockpit(repo.project, (100, 30)) as user:
         await user.see("exclamation_mark")
         assert "note.md. Run `imp fix`." in await user.wait_for("Doctor: ! 1 warning")
-        await user.see("f")
+        await user.see("F")
         await user.wait_for("create  .pi/prompts/note.md")
         assert not note.exists()
         await user.see("y")

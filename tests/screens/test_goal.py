@@ -53,7 +53,7 @@ async def test_r_builds_the_task_as_imp_task_does(cockpit, repo):
         await user.wait_for("✗ ")
         await user.see("ctrl+u", "enter")
         await user.wait_for("▌● 01")
-        await user.see("d")
+        await user.see(">")
         assert "Task 01 is running" in told(user)
         repo.go()
         await user.wait_for("1 of 2 tasks done")
@@ -98,7 +98,7 @@ async def test_a_plan_is_mapped_sent_back_and_approved(cockpit, repo):
         await user.see()
         await user.see("v")
         await user.wait_for("+ 05 Part 5")
-        await user.see("a")
+        await user.see("A")
         await user.wait_for("0 of 4 tasks done")
         assert (await ended(repo, run))["outcome"] == "goal_met" and repo.commits == 3
 

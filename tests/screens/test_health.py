@@ -61,9 +61,9 @@ async def test_from_a_finding_to_its_evidence(cockpit, project, tmp_path, monkey
 
 async def test_stamping_writing_and_checking_again(cockpit, project, stage):
     async with cockpit(project, (160, 45), tab="health") as user:
-        assert "Stamp" not in await user.see("s")
-        assert "1 fresh, 1 stale" in await user.see(BACK, BACK, "s", "n")
-        await user.see("s", "y")
+        assert "F Fix" not in await user.see("g", "F")
+        assert "1 fresh, 1 stale" in await user.see(BACK, BACK, "F", "n")
+        await user.see("F", "y")
         await user.wait_for("Wiki: 2 fresh")
         write(project.root, {"src/money.js": "changed"})
         assert "1 stale" in await user.see("r")

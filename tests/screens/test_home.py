@@ -18,12 +18,12 @@ async def test_a_folder_says_what_to_do_next(cockpit, tmp_path):
     project = Project(tmp_path)
     async with cockpit(project) as user:
         screen = await user.see()
-        assert "Press n" in screen and "Press i" in screen and "imp demo" in screen
+        assert "Press n" in screen and "Press C" in screen and "imp demo" in screen
         assert not list(tmp_path.iterdir())
         project.roster.parent.mkdir()
         project.roster.write_text("agents: []\n")
         screen = await user.see()
-        assert "No runs yet" in screen and "imp run" in screen and "Press i" not in screen
+        assert "No runs yet" in screen and "imp run" in screen and "Press C" not in screen
 
 
 async def test_the_first_run_appears_advances_and_ends_by_polling_alone(cockpit, stage):
@@ -36,7 +36,7 @@ async def test_the_first_run_appears_advances_and_ends_by_polling_alone(cockpit,
         assert "edit: src/csv.py" not in await user.wait_for("✓ build  ✗ test_1  ● fix_1")
         run.end()
         screen = await user.wait_for("1 run · 1 accepted · 48.0k tokens · $0.25")
-        assert "Live" not in screen and "goal met" in cursor_line(screen)
+        assert "Live" not in screen and "done" in cursor_line(screen)
         stage.run("run2", "Another")
         assert "run2" in cursor_line(await user.see())
 
@@ -47,7 +47,7 @@ async def test_a_killed_run_stops_being_live_though_nothing_is_written(cockpit, 
         async with cockpit(stage.project) as user:
             assert "Live (1)" in await user.see()
             runner.kill()
-            assert "Live" not in await user.wait_for("aborted: Its process ended")
+            assert "Live" not in await user.wait_for("cut off: Its process ended")
             assert "■ build" in await user.see("enter")
 
 
@@ -69,7 +69,7 @@ async def test_what_needs_the_user_is_listed_until_it_is_dealt_with(cockpit, sta
         screen = await user.see()
         assert "Needs you (3)" in screen
         assert screen.index("asks: Who gets the cent") < screen.index("waits on imp/c90e5a42")
-        assert "attempt cap: The tests still fail" in screen
+        assert "out of tries: The tests still fail" in screen
         stage.run("d4418b6c", "resumed")
         screen = await user.see()
         assert "asks:" not in screen and "Live (3)" in screen

@@ -68,12 +68,12 @@ def cursor(screen):
 async def test_a_session_is_found_read_unfolded_searched_and_copied(stage, home, cockpit):
     talks(stage, home)
     PiFile(home, "/elsewhere/blog", "far", START - 20_000).user("Write a post")
-    async with cockpit(stage.project, tab="pi") as user:
+    async with cockpit(stage.project, tab="sessions") as user:
         screen = await user.see()
         assert "Add CSV export" in cursor(screen) and "claude  Rename the settings" in screen
         assert "3 sessions" in screen and "Write a post" not in screen
-        assert "Write a post" in await user.see("a")
-        assert "1 session found" in await user.see("a", "slash", *"csv pi", "enter")
+        assert "Write a post" in await user.see("*")
+        assert "1 session found" in await user.see("*", "slash", *"csv pi", "enter")
 
         screen = await user.see("enter")
         assert "50.5k tokens · $0.060" in screen and "2 branches" in screen and "def row" not in screen
@@ -96,7 +96,7 @@ async def test_a_session_is_found_read_unfolded_searched_and_copied(stage, home,
 
 async def test_branches_and_lanes(stage, home, cockpit):
     talks(stage, home)
-    async with cockpit(stage.project, size=(160, 45), tab="pi") as user:
+    async with cockpit(stage.project, size=(160, 45), tab="sessions") as user:
         screen = await user.see()
         assert "branch 2 of 2" in screen and "Compacted 48.2k tokens" in screen and "Dropped." not in screen
         assert "1. Drop them" in await user.see("b")
@@ -119,7 +119,7 @@ async def test_a_live_session_is_followed_until_the_user_scrolls_up(stage, home,
     file = PiFile(home, stage.project.root, start=stage.now)
     for number in range(300):
         file.user(f"Question {number}").reply(f"Answer {number}")
-    async with cockpit(stage.project, tab="pi") as user:
+    async with cockpit(stage.project, tab="sessions") as user:
         assert "● live" in await user.see()
         assert "600/600 · following" in await user.see("enter")
         file.reply(tool_call("c", "bash", command="make"))
@@ -150,7 +150,7 @@ async def test_outside_text_stays_text_and_a_broken_file_spoils_only_its_own_pan
     shutil.copystat(PiFile(home, "/other", "c", START - 900).path, broken.path)
     stage.project.db.parent.mkdir(parents=True, exist_ok=True)
     stage.project.db.write_text("not a database" * 100)
-    async with cockpit(stage.project, size=(160, 45), tab="pi") as user:
+    async with cockpit(stage.project, size=(160, 45), tab="sessions") as user:
         screen = await user.see("enter", "z")
         assert screen.count("[/x] [@click=app.quit]a[/]") > 10 and not {"\x1b", "\x9b"} & set(screen)
         assert "1 damaged line skipped · the last line is cut off" in await user.see("escape", "j")
@@ -160,14 +160,14 @@ async def test_a_run_is_revealed_and_a_command_leads_to_its_session(tmp_path, ho
     project = Project(copy_sample(tmp_path))
     PiFile(home, project.root, "01a2cb3c-a7af-735a-82de-a057904fc964").user("Note this idea")
     async with cockpit(project, tab="runs") as user:
-        user.app.post_message(Tab.Go("pi", "run:d6f22c39"))
+        user.app.post_message(Tab.Go("sessions", "run:d6f22c39"))
         await user.wait_for("2 lanes")
         assert "Suggest transfers" in await user.see()
         assert "Session expired" in await user.click("builder") + await user.see("tab", "G")
         await user.see("escape")
         assert user.app.screen.name == "runs"
-        user.app.post_message(Tab.Go("pi", "run:gone"))
-        await user.wait_for("[6 Pi]")
+        user.app.post_message(Tab.Go("sessions", "run:gone"))
+        await user.wait_for("[6 Sessions]")
         assert [note.message for note in await notes(user)] == ["No transcript of gone is left."]
 
         assert "✓ /status" in cursor(await user.see("right_square_bracket"))
@@ -185,7 +185,7 @@ async def test_a_live_run_opens_on_the_agent_at_work(stage, cockpit):
         output.write_text(f"the {agent} speaks\n")
     os.utime(stage.project.sessions / run.id / "events.jsonl", (stage.now, stage.now))
     async with cockpit(stage.project) as user:
-        user.app.post_message(Tab.Go("pi", f"run:{run.id}"))
+        user.app.post_message(Tab.Go("sessions", f"run:{run.id}"))
         await user.wait_for("the builder speaks")
         with output.open("a") as file:
             file.write("and goes on\n")
@@ -210,10 +210,10 @@ def visits(tmp_path, monkeypatch):
 
 async def test_keys_give_the_terminal_to_an_engine_and_come_back(stage, home, cockpit, visits, monkeypatch):
     file, root = talks(stage, home), str(stage.project.root)
-    async with cockpit(stage.project, size=(160, 45), tab="pi") as user:
-        assert "needs a terminal" in (await notes(user, "p"))[-1].message
+    async with cockpit(stage.project, size=(160, 45), tab="sessions") as user:
+        assert "needs a terminal" in (await notes(user, "n"))[-1].message
         monkeypatch.setattr(user.app, "suspend", nullcontext)
-        assert "exited with code 3" in (await notes(user, "p", "c"))[-1].message
+        assert "exited with code 3" in (await notes(user, "n", "r"))[-1].message
         own = [visit[: visit.index("-e")] for visit in visits()]  # the harness follows
         assert own == [[root], [root, "--session", str(file.path)]]
 
@@ -229,10 +229,10 @@ async def test_keys_give_the_terminal_to_an_engine_and_come_back(stage, home, co
         assert str(copy) in prompt and rule == f"Read(/{copy})"
         assert "Dropped." in copy.read_text() and "Quote them" not in copy.read_text(), "the branch in sight"
 
-        assert "Choose a Pi session" in (await notes(user, "escape", "j", "H", "c"))[-1].message
+        assert "Choose a Pi session" in (await notes(user, "escape", "j", "H", "r"))[-1].message
         assert visits()[3:] == [[root, "--resume=c1"]]
         monkeypatch.setenv("PI_PATH", "no-such-pi")
-        assert "npm install" in (await notes(user, "p"))[-1].message
+        assert "npm install" in (await notes(user, "n"))[-1].message
 
 
 async def test_the_view_takes_a_growing_last_entry_from_memory():
@@ -279,7 +279,7 @@ def test_screen(snap_compare, stage, home, scene, size):
             await pilot.press(key)
             await settle(pilot, pilot.app.store)
 
-    assert snap_compare(Cockpit(stage.project, "pi"), terminal_size=size, run_before=press)
+    assert snap_compare(Cockpit(stage.project, "sessions"), terminal_size=size, run_before=press)
 
 
 async def test_the_secrets_of_a_subfolder_are_masked_in_the_list_and_the_transcript(cockpit, stage, home):
@@ -287,7 +287,7 @@ async def test_the_secrets_of_a_subfolder_are_masked_in_the_list_and_the_transcr
     folder.mkdir()
     (folder / ".env").write_text("DB_PASSWORD=correct-horse-9\n")
     PiFile(home, folder).user("Log in with correct-horse-9")
-    async with cockpit(stage.project, tab="pi") as user:
+    async with cockpit(stage.project, tab="sessions") as user:
         assert "Log in with [masked]" in await user.see()
         screen = await user.see("y", "enter")
         assert "  Log in with [masked]" in screen and "horse" not in screen

@@ -45,9 +45,9 @@ async def test_every_view(cockpit, stage, root):
 
 async def test_milestones_are_added_and_edited(cockpit, stage, root):
     async with cockpit(stage.project, tab="plan") as user:
-        await user.see("s", *"done", "enter")
+        await user.see("=", *"done", "enter")
         await user.wait_for("✓ M1")
-        await user.see("m", *"Last", "tab", "tab", "G", "tab", "W", "tab", "x", "enter")
+        await user.see("#", *"Last", "tab", "tab", "G", "tab", "W", "tab", "x", "enter")
         await user.wait_for("Tasks takes task numbers")
         await user.see("backspace", *"7-8", "enter")
         await user.wait_for("▌○ M4 Last")

@@ -11,7 +11,7 @@ async def test_the_form_keeps_what_was_typed_and_never_shows_the_key(stage, cock
     routes = {}
     with json_server(routes) as url:
         async with cockpit(stage.project, tab="agents") as user:
-            await user.see("p", *"lan", "tab", *url, "tab", *"dummykey", "enter")
+            await user.see("C", *"lan", "tab", *url, "tab", *"dummykey", "enter")
             assert "dummykey" not in await user.wait_for("answered 404")
             routes["/v1/models"] = lambda *_: {"data": [{"id": "small"}]}
             await user.see("enter")

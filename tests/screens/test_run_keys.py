@@ -47,7 +47,7 @@ async def test_a_live_run_is_watched_steered_stopped_and_resumed_from_home(cockp
         assert (await ended(repo, run_id))["outcome"] == "stopped_by_request"
         assert "r Resume" in bottom(await user.see())
         await user.see("r", "enter")
-        await user.wait_for("goal met")
+        await user.wait_for("landed")
     assert repo.calls == ["build", "fix_1"] and "Tidy" in repo.prompt("fix_1")
     assert repo.git("show", "HEAD:new.txt") == "mended"
 
@@ -174,7 +174,7 @@ async def test_a_key_that_does_not_apply_says_why(cockpit, stage, monkeypatch):
         ]
         monkeypatch.setattr(type(user.app), "on_tab_go", lambda self, go: sent.append((go.tab, go.target)))
         await user.see("v")
-    assert sent == [("pi", "run:a1c40e77")]
+    assert sent == [("sessions", "run:a1c40e77")]
 
 
 async def test_a_projects_workflow_is_started_refused_and_approved(cockpit, repo):
@@ -186,15 +186,15 @@ async def test_a_projects_workflow_is_started_refused_and_approved(cockpit, repo
         await submit(user, "end")
         await user.wait_for("asks: The tests pass. Land it?")
         await user.see("3")
-        await user.wait_for("a Approve")
+        await user.wait_for("A Approve")
         (run_id,) = user.app.store.overview.live
-        await user.see("a", *"Later", "ctrl+r")
+        await user.see("A", *"Later", "ctrl+r")
         assert (await ended(repo, run_id))["outcome"] == "verification_failed" and repo.commits == 1
-        await user.wait_for("verification failed")
+        await user.wait_for("checks failed")
         repo.imp("resume", run_id, "--retry-unchanged", "--detach")
-        await user.wait_for("a Approve")
-        await submit(user, "a")
-        await user.wait_for("goal met")
+        await user.wait_for("A Approve")
+        await submit(user, "A")
+        await user.wait_for("landed")
     assert repo.landed() == {"new.txt"}
 
 
@@ -214,7 +214,7 @@ async def test_an_approval_is_not_given_to_a_question_that_was_never_shown(cockp
     monkeypatch.setattr("runtime.actions.control.approve", lambda *answer: given.append(answer))
     run = stage.run("a1", "Ship it").emit("awaiting", "approval plan", note="Is the plan right?")
     async with cockpit(stage.project) as user:
-        assert "Is the plan right?" in await user.see("a")
+        assert "Is the plan right?" in await user.see("A")
         run.emit("received", "approval plan").emit("awaiting", "approval ship", note="Deploy it?")
         await user.see("enter")
         await user.wait_for("answered elsewhere")

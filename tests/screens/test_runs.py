@@ -22,7 +22,7 @@ async def test_every_view_of_a_run(cockpit, stage):
     busy_morning(stage)
     async with cockpit(stage.project, tab="runs") as user:
         screen = await user.see("G", "enter")
-        assert "✓ goal met" in screen and "68.3k tokens · $0.29" in screen and "landed 9f3c2ab1" in screen
+        assert "✓ landed" in screen and "68.3k tokens · $0.29" in screen and "landed 9f3c2ab1" in screen
         screen = await user.see(NEXT, NEXT)
         assert re.search(r"builder +✓ build ━+·+✓ fix_1 ━+·+ +30s", screen)
         assert re.search(r"quality +·+✗━+·+✓━+·+ +8.0s", screen)
@@ -196,7 +196,7 @@ async def test_an_open_run_stays_open_when_it_leaves_the_filter(cockpit, stage, 
         assert "a1 · build_test" in await user.see("j", "enter")
         older.end()
         screen = await user.see()
-        assert "a1 · build_test" in screen and "goal met" in screen and "● a1" not in screen
+        assert "a1 · build_test" in screen and "done" in screen and "● a1" not in screen
         screen = await user.see("escape")
         assert "Newer" in screen and "Older" not in screen
 

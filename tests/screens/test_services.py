@@ -39,7 +39,7 @@ async def test_tick_give_a_key_log_in_and_do_the_todo(tmp_path, monkeypatch):
             assert envfile.read(root) == {"RESEND_API_KEY": secret}
             vendors.set(failing=["gh"], calls=[])
             assert "to-do" not in await press("space", "enter")
-            assert "The login failed" in await press("down", "down", "down", "L")
+            assert "The login failed" in await press("down", "down", "down", "C")
             assert vendors.cli.calls == [["npm", "update", "--save"], ["gh", "auth", "login"]]
 
 

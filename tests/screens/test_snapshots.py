@@ -76,7 +76,7 @@ def test_no_runs(snap_compare, stage, size):
 def test_approve(snap_compare, stage, size):
     run = stage.run("a1c40e77", "Move the rates to a table").agent("plan", "Write the plan")
     run.emit("awaiting", "approval", note="The plan drops the column `rate`. Go on?")
-    assert snap_compare(Cockpit(stage.project), terminal_size=size, run_before=pressing(["a"]))
+    assert snap_compare(Cockpit(stage.project), terminal_size=size, run_before=pressing(["A"]))
 
 
 @sizes

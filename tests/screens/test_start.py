@@ -13,7 +13,7 @@ async def test_the_form_starts_a_detached_run_and_a_refusal_keeps_the_text(cockp
         screen = await user.wait_for("the roster has no `x`")
         assert "Add" in screen and "waits on a branch" in screen and not started
         await user.see("ctrl+u", "enter")
-        await user.wait_for("not landed")
+        await user.wait_for("ready for review")
     run = await ended(repo, *started)
     assert (run["fda_name"], run["request"]) == ("fda_build", "Add\nit")
     assert repo.git("show", f"{run['waiting_branch']}:new.txt") == "new"

@@ -94,7 +94,7 @@ async def test_a_run_is_started_from_a_browser_that_asks_no_other_host(repo, ser
         await page.press("n")
         await page.wait_for("Build and commit, untested")
         await page.press("add\r")
-        await page.wait_for("goal met")
+        await page.wait_for("landed")
         assert repo.git("show", "HEAD:new.txt") == "driver:"
         assert page.errors == []
         assert {URL(url).authority for url in page.requested if url != "data:,"} == {served.url.authority}

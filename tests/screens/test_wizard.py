@@ -166,7 +166,7 @@ async def test_a_node_project_keeps_its_files_and_leaving_early_writes_nothing(p
     assert before.items() <= after.items() and len(after) == len(before) + 3
 
 
-@pytest.mark.parametrize("keys", [[], ["c"]])
+@pytest.mark.parametrize("keys", [[], ["L"]])
 async def test_it_opens_on_what_was_found_and_one_enter_installs_and_commits(project, home, keys):
     root = project("node")
     (home / ".gitconfig").write_text(IDENTITY)
@@ -183,14 +183,14 @@ async def test_it_opens_on_what_was_found_and_one_enter_installs_and_commits(pro
 async def test_the_cockpit_opens_it_with_one_key_and_is_there_again_afterwards(project, cockpit):
     root = project("node")
     async with cockpit(Project(root)) as user:
-        await user.pilot.press("i")
+        await user.pilot.press("C")
         await user.wait_for("esc Back")
-        assert "Press i" in await user.see("escape") and not (root / "imp").exists()
-        for key, words in (("i", "⏎ Install"), ("enter", "shop is set up")):
+        assert "Press C" in await user.see("escape") and not (root / "imp").exists()
+        for key, words in (("C", "⏎ Install"), ("enter", "shop is set up")):
             await user.pilot.press(key)
             await user.wait_for(words)
         screen = await user.see("enter")
-        assert "No runs yet" in screen and "Press i" not in screen
+        assert "No runs yet" in screen and "Press C" not in screen
 
 
 async def test_a_python_project_tries_its_checks_and_a_failed_install_goes_on(project, monkeypatch):

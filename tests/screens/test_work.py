@@ -80,16 +80,16 @@ async def test_a_task_is_added_edited_and_deleted(cockpit, stage):
 
 async def test_status_and_blockers_by_key(cockpit, stage, root):
     async with cockpit(stage.project, tab="work") as user:
-        await user.see("b", *"export", "enter")
+        await user.see("B", *"export", "enter")
         await user.wait_for("· 0 ready")
-        await user.see("b", "enter")
+        await user.see("B", "enter")
         await user.wait_for("Blocked by  ◐ 05")
-        await user.see("s", *"def", "enter")
+        await user.see("=", *"def", "enter")
         await user.wait_for("2 deferred")
         assert "| deferred | 05 |" in (root / INDEX).read_text()
         assert "**Status:** deferred\n**Blocked by:** 05\n" in (root / SEVEN).read_text()
         before = contents(root)
-        await user.see("k", "k", "b", *"recur", "enter")
+        await user.see("k", "k", "B", *"recur", "enter")
         while not (refusals := [each.message for each in user.app._notifications]):
             await user.pilot.pause(0.05)
         assert "05 → 07 → 05" in refusals[0]
@@ -117,11 +117,11 @@ async def test_the_inbox(cockpit, stage, root):
     async with cockpit(stage.project, tab="work") as user:
         await user.see("i", *"Pets", "enter")
         await user.wait_for("Inbox 5")
-        await user.see("left_square_bracket", "x")
+        await user.see("left_square_bracket", "space")
         await user.wait_for("Inbox 4")
         await user.see("G", "e", "!", "enter")
         await user.wait_for("[ ] Pets!")
-        await user.see("p", "enter")
+        await user.see("n", "enter")
         await user.wait_for("[x] Pets! → task 09")
         assert read_plan(root).tasks[9].title == "Pets!"
         inbox = (root / INBOX).read_text()
@@ -148,15 +148,15 @@ async def test_a_task_is_deferred_with_its_probes_by_either_key(cockpit, stage, 
     write(root, {"imp/data/holdout/07-a.py": ""})
     probes = root / "imp/data/holdout"
     async with cockpit(stage.project, tab="work") as user:
-        await user.see("d", *"no key", "enter")
+        await user.see(">", *"no key", "enter")
         await user.wait_for("2 deferred")
         assert (probes / "_07-a.py").exists() and "07 is deferred: no key" in (root / INBOX).read_text()
-        await user.see("s", *"prog", "enter")
+        await user.see("=", *"prog", "enter")
         await user.wait_for("2 in progress")
         assert [each.name for each in probes.iterdir()] == ["07-a.py"]
-        await user.see("s", *"def", "enter")
+        await user.see("=", *"def", "enter")
         await user.wait_for("2 deferred")
-        await user.see("d")
+        await user.see(">")
         await user.wait_for("▌▸ 07")
         assert [each.name for each in probes.iterdir()] == ["07-a.py"]
 
@@ -166,5 +166,5 @@ async def test_a_plan_is_imported(cockpit, stage):
     async with cockpit(stage.project, tab="work") as user:
         await user.see("I", *"todo.m", "enter")
         await user.wait_for("is not a file")
-        await user.see("d", "enter")
+        await user.see(">", "enter")
         assert "after 01" in await user.wait_for("▌▸ 01 First")

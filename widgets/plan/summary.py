@@ -5,7 +5,7 @@ from textual.widgets import Static
 
 from runtime.base import text
 from runtime.plan.plan import Plan
-from runtime.plan.standing import summary
+from runtime.plan.standing import Taken, summary
 from widgets.plan.rows import bar
 
 
@@ -14,15 +14,15 @@ class Summary(Static):
 
     _shown: object = None
 
-    def show(self, plan: Plan, notice: str, has_counts: bool) -> None:
-        if (plan, notice, has_counts) == self._shown:
+    def show(self, plan: Plan, taken: Taken, notice: str, has_counts: bool) -> None:
+        if (plan, taken, notice, has_counts) == self._shown:
             return
-        self._shown = plan, notice, has_counts
+        self._shown = plan, taken, notice, has_counts
         parts = [(f"{text.printable(notice)}  ", "bold $text-warning")] if notice else []
         if plan.problems:
             parts.append((f"✗ {text.count(len(plan.problems), 'problem')} (see Plan)  ", "$text-error"))
         if plan.tasks and has_counts:
             (done, _), (rest, _) = bar(plan.counts["done"], len(plan.tasks), 12)
-            parts += [(done, "$text-success"), (rest, "$foreground 50%"), (f" {summary(plan)}", "")]
+            parts += [(done, "$text-success"), (rest, "$foreground 50%"), (f" {summary(plan, taken)}", "")]
         self.display = bool(parts)
         self.update(Content.assemble(*parts), layout=False)

@@ -5,8 +5,9 @@ from typing import Any
 
 from runtime.base import clock, text
 from runtime.engines.session_files.model import Entry
-from runtime.trace.describe import Tone, describe
+from runtime.trace.describe import Tone, describe_plainly
 from runtime.trace.rows import EventRow
+from runtime.trace.words import of_gate, of_outcome
 
 LONGEST_OUTPUT = 4000  # characters of a running command's that are kept
 _UNSAID = {"gate_pass", "agent_end", "agent_spend", "parked", "discarded", "engine_continuation"}
@@ -72,18 +73,18 @@ class Story:
             case "report" if payload.get("valid"):
                 self._report(name, payload["report"])
             case "gate_fail" if not get("quiet"):
-                self._verdict("bad", "\n".join(map(str, payload.get("violations") or [name])))
+                self._verdict("bad", "\n".join(map(str, payload.get("violations") or [of_gate(name)])))
             case "awaiting":
                 self._verdict("asks", get("note"))
             case "run_end" if get("reason") or name != "goal_met":
-                self._verdict(_ENDING_TONES.get(name, "bad"), get("reason") or name.replace("_", " "))
+                self._verdict(_ENDING_TONES.get(name, "bad"), get("reason") or of_outcome(name))
             case "log" if name == "steer":
                 self._verdict("quiet", text.headline(get("note"), 60))
             case "log" if "note" not in payload or name.endswith("(resume)"):
                 pass
             case "phase_start" | "run_end" | "tool_output":
                 pass
-            case _ if kind not in _UNSAID and (said := describe(event)):
+            case _ if kind not in _UNSAID and (said := describe_plainly(event)):
                 self._verdict(said.tone, said.text)
 
     def _verdict(self, tone: Tone | str, words: str, output: str | None = None) -> None:
@@ -117,7 +118,7 @@ class Story:
         if event["type"] == "tool_start":
             self._calls[call] = len(self.entries)
             return self._verdict("phase", command)
-        said, place = describe(event), self._calls.pop(call, None)
+        said, place = describe_plainly(event), self._calls.pop(call, None)
         self._verdict(
             said.tone if said else "quiet", said.text.partition(". Log: ")[0] if said else command, output
         )

@@ -1,0 +1,63 @@
+"""Plain words for the trace's names. Scripts read the names, and the cockpit shows the words."""
+
+import re
+
+from runtime.trace.rows import RunRow
+
+_OUTCOMES = {
+    "goal_met": "done",
+    "not_landed": "ready for review",
+    "blocked": "asks",
+    "verification_failed": "checks failed",
+    "attempt_cap": "out of tries",
+    "budget_exhausted": "over budget",
+    "breadth_exceeded": "too many files",
+    "blocked_by_gate": "refused",
+    "engine_exhausted": "no engine left",
+    "stopped_by_request": "stopped",
+    "aborted": "cut off",
+}
+_GATES = {  # by the words of their ids
+    "artifacts exist": "reported files",
+    "changed something": "a real change",
+    "claimed changes": "reported changes",
+    "committable": "work that a commit can hold",
+    "deliverables": "promised files",
+    "document sound": "the document",
+    "earlier proofs": "proofs of finished tasks",
+    "env files": "no new .env file",
+    "files non empty": "content of reported files",
+    "holdout": "hidden tests",
+    "phase green": "the phase's tests",
+    "plan sound": "the plan",
+    "probes sound": "new hidden tests",
+    "proof sound": "strength of the proof",
+    "qa sound": "new browser tests",
+    "red test": "the bug's failing test",
+    "reproduction passes": "the bug's test",
+    "rules kept": "existing lint rules",
+    "still ignored": "ignored files",
+    "tests kept": "existing tests",
+    "ui": "the UI review",
+    "users files": "your uncommitted files",
+    "verdict consistent": "the reviewer's verdict",
+}
+
+
+def of_outcome(outcome: str) -> str:
+    return _OUTCOMES.get(outcome) or outcome.replace("_", " ")
+
+
+def of_run(run: RunRow) -> str:
+    """How it stands."""
+    if run["status"] == "running":
+        return "asks" if run["waits_for"] else "waiting" if run["waits_until"] else "running"
+    if run["outcome"] == "goal_met" and (run["commit_sha"] or run["waiting_branch"]):
+        return "ready for review" if run["waiting_branch"] else "landed"
+    return of_outcome(run["outcome"] or ("goal_met" if run["status"] == "success" else "failed"))
+
+
+def of_gate(name: str) -> str:
+    """What it looks at. The gate of a project's own workflow keeps its name, in separate words."""
+    spaced = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    return _GATES.get(spaced, spaced)
