@@ -15,7 +15,7 @@ from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.config.machine import machine_file
 from screens.help import Help
-from widgets.textual_private import PlainCrashApp, TerminalDriver, set_frame_period
+from widgets.textual_private import PlainCrashApp, TerminalDriver, remap_keys, set_frame_period
 
 KEYS = [
     Binding("T", "toggle_dark", "Light or dark", show=False, id="app.theme"),
@@ -48,7 +48,7 @@ class Shell(PlainCrashApp):
     def _take_keys(self) -> None:
         try:
             if keys := keymap.read_keymap():
-                self.set_keymap(keys)
+                remap_keys(self, keys)
                 self.run_worker(self._check_keys(keys))
         except (ImpError, OSError) as error:
             self._warn_of_keys(f"The usual keys apply. {error}")

@@ -13,6 +13,7 @@ from rich.text import Text
 from textual import constants
 from textual._xterm_parser import XTermParser
 from textual.app import App
+from textual.binding import BindingsMap, Keymap, KeymapApplyResult
 from textual.drivers.linux_driver import LinuxDriver
 from textual.geometry import Size
 from textual.message_pump import MessagePump
@@ -36,15 +37,15 @@ class _Output:
     """If a write failed, Textual's writing thread would die, and the app would wait for it for ever."""
 
     def __init__(self, file: IO[str]) -> None:
-        self._target, self.fileno = file, file.fileno
+        self.target, self.fileno = file, file.fileno
 
     def write(self, data: str) -> None:
         with suppress(OSError):
-            self._target.write(data)
+            self.target.write(data)
 
     def flush(self) -> None:
         with suppress(OSError):
-            self._target.flush()
+            self.target.flush()
 
 
 class TerminalDriver(LinuxDriver):
@@ -68,11 +69,29 @@ class TerminalDriver(LinuxDriver):
                 with suppress(OSError):
                     data = os.read(self.fileno, 4096)
                 if not data:
+                    os.dup2(os.open(os.devnull, os.O_WRONLY), self._file.fileno())  # for Python's last flush
                     self._loop.call_soon_threadsafe(self._app.exit)
                     return
             typed = keys.feed(decode(data))
             for event in (*(parser.feed(typed) if typed else ()), *parser.tick()):
                 self.process_message(event)
+
+
+def remap_keys(app: App[Any], keymap: Keymap) -> None:
+    BindingsMap.apply_keymap = _remapped  # type: ignore[method-assign]
+    app.set_keymap(keymap)
+
+
+def _remapped(self: BindingsMap, keymap: Keymap) -> KeymapApplyResult:
+    """Textual's own moves a remapped key to the end, and drops any other action that shared its old key."""
+    usual, self.key_to_bindings = list(self), {}
+    for key, binding in usual:
+        if binding.id not in keymap:
+            self.key_to_bindings.setdefault(key, []).append(binding)
+            continue
+        for own in keymap[binding.id].split(","):
+            self.key_to_bindings.setdefault(own, []).insert(0, binding.with_key(own, key_display=None))
+    return KeymapApplyResult(set())
 
 
 def write_to_terminal(app: App[Any], sequence: str) -> None:

@@ -1,10 +1,11 @@
 """A mistake gets a sentence that names the cause and the fix, and costs nothing."""
 
+import re
 import shutil
 
 import pytest
 
-from imp_tui.cli import COMMANDS, imp
+from imp_tui.cli import COMMANDS
 
 
 def refused(box, *args, code=1):
@@ -96,4 +97,8 @@ def test_debug_shows_the_traceback(empty):
 def test_help_fits_one_screen_and_each_command_has_its_own(empty):
     lines = empty.imp("--help").stdout.splitlines()
     assert len(lines) <= 24 and max(map(len, lines)) <= 80
-    assert all(imp.get_command(None, name).help for name in COMMANDS)
+    assert len([line for line in lines if line.startswith("  imp")]) == 10
+    listed = empty.imp("help").stdout
+    assert [name for name in COMMANDS if not re.search(rf"(?m)^  {name} +[A-Z]", listed)] == []
+    assert empty.imp("help", "decision", "close").stdout == empty.imp("decision", "close", "--help").stdout
+    assert "Did you mean `imp land`?" in empty.imp("help", "lnad", code=2).stderr

@@ -12,6 +12,7 @@ from screens.help import own_keys
 from screens.sources.pulse import Pulse
 from tests.screens.stage import busy_morning
 from tests.support.tools import REPO, copy_sample
+from widgets.run_views import VIEWS
 from widgets.textual_private import frame_strips
 
 MARKUP = "[/x][@click=app.quit]a/[id]"
@@ -85,6 +86,32 @@ async def test_help_theme_palette_and_quit(cockpit, stage):
         await user.wait_for("[3 Runs]")
         await user.pilot.press("q")
     assert user.app.return_code == 0
+
+
+async def test_any_panel_is_zoomed_until_the_focus_leaves_it(cockpit, stage):
+    busy_morning(stage)
+    async with cockpit(stage.project) as user:
+        before = await user.see("tab")
+        for way_out in ("Z", "escape"):
+            rows = (await user.see("Z")).split("\n")
+            assert "[1 Home]" in rows[0] and "Needs you" in rows[1] and rows[22].startswith("┗")
+            assert "Live" not in "".join(rows)
+            assert await user.see(way_out) == before
+        screen = await user.see("3", "Z", "slash", *"cents")
+        assert user.app.screen.maximized is None and "cents" in screen.split("\n")[22]
+
+
+async def test_gates_and_endings_are_told_in_plain_words(cockpit, stage):
+    run = stage.run("run1", "Add").agent("build")
+    run.emit("gate_fail", "claimedChanges", attempt=1, violations=["a.py has not changed"])
+    run.emit("gate_pass", "testsKept", attempt=1, violations=[])
+    run.emit("parked", "commit", branch="imp/run1").end("not_landed")
+    async with cockpit(stage.project, (160, 45)) as user:
+        seen = await user.see() + await user.see("enter")
+        for _ in VIEWS:
+            seen += await user.see("right_square_bracket")
+    assert all(words in seen for words in ("ready for review", "reported changes", "existing tests"))
+    assert not re.search("claimedChanges|testsKept|not.landed", seen)
 
 
 async def test_every_key_is_in_the_docs(cockpit, stage):

@@ -1,7 +1,7 @@
 import asyncio
 import time
 
-from runtime.goal.journal import Journal
+from runtime.goal.journal import Header, Journal, Options, Record
 from runtime.plan.edit import edit_plan
 from runtime.plan.read import read_plan
 from runtime.plan.save import save
@@ -38,6 +38,19 @@ def assert_documented(user):
     assert [
         name for name in own_keys(user.app.screen) if f"`{name}`" not in pages and name[:4] != "app."
     ] == []
+
+
+async def test_failed_and_held_tasks_are_not_ready(cockpit, repo):
+    repo.write(tasks.files({1: {}, 2: {}, 3: {}}))
+    ends = {"01": "failed", "02": "failed", "03": "held"}
+    records = {key: Record(key, "A task", standing=end) for key, end in ends.items()}
+    Journal(repo.project, Header(Options(), ending="finished"), records).rewrite()
+    said = "0 ready · 2 failed · 1 held for you"
+    assert said in repo.imp("status").stdout
+    async with cockpit(repo.project) as user:
+        screen = await user.see()
+        assert "0 of 3 tasks done" in screen and "ready" not in line(screen, "0 of 3")
+        assert said in await user.see("2")
 
 
 async def test_r_builds_the_task_as_imp_task_does(cockpit, repo):

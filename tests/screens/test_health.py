@@ -6,10 +6,12 @@ import pytest
 from textual.events import Key
 
 from imp_tui.app import Cockpit
+from runtime.trace import queries
+from runtime.trace.reader import read
 from screens.frame import frame_text
 from screens.health import source
 from screens.help import own_keys
-from tests.screens.stage import busy_morning
+from tests.screens.stage import busy_morning, ended
 from tests.screens.test_snapshots import pressing, sizes
 from tests.support.plans import SAMPLE, copy_sample, write
 from tests.support.tools import REPO
@@ -76,6 +78,28 @@ async def test_stamping_writing_and_checking_again(cockpit, project, stage):
         assert [
             name for name in own_keys(user.app.screen) if name.startswith("health.") and name not in docs
         ] == []
+
+
+async def test_a_key_starts_a_findings_fix(cockpit, repo, tmp_path, monkeypatch):
+    repo.write({"pay.js": "eval(a)\n"})
+    write(tmp_path, {"bin/pi": '#!/bin/sh\necho "$@" > "$0.args"\n'})
+    (tmp_path / "bin/pi").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
+    async with cockpit(repo.commit().project, tab="health") as user:
+        monkeypatch.setattr(user.app, "suspend", nullcontext)
+        assert "Fix it with Pi" in await user.see("slash", *"no prd", "enter", "G", "F")
+        await user.see("enter")
+        assert (tmp_path / "bin/pi.args").read_text().startswith("/idea ")
+
+        await user.see(NEXT, "slash", *"no remote", "enter", "G", "F", *["backspace"] * 3, *"../x", "enter")
+        assert repo.git("remote", "get-url", "origin").strip() == "../x"
+
+        assert "eval_usage" in await user.see(NEXT, "slash", *"eval", "enter", "G", "F")
+        assert not repo.project.db.exists()
+        await user.see("enter")
+        await user.wait_for("[3 Runs]")
+        (run,) = read(repo.project.db, queries.runs())
+        assert "eval_usage" in run["request"] and (await ended(repo, run["fda_id"]))["commit_sha"]
 
 
 async def test_a_slow_audit_holds_nothing_up_and_a_damaged_trace_spoils_only_its_own(stage, monkeypatch):

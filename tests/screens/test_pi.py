@@ -65,6 +65,14 @@ def cursor(screen):
     return [line for line in screen.split("\n") if line.lstrip("│┃ ").startswith("▌")][-1]
 
 
+async def test_the_tab_named_pi_lists_only_pis_sessions(stage, home, cockpit):
+    talks(stage, home)
+    async with cockpit(stage.project, tab="pi") as user:
+        screen = await user.see()
+        assert "[6 Sessions]" in screen and "sessions of pi" in screen
+        assert "Add CSV export" in screen and "Rename the settings" not in screen
+
+
 async def test_a_session_is_found_read_unfolded_searched_and_copied(stage, home, cockpit):
     talks(stage, home)
     PiFile(home, "/elsewhere/blog", "far", START - 20_000).user("Write a post")
@@ -72,6 +80,9 @@ async def test_a_session_is_found_read_unfolded_searched_and_copied(stage, home,
         screen = await user.see()
         assert "Add CSV export" in cursor(screen) and "claude  Rename the settings" in screen
         assert "3 sessions" in screen and "Write a post" not in screen
+        screen = await user.see("f", *"claude", "enter")
+        assert "Rename the settings" in screen and "Add CSV export" not in screen
+        assert "3 sessions" in await user.see("f", *"all", "enter")
         assert "Write a post" in await user.see("*")
         assert "1 session found" in await user.see("*", "slash", *"csv pi", "enter")
 

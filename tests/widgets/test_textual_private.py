@@ -4,6 +4,7 @@ import tomllib
 
 import textual
 from textual.app import App
+from textual.drivers.linux_driver import LinuxDriver
 
 from tests.support.tools import REPO
 
@@ -23,16 +24,17 @@ def private_names(path):
     return {name for name in names if re.match(r"_[a-z]|UPDATE_PERIOD", name)}
 
 
-async def textuals_names():
+async def textuals_names(with_driver=False):
     async with App().run_test() as pilot:
         owners = (pilot.app, pilot.app.screen, pilot.app.screen._styles_cache, textual.screen)
+        owners += (textual, LinuxDriver(pilot.app)) * with_driver  # its names are common ones
         return {name for owner in owners for name in dir(owner)}
 
 
 async def test_textual_still_has_each_name():
     used = private_names(MODULE)
     assert used >= {"_fatal_error", "_compositor_refresh", "_dirty_lines", "UPDATE_PERIOD"}
-    assert used - await textuals_names() == set()
+    assert used - await textuals_names(with_driver=True) == set()
 
 
 async def test_no_other_module_uses_one():
