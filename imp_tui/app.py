@@ -105,11 +105,10 @@ class Cockpit(Shell):
     def action_zoom(self) -> None:
         if self.focused:
             self.screen.maximize(self.focused, container=False)
-            self.refresh_bindings()
+            self.watch(self.screen, "maximized", self.refresh_bindings)  # Esc ends it too
 
     def action_unzoom(self) -> None:
         self.screen.minimize()
-        self.refresh_bindings()
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         """What has the focus is always in sight."""

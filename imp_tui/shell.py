@@ -5,7 +5,6 @@ import gc
 import os
 import sys
 
-from textual import events, on
 from textual.binding import Binding
 from textual.driver import Driver
 from textual.drivers.linux_driver import LinuxDriver
@@ -43,15 +42,15 @@ class Shell(PlainCrashApp):
         sys.setswitchinterval(0.0005)
         # A frame that closely follows another waits for up to two of these (1/60 s by default).
         set_frame_period(1 / 200)
+        self._take_keys()
 
-    @on(events.Mount)
     def _take_keys(self) -> None:
         try:
             if keys := keymap.read_keymap():
                 remap_keys(self, keys)
                 self.run_worker(self._check_keys(keys))
         except (ImpError, OSError) as error:
-            self._warn_of_keys(f"The usual keys apply. {error}")
+            self.call_later(self._warn_of_keys, f"The usual keys apply. {error}")
 
     async def _check_keys(self, keys: dict[str, str]) -> None:
         if found := await asyncio.to_thread(keymap.problems, keys):

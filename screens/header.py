@@ -22,8 +22,8 @@ def place(store: Store) -> str:
 def top_line(store: Store, current: str, width: int) -> Content:
     is_wide = width >= WIDE
     tabs, counts = _tabs(current, is_wide), _counts(store, is_wide)
-    room = width - tabs.cell_length - max(counts.cell_length, 26 if is_wide else _COUNTS) - 3
-    left = Content.assemble(" ", _project(store, current, min(room, 60)), " " * (1 + is_wide), tabs)
+    room = width - tabs.cell_length - max(counts.cell_length, 26 if is_wide else _COUNTS) - 4
+    left = Content.assemble(" ", _project(store, current, min(room, 60)), " " * (2 + is_wide), tabs)
     return Content.assemble(left, " " * max(width - left.cell_length - counts.cell_length, 1), counts)
 
 

@@ -44,7 +44,8 @@ def grouped_keys(app: App[None]) -> dict[str, list[tuple[str, str]]]:
             groups[_GROUPS.get(owner, _HERE)].append((keys, said))
     if tabs:
         numbers, names = zip(*tabs, strict=True)
-        groups["Everywhere"].insert(0, (" ".join(numbers), ", ".join(names)))
+        is_usual = numbers == tuple(str(entry.number) for entry in TABS.values() if entry.number)
+        groups["Everywhere"][:0] = [(f"1 to {numbers[-1]}", ", ".join(names))] if is_usual else tabs
     return {title: keys for title, keys in groups.items() if keys}
 
 
@@ -58,7 +59,7 @@ class Help(ModalScreen[None]):
     def __init__(self, app: App[None]) -> None:
         super().__init__()
         groups = grouped_keys(app)
-        width = max(len(keys) for listed in groups.values() for keys, _ in listed)
+        width = max(len(keys) for listed in groups.values() for keys, _ in listed) + 1
         self._lines = []
         for title, listed in groups.items():
             is_off = title == _NOT_NOW

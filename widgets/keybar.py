@@ -15,7 +15,7 @@ class KeyBar(Widget):
 
     def __init__(self, applies: Callable[[str], bool] = bool, spare: Sequence[str] = ()) -> None:
         super().__init__()
-        self._applies, self._spare = applies, spare
+        self._applies, self._spare = applies, ("app.projects", *spare)
         self._shown: list[Binding] = []
 
     def on_mount(self) -> None:

@@ -43,7 +43,7 @@ async def test_one_key_goes_to_and_fro(cockpit, stage, blog):
         assert "▌blog[x] · main" in screen and "● 1 live  ! 1 needs you" in screen
         assert "● Draw the archive · running" in screen and "expenses (open)" in screen
         screen = await user.see("enter")
-        assert top(screen).startswith(" blog[x] · main [1 Home]") and "Upper or lower case?" in screen
+        assert top(screen).startswith(" blog[x] · main  [1 Home]") and "Upper or lower case?" in screen
         assert user.app.title == "blog[x] · main · imp" and Path.cwd() == blog.project.root
         assert roots() == [blog.project.root, stage.project.root]
 
@@ -53,7 +53,7 @@ async def test_one_key_goes_to_and_fro(cockpit, stage, blog):
             await worker.wait()
         assert (blog.project.sessions / "live1/stop").exists()
 
-        assert top(await user.see("0", "enter")).startswith(" expenses [1 Home]")
+        assert top(await user.see("0", "enter")).startswith(" expenses  [1 Home]")
         screen = await user.see("0", "j", "enter")
         assert "[3 Runs]" in top(screen) and "asks1" in screen and "Upper or lower case?" in screen
 
@@ -71,10 +71,10 @@ async def test_the_header_follows_the_branch_and_fits_80_columns(cockpit, stage)
     busy_morning(stage)
     git = Git(stage.project.root)
     async with cockpit(stage.project) as user:
-        assert top(await user.see()).startswith(" expenses · main [1 Home] Work")
+        assert top(await user.see()).startswith(" expenses · main  [1 Home] Work")
         git("switch", "-c", "feature/a-very-long-name-of-a-branch")
         line = top(await user.see())
-        assert line.startswith(" expenses · featu") and line.endswith("Health ●2 !3")
+        assert line.startswith(" expenses · feat") and line.endswith("Health ●2 !3")
         git("switch", "--detach")
         assert f"expenses · {git('rev-parse', '--short', 'HEAD')}" in top(await user.see())
 
