@@ -20,9 +20,10 @@ _SAVE_SECONDS = 0.5
 class Composer(Prompt):
     BINDINGS = [Binding("f4,alt+e", "in_turn('editor')", "Editor", id="prompt.editor")]
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, sends: bool = True) -> None:
+        """Unless it `sends`, Enter is left to the form around it."""
         super().__init__()
-        self._project = project
+        self._project, self._sends = project, sends
         self._subject = ""  # names the draft
         self._saved = ""
         self._is_due = False
@@ -31,11 +32,15 @@ class Composer(Prompt):
         """Put this draft away, and take that one up."""
         if subject != self._subject:
             self.save()
+            typed = "" if self._subject else self.text  # before its subject was known
             self._subject, self._saved = subject, ""
             with suppress(ImpError, OSError):
                 self._saved = read_draft(self._project, subject) if subject else ""
-            if self._saved != self.text:
-                self.put(self._saved)
+            if self._saved + typed != self.text:
+                self.put(self._saved + typed)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return self._sends if parameters == ("send",) else super().check_action(action, parameters)
 
     def save(self) -> None:
         self._is_due = False

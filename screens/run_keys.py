@@ -62,6 +62,8 @@ class RunKeys(Tab):
         raise NotImplementedError
 
     def why_not(self, action: str) -> str:
+        if action == "search" and self.reply_box.has_focus:
+            return "Esc leaves the reply first."
         return refusal(action.split("'")[1], self.current) if action.startswith("on_run") else ""
 
     def offer_keys(self) -> None:
@@ -78,6 +80,10 @@ class RunKeys(Tab):
     def started(self, run_id: str | None) -> None:
         """A form has started this run or resumed it."""
         self.store.hurry()
+
+    def on_screen_suspend(self) -> None:
+        if not self.is_current:  # another tab may take the draft up
+            self.reply_box.address(None)
 
     def on_reply_box_heard(self, event: ReplyBox.Heard) -> None:
         self.conversation.action_edge(1)

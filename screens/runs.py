@@ -10,6 +10,7 @@ from screens.reply import ReplyBox
 from screens.run_keys import RunKeys, refusal
 from screens.sources.listing import Window
 from screens.sources.run_files import RunFiles
+from screens.sources.size import ChangeSize
 from screens.store import Store
 from widgets import runs
 from widgets.picker import Picker
@@ -57,7 +58,7 @@ class Runs(RunKeys):
         self._state = ""
         self._listed: tuple[str, str] | None = None  # the search and the state that the list was drawn for
         self._holds_stray = False  # the list has a run that does not match those
-        self._files = store.part(RunFiles)
+        self._files, self._size_of = store.part(RunFiles), store.part(ChangeSize)
 
     @property
     def current(self) -> RunRow | None:
@@ -80,6 +81,7 @@ class Runs(RunKeys):
         self.follow(self._draw_list, "listing", "now")
         self.follow(self._draw_detail, "detail", "now")
         self.follow(self._draw_detail, "texts", of=self._files)
+        self.follow(self._draw_detail, "found", of=self._size_of)
         self.follow(self._draw_conversation, "told", of=self.conversation.part)
 
     def reveal(self, target: str) -> None:
@@ -312,6 +314,10 @@ class Runs(RunKeys):
     def _draw_detail(self) -> None:
         if self.store.listing is None:  # back from another tab: what it showed stays until it is read again
             return
+        if detail := self.store.detail:
+            run_id, trees = detail.progress.run["fda_id"], [each["tree_after"] for each in detail.progress.phases]
+            self._size_of.ask(run_id, (next(filter(None, trees[::-1]), None), detail.hand_edits))
+            self._detail.change_size = self._size_of.found[1] * (self._size_of.found[0] == run_id)
         self._detail.show(self.store.detail, self.store.now, self._files.texts)
         if self._holds_stray:
             self._draw_list()

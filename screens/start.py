@@ -25,7 +25,7 @@ class RunForm(Dialog[str]):
     """What starting and resuming share: some words, another model, and one switch."""
 
     BINDINGS = [
-        Binding("tab", "next_field", "Next field", show=False, id="form.next", priority=True),
+        Binding("tab", "next_field", "Next", id="form.next", priority=True),
         Binding("f2", "pick_model", "Model", show=False, id="form.model"),
         Binding("ctrl+l", "switch", "Change", show=False, id="form.switch"),
     ]
@@ -44,7 +44,7 @@ class RunForm(Dialog[str]):
         """`words` take the place of the `draft` of that name, which is then left as it is."""
         super().__init__(title)
         self._store, self._draft, self._given = store, draft, words
-        self.words = Composer(store.project)
+        self.words = Composer(store.project, sends=False)
         self._model = line_field(placeholder="As it is. Or as in: opus high; planner=sonnet")
         self.switch = Label(id="switch")
         self._is_switched = False

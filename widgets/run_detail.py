@@ -37,6 +37,7 @@ class RunDetail(Vertical):
         self.diff = DiffView(id="diff")
         self.search = Search("Search this view", conversation)
         self.view = "Conversation"
+        self.change_size = ""
         self._detail: Detail | None = None
         self._texts: Texts | None = None
         self._now = ""
@@ -67,7 +68,7 @@ class RunDetail(Vertical):
             return Sought(
                 self.view, progress.run["fda_id"], phase or next(reversed(phases), None), progress.agents
             )
-        return Sought(self.view, progress.run["fda_id"], phase, (progress.run["status"], progress.phases))
+        return Sought(self.view, progress.run["fda_id"], phase, (progress.run["status"], progress.phases, self._detail.hand_edits))
 
     def compose(self) -> ComposeResult:
         yield from (self._summary, self._conversation, self._pager, self.diff, self.search)
@@ -120,7 +121,7 @@ class RunDetail(Vertical):
             self._pager.show([])
             self.diff.present([], None, "", "", "")
             return
-        summary = runs.summary(detail.progress, self._now, self.size.width - 2)
+        summary = runs.summary(detail.progress, self._now, self.change_size, self.size.width - 2)
         self._summary.show(summary)
         if not self._summary.styles.height or self._summary.styles.height.value != len(summary):
             self._summary.styles.height = len(summary)

@@ -169,7 +169,7 @@ def gauge(agent: AgentRow) -> Row:
     return [("context ", "quiet"), *_bar(share, tone), (f" {share:.0%}", tone)]
 
 
-def summary(progress: Progress, now: str, width: int) -> list[Line]:
+def summary(progress: Progress, now: str, size: str, width: int) -> list[Line]:
     """The head of an open run: what it is, what it has cost, and how far it has come."""
     run, (sign, tone), spent = progress.run, mark(progress.run), Spent.of(progress.run)
     agent = progress.agents[-1] if progress.agents else None
@@ -187,13 +187,15 @@ def summary(progress: Progress, now: str, width: int) -> list[Line]:
     if is_live and is_wide and agent and gauge(agent):
         state = [(" ", "plain"), *gauge(agent)]
     steps = [each for each in progress.phases if each["name"] not in _ALWAYS or each["state"] != "success"]
+    changed: Row = [(f" {size}  " if is_wide else f" {size}", "plain")] if size else []
     if is_wide:
+        state = [*changed, *state]
         rows = [
             spread(title, [(f" {facts}", "quiet")], width),
-            spread(chips(steps, width - 34), state, width),
+            spread(chips(steps, width - width_of(state) - 1), state, width),
         ]
     else:
-        rows = [spread(title, state, width), [(facts, "quiet")], list(chips(steps, width))]
+        rows = [spread(title, state, width), [(facts, "quiet")], spread(chips(steps, width - width_of(changed) - 1), changed, width)]
     if run["waits_until"]:
         rows.append(list(activity(progress, now, width)))
     return [Line(lead=row, wraps=False) for row in rows]

@@ -74,6 +74,7 @@ class Detail:
     events: list[Line]
     switches: list[Line]
     reports: list[ReportRow]
+    hand_edits: int = 0  # how often the user has changed its files
 
 
 class Sought(NamedTuple):

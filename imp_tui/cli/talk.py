@@ -1,6 +1,7 @@
 """The commands that go on with a run by word or by hand."""
 
 import asyncio
+import signal
 
 import click
 
@@ -62,4 +63,11 @@ def preview(run_id: str) -> int:
         for line in lines:
             say(line)
 
-    return asyncio.run(serve(Project.find(), run_id, show))
+    async def until_stopped() -> int:
+        serving = asyncio.create_task(serve(Project.find(), run_id, show))
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # so that its services are stopped too
+            asyncio.get_running_loop().add_signal_handler(number, serving.cancel)
+        await asyncio.wait([serving])
+        return 0 if serving.cancelled() else serving.result()
+
+    return asyncio.run(until_stopped())

@@ -87,8 +87,8 @@ def steer(project: Project, run_id: str, text: str) -> bool:
         raise UsageError("There is nothing to tell the agent. Give the text after the run's id.")
     if row["status"] == "success" or row["outcome"] == "discarded":
         raise ImpError(f"The run {row['fda_id']} is over, so no agent would read that. Start a new run.")
-    mailbox.add_steering(project.sessions / row["fda_id"], Masker(project.root).text(text.strip()))
     record_reply(project, row["fda_id"], text)
+    mailbox.add_steering(project.sessions / row["fda_id"], Masker(project.root).text(text.strip()))
     return row["status"] == "running"
 
 

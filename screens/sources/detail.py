@@ -35,6 +35,7 @@ class DetailSource(ProgressSource):
         self._checks: list[Check] = []
         self._events: list[Line] = []
         self._switches: list[Line] = []
+        self._hand_edits = 0
 
     async def read(self, feed: Feed, change: Change) -> Detail | None:
         run = change.live.get(self.run_id)
@@ -49,7 +50,7 @@ class DetailSource(ProgressSource):
         if len(self._events) > 2 * self.backlog:
             self._events = [_CUT, *self._events[-self.backlog :]]
         self._detail = Detail(
-            progress, self._spend, self._gates, self._checks, self._events[:], self._switches, self._reports
+            progress, self._spend, self._gates, self._checks, self._events[:], self._switches, self._reports, self._hand_edits
         )
         return self._detail
 
@@ -67,6 +68,7 @@ class DetailSource(ProgressSource):
 
     def take(self, event: EventRow, line: Line | None) -> None:
         super().take(event, line)
+        self._hand_edits += event["name"] == "hand_edit"
         self._note(event, line)
         if line:
             self._events.append(line)

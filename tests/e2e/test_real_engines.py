@@ -92,6 +92,35 @@ def test_a_secret_that_the_agent_reads_is_stored_nowhere(box, serve, engine):
     ]
 
 
+# Each engine's own way to take one prompt without a terminal, from the arguments that a take-over gives it.
+ONE_PROMPT = {
+    "pi": ("pi", '[ "$1" = --session ] && set -- "$@" -p Mine'),
+    "claude_code": ("claude", '[ $# = 1 ] && case $1 in --resume=*) set -- -p Mine "$1" --allowedTools Bash;; esac'),
+    "codex": ("codex", '[ "$1" = resume ] && set -- exec -s danger-full-access resume "$3" Mine'),
+}
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.slow
+def test_a_take_over_and_a_follow_up_go_on_with_the_session(box, serve, engine):
+    steps = [Shell("echo first-words > one.txt"), Shell("sleep 600"), Shell("echo by-hand > mine.txt"), Say("Done.")]
+    server, choice = serve(engine, [*steps, DONE, Shell("echo 2 > two.txt"), DONE])
+    program, rewording = ONE_PROMPT[engine]
+    wrapper = box.out / program
+    wrapper.write_text(f'#!/bin/sh\n{rewording}\nexec {program} "$@"\n')
+    wrapper.chmod(0o755)
+    box.env[f"{program.upper()}_PATH"] = str(wrapper)
+    box.roster({"builder": choice}, checks=box.checks)
+    box.id = box.json("run", "build_test", "Add", "--detach")["fda_id"]
+    wait_for(lambda: any("sleep 600" in event["name"] for event in box.events("tool_start")))
+    assert "Handed back" in box.imp("shell", box.id, "--agent").stderr
+    assert wait_for(lambda: box.events("run_end")[1:])[0]["name"] == "goal_met"
+    assert box.landed() == {"one.txt", "mine.txt"}
+    box.attempt("reply", box.id, "And two")
+    assert box.landed() == {"two.txt"}
+    assert all(words in json.dumps(server.requests[-1]) for words in ("first-words", "by-hand", "And two"))
+
+
 def test_a_per_token_key_reaches_claude_only_with_api_billing(box):
     need("claude")
     with loopback_only(), ModelServer([Shell("echo new > new.txt"), DONE]) as server:

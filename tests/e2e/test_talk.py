@@ -1,7 +1,6 @@
 """Going on with a run by word and by hand: `imp reply`, `imp shell` and `imp preview`."""
 
 import json
-import os
 import signal
 import sys
 from urllib.request import ProxyHandler, build_opener
@@ -16,6 +15,7 @@ def by_hand(box, script, code=0):
     return box.imp("shell", box.id, "--", "sh", "-c", script, code=code)
 
 
+@pytest.mark.slow
 def test_a_reply_answers_sends_back_and_follows_up(box):
     box.agent(build=report(status="blocked", summary="Up or down?"))
     first = box.run("--no-land", outcome="blocked")["fda_id"]
@@ -39,6 +39,7 @@ def test_a_reply_answers_sends_back_and_follows_up(box):
     assert box.landed(f"imp/{box.id}") == {"three.txt", "late.txt"}
 
 
+@pytest.mark.slow
 def test_changes_by_hand_to_waiting_work_are_verified_and_outlive_a_killed_shell(box):
     box.agent(build="echo new > new.txt")
     box.run("--no-land", outcome="not_landed")
@@ -55,6 +56,7 @@ def test_changes_by_hand_to_waiting_work_are_verified_and_outlive_a_killed_shell
     assert box.landed() == {"new.txt", "mine.txt"} and box.read("mine.txt") == "mended\n"
 
 
+@pytest.mark.slow
 def test_a_live_run_waits_for_the_shell_and_has_its_changes_repaired(box):
     box.agent(build="echo new > new.txt; pause", fix="echo mended > mine.txt")
     box.id = box.json("run", "build_test", "Add", "--detach")["fda_id"]
@@ -69,6 +71,7 @@ def test_a_live_run_waits_for_the_shell_and_has_its_changes_repaired(box):
     assert box.landed() == {"new.txt", "mine.txt"} and box.read("mine.txt") == "mended\n"
 
 
+@pytest.mark.slow
 def test_a_failed_run_that_is_mended_by_hand_resumes_and_is_previewed(box):
     box.agent(build="echo BUG > new.txt")
     box.run(outcome="no_progress")
@@ -90,7 +93,7 @@ def test_a_failed_run_that_is_mended_by_hand_resumes_and_is_previewed(box):
             with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/new.txt") as page:
                 assert page.read() == b"mended\n"
         finally:
-            os.kill(server.pid, signal.SIGINT)
+            server.send_signal(signal.SIGINT)
     assert "junk" not in by_hand(box, "ls").stdout
 
 

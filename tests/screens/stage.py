@@ -33,8 +33,8 @@ class Stage:
     def time(self):
         return self.now
 
-    def run(self, run_id, request, workflow="build_test", pid=None):
-        return Run(self, run_id, request, workflow, pid or os.getpid())
+    def run(self, run_id, request, workflow="build_test", pid=None, **more):
+        return Run(self, run_id, request, workflow, pid or os.getpid(), **more)
 
     def many_runs(self, count):
         """`r00000` is the oldest."""
@@ -56,11 +56,11 @@ class Stage:
 
 
 class Run:
-    def __init__(self, stage, run_id, request, workflow, pid):
+    def __init__(self, stage, run_id, request, workflow, pid, **more):
         self.stage, self.id, self.phases, self.name = stage, run_id, 0, None
         self.writer = Writer(stage.project.db, stage.project.sessions / run_id, mask=lambda value: value)
         stage.writers.append(self.writer)
-        self.emit("run_start", f"fda_{workflow}", request=request, pid=pid, pid_started=liveness.started(pid))
+        self.emit("run_start", f"fda_{workflow}", request=request, pid=pid, pid_started=liveness.started(pid), **more)
 
     def emit(self, *event, **payload):
         self.stage.now += 2
@@ -166,6 +166,24 @@ def busy_morning(stage, sha="9f3c2ab1d0"):
     live = stage.run("f63b1d28", "Let an expense repeat every month").agent("build").spend(35_400, 0.16)
     live.phase("test_1").check(False, RED).agent("fix_1", "Repair the failing test")
     return live.call("read: src/recurring.py").spend(8_000, 0.03, 74_000).start_call("edit: src/recurring.py")
+
+
+def talking(stage):
+    """A live run with a turn of each kind."""
+    run = stage.run("3fa9c21b", "Add CSV export").phase("request").phase("setup").agent("build")
+    plan = "I'll add `to_csv` beside the ledger, **with a test**:\n\n- one row for each expense\n- a header"
+    run.emit("thinking", "builder", text="The ledger has no export yet.", is_new=True)
+    run.emit("text", "builder", text=plan[:20], is_new=True).emit("text", "builder", text=plan[20:])
+    diff = " import csv\n-import io\n+\n+def to_csv(rows, file):\n+    csv.writer(file).writerows(rows)"
+    call = {"agent": "builder", "call": "c2"}
+    run.emit("tool_start", "edit: ledger/export.py", edits=[{"path": "ledger/export.py", "diff": diff}], **call)
+    run.emit("tool_call", "edit: ledger/export.py", ok=True, **call).spend(48_200, 0.31)
+    run.emit("text", "builder", text='Added the export.\n```json\n{"status": "success"}\n```', is_new=True)
+    run.report("builder", status="success", summary="Added the export.")
+    run.phase("test_1").check(False, RED).agent("fix_1", "Repair what failed: test")
+    run.emit("reply", "reply", text="also handle refunds")
+    run.emit("tool_start", "bash: pytest -q", agent="builder", call="c3")
+    return run.emit("tool_output", "builder", call="c3", text="tests/test_export.py ....")
 
 
 async def ended(repo, run_id):

@@ -38,10 +38,10 @@ async def test_a_live_run_is_watched_steered_stopped_and_resumed_from_home(cockp
         screen = await user.wait_for(" MB")
         assert "s Stop" in bottom(screen) and "Resume" not in bottom(screen)
         (run_id,) = user.app.store.overview.live
-        await user.see("m", "enter")
-        await user.wait_for("nothing to tell the agent")
-        await submit(user, *"Tidy")
-        await user.see("s", "enter")
+        await user.see("m", *"Tidy", "enter")
+        await user.wait_for("❯ You")
+        await asyncio.to_thread(wait_for, (repo.project.sessions / run_id / "steering.jsonl").exists)
+        await user.see("escape", "s", "enter")
         await asyncio.to_thread(wait_for, (repo.project.sessions / run_id / "stop").exists)
         repo.go()
         assert (await ended(repo, run_id))["outcome"] == "stopped_by_request"

@@ -5,20 +5,20 @@ from runtime.base import text
 from runtime.setup.doctor.findings import Finding, Section
 from screens import doctor
 from screens.frame import settle
-from tests.screens.stage import RED, busy_morning, commit
+from tests.screens.stage import RED, busy_morning, commit, talking
 
 SCENES = {
     "home": ("home", []),
     "runs": ("runs", []),
     "live_run": ("home", ["enter"]),
     "diff": ("runs", ["G", "d"]),
-    "timeline": ("runs", ["G", "enter", *"]]"]),
-    "checks": ("runs", ["G", "enter", *"]]]"]),
+    "timeline": ("runs", ["G", "enter", *"]]]"]),
+    "checks": ("runs", ["G", "enter", *"]]"]),
     "gates": ("runs", ["G", "enter", *"]]]]"]),
-    "reports": ("runs", ["G", "enter", *"[[["]),
-    "prompts": ("runs", ["G", "enter", *"[["]),
-    "request": ("runs", ["G", "enter", "["]),
-    "review": ("runs", ["G", "enter", *"[[[["]),
+    "reports": ("runs", ["G", "enter", *"[[[["]),
+    "prompts": ("runs", ["G", "enter", *"[[["]),
+    "request": ("runs", ["G", "enter", *"[["]),
+    "review": ("runs", ["G", "enter", *"]]]]]"]),
     "start": ("home", ["n"]),
     "answer": ("runs", [*"jjr"]),
     "stop": ("home", ["s"]),
@@ -59,6 +59,13 @@ def test_screen(snap_compare, stage, scene, size):
     (prompts / "user.md").write_text("# Add CSV export\n\nOne row for each expense.\n")
     tab, keys = SCENES[scene]
     assert snap_compare(Cockpit(stage.project, tab), terminal_size=size, run_before=pressing(keys))
+
+
+@sizes
+@pytest.mark.parametrize("tab", ["home", "runs"])
+def test_conversation(snap_compare, stage, tab, size):
+    talking(stage)
+    assert snap_compare(Cockpit(stage.project, tab), terminal_size=size, run_before=pressing([]))
 
 
 @sizes

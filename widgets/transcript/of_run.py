@@ -12,7 +12,7 @@ LONGEST_OUTPUT = 4000  # characters of a running command's that are kept
 _UNSAID = {"gate_pass", "agent_end", "agent_spend", "parked", "discarded", "engine_continuation"}
 _ENDS_CALLS = {"agent_exit", "run_start", "run_end"}
 # A report ends an agent's answer, and may be cut off while it streams.
-_REPORT = re.compile(r'(?:^|\n)(?:```(?:json)?\s*)?\{\s*"(?:status|summary|approved)"\s*:.*\Z', re.DOTALL)
+_REPORT = re.compile(r'(?:^|\n)(?:```(?:json)?\s*)?\{\s*"(?:status|summary|approved)"\s*:(?:(?!```).)*(?:```\s*)?\Z', re.DOTALL)
 _ENDING_TONES: dict[str, str] = {
     "goal_met": "good",
     "blocked": "asks",
@@ -32,7 +32,7 @@ class Story:
     def take(self, event: EventRow) -> None:
         try:
             self._take(event, event["name"] or "", event["payload"])
-        except (AttributeError, KeyError, TypeError, ValueError):  # one odd event must not hide the rest
+        except (AttributeError, LookupError, TypeError, ValueError):  # one odd event must not hide the rest
             self._verdict("warn", f"unreadable {event['type']} event")
 
     def _take(self, event: EventRow, name: str, payload: dict[str, Any]) -> None:
@@ -80,6 +80,8 @@ class Story:
             case "log" if name == "steer":
                 self._verdict("quiet", text.headline(get("note"), 60))
             case "log" if "note" not in payload or name.endswith("(resume)"):
+                pass
+            case "phase_end" if self.entries[-1].failed:
                 pass
             case "phase_start" | "run_end" | "tool_output":
                 pass
