@@ -340,7 +340,7 @@ SCENES = {
     "models": ["G", "enter", "^s Save", "j", "enter", "local/qwen3 "],
     "prompt": ["enter", "^s Save", "G", "k", "enter", "Slots: "],
     "provider": ["C", "API key"],
-    "diff": ["enter", "^s Save", *"jjljjJs", "Save these"],
+    "diff": ["enter", "^s Save", *"jjljj", "shift+down", "ctrl+s", "Save these"],
 }
 
 

@@ -120,7 +120,7 @@ async def test_keys_open_a_shell_the_editor_and_a_preview(cockpit, repo, monkeyp
         assert "You changed mine.txt." in await user.see("dollar_sign", "E", "O")
         await user.wait_for("2 files +2 −0")
         assert "Your changes to new.txt" in told[1] and "can be taken over" in told[2]
-        await user.see("V")
+        await user.see("W")
         screen = await user.wait_for("from the shell")
         assert "http://localhost:" in screen and "edited" in screen
         started = psutil.Process().children(recursive=True)

@@ -91,7 +91,7 @@ async def test_a_key_starts_a_findings_fix(cockpit, repo, tmp_path, monkeypatch)
         await user.see("enter")
         assert (tmp_path / "bin/pi.args").read_text().startswith("/idea ")
 
-        await user.see(NEXT, "slash", *"no remote", "enter", "G", "F", *["backspace"] * 3, *"../x", "enter")
+        await user.see(NEXT, "slash", *"git_remote", "enter", "G", "F", *["backspace"] * 3, *"../x", "enter")
         assert repo.git("remote", "get-url", "origin").strip() == "../x"
 
         assert "eval_usage" in await user.see(NEXT, "slash", *"eval", "enter", "G", "F")

@@ -166,5 +166,5 @@ async def test_a_plan_is_imported(cockpit, stage):
     async with cockpit(stage.project, tab="work") as user:
         await user.see("I", *"todo.m", "enter")
         await user.wait_for("is not a file")
-        await user.see(">", "enter")
+        await user.see("d", "enter")
         assert "after 01" in await user.wait_for("▌▸ 01 First")
