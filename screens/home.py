@@ -127,7 +127,9 @@ class Home(RunKeys):
         self._welcome.display, self._latest.display = not has_runs, has_runs and not is_cramped
         self._live.display, self._needs.display = bool(live), bool(needs) and not is_cramped
         if self._talks_to:
-            self._latest.display &= bool(latest) and (height >= 30 or (self._steered and held in latest and held not in needs))
+            self._latest.display &= bool(latest) and (
+                height >= 30 or (self._steered and held in latest and held not in needs)
+            )
             self._latest.fit(len(latest), height // 6)
         else:
             self._latest.styles.height = "1fr"

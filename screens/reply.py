@@ -19,8 +19,8 @@ from widgets.chat.prompt import Prompt
 class ReplyBox(Composer):
     BINDINGS = [Binding("escape", "leave", "Back", id="reply.leave")]
     DEFAULT_CSS = """
-    ReplyBox, ReplyBox:focus { border: none; border-left: outer $foreground 30%; background: $foreground 7%; }
-    ReplyBox:focus { border-left: outer $primary; background: $primary 22%; }
+    ReplyBox, ReplyBox:focus { border: none; border-left: heavy $foreground 30%; background: $foreground 7%; }
+    ReplyBox:focus { border-left: heavy $primary; background: $primary 22%; }
     ReplyBox { max-height: 8; & > .text-area--placeholder { color: $foreground 65%; } }
     """
 

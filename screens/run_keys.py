@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from textual.binding import Binding
+from textual.widget import Widget
 
 from runtime.base import text
 from runtime.base.errors import ImpError
@@ -48,7 +49,7 @@ class RunKeys(Tab):
     SPARE_KEYS = (
         *("app.quit", "run.transcripts", "run.suite", "runs.back", "transcript.fold"),
         *("run.take_over", "run.preview", "run.editor", "run.shell"),
-        *("diff.next_file", "run.discard", "run.rewind", "run.new"),
+        *("diff.next_file", "run.discard", "run.new", "run.rewind"),
     )
     _offered: object = None
 
@@ -60,6 +61,11 @@ class RunKeys(Tab):
     def current(self) -> RunRow | None:
         """The run that the keys act on."""
         raise NotImplementedError
+
+    @property
+    def focus_chain(self) -> list[Widget]:
+        """Without the reply box, where the next `h` or `l` would be typed instead of moving on."""
+        return [each for each in super().focus_chain if each is not self.reply_box or each.has_focus]
 
     def why_not(self, action: str) -> str:
         if action == "search" and self.reply_box.has_focus:

@@ -315,7 +315,10 @@ class Runs(RunKeys):
         if self.store.listing is None:  # back from another tab: what it showed stays until it is read again
             return
         if detail := self.store.detail:
-            run_id, trees = detail.progress.run["fda_id"], [each["tree_after"] for each in detail.progress.phases]
+            run_id, trees = (
+                detail.progress.run["fda_id"],
+                [each["tree_after"] for each in detail.progress.phases],
+            )
             self._size_of.ask(run_id, (next(filter(None, trees[::-1]), None), detail.hand_edits))
             self._detail.change_size = self._size_of.found[1] * (self._size_of.found[0] == run_id)
         self._detail.show(self.store.detail, self.store.now, self._files.texts)

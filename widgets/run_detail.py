@@ -16,7 +16,7 @@ from widgets.search import Search
 from widgets.spans import Line, plain
 from widgets.values import Detail, Sought, Texts
 
-ALL_NAMED = 112  # columns from which every view is named in the frame
+ALL_NAMED = 108  # columns from which every view is named in the frame
 
 
 class RunDetail(Vertical):
@@ -68,7 +68,12 @@ class RunDetail(Vertical):
             return Sought(
                 self.view, progress.run["fda_id"], phase or next(reversed(phases), None), progress.agents
             )
-        return Sought(self.view, progress.run["fda_id"], phase, (progress.run["status"], progress.phases, self._detail.hand_edits))
+        return Sought(
+            self.view,
+            progress.run["fda_id"],
+            phase,
+            (progress.run["status"], progress.phases, self._detail.hand_edits),
+        )
 
     def compose(self) -> ComposeResult:
         yield from (self._summary, self._conversation, self._pager, self.diff, self.search)

@@ -195,7 +195,11 @@ def summary(progress: Progress, now: str, size: str, width: int) -> list[Line]:
             spread(chips(steps, width - width_of(state) - 1), state, width),
         ]
     else:
-        rows = [spread(title, state, width), [(facts, "quiet")], spread(chips(steps, width - width_of(changed) - 1), changed, width)]
+        rows = [
+            spread(title, state, width),
+            [(facts, "quiet")],
+            spread(chips(steps, width - width_of(changed) - 1), changed, width),
+        ]
     if run["waits_until"]:
         rows.append(list(activity(progress, now, width)))
     return [Line(lead=row, wraps=False) for row in rows]

@@ -9,6 +9,7 @@ from runtime.base.secrets import Masker
 from runtime.chat.events import Event
 from runtime.chat.transcripts import shown
 from runtime.engines import events
+from runtime.engines.edits import joined
 from runtime.engines.fields import Json
 from runtime.engines.session_files.model import Entry, Kind
 from runtime.engines.session_files.record import called
@@ -73,7 +74,7 @@ class Log:
                 yield from self._end_message()
                 entry = called(event.id, event.tool, Json(event.args))
                 self._calls[event.id] = len(self._entries)
-                self._add(entry._replace(target=event.target or entry.target))
+                self._add(entry._replace(target=event.target or entry.target, diff=joined(event.edits)))
                 yield Event(
                     "tool_start", {"id": event.id, "name": event.tool, "args": self._mask(event.args)}
                 )

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -18,6 +19,11 @@ class Edit(NamedTuple):
     @classmethod
     def writing(cls, path: str, content: str) -> "Edit":
         return cls(path, diff("", content), content)
+
+
+def joined(edits: Sequence[Edit]) -> str:
+    """As one diff. Of several, each is headed by its path."""
+    return "\n".join(f"@@ {edit.path}\n" * (len(edits) > 1) + edit.diff for edit in edits)
 
 
 def diff(old: str, new: str, context: int | None = None) -> str:

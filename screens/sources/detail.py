@@ -50,7 +50,14 @@ class DetailSource(ProgressSource):
         if len(self._events) > 2 * self.backlog:
             self._events = [_CUT, *self._events[-self.backlog :]]
         self._detail = Detail(
-            progress, self._spend, self._gates, self._checks, self._events[:], self._switches, self._reports, self._hand_edits
+            progress,
+            self._spend,
+            self._gates,
+            self._checks,
+            self._events[:],
+            self._switches,
+            self._reports,
+            self._hand_edits,
         )
         return self._detail
 

@@ -51,7 +51,9 @@ def _size(project: Project, run_id: str) -> str:
 
     if not ((state := RunState.load(project.sessions / run_id)) and state.work.start):
         return ""
-    counted = Repo(project).trees.git("diff-tree", "-r", "-M", "--numstat", state.work.start.tree, state.work.tree)
+    counted = Repo(project).trees.git(
+        "diff-tree", "-r", "-M", "--numstat", state.work.start.tree, state.work.tree
+    )
     rows = [line.split("\t") for line in counted.split("\n") if line]
     added, deleted = (sum(int(row[side]) for row in rows if row[side].isdecimal()) for side in (0, 1))
     return f"{text.count(len(rows), 'file')} +{added} −{deleted}" if rows else ""

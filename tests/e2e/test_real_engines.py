@@ -95,7 +95,10 @@ def test_a_secret_that_the_agent_reads_is_stored_nowhere(box, serve, engine):
 # Each engine's own way to take one prompt without a terminal, from the arguments that a take-over gives it.
 ONE_PROMPT = {
     "pi": ("pi", '[ "$1" = --session ] && set -- "$@" -p Mine'),
-    "claude_code": ("claude", '[ $# = 1 ] && case $1 in --resume=*) set -- -p Mine "$1" --allowedTools Bash;; esac'),
+    "claude_code": (
+        "claude",
+        '[ $# = 1 ] && case $1 in --resume=*) set -- -p Mine "$1" --allowedTools Bash;; esac',
+    ),
     "codex": ("codex", '[ "$1" = resume ] && set -- exec -s danger-full-access resume "$3" Mine'),
 }
 
@@ -103,7 +106,12 @@ ONE_PROMPT = {
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.slow
 def test_a_take_over_and_a_follow_up_go_on_with_the_session(box, serve, engine):
-    steps = [Shell("echo first-words > one.txt"), Shell("sleep 600"), Shell("echo by-hand > mine.txt"), Say("Done.")]
+    steps = [
+        Shell("echo first-words > one.txt"),
+        Shell("sleep 600"),
+        Shell("echo by-hand > mine.txt"),
+        Say("Done."),
+    ]
     server, choice = serve(engine, [*steps, DONE, Shell("echo 2 > two.txt"), DONE])
     program, rewording = ONE_PROMPT[engine]
     wrapper = box.out / program

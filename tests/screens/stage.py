@@ -60,7 +60,14 @@ class Run:
         self.stage, self.id, self.phases, self.name = stage, run_id, 0, None
         self.writer = Writer(stage.project.db, stage.project.sessions / run_id, mask=lambda value: value)
         stage.writers.append(self.writer)
-        self.emit("run_start", f"fda_{workflow}", request=request, pid=pid, pid_started=liveness.started(pid), **more)
+        self.emit(
+            "run_start",
+            f"fda_{workflow}",
+            request=request,
+            pid=pid,
+            pid_started=liveness.started(pid),
+            **more,
+        )
 
     def emit(self, *event, **payload):
         self.stage.now += 2
@@ -176,7 +183,9 @@ def talking(stage):
     run.emit("text", "builder", text=plan[:20], is_new=True).emit("text", "builder", text=plan[20:])
     diff = " import csv\n-import io\n+\n+def to_csv(rows, file):\n+    csv.writer(file).writerows(rows)"
     call = {"agent": "builder", "call": "c2"}
-    run.emit("tool_start", "edit: ledger/export.py", edits=[{"path": "ledger/export.py", "diff": diff}], **call)
+    run.emit(
+        "tool_start", "edit: ledger/export.py", edits=[{"path": "ledger/export.py", "diff": diff}], **call
+    )
     run.emit("tool_call", "edit: ledger/export.py", ok=True, **call).spend(48_200, 0.31)
     run.emit("text", "builder", text='Added the export.\n```json\n{"status": "success"}\n```', is_new=True)
     run.report("builder", status="success", summary="Added the export.")

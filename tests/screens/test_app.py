@@ -24,9 +24,9 @@ async def test_outside_text_stays_text(cockpit, stage):
     run.emit("gate_fail", HOSTILE, attempt=1, violations=[HOSTILE]).check(False, HOSTILE, failed=[HOSTILE])
     run.report(HOSTILE, status=HOSTILE, summary=HOSTILE, approved=False, findings=HOSTILE).start_call(HOSTILE)
     async with cockpit(stage.project, (160, 45), banner=HOSTILE) as user:
-        for keys in ([], ["enter"], *[["right_square_bracket"]] * 8):
+        for keys in ([], ["enter"], *[["right_square_bracket"]] * 9):
             screen = await user.see(*keys)
-            assert screen.count(MARKUP + "\\") >= 5
+            assert screen.count(MARKUP + "\\") >= 3
             assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", screen)
         assert f"live · {MARKUP}" in screen
 

@@ -28,7 +28,13 @@ async def test_the_turns_of_all_agents_stream_with_the_verdicts_between_them(coc
         assert in_order(
             screen,
             *("❯ You", "Add CSV export", "builder  Write the change", "I'll add to_csv beside", "• one row"),
-            *("✓ edit ledger/export.py", "+3 −1", "+def to_csv", "✗ imp pytest -q: 1 failed", "AssertionError"),
+            *(
+                "✓ edit ledger/export.py",
+                "+3 −1",
+                "+def to_csv",
+                "✗ imp pytest -q: 1 failed",
+                "AssertionError",
+            ),
             *("also handle refunds", "● bash pytest -q", "tests/test_export.py ...."),
         ), screen
         assert "**" not in screen and '"status"' not in screen
@@ -98,7 +104,9 @@ async def test_one_box_answers_in_place_steers_and_follows_up(cockpit, repo):
         await user.see("m", *"More", "enter")
         await user.wait_for(f"You, after the run {first}")
         await ended(repo, user.app.screen.current["fda_id"])
-    assert "Answer: Down" in repo.prompt("build", 2) and "Tidy" in repo.prompt(repo.calls[2], repo.calls[:3].count(repo.calls[2]))
+    assert "Answer: Down" in repo.prompt("build", 2) and "Tidy" in repo.prompt(
+        repo.calls[2], repo.calls[:3].count(repo.calls[2])
+    )
     last = repo.calls.count("build")
     assert "More" in repo.prompt("build", last) and repo.landed() == {f"new{last}.txt"}
 
@@ -132,7 +140,9 @@ async def test_keys_open_a_shell_the_editor_and_a_preview(cockpit, repo, monkeyp
 
 
 @pytest.mark.slow
-async def test_the_composer_keeps_a_draft_and_knows_files_history_the_editor_and_models(cockpit, repo, monkeypatch):
+async def test_the_composer_keeps_a_draft_and_knows_files_history_the_editor_and_models(
+    cockpit, repo, monkeypatch
+):
     monkeypatch.setenv("EDITOR", "sed -i s/Fix/Mend/")
     async with cockpit(repo.project) as user:
         await user.see("n", *"Fix @a.")

@@ -92,8 +92,8 @@ async def test_the_cursor_walks_through_all_three_lists_and_enter_opens(cockpit,
         assert "d4418b6c" in cursor_line(await user.see("j", "down"))
         assert "e2a97f05" in cursor_line(await user.see("k"))
         screen = await user.see("right", "right", "G", "enter")
-        assert "a1c40e77 · build_test" in screen and "commit 9f3c2ab1" in screen
-        assert "a1c40e77" in cursor_line(await user.see("escape"))
+        assert "a1c40e77 · build_test" in screen and "landed 9f3c2ab1" in screen
+        assert "Add CSV" in cursor_line(await user.see("escape"))
         assert "[1 Home]" in await user.see("escape")
 
 

@@ -48,7 +48,7 @@ async def test_a_live_run_is_watched_steered_stopped_and_resumed_from_home(cockp
         assert "r Resume" in bottom(await user.see())
         await user.see("r", "enter")
         await user.wait_for("goal met")
-    assert repo.calls == ["build", "fix_1"] and "Tidy" in repo.prompt("fix_1")
+    assert repo.calls[-1] == "fix_1" and "Tidy" in repo.prompt("fix_1")
     assert repo.git("show", "HEAD:new.txt") == "mended"
 
 

@@ -39,7 +39,7 @@ async def test_every_view_of_a_run(cockpit, stage):
             "✓ One row each: export.py:12"
         )
         screen = await user.see(NEXT, "G")
-        assert "builder: success" in screen and re.search(r"changed files.*\n. +src/export.py", screen)
+        assert "builder: success" in screen and re.search(r"changed files.*\n.* +src/export.py", screen)
         assert "No prompt was kept" in await user.see(NEXT)
         assert "Quote commas in notes." in await user.see(NEXT)
 

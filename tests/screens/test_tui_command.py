@@ -25,7 +25,7 @@ def test_once_prints_a_settled_frame_and_writes_nothing(tmp_path):
     before = contents(root)
     frame = python("tui()", "--once", "--tab", "3", "--size", "150x40", cwd=root / "src")
     assert len(frame.splitlines()) == 40 and max(map(len, frame.splitlines())) == 150
-    assert "write: src/recurring.js" in frame and "q Quit" in frame and "\x1b" not in frame
+    assert "write src/recurring.js" in frame and "? Help" in frame and "\x1b" not in frame
     assert contents(root) == before
 
 

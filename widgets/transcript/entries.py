@@ -107,8 +107,13 @@ def _heading(entry: Entry, width: int) -> Row:
 
 def _verdict(entry: Entry, is_open: bool, width: int) -> list[Row]:
     sign, tone = _VERDICTS.get(entry.title, ("·", "quiet"))
-    lead: Row = [(f"{sign} ", tone), ("asks " if entry.title == "asks" else "imp ", "strong" if tone != "quiet" else tone)]
-    rows = _block(entry.text, lead, "plain" if tone == "phase" else tone, width, [(" " * width_of(lead), "plain")])
+    lead: Row = [
+        (f"{sign} ", tone),
+        ("asks " if entry.title == "asks" else "imp ", "strong" if tone != "quiet" else tone),
+    ]
+    rows = _block(
+        entry.text, lead, "plain" if tone == "phase" else tone, width, [(" " * width_of(lead), "plain")]
+    )
     return rows + (_tail(entry.result, is_open, width) if entry.result and (is_open or entry.failed) else [])
 
 

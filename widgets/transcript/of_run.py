@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from runtime.base import clock, text
+from runtime.engines.edits import Edit, joined
 from runtime.engines.session_files.model import Entry
 from runtime.trace.describe import Tone, describe
 from runtime.trace.rows import EventRow
@@ -12,7 +13,9 @@ LONGEST_OUTPUT = 4000  # characters of a running command's that are kept
 _UNSAID = {"gate_pass", "agent_end", "agent_spend", "parked", "discarded", "engine_continuation"}
 _ENDS_CALLS = {"agent_exit", "run_start", "run_end"}
 # A report ends an agent's answer, and may be cut off while it streams.
-_REPORT = re.compile(r'(?:^|\n)(?:```(?:json)?\s*)?\{\s*"(?:status|summary|approved)"\s*:(?:(?!```).)*(?:```\s*)?\Z', re.DOTALL)
+_REPORT = re.compile(
+    r'(?:^|\n)(?:```(?:json)?\s*)?\{\s*"(?:status|summary|approved)"\s*:(?:(?!```).)*(?:```\s*)?\Z', re.DOTALL
+)
 _ENDING_TONES: dict[str, str] = {
     "goal_met": "good",
     "blocked": "asks",
@@ -105,8 +108,7 @@ class Story:
 
     def _add_call(self, name: str, payload: dict[str, Any]) -> int:
         tool, _, target = name.partition(": ")
-        edits = payload.get("edits") or ()
-        diff = "\n".join(f"@@ {each['path']}\n" * (len(edits) > 1) + each["diff"] for each in edits)
+        diff = joined([Edit(each["path"], each["diff"]) for each in payload.get("edits") or ()])
         self.entries.append(Entry("tool", title=tool, target=target, diff=diff, output=""))
         return len(self.entries) - 1
 

@@ -25,6 +25,7 @@ def cleaned(entry: Entry, mask: Masker, limit: int = LONGEST, search: str = "") 
         text=clean(entry.text, mask, limit, search),
         title=headline(entry.title, mask),
         target=headline(entry.target, mask, 300),
+        diff=entry.diff and clean(entry.diff, mask, limit, search),
         result=entry.result and clean(entry.result, mask, limit, search),
     )
 

@@ -31,7 +31,8 @@ class Entry(NamedTuple):
 
     def has(self, words: str) -> bool:
         words = words.lower()
-        return any(words in part.lower() for part in (self.title, self.target, self.text, self.result or ""))
+        parts = self.title, self.target, self.text, self.diff, self.output or "", self.result or ""
+        return any(words in part.lower() for part in parts)
 
 
 class Session(NamedTuple):
