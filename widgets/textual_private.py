@@ -6,7 +6,7 @@ import select
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, Any, cast
+from typing import IO, Any
 
 import textual.screen
 from rich.text import Text
@@ -53,7 +53,7 @@ class TerminalDriver(LinuxDriver):
 
     def __init__(self, app: App[Any], **options: Any) -> None:
         super().__init__(app, **options)
-        self._file = cast(Any, _Output(cast(IO[str], self._file)))
+        self._file: Any = _Output(self._file)
 
     def start_application_mode(self) -> None:
         super().start_application_mode()  # type: ignore[no-untyped-call]
@@ -86,7 +86,7 @@ def _remapped(self: BindingsMap, keymap: Keymap) -> KeymapApplyResult:
     """Textual's own moves a remapped key to the end, and drops any other action that shared its old key."""
     usual, self.key_to_bindings = list(self), {}
     for key, binding in usual:
-        if binding.id not in keymap:
+        if binding.id is None or binding.id not in keymap:
             self.key_to_bindings.setdefault(key, []).append(binding)
             continue
         for own in keymap[binding.id].split(","):
