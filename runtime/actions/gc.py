@@ -15,8 +15,9 @@ from runtime.base.locks import Lock
 from runtime.git.prune import prune
 from runtime.git.repo import Repo
 from runtime.project import Project
+from runtime.run import hand_edits
 from runtime.run.state import RunState
-from runtime.trace import queries
+from runtime.trace import mailbox, queries
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
 from runtime.workspace.pool import slots
@@ -82,12 +83,16 @@ def _is_over(row: RunRow, cutoff: float) -> bool:
 def _needed(repo: Repo, over: set[str]) -> set[str]:
     """Every object id in the records of the other runs, wherever it stands and whichever imp wrote it."""
     needed = set()
+    for visited in {path.name.partition(".")[0] for path in repo.home.glob("runs/*.user.*")}:
+        hand_edits.collect(repo, visited)
     for folder in repo.project.sessions.glob("*/"):
         if folder.name in over:
             with suppress(ImpError):
                 # The user's own version of a file that the run committed, which `imp rewind` brings back.
                 state = RunState.load(folder)
                 needed |= {entry.oid for entry in state.landing.adopted.values()} if state else set()
+                # And what they have changed by hand since, which waits for a follow-up.
+                needed.update(*mailbox.read_edits(folder)[state.edits_taken if state else 0 :])
             continue
         for file in (*folder.glob("*.json*"), *repo.home.glob(f"runs/{glob.escape(folder.name)}*/rescued")):
             needed |= set(_OBJECT_ID.findall(file.read_text(errors="replace")))

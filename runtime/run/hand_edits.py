@@ -82,20 +82,19 @@ def redo_prompt(repo: Repo, before: str, work: str, conflicts: list[str]) -> str
     return Prompt("follow_ups/conflict", files=repo.listing(conflicts, 50), patch=patch).render(root)
 
 
-async def wait_for_user(run: Run) -> Lock:
-    """Returns the lock, taken."""
+async def wait_for_user(run: Run) -> None:
+    """Afterwards its files stay closed to them, until `let_user_in` or the run's end."""
     run.let_user_in()
     lock = visit_lock(run.work.repo, run.spec.id)
     if not lock.take():
         run.log.note("visit", "You have the run's files open. It goes on when you leave them.", warning=True)
         await lock.wait()
-    return lock
+    run.let_user_in = run.work.on_close.callback(lock.release)
 
 
 async def keep_user_out(run: Run) -> None:
     """Before a landing. Edits that have not been judged send the run through its steps again."""
-    run.let_user_in = (await wait_for_user(run)).release
-    run.work.on_close.callback(run.let_user_in)
+    await wait_for_user(run)
     if len(collect(run.work.repo, run.spec.id)) > run.state.edits_taken:
         raise MergeConflict("You have changed the run's files, so the work is judged again.")
 

@@ -38,7 +38,9 @@ async def open_workspace(run: Run, take_in: bool = True, held: PrivateWorkspace 
     async with run.log.phase("setup", "Prepare the workspace", "git"):
         for name, session in run.state.every_session():
             record_usage(run.team, name, session, failed=True)
-        (await hand_edits.wait_for_user(run)).release()
+        await hand_edits.wait_for_user(run)
+        if take_in:  # else it is about to land
+            run.let_user_in()
         edits = hand_edits.collect(run.work.repo, run.spec.id)
         if run.spec.in_place:
             await _open_in_place(run)

@@ -16,7 +16,7 @@ REST_SECONDS = 0.3  # a cursor that only passes over a run starts no git
 
 
 class ChangeSize(Part):
-    found: var[tuple[str, str]] = var(("", ""))  # the run, and words such as "3 files +48 −2"
+    found: var[tuple[str, str]] = var(("", ""))  # the run, and its files and lines in words
 
     def __init__(self, project: Project) -> None:
         super().__init__(project)

@@ -31,6 +31,7 @@ def test_a_reply_answers_sends_back_and_follows_up(box):
     assert [event["payload"]["text"] for event in box.events("reply")] == ["Down", "Add a second"]
 
     assert "follow-up" in by_hand(box, "echo late > late.txt").stderr
+    box.imp("gc", "--days", "0")
     box.agent(build="echo 3 > three.txt")
     assert box.attempt("reply", first, "README.md", outcome="not_landed")["fda_id"] != first
     assert all(
@@ -67,7 +68,7 @@ def test_a_live_run_waits_for_the_shell_and_has_its_changes_repaired(box):
     script += "; echo BUG > mine.txt"
     assert by_hand(box, script).stdout == "new\n"
     assert wait_for(lambda: box.events("run_end"))[0]["name"] == "goal_met"
-    assert "Be brief" in box.prompt(box.calls[1]) and box.calls.count("build") == 1
+    assert "Be brief" in box.prompt(box.calls[1]) and box.calls[-1] == "fix_1"
     assert box.landed() == {"new.txt", "mine.txt"} and box.read("mine.txt") == "mended\n"
 
 

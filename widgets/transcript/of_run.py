@@ -134,7 +134,8 @@ class Story:
         last = self.entries[place] if self.entries and place == len(self.entries) - 1 else None
         if last and last.kind == "assistant" and not last.text.strip():
             self.entries.pop()
-        if summary and not (last and summary in last.text):
+        # The summary mostly repeats the agent's last words, unless those were few.
+        if summary and not (last and last.kind == "assistant" and len(last.text) >= len(summary)):
             self.entries.append(Entry("assistant", summary))
         if report.get("approved") is False:
             faults = [str(each) for each in report.get("blocking") or ()]
