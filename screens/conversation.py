@@ -19,7 +19,7 @@ class ConversationView(TranscriptView):
         self._drawn: object = None
 
     def on_mount(self) -> None:
-        self._watching = self.set_interval(LOOK_SECONDS, self._look_for_news, pause=True)
+        self._watching = self.set_interval(LOOK_SECONDS, self._look_for_news)
 
     def turn_to(self, run_id: str | None, search: str = "") -> None:
         part, overview = self.part, self._store.overview

@@ -1,10 +1,12 @@
 """Home: what is running, what needs the user, and what has ended."""
 
+from typing import TYPE_CHECKING
+
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.widget import AwaitMount
 
 from runtime.trace.rows import RunRow
-from screens.reply import ReplyBox
 from screens.run_keys import RunKeys
 from screens.sources.home import HomePart
 from screens.sources.plans import PlanMeters
@@ -15,6 +17,9 @@ from widgets.pager import Pager
 from widgets.picker import Item, Picker
 from widgets.spans import Line, Row, column, spread, width_of
 
+if TYPE_CHECKING:
+    from screens.reply import ReplyBox
+
 _ENGINE = "engine:"
 
 
@@ -22,7 +27,7 @@ class Home(RunKeys):
     BINDINGS = [Binding("i", "set_up", "Set up", id="home.set_up", tooltip="write a roster, in the wizard")]
     DEFAULT_CSS = """
     Home {
-        #welcome, #live, #needs, #latest, #conversation, #prompt { display: none; }
+        #welcome, #live, #needs, #latest { display: none; }
         #figures { height: 1; border: none; padding: 0 1 0 2; }
         #welcome { padding: 1 1 1 2; }
     }
@@ -35,6 +40,7 @@ class Home(RunKeys):
         self._needs = Picker("Needs you", "needs", item_height=2)
         self._latest = Picker("Latest runs", "latest")
         self._steered = False
+        self._mounting: AwaitMount | None = None  # of the conversation
         self._talks_to: str | None = None  # the run whose conversation shows
         self._figures = Pager(
             id="figures"
@@ -50,17 +56,15 @@ class Home(RunKeys):
 
     @property
     def _is_talking(self) -> bool:
-        return self.focused in (self.conversation, self.reply_box)
+        return self.focused is not None and self.focused.id in ("conversation", "prompt")
 
     def compose_body(self) -> ComposeResult:
-        yield from (self._welcome, self._live, self.conversation, self.reply_box.menu, self.reply_box)
-        yield from (self._needs, self._latest, self._figures)
+        yield from (self._welcome, self._live, self._needs, self._latest, self._figures)
 
     def on_mount(self) -> None:
         self.follow(self._draw, "overview", "unready", "now", "is_set_up", "problem")
         self.follow(self._draw, "plan", "vitals", of=self._part)
         self.follow(self._draw, "windows", of=self._plans)
-        self.follow(self._draw_conversation, "told", of=self.conversation.part)
         self._draw()  # before the first layout, which saves a second one
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
@@ -95,7 +99,7 @@ class Home(RunKeys):
         self._stay_with(held or "")
         self._draw()
 
-    def on_reply_box_heard(self, event: ReplyBox.Heard) -> None:
+    def on_reply_box_heard(self, event: "ReplyBox.Heard") -> None:
         if self._is_talking:
             self._talks_to = event.run_id
 
@@ -123,7 +127,7 @@ class Home(RunKeys):
         has_runs, height = bool(overview.totals.runs), self.app.size.height
         if not self._is_talking:
             self._talks_to = next(iter(live)) if len(live) == 1 else None
-        is_cramped = self.focused is self.reply_box and height < 30
+        is_cramped = self.is_replying and height < 30
         self._welcome.display, self._latest.display = not has_runs, has_runs and not is_cramped
         self._live.display, self._needs.display = bool(live), bool(needs) and not is_cramped
         if self._talks_to:
@@ -167,12 +171,23 @@ class Home(RunKeys):
 
     async def _reply(self, run: RunRow) -> None:
         self._talks_to = run["fda_id"]
+        await self._mount_conversation()
         await super()._reply(run)
         self._draw()
+
+    def _mount_conversation(self) -> AwaitMount:
+        if self._mounting is None:
+            added = self.conversation, self.reply_box.menu, self.reply_box
+            self._mounting = self._body.mount(*added, after=self._live)
+            self.follow(self._draw_conversation, "told", of=self.conversation.part)
+        return self._mounting
 
     def _draw_conversation(self) -> None:
         """That of the only live run, or of the one that the user is replying to."""
         key, run = self._talks_to, self._row_of(self._talks_to)
+        if not (key or self._mounting):
+            return
+        self._mount_conversation()
         self.conversation.display = self.reply_box.display = bool(key)
         self.conversation.caption(f"{key}: {run['request'].lstrip('# ')}" if run and self._is_talking else "")
         self.conversation.turn_to(key)

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 
 from textual.binding import Binding
 from textual.widget import Widget
@@ -10,11 +11,12 @@ from textual.widget import Widget
 from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.trace.rows import RunRow
-from screens.conversation import ConversationView
-from screens.reply import ReplyBox
-from screens.store import Store
 from screens.tab import Tab
 from widgets.spans import Line
+
+if TYPE_CHECKING:
+    from screens.conversation import ConversationView
+    from screens.reply import ReplyBox
 
 T = TypeVar("T")
 _WHEN = {"After this phase": "a resume pays for nothing twice", "Now": "a resume does this phase again"}
@@ -53,9 +55,22 @@ class RunKeys(Tab):
     )
     _offered: object = None
 
-    def __init__(self, name: str, store: Store, banner: str) -> None:
-        super().__init__(name, store, banner)
-        self.conversation, self.reply_box = ConversationView(store), ReplyBox(store.project)
+    # Made on first use: Home mostly opens without them, and a text field is slow to load.
+    @cached_property
+    def conversation(self) -> "ConversationView":
+        from screens.conversation import ConversationView
+
+        return ConversationView(self.store)
+
+    @cached_property
+    def reply_box(self) -> "ReplyBox":
+        from screens.reply import ReplyBox
+
+        return ReplyBox(self.store.project)
+
+    @property
+    def is_replying(self) -> bool:
+        return self.focused is not None and self.focused.id == "prompt"
 
     @property
     def current(self) -> RunRow | None:
@@ -65,10 +80,10 @@ class RunKeys(Tab):
     @property
     def focus_chain(self) -> list[Widget]:
         """Without the reply box, where the next `h` or `l` would be typed instead of moving on."""
-        return [each for each in super().focus_chain if each is not self.reply_box or each.has_focus]
+        return [each for each in super().focus_chain if each.id != "prompt" or each.has_focus]
 
     def why_not(self, action: str) -> str:
-        if action == "search" and self.reply_box.has_focus:
+        if action == "search" and self.is_replying:
             return "Esc leaves the reply first."
         return refusal(action.split("'")[1], self.current) if action.startswith("on_run") else ""
 
@@ -88,10 +103,10 @@ class RunKeys(Tab):
         self.store.hurry()
 
     def on_screen_suspend(self) -> None:
-        if not self.is_current:  # another tab may take the draft up
+        if not self.is_current and self.query("#prompt"):  # another tab may take the draft up
             self.reply_box.address(None)
 
-    def on_reply_box_heard(self, event: ReplyBox.Heard) -> None:
+    def on_reply_box_heard(self, event: "ReplyBox.Heard") -> None:
         self.conversation.action_edge(1)
         self.store.hurry()
 

@@ -23,7 +23,7 @@ class RunConversation(Part):
         self.entries: list[Entry] = []
         self._stories: dict[str, tuple[Story, int]] = {}
         self._first: str | None = None
-        self._size = 0
+        self._log_bytes = 0
 
     @property
     def wanted(self) -> object:
@@ -35,7 +35,7 @@ class RunConversation(Part):
             size = (self.project.sessions / (self.run_id or "") / "events.jsonl").stat().st_size
         except OSError:
             return False
-        before, self._size = self._size, size
+        before, self._log_bytes = self._log_bytes, size
         return size != before
 
     async def read(self, trace: tuple[Feed, Change] | None) -> None:

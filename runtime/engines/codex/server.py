@@ -74,7 +74,9 @@ class Server(LiveAdapter):
         self.tell(self.envelope("stop", "turn/interrupt", {"threadId": self.thread, "turnId": self.turn}))
 
     async def status(self, known: Status) -> Status:
-        return known._replace(session=self.thread, model=self.model, thinking=self._level, name=known.name or self._name)
+        return known._replace(
+            session=self.thread, model=self.model, thinking=self._level, name=known.name or self._name
+        )
 
     async def levels(self) -> list[str]:
         return list(self._ladders.get(self.model, ()))
