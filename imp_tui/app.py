@@ -61,8 +61,8 @@ class Cockpit(Shell):
     def __init__(self, project: Project, tab: str = "home", banner: str = "") -> None:
         super().__init__()
         self._stores: dict[Path, Store] = {}  # each project that was opened keeps its tabs as they were left
-        self.store = self._store_of(project)
-        self._first_tab, self._banner = tab_named(tab), banner
+        self.store = self._store_of(project, banner)
+        self._first_tab = tab_named(tab)
         self._is_watched = True
         self._type_ahead = TypeAhead(self, super().on_event)
 
@@ -151,10 +151,10 @@ class Cockpit(Shell):
     def delay_update(self, delay: float = 0) -> None:
         """Textual holds back the first frame at each change of tab. Only a tab being built needs that."""
 
-    def _store_of(self, project: Project) -> Store:
+    def _store_of(self, project: Project, banner: str = "") -> Store:
         store = self._stores[project.root] = Store(project)
         for name in TABS:
-            self.add_mode(f"{name} {project.root}", partial(self._load_tab, name, store))
+            self.add_mode(f"{name} {project.root}", partial(self._load_tab, name, store, banner))
         return store
 
     async def _show(self, store: Store, tab: str, target: str, is_new: bool) -> None:
@@ -188,9 +188,9 @@ class Cockpit(Shell):
         except (ImpError, OSError) as error:
             self.notify(text.printable(str(error)), severity="error", markup=False)
 
-    def _load_tab(self, name: str, store: Store) -> Tab:
+    def _load_tab(self, name: str, store: Store, banner: str) -> Tab:
         super().delay_update()
         screen: type[Tab] = pkgutil.resolve_name(TABS[name].screen)
-        tab = screen(name, store, self._banner)
+        tab = screen(name, store, banner)
         tab.is_watched = self._is_watched
         return tab

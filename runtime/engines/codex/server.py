@@ -1,10 +1,12 @@
 """Starting `codex app-server`, opening its thread, and the requests that it and imp make of each other."""
 
 import shlex
+import tempfile
 import uuid
 from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from runtime.base.errors import ImpError
@@ -26,7 +28,7 @@ class Server(LiveAdapter):
         self.file: home.SessionFile | None = None
         self.sent: dict[str, str] = {}  # the steers, by their messages' ids
         self.calls: dict[str, ToolStart] = {}  # that have not ended
-        self._level = ""
+        self._level = self._name = ""
         self._ladders: dict[str, tuple[str, ...]] = {}
 
     async def launch(self, program: str) -> Launch:
@@ -48,6 +50,7 @@ class Server(LiveAdapter):
             await self._list_models()
         opened = await self._open_thread(await self._settings())
         self.thread, self.model = opened["thread"]["id"].text, opened["model"].text
+        self._name = opened["thread"]["name"].text
         self.file = home.SessionFile(opened["thread"]["path"].text)
         # codex sends a level unchecked, and not every model has those above xhigh.
         self._level = nearest(self._ladders.get(self.model, ()), self._level) or self._level
@@ -73,7 +76,9 @@ class Server(LiveAdapter):
         self.tell(self.envelope("stop", "turn/interrupt", {"threadId": self.thread, "turnId": self.turn}))
 
     async def status(self, known: Status) -> Status:
-        return known._replace(session=self.thread, model=self.model, thinking=self._level)
+        return known._replace(
+            session=self.thread, model=self.model, thinking=self._level, name=known.name or self._name
+        )
 
     async def levels(self) -> list[str]:
         return list(self._ladders.get(self.model, ()))
@@ -139,7 +144,9 @@ class Server(LiveAdapter):
         is_off = home.settings(request.env)["sandbox_mode"].text == "danger-full-access"  # by the user
         if not (is_open := bool(request.executor.sandbox or request.approve or is_off)):
             own = home.settings(request.env)["sandbox_workspace_write"]["writable_roots"]
-            caches = [str(rule.path) for rule in cache_rules(request.env) if rule.access == "write"]
+            temporary = {Path(name).resolve() for name in ("/tmp", tempfile.gettempdir())}  # codex decides
+            writable = {rule.path for rule in cache_rules(request.env) if rule.access == "write"}
+            caches = sorted(map(str, writable - temporary))
             config["sandbox_workspace_write.network_access"] = True
             config["sandbox_workspace_write.writable_roots"] = [*(root.text for root in own), *caches]
         return {
