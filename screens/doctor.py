@@ -10,7 +10,7 @@ from textual.screen import ModalScreen
 from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.project import Project
-from runtime.setup.doctor.findings import having
+from runtime.setup.doctor.findings import Status, having
 from runtime.setup.doctor.project import examine
 from runtime.setup.install.apply import apply_step
 from runtime.setup.install.upkeep import plan_fix
@@ -20,6 +20,7 @@ from widgets.pager import Pager
 from widgets.spans import Line, column
 
 NAME_WIDTH = 14
+_FAULTS: tuple[Status, ...] = "fail", "warn"  # their sections come first, and so are in sight
 
 
 class Doctor(ModalScreen[None]):
@@ -48,7 +49,7 @@ class Doctor(ModalScreen[None]):
     async def action_again(self) -> None:
         self._pager.caption("Doctor: ● checking")
         sections, lines = await examine(self._project), []
-        for section in sections:
+        for section in sorted(sections, key=lambda each: not any(having([each], bad) for bad in _FAULTS)):
             lines += [Line(), Line(section.title, "phase")]
             for found in section.findings:
                 is_long = len(found.name) > NAME_WIDTH
