@@ -21,6 +21,10 @@ from widgets.picker import Picker
 DEFAULT_WORKFLOW = "build_test"
 
 
+def _heading(name: str, key: str) -> Label:
+    return Label(Content.assemble(name, (f"  {key}", "bold $text-accent"), (" Choose", "not bold")))
+
+
 class RunForm(Dialog[str]):
     """What starting and resuming share: some words, another model, and one switch."""
 
@@ -55,7 +59,7 @@ class RunForm(Dialog[str]):
 
     def compose_body(self) -> ComposeResult:
         yield from (
-            Label(Content.assemble("Model", ("  f2", "bold $text-accent"), (" Choose", "not bold"))),
+            _heading("Model", "f2"),
             self._model,
             self.switch,
         )
@@ -139,7 +143,7 @@ class StartRun(RunForm):
         self._workflows = Picker("", "workflows", keeps_cursor=True)
 
     def compose_body(self) -> ComposeResult:
-        yield from (Label("Request"), self.words, self.words.menu, Label("Workflow"), self._workflows)
+        yield from (Label("Request"), self.words, self.words.menu, _heading("Workflow", "tab"), self._workflows)
         yield from super().compose_body()
 
     def on_mount(self) -> None:

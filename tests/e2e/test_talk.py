@@ -68,7 +68,7 @@ def test_a_live_run_waits_for_the_shell_and_has_its_changes_repaired(box):
     script += "; echo BUG > mine.txt"
     assert by_hand(box, script).stdout == "new\n"
     assert wait_for(lambda: box.events("run_end"))[0]["name"] == "goal_met"
-    assert "Be brief" in box.prompt(box.calls[1]) and box.calls[-1] == "fix_1"
+    assert "Be brief" in box.prompt("fix_1") and box.calls[-1] == "fix_1"
     assert box.landed() == {"new.txt", "mine.txt"} and box.read("mine.txt") == "mended\n"
 
 
@@ -111,3 +111,20 @@ def test_the_dev_script_is_found(tmp_path, scripts, lock, command):
     (tmp_path / "package.json").write_text(json.dumps({"scripts": scripts}))
     (tmp_path / lock).touch()
     assert dev_command(tmp_path) == command
+
+
+@pytest.mark.slow
+def test_the_users_lines_win_over_a_live_agents_and_an_approval_is_never_guessed(box):
+    box.imp("workflows", "new", "ours")
+    box.agent(build="pause; echo agent > b.txt", **{"continue": "echo again > c.txt"})
+    box.id = box.json("run", "ours", "Add", "--detach")["fda_id"]
+    box.paused()
+    assert "before it lands" in by_hand(box, "echo user > b.txt").stderr
+    box.go()
+    wait_for(lambda: box.events("awaiting"))
+    assert "yes or no" in box.imp("reply", box.id, "Yesterday's was better", code=1).stderr
+    assert "Approved" in box.imp("reply", box.id, "Yes, go").stdout
+    wait_for(lambda: box.events("awaiting")[1:])  # since the builder has worked again
+    box.imp("reply", box.id, "ok")
+    assert wait_for(lambda: box.events("run_end"))[0]["name"] == "goal_met"
+    assert box.read("b.txt") == "user\n" and "+agent" in box.prompt("continue_1")
