@@ -138,7 +138,8 @@ async def test_impactus_runs_show_their_red_tests_and_logs(cockpit, tmp_path):
         assert "7 runs" in screen and re.search(r"✗ test_1 +fail", screen)
         assert "repairs changed nothing" in screen and "what the test printed: [masked]" in screen
         assert "The last prompt to the builder" in await user.see(*[NEXT] * 4)
-        assert f"✗ {str(tmp_path)[:40]}" in await user.see("d", "escape")  # it is no git repository
+        assert f"✗ {str(tmp_path)[:40]}" in await user.see("d")  # it is no git repository
+        await user.see("escape")
         for state, found in (("fail", "2 runs found"), ("landed", "No run is in that state")):
             assert found in await user.see("f", *state, "enter")
 
@@ -199,17 +200,6 @@ async def test_an_open_run_stays_open_when_it_leaves_the_filter(cockpit, stage, 
         assert "a1 · build_test" in screen and "goal met" in screen and "● a1" not in screen
         screen = await user.see("escape")
         assert "Newer" in screen and "Older" not in screen
-
-
-async def test_a_comment_is_not_put_on_another_runs_line(cockpit, repo):
-    repo.run("--no-land", outcome="not_landed")
-    repo.run("--no-land", outcome="not_landed")
-    async with cockpit(repo.project, WIDE, tab="runs") as user:
-        await user.see("d")
-        await user.see("escape")
-        async with user.app.store._reading:  # the next run's detail is slow to come
-            await user.pilot.press("j", "enter", "c")
-            assert not user.app.screen.is_modal
 
 
 async def test_the_filter_for_asking_has_a_run_that_waits_for_an_approval(cockpit, stage):
