@@ -41,6 +41,8 @@ async def commit(run: Run) -> None:
         if not steering.unread(run.team):
             with suppress(UnreadSteer):  # it came while the run waited for its turn to land
                 await _deliver(run, [each.problem.reason for each in found if not each.gate.on_commit])
+    if steering.unread(run.team):
+        run.log.remark("steer", "Your last steer came after the commit was made, so no agent has read it.")
 
 
 async def _hear_out(run: Run) -> None:

@@ -50,7 +50,8 @@ CLAUDE_CODE = Engine(
     driver="runtime.engines.claude_code.adapter:ClaudeCode",
     install="Install it with `npm install -g @anthropic-ai/claude-code`",
     state=STATE,
-    code=(".claude/settings.json", ".claude/settings.local.json", ".mcp.json", ".claude/hooks"),
+    # Its skills, commands and agents can bring hooks and shell lines of their own.
+    code=(".mcp.json", *(f".claude/{name}" for name in STATE.settings if name != "CLAUDE.md")),
     history=History(
         lambda root, env, everywhere: files_by_project(STATE.path(env) / "projects", root, everywhere),
         "runtime.engines.claude_code.session_file:read",
