@@ -19,6 +19,9 @@ Outcome = Literal[
     "failed",
 ]
 
+# Endings that are no failure, and the state of the phase that each cuts short.
+PAUSES = {"not_landed": "waiting", "blocked": "waiting", "stopped_by_request": "stopped"}
+
 
 class Doubts(TypedDict):
     """How far a row's tokens and cost hold. `Spent` reads them."""
@@ -56,7 +59,7 @@ class PhaseRow(TypedDict):
     owner: str
     description: str
     status: str  # as stored
-    state: str  # as it should be shown: running, success, fail or aborted
+    state: str  # as it should be shown: running, success, fail, aborted, waiting or stopped
     error: str | None
     started_at: str
     ended_at: str | None
