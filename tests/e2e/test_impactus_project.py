@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from runtime.trace.rows import Doubts
 from tests.support.project import put
 from tests.support.tools import FIXTURES, need
 
@@ -36,8 +37,12 @@ def test_runs_phases_and_ledger_are_those_that_impactus_reads(sample):
         assert [
             {key: got[key] for key in phases[0]} for got in sample.json("phases", run["fda_id"])
         ] == phases
-    assert sample.json("models") == [pytest.approx(line, abs=1e-4) for line in EXPECTED["models"]]
-    assert sample.json("cost") == EXPECTED["cost_report"]
+    models, costs = (
+        [{key: row[key] for key in row.keys() - Doubts.__annotations__} for row in sample.json(command)]
+        for command in ("models", "cost")
+    )
+    assert models == [pytest.approx(line, abs=1e-4) for line in EXPECTED["models"]]
+    assert costs == EXPECTED["cost_report"]
     assert sample.git("status", "--porcelain") == ""
 
 

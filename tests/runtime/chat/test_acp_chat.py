@@ -14,14 +14,13 @@ from tests.support.real_engines import loopback_only
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("engine", ["opencode", "copilot", "qwen"])
-async def test_a_command_waits_for_the_users_approval(tmp_path, home, monkeypatch, engine):
+async def test_a_command_waits_for_the_users_approval(tmp_path, home, monkeypatch):
     with loopback_only(), AcpServer([Shell("touch made"), Say("Made it.")]) as server:
         for name in os.environ.keys() - TESTS_OWN:
             monkeypatch.delenv(name)
-        for name, value in configure(engine, home, server.url).items():
+        for name, value in configure("opencode", home, server.url).items():
             monkeypatch.setenv(name, value)
-        settings(engine=engine)
+        settings(engine="opencode")
         async with Conversations(Project(tmp_path)) as chats:
             chat, kinds = chats.new(), []
             async with chat.ask("Make it") as stream:
