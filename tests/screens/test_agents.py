@@ -221,7 +221,7 @@ async def test_writes_prompts_and_purpose(cockpit, stage):
         )
         await save(user)
         planner = load_roster(stage.project).agent("planner")
-        assert planner.writes is None and "previous_envelope" in planner.template
+        assert planner.writes is None and "{{prompt}}" in planner.template
 
 
 async def test_agents_are_added_and_removed_after_a_confirmation(cockpit, stage):
