@@ -29,6 +29,7 @@ from screens.store import Store
 from screens.tab import Tab
 from screens.tabs import TABS, tab_named
 from screens.typeahead import TypeAhead
+from widgets.panel import ZOOM_KEYS
 from widgets.textual_private import write_to_terminal
 from widgets.values import Overview
 
@@ -45,8 +46,7 @@ class Cockpit(Shell):
             for name, entry in TABS.items()
             if entry.number
         ),
-        Binding("Z", "zoom", "Zoom", show=False, id="app.zoom", tooltip="give the panel the whole screen"),
-        Binding("Z", "unzoom", "Zoom out", id="app.zoom"),
+        *ZOOM_KEYS,
         Binding("exclamation_mark", "doctor", "Doctor: check the set-up", show=False, id="app.doctor"),
         Binding("ctrl+p", "command_palette", "Command palette", show=False, id="app.palette"),
         *KEYS,

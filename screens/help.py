@@ -11,7 +11,7 @@ from widgets.spans import Line, column, fold
 WIDTH = 80
 _GROUPS = {"run": "Runs", "panel": "Moving about", "tab": "Moving about", "app": "Everywhere"}  # by id
 _HERE, _NOT_NOW = "Here", "Not now"
-_LEGEND = "● running  ◔ waiting  ✓ passed  ✗ failed  ? asks  ! to review  ■ stopped"
+_LEGEND = "● running  ◔ waiting  ✓ passed  ✗ failed  ? asks  ! not landed  ■ stopped"
 
 
 def own_keys(screen: Screen[object]) -> dict[str, list[ActiveBinding]]:

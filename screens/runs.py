@@ -23,7 +23,7 @@ STATES = {
     "all": "",
     "running": "at work, or waiting for a plan's limit",
     "asking": "an agent has a question, or a run waits for your answer",
-    "ready for review": "accepted work waits on a branch",
+    "not landed": "accepted work waits on a branch",
     "failed": "failed or stopped",
     "accepted": "",
 }

@@ -13,6 +13,10 @@ from widgets.spans import Row, cut
 from widgets.textual_private import rows_kept, set_virtual_size
 
 CACHED_ROWS = 500
+ZOOM_KEYS = (  # for the app, and for a screen of several panels that hides the app's keys
+    Binding("Z", "app.zoom", "Zoom", show=False, id="app.zoom", tooltip="give the panel the whole screen"),
+    Binding("Z", "app.unzoom", "Zoom out", id="app.zoom"),
+)
 
 
 class Panel(ScrollView, can_focus=True, inherit_bindings=False):

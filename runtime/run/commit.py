@@ -21,6 +21,7 @@ from runtime.run import hand_edits
 from runtime.run.run import Run
 from runtime.trace import mailbox
 from runtime.trace.recorder import RunEnded
+from runtime.trace.words import LEFT_FOR_REVIEW, PLAN_FOR_REVIEW
 from runtime.verify.gates import leaks
 from runtime.verify.verifier import COMMITTED
 from runtime.workspace.proposal import CannotLand, MergeConflict, UnreadSteer
@@ -103,7 +104,7 @@ async def _wait(run: Run, obstacle: str) -> None:
     parked = run.state.landing.parked
     assert parked
     asked = (
-        "The plan needs your approval." if run.traits.writes_plan else "Left for your review, as you asked."
+        PLAN_FOR_REVIEW if run.traits.writes_plan else LEFT_FOR_REVIEW
     )
     said = [obstacle or asked]
     if unsaid := [each for each in concerns if each.clause.lower() not in obstacle.lower()]:

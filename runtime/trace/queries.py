@@ -39,7 +39,7 @@ _STATES = {
     "accepted": "status = 'success'",
     "failed": "status = 'fail' AND coalesce(outcome, '') NOT IN ('blocked', 'not_landed', 'discarded')",
     "asking": "outcome = 'blocked' OR status = 'running' AND waits_for IS NOT NULL",
-    "ready for review": "status != 'running' AND waiting_branch IS NOT NULL",
+    "not landed": "status != 'running' AND waiting_branch IS NOT NULL",
 }
 _EVENTS = "SELECT rowid, fda_id, phase_id, type, name, payload_json, tokens, started_at FROM events"
 # Spend that impactus recorded before it stamped models belongs to the agent's session.

@@ -4,9 +4,12 @@ import re
 
 from runtime.trace.rows import RunRow
 
+# The reasons of work that waits only to be looked at. Any other names what stands in its way.
+LEFT_FOR_REVIEW = "Left for your review, as you asked."
+PLAN_FOR_REVIEW = "The plan needs your approval."
+
 _OUTCOMES = {
     "goal_met": "done",
-    "not_landed": "ready for review",
     "blocked": "asks",
     "verification_failed": "checks failed",
     "attempt_cap": "out of tries",
@@ -52,8 +55,10 @@ def of_run(run: RunRow) -> str:
     """How it stands."""
     if run["status"] == "running":
         return "asks" if run["waits_for"] else "waiting" if run["waits_until"] else "running"
-    if run["outcome"] == "goal_met" and (run["commit_sha"] or run["waiting_branch"]):
-        return "ready for review" if run["waiting_branch"] else "landed"
+    if run["outcome"] == "goal_met" and run["commit_sha"]:
+        return "landed"
+    if run["waiting_branch"] and (run["outcome_reason"] or "").startswith((LEFT_FOR_REVIEW, PLAN_FOR_REVIEW)):
+        return "ready for review"
     return of_outcome(run["outcome"] or ("goal_met" if run["status"] == "success" else "failed"))
 
 

@@ -19,6 +19,7 @@ from screens.store import Store
 from widgets.dialogs import Ask, Choose, Confirm
 from widgets.keybar import KeyBar
 from widgets.pager import Pager
+from widgets.panel import ZOOM_KEYS
 from widgets.review.tree import FileTree
 from widgets.review.view import ReviewView
 from widgets.search import Search
@@ -47,16 +48,18 @@ class ReviewScreen(ModalScreen[None]):
         Binding("N", "step(-1)", "Previous match or note", show=False, id="review.previous"),
         Binding("p", "phase", "Phase", show=False, id="runs.phase", tooltip="only what one phase changed"),
         Binding("escape", "back", "Back", id="runs.back"),
+        *ZOOM_KEYS,
         Binding("T", "app.toggle_dark", "Light or dark", show=False, id="app.theme"),
         Binding("question_mark", "app.help", "Help", id="app.help"),
         Binding("q,ctrl+c", "app.quit", "Quit", show=False, id="app.quit"),
     ]
+    ALLOW_IN_MAXIMIZED_VIEW = "#about, KeyBar"
     AUTO_FOCUS = "#diff"
     DEFAULT_CSS = """
     ReviewScreen {
         background: $background;
         overflow: hidden hidden;
-        #about { height: 2; border: none; background: $panel; scrollbar-background: $panel; }
+        #about { dock: top; height: 2; border: none; background: $panel; scrollbar-background: $panel; }
         #files, #diff { height: 1fr; }
     }
     """

@@ -2,7 +2,7 @@
 
 from runtime.actions.review.values import Review
 from runtime.base import text
-from runtime.trace.rows import ending
+from runtime.trace.words import of_run
 from widgets import runs
 from widgets.review.sheet import counts
 from widgets.spans import Line, Row, Span, paragraphs, spread
@@ -19,7 +19,7 @@ def header(review: Review, phase: str, width: int) -> list[Line]:
             (f"{text.headline(run['waiting_branch'], 20)} → ", "quiet"),
             (text.headline(review.target, 30), "strong"),
         ]
-    state = "ready for review" if review.is_held else "live" if ending(run) == "running" else ending(run)
+    state = "ready for review" if review.is_held else "live" if of_run(run) == "running" else of_run(run)
     facts: list[Row] = [[(state, tone)]]
     facts += [[(f"only {phase}", "warn")]] if phase else []
     facts += [[(f"{text.count(len(files), 'file')} ", "plain"), *_totals(review)]] if files else []

@@ -8,6 +8,7 @@ import pytest
 from imp_tui.app import Cockpit
 from runtime.config.machine import machine_file
 from runtime.project import Project
+from runtime.trace.words import LEFT_FOR_REVIEW
 from screens.help import own_keys
 from screens.sources.pulse import Pulse
 from tests.screens.stage import busy_morning
@@ -97,7 +98,9 @@ async def test_any_panel_is_zoomed_until_the_focus_leaves_it(cockpit, stage):
             assert "[1 Home]" in rows[0] and "Needs you" in rows[1] and rows[22].startswith("┗")
             assert "Live" not in "".join(rows)
             assert await user.see(way_out) == before
-        screen = await user.see("3", "Z", "slash", *"cents")
+        await user.see("3", "d", "Z")
+        assert user.app.screen.maximized.region == (0, 2, 80, 21)  # the review's diff
+        screen = await user.see("escape", "escape", "Z", "slash", *"cents")
         assert user.app.screen.maximized is None and "cents" in screen.split("\n")[22]
 
 
@@ -105,13 +108,13 @@ async def test_gates_and_endings_are_told_in_plain_words(cockpit, stage):
     run = stage.run("run1", "Add").agent("build")
     run.emit("gate_fail", "claimedChanges", attempt=1, violations=["a.py has not changed"])
     run.emit("gate_pass", "testsKept", attempt=1, violations=[])
-    run.emit("parked", "commit", branch="imp/run1").end("not_landed")
+    run.emit("parked", "commit", branch="imp/run1").end("not_landed", LEFT_FOR_REVIEW)
     async with cockpit(stage.project, (160, 45)) as user:
         seen = await user.see() + await user.see("enter")
         for _ in VIEWS:
             seen += await user.see("right_square_bracket")
     assert all(words in seen for words in ("ready for review", "reported changes", "existing tests"))
-    assert not re.search("claimedChanges|testsKept|not.landed", seen)
+    assert not re.search("claimedChanges|testsKept|not_landed", seen)
 
 
 async def test_every_key_is_in_the_docs(cockpit, stage):

@@ -135,7 +135,7 @@ async def test_comments_reach_the_agent_and_a_seen_mark_falls_when_its_file_chan
         assert re.search(r"20 +\[masked\](.*\n){3}.*23 +line 23", await acted(user, "plus"))
         assert "line 14" not in await acted(user, "minus")
         assert re.search(r"10 - line 10 .*│.* 10 \+ line ten", await acted(user, "vertical_line"))
-        await acted(user, "J", "shift+down", "c")
+        await acted(user, "shift+down", "shift+down", "c")
         assert "» you · 10-12  Why?" in await typed(user, "Why?")
         assert "line 68" in await acted(user, "j", "j", "j", "enter")
         await acted(user, "left_curly_bracket", "c")

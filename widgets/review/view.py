@@ -27,8 +27,8 @@ class Shown(NamedTuple):
 class ReviewView(DiffView):
     BINDINGS = [
         Binding("enter", "choose", "Open", show=False, id="diff.open", tooltip="hidden lines, or a comment"),
-        Binding("J,shift+down", "extend(1)", "Range", id="diff.range_down", tooltip="choose lines downwards"),
-        Binding("K,shift+up", "extend(-1)", "Range upwards", show=False, id="diff.range_up"),
+        Binding("shift+down", "extend(1)", "Range", id="diff.range_down", tooltip="choose lines downwards"),
+        Binding("shift+up", "extend(-1)", "Range upwards", show=False, id="diff.range_up"),
         Binding("plus", "more", "More context", id="diff.more"),
         Binding("minus", "less", "Less context", show=False, id="diff.less"),
     ]

@@ -20,10 +20,9 @@ from tests.support.tools import REPO
 NAMES = {word for name in FINDABLE for word in (name, ENGINES[name].program)}
 # Where the word is not a fact about an engine.
 ELSEWHERE = {
-    # The Pi tab, `imp pi` and `imp handoff`, which are about Pi by name.
+    # The Sessions tab, `imp pi` and `imp handoff`, which start Pi by name.
     "imp_tui/cli/__init__.py": {"pi"},
     "screens/tabs.py": {"pi"},
-    "screens/run_keys.py": {"pi"},
     "screens/pi/tab.py": {"pi"},
     "runtime/chat/transcripts/terminal.py": {"pi"},
     "runtime/chat/transcripts/handoff.py": {"pi", "claude_code"},

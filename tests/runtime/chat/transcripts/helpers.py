@@ -1,4 +1,4 @@
-"""Writing Pi sessions by hand, and reading any session back the way the Pi tab does."""
+"""Writing Pi sessions by hand, and reading any session back the way the Sessions tab does."""
 
 import json
 import os
