@@ -144,7 +144,13 @@ class StartRun(RunForm):
         self._workflows = Picker("", "workflows", keeps_cursor=True)
 
     def compose_body(self) -> ComposeResult:
-        yield from (Label("Request"), self.words, self.words.menu, _heading("Workflow", "tab"), self._workflows)
+        yield from (
+            Label("Request"),
+            self.words,
+            self.words.menu,
+            _heading("Workflow", "tab"),
+            self._workflows,
+        )
         yield from super().compose_body()
 
     def on_mount(self) -> None:

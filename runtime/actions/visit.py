@@ -30,6 +30,7 @@ from runtime.git.repo import Repo
 from runtime.plan.editor import editor_command
 from runtime.project import Project
 from runtime.run import hand_edits
+from runtime.run.review import Marks
 from runtime.run.state import RunState
 from runtime.trace import events, mailbox, queries
 from runtime.trace.reader import read
@@ -191,7 +192,9 @@ def _hand_in(repo: Repo, run_id: str) -> str:
             return "The run verifies them before it lands."
         if row["status"] == "success" or state.landing.commit:
             return f'`imp reply {run_id} "…"` starts a follow-up that has them.'
-        if is_idle and not state.team.writing:
+        marks = Marks.load(folder)
+        has_drops = marks.drops and marks.are_of(state.work.tree)  # they hold only for that very tree
+        if is_idle and not (state.team.writing or has_drops):
             hand_edits.take(repo, state, mailbox.read_edits(folder))
             state.save(folder, state.spec.brief.text)
         return f"`imp {'land' if row['waiting_branch'] else 'resume'} {run_id}` verifies them with the rest."

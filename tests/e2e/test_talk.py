@@ -42,7 +42,7 @@ def test_a_reply_answers_sends_back_and_follows_up(box):
 
 @pytest.mark.slow
 def test_changes_by_hand_to_waiting_work_are_verified_and_outlive_a_killed_shell(box):
-    box.agent(build="echo new > new.txt")
+    box.agent(build="echo new > new.txt; echo extra > extra.txt")
     box.run("--no-land", outcome="not_landed")
     before = box.everything()
     assert by_hand(box, "cat new.txt; exit 3", code=3).stdout == "new\n"
@@ -50,6 +50,8 @@ def test_changes_by_hand_to_waiting_work_are_verified_and_outlive_a_killed_shell
     assert box.everything() == before and "+BUG" in box.imp("diff", box.id).stdout
     box.attempt("land", box.id, outcome="not_landed")
     assert box.commits == 1
+    box.imp("review", box.id, "--drop", "extra.txt")
+    by_hand(box, "echo half > mine.txt")
     killed = box.start("shell", box.id, "--", "sh", "-c", "echo mended > mine.txt; kill -9 $PPID")
     killed.communicate()
     assert killed.returncode == -signal.SIGKILL
