@@ -86,7 +86,8 @@ class Tab(WatchedScreen):
         self._draws.append(draw)
         if of and of not in self._parts:
             self._parts = [*self._parts, of]
-            self.store.want_parts(self._parts)
+            if self.is_active:  # or a screen above it, such as the review, would lose its own
+                self.store.want_parts(self._parts)
         for value in values:
             self.watch(of or self.store, value, lambda: self._schedule(draw))
 

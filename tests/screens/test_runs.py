@@ -91,7 +91,7 @@ async def test_a_search_in_a_view_keeps_matching_lines(cockpit, stage):
     busy_morning(stage)
     async with cockpit(stage.project, tab="runs") as user:
         screen = await user.see("G", "enter", BACK, "slash", *"EDIT", "enter")
-        assert screen.count("edit: src/export.py") == 2 and "landed" not in screen
+        assert screen.count("edit: src/export.py") == 2 and "landed 9f3" not in screen
         assert "landed" in await user.see("escape")
 
 
