@@ -103,9 +103,7 @@ async def _wait(run: Run, obstacle: str) -> None:
     await WaitingBranch(not (obstacle or concerns), private).deliver(_delivery(run))
     parked = run.state.landing.parked
     assert parked
-    asked = (
-        PLAN_FOR_REVIEW if run.traits.writes_plan else LEFT_FOR_REVIEW
-    )
+    asked = PLAN_FOR_REVIEW if run.traits.writes_plan else LEFT_FOR_REVIEW
     said = [obstacle or asked]
     if unsaid := [each for each in concerns if each.clause.lower() not in obstacle.lower()]:
         said.append(f"Also, {leaks.reason(unsaid)}.")
