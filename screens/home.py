@@ -8,6 +8,7 @@ from textual.widget import AwaitMount
 
 from runtime.trace.rows import RunRow
 from screens.run_keys import RunKeys
+from screens.sources.conversation import RunConversation
 from screens.sources.home import HomePart
 from screens.sources.plans import PlanMeters
 from screens.store import Store
@@ -65,6 +66,7 @@ class Home(RunKeys):
         self.follow(self._draw, "overview", "unready", "now", "is_set_up", "problem")
         self.follow(self._draw, "plan", "vitals", of=self._part)
         self.follow(self._draw, "windows", of=self._plans)
+        self.follow(self._draw_conversation, "told", of=self.store.part(RunConversation))
         self._draw()  # before the first layout, which saves a second one
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
@@ -179,7 +181,6 @@ class Home(RunKeys):
         if self._mounting is None:
             added = self.conversation, self.reply_box.menu, self.reply_box
             self._mounting = self._body.mount(*added, after=self._live)
-            self.follow(self._draw_conversation, "told", of=self.conversation.part)
         return self._mounting
 
     def _draw_conversation(self) -> None:

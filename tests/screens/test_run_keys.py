@@ -71,7 +71,7 @@ async def test_a_phases_diff_is_shown_then_the_work_lands_and_is_rewound(cockpit
     repo.run("--no-land", outcome="not_landed")
     async with cockpit(repo.project, WIDE, tab="runs") as user:
         await user.see("enter")
-        screen = await user.click("Diff")
+        screen = await user.click("Changes")
         assert re.search(r"2 - two.*\n.* 2 \+ II", screen) and "whole run: 2 files +2 -1" in screen
         screen = await user.see("p", *"fix", "enter")
         assert "- BUG" in screen and "a.txt" not in screen and "fix_1: 1 file +1 -1" in screen
