@@ -7,6 +7,7 @@ from runtime.actions import control
 from runtime.base import text
 from runtime.base.errors import ImpError, UsageError
 from runtime.base.files import remove
+from runtime.base.secrets import Masker
 from runtime.project import Project
 from runtime.trace import mailbox, queries
 from runtime.trace.reader import read
@@ -56,6 +57,8 @@ def steer(run_id: str, words: str) -> None:
     """Tell the run's agent TEXT while it works. Every later prompt has it too."""
     is_live = control.steer(Project.find(), run_id, words)
     say("The agent reads it before anything lands." if is_live else f"It waits for `imp resume {run_id}`.")
+    if Masker(Project.find().root).text(words) != words:
+        say("It holds a secret, which the agent gets as [masked]. Name the variable that has it.", "warn")
 
 
 @click.command()

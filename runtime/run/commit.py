@@ -145,7 +145,7 @@ def _add_caveats(run: Run) -> None:
         )
         (log.note if is_plan_only(adopted) else log.remark)("adopted", whole)
     if due := run.checks.preparation.advice(run.work.workspace, run.checks.commands):
-        log.remark("install", f"To get the packages that this was tested with, run {text.listing(due)}.")
+        log.remark("install", f"To bring your checkout up to date, run {text.listing(due)}.")
     for sentence in _unreported(run):
         log.remark("unreported", sentence)
 

@@ -17,6 +17,7 @@ from runtime.config.detect.commands import CHECKS, detect
 from runtime.config.roster import models
 from runtime.plan.values import INDEX, QUICK_LOG, TASKS
 from runtime.trace import events
+from runtime.verify import symptoms
 from runtime.verify.preparation import Preparation, SetupFailed
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import masked, output, run_check, summary
@@ -243,6 +244,11 @@ class Checks:
             self._borrowed.fill(start, start.tree, needed)
         return self._borrowed
 
+    @cached_property
+    def _services_up(self) -> list[int]:
+        """Yesterday's green says nothing if the database is down today."""
+        return sorted(symptoms.services_up(self.work.repo.project.root))
+
     def _file(self, tree: str, command: str) -> Path:
         work = self.work
         # Landing writes these after the checks, and the next run should still know its start.
@@ -255,5 +261,5 @@ class Checks:
             is_fresh,
         ]
         inputs += [self.settings.junit, work.state.ignored_digest, os.environ.get("PATH")]
-        inputs += map(str, self.settings.services)
+        inputs += [*map(str, self.settings.services), str(self._services_up)]
         return work.repo.home / "results" / f"{hashlib.sha256(ascii(inputs).encode()).hexdigest()}.json"

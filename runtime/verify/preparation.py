@@ -85,11 +85,17 @@ class Preparation:
                     self.passed[tree, name, commands[name]] = result
 
     def advice(self, workspace: Workspace, commands: Mapping[str, str]) -> list[str]:
-        """What the user must run for the checkout to have the packages of the run's tree."""
+        """What the user must run for the checkout to have the packages and built files of the run's tree."""
+        if not isinstance(workspace, PrivateWorkspace):
+            return []
+        stale = self.builders(commands) if workspace.ignored.carried.has_built_code else []
+        return [*self._installs_due(workspace, commands), *(f"`{commands[name]}`" for name in stale)]
+
+    def _installs_due(self, workspace: PrivateWorkspace, commands: Mapping[str, str]) -> list[str]:
         work = self._work
-        if not (isinstance(workspace, PrivateWorkspace) and (packages := workspace.ignored.carried.packages)):
+        if not (packages := workspace.ignored.carried.packages):
             is_due = "setup" in commands and self._declared(work.tree) != self._declared(work.start.tree)
-            return [f"`{commands['setup']}`"] if is_due and isinstance(workspace, PrivateWorkspace) else []
+            return [f"`{commands['setup']}`"] * is_due
         before = self._declared(work.start.tree)
         return [
             f"`{how.by_hand}`{self._where(each)}"

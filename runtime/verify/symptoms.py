@@ -1,10 +1,11 @@
 """What a red check's output says of its surroundings."""
 
+import os
 import re
 from collections.abc import Set
 from pathlib import Path
 
-from runtime.base.secret_files import is_secret_file
+from runtime.base import secret_files
 from runtime.verify import ports
 from runtime.verify.runners.results import CheckResult
 
@@ -20,6 +21,12 @@ _NO_SOCKET = {
     r"Can't connect to local (MySQL )?server through socket": "MySQL",
     r"Cannot connect to the Docker daemon|find a (valid Docker environment|working container)": "Docker",
 }
+# Of a service, as opposed to the app's own: in its address, in a variable, or as a compose file maps it.
+_PORT = re.compile(
+    r"\b(?!https?:)\w+://[^\s/]*:(\d{4,5})\b"
+    r"|(?:DB|DATABASE|PG|POSTGRES|SQL|REDIS|MONGO)_?PORT\W{1,3}(\d{4,5})\b"
+    r"""|- ["']?(?:[\d.]+:)?(\d{4,5}):\d"""
+)
 _MISSING = re.compile(
     r"""(?:Cannot find (?:module|package)|No module named|Failed to resolve (?:import|entry for package)"""
     r"""|cannot load such file --|Could not find gem) ['"]?([@\w][\w@/.-]*)"""
@@ -31,21 +38,22 @@ _NO_FILE = re.compile(
 
 
 def service_down(result: CheckResult, root: Path) -> str:
-    """Empty unless it is a well-known one or the project's settings name it: a test's own server is code."""
+    """A clause with the fix. Only for one that is well known or configured: a test's own server is code."""
     said = f"{result.stdout}\n{result.stderr}"
-    if named := [name for pattern, name in _NO_SOCKET.items() if re.search(pattern, said)]:
-        return named[0]
-    if not (lines := _REFUSED.findall(said)):
-        return ""
-    files = [path for path in root.glob("*") if is_secret_file(path.name) or "compose" in path.name]
-    settings = "\n".join(path.read_text(errors="replace") for path in files if path.is_file())
-    configured = _written(settings) | {int(port) for port in re.findall(r"(\d{4,5}):\d", settings)}
-    listening = {each.port for each in ports.sockets() if not each.peer}
-    # Python's complaint names no port.
-    wanted = {int(port) for port in re.findall(r"\b\d{4,5}\b", "\n".join(lines))} or _written(settings)
-    for port in sorted(wanted & {*_SERVICES, *configured} - listening):
-        return f"{_SERVICES.get(port, 'a service')} on port {port}"
-    return ""
+    down = [name for pattern, name in _NO_SOCKET.items() if re.search(pattern, said)]
+    if lines := _REFUSED.findall(said):
+        configured = _configured_ports(root)
+        # Python's complaint names no port.
+        named = {int(port) for port in re.findall(r"\b\d{4,5}\b", "\n".join(lines))} or configured
+        closed = sorted(named & {*_SERVICES, *configured} - services_up(root))
+        down += [f"{_SERVICES.get(port, 'a service')} on port {port}" for port in closed]
+    fix = "Start it, or have `checks.services` start it for each run"
+    return f"`{result.command}` needs {down[0]}, which is not running. {fix}" if down else ""
+
+
+def services_up(root: Path) -> set[int]:
+    """Their ports."""
+    return {each.port for each in ports.sockets() if not each.peer} & {*_SERVICES, *_configured_ports(root)}
 
 
 def missing_packages(result: CheckResult, own: Set[str]) -> list[str]:
@@ -59,6 +67,10 @@ def lacks_a_file(result: CheckResult) -> bool:
     return bool(_NO_FILE.search(f"{result.stdout}\n{result.stderr}"))
 
 
-def _written(settings: str) -> set[int]:
-    """The ports in the addresses of services, as opposed to the app's own."""
-    return {int(port) for port in re.findall(r"\b(?!https?:)\w+://[^\s/]*:(\d{4,5})\b", settings)}
+def _configured_ports(root: Path) -> set[int]:
+    files = [
+        path for path in root.glob("*") if secret_files.is_secret_file(path.name) or "compose" in path.name
+    ]
+    texts = [secret_files.decode(secret_files.read(path)) for path in files]
+    texts += [f"{name}={value}" for name, value in os.environ.items()]
+    return {int("".join(found)) for found in _PORT.findall("\n".join(texts))}

@@ -63,9 +63,8 @@ class Trial:
             raise NotTheCode(refusal)
         if not is_red(result):
             return result
-        if service := symptoms.service_down(result, self._work.repo.project.root):
-            fix = "Start it, or have `checks.services` start it for each run"
-            raise NotTheCode(f"`{result.command}` needs {service}, which is not running. {fix}")
+        if down := symptoms.service_down(result, self._work.repo.project.root):
+            raise NotTheCode(down)
         result = await self._with_fresh_packages(result)
         if self.is_due and is_red(result):
             result = await self._with_build(result)

@@ -1,6 +1,7 @@
 """What is green in the checkout is green in a workspace, or imp says whose fault it is."""
 
 import json
+import socket
 
 import pytest
 
@@ -50,6 +51,28 @@ def test_a_service_that_is_down_costs_no_agent_but_the_tests_own_server_is_code(
     box.run()
 
 
+@pytest.mark.parametrize("when", ["between runs", "in a run"])
+def test_a_service_that_goes_down_after_a_green_run_costs_no_repair(empty, when):
+    with socket.create_server(("127.0.0.1", 0)) as database:
+        port = database.getsockname()[1]
+        connect = f"import socket; socket.create_connection(('127.0.0.1', {port}))"
+        box = project(empty, {"check.py": connect}, test="python3 check.py")
+        box.env["DATABASE_URL"] = f"postgres://localhost:{port}/app"
+        box.run()
+        if when == "in a run":
+            box.agent(build=f"pause; {NEW}")
+            run = box.start("run", "build_test", "Go on", "--fda-id", "two")
+            box.paused()
+    if when == "between runs":
+        run = box.start("run", "build_test", "Go on", "--fda-id", "two")
+    box.go()
+    assert f"a service on port {port}" in run.communicate()[1]
+    assert box.calls == ["build"] * (1 + (when == "in a run"))
+    with socket.create_server(("127.0.0.1", port)):
+        box.attempt("resume", "two")
+    assert box.calls == ["build", "build"]
+
+
 @pytest.mark.confined
 def test_a_fault_of_the_copy_is_named_with_its_fix_and_the_checkout_is_untouched(empty):
     test = "cat .turbo/needed && { echo > written || true; } 2>/dev/null"
@@ -87,7 +110,7 @@ def test_tests_read_a_build_of_the_runs_tree_and_not_the_users(empty, deed):
     box = project(empty, BUILT, **BUILD)
     box.sh(BUILD["build"])
     box.agent(build=deed, fix=f"git checkout HEAD -- src; {NEW}")
-    box.run()
+    assert f"run `{BUILD['build']}`" in box.run()["outcome_reason"]
     assert box.refusals() == {"test"} and ran(box)[-2:] == ["build", "test"] and ran(box).count("build") == 3
 
 

@@ -6,6 +6,7 @@ from collections.abc import Set
 from runtime.base import text
 from runtime.config.templates import Prompt
 from runtime.suite.files import TestFiles, is_test_code
+from runtime.verify import symptoms
 from runtime.verify.blame import judge_commit
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Unsteady, Verdict
 from runtime.verify.gates import suite, weakening
@@ -93,6 +94,11 @@ async def judge_suite(view: View, unsteady: Unsteady) -> Pass | Problem:
     log, result = view.checks.work.log, await view.now("test")
     tolerated = await _tolerated(view) if result.failures else set()
     fault = suite.fault(result, tolerated)
+    root = view.checks.work.repo.project.root
+    if fault and (down := symptoms.service_down(result, root)) and "test" in view.checks.at_start:
+        start = await view.checks.on(view.before, "test", about="at the start, again")
+        if symptoms.service_down(start, root):  # so it is not the work that wants it
+            return Problem(down, owner="environment")
     is_steady = result.timed_out or result.name != "test" or result.cases == {} or result.having("broken")
     if (fault and not is_steady) or (unsteady.tests and not fault):
         result, fault = await _look_again(view, result, tolerated, unsteady)
