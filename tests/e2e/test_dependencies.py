@@ -44,6 +44,46 @@ def test_a_new_dependency_lands_and_the_next_run_has_it_but_no_patch_by_hand(emp
     assert box.refusals() == {"test"} and not installs(box) and box.landed() == {"new.txt"}
 
 
+def test_a_release_installs_nothing_and_an_install_migrates_no_database(empty):
+    box, tools = empty, project(empty, "npm")
+    box.sh("npm pkg set version=1.0.0 && npm install")
+    box.commit().agent(build="npm version --no-git-tag-version patch")
+    assert "npm install" not in box.run()["outcome_reason"] and not installs(box)
+    assert box.landed() == {"package.json", "package-lock.json"}
+
+    scripts = {
+        "postinstall": "npm run db",
+        "db": "cd $OUT; touch migrate deploy",
+        "prepare": "touch $OUT/ready",
+    }
+    package = json.loads(tools.declare("one", "two")["package.json"]) | {"scripts": scripts}
+    box.agent(build=put({"package.json": json.dumps(package)}) + "\nnpm install --ignore-scripts")
+    box.run()
+    assert (box.out / "ready").exists() and not (box.out / "migrate").exists()
+    assert json.loads(box.read("package.json")) == package
+
+
+def test_what_a_check_writes_among_the_packages_is_not_laid_on_the_agent(empty):
+    box, tools = empty, project(empty, "npm")
+    box.roster(checks={"test": f"{tools.test} && touch node_modules/one/by-check"})
+    box.commit().agent(build="touch new.txt node_modules/one/by-agent")
+    said = box.imp("run", "Add a file").stdout
+    assert "hold: node_modules/one/by-agent.\n" in said
+
+
+def test_the_settings_of_the_start_are_tried_with_the_new_dependencies(empty):
+    box, tools = empty, project(empty, "uv")
+    box.roster(checks={"test": "python3 -c 'import app'", "lint": "python3 app.py"})
+    box.write({"app.py": "import one\n", "test_app.py": "", ".gitignore": ".venv\nuv.lock\n"})
+    box.git("rm", "--cached", "uv.lock")
+    settings = "[tool.ruff]\nline-length = 99\n[tool.pytest.ini_options]\nxfail_strict = true\n"
+    files = {"pyproject.toml": tools.declare("two")["pyproject.toml"] + settings, "app.py": "import two\n"}
+    box.commit().agent(build=f"{put(files)}\n{tools.install}", test_review=APPROVE)
+    box.run()
+    assert "Reset what" not in str(box.events())
+    assert len(installs(box)) == 1 and not any("rules" in call for call in box.calls)
+
+
 @pytest.mark.confined
 def test_what_is_undeclared_unlocked_or_nonexistent_goes_back(empty):
     box, tools = empty, project(empty, "npm")
