@@ -7,6 +7,7 @@ from typing import NamedTuple
 from runtime.base import text
 from runtime.trace import times
 from runtime.trace.spent import Spent
+from runtime.trace.words import of_gate
 from widgets.report_views import reports, review
 from widgets.run_lines import INDENT, verdict_line
 from widgets.runs import PHASE_MARKS, engine, gauge
@@ -57,7 +58,9 @@ def gates(detail: Detail) -> list[Line]:
     lines = []
     for gate in detail.gates:
         again = f", attempt {gate['attempt']}" if (gate["attempt"] or 1) > 1 else ""
-        lines.append(verdict_line(gate["passed"], f"{gate['gate']}{again}", detail, gate["phase_id"]))
+        lines.append(
+            verdict_line(gate["passed"], f"{of_gate(gate['gate'])}{again}", detail, gate["phase_id"])
+        )
         for violation in gate["violations"]:
             lines += paragraphs(str(violation), "bad", INDENT)
         for seen in gate["checks"]:
@@ -67,14 +70,13 @@ def gates(detail: Detail) -> list[Line]:
     return lines
 
 
-def timeline(detail: Detail, now: str, width: int, with_phases: bool) -> list[Line]:
+def timeline(detail: Detail, now: str, width: int) -> list[Line]:
     """Who worked when, at what cost, and on which engine."""
     engines = [
         Line(lead=[*column(agent["agent"], 10, "strong"), (f"{engine(agent)}  ", "plain"), *gauge(agent)])
         for agent in detail.progress.agents
     ]
-    table = phases(detail, now) if with_phases else []
-    parts = lanes(detail.progress.phases, now, width), table, engines, detail.switches
+    parts = lanes(detail.progress.phases, now, width), phases(detail, now), engines, detail.switches
     return [line for part in parts if part for line in (*part, Line())][:-1]
 
 
@@ -94,13 +96,15 @@ class View(NamedTuple):
 
 
 VIEWS = {
-    "Events": View(lambda detail: detail.events, "No events.", tail=True),
+    "Conversation": View(None, ""),
     "Diff": View(None, "Nothing was changed."),
-    "Timeline": View(None, "No phase has started."),
     "Checks": View(checks, "No check has run."),
+    "Timeline": View(None, "No phase has started."),
     "Gates": View(gates, "No gate has judged this run."),
     "Review": View(review, "No reviewer has looked at this run."),
     "Reports": View(reports, "No agent has reported."),
     "Prompts": View(None, "No prompt was kept."),
     "Request": View(request, "The request is empty."),
+    "Events": View(lambda detail: detail.events, "No events.", tail=True),
 }
+MAIN_VIEWS = {"Conversation": "Conversation", "Diff": "Changes", "Checks": "Checks"}  # the rest are details

@@ -17,9 +17,11 @@ from runtime.landing.quick_log import QuickLog
 from runtime.landing.stamps import PlanStatus, SealedProbes
 from runtime.landing.target import Delivery
 from runtime.plan.values import DOCS
+from runtime.run import hand_edits
 from runtime.run.run import Run
 from runtime.trace import mailbox
 from runtime.trace.recorder import RunEnded
+from runtime.trace.words import LEFT_FOR_REVIEW, PLAN_FOR_REVIEW
 from runtime.verify.gates import leaks
 from runtime.verify.verifier import COMMITTED
 from runtime.workspace.proposal import CannotLand, MergeConflict, UnreadSteer
@@ -31,6 +33,7 @@ async def commit(run: Run) -> None:
     """A task's `MergeConflict` is raised as it is, for its builder to mend."""
     if run.parent or run.has_landed:
         raise ImpError("A run lands one commit, so `commit` comes once, and outside any parallel branch.")
+    await hand_edits.keep_user_out(run)
     if not run.work.changes() and run.spec.job.task is None:
         return
     run.verifier.require(COMMITTED)
@@ -41,6 +44,8 @@ async def commit(run: Run) -> None:
         if not steering.unread(run.team):
             with suppress(UnreadSteer):  # it came while the run waited for its turn to land
                 await _deliver(run, [each.problem.reason for each in found if not each.gate.on_commit])
+    if steering.unread(run.team):
+        run.log.remark("steer", "Your last steer came after the commit was made, so no agent has read it.")
 
 
 async def _hear_out(run: Run) -> None:
@@ -98,9 +103,7 @@ async def _wait(run: Run, obstacle: str) -> None:
     await WaitingBranch(not (obstacle or concerns), private).deliver(_delivery(run))
     parked = run.state.landing.parked
     assert parked
-    asked = (
-        "The plan needs your approval." if run.traits.writes_plan else "Left for your review, as you asked."
-    )
+    asked = PLAN_FOR_REVIEW if run.traits.writes_plan else LEFT_FOR_REVIEW
     said = [obstacle or asked]
     if unsaid := [each for each in concerns if each.clause.lower() not in obstacle.lower()]:
         said.append(f"Also, {leaks.reason(unsaid)}.")
@@ -143,7 +146,7 @@ def _add_caveats(run: Run) -> None:
         )
         (log.note if is_plan_only(adopted) else log.remark)("adopted", whole)
     if due := run.checks.preparation.advice(run.work.workspace, run.checks.commands):
-        log.remark("install", f"To get the packages that this was tested with, run {text.listing(due)}.")
+        log.remark("install", f"To bring your checkout up to date, run {text.listing(due)}.")
     for sentence in _unreported(run):
         log.remark("unreported", sentence)
 

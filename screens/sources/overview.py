@@ -2,16 +2,14 @@
 
 from runtime.base import text
 from runtime.trace import queries, times
+from runtime.trace.attempts import attempts
+from runtime.trace.attention import LATEST, RECENT, ended_in_need
 from runtime.trace.feed import Feed
 from runtime.trace.rows import EventRow, RunRow
 from runtime.trace.spent import Spent, total
 from screens.sources.progress import ProgressSource
 from screens.sources.pulse import Change
 from widgets.values import Overview, Progress, Totals, Trouble
-
-LATEST = 50
-RECENT = 10  # a failure asks for attention while it is among this many newest runs
-_CHOSEN_ENDINGS = ("stopped_by_request", "discarded")
 
 
 class OverviewSource:
@@ -21,6 +19,7 @@ class OverviewSource:
         self._latest: list[RunRow] = []
         self._needs: dict[str, RunRow] = {}
         self._past = Totals()
+        self._attempts: dict[str, int] = {}
         self._troubles: dict[str, Trouble] = {}
         self._engines_seen: object = None
 
@@ -48,23 +47,17 @@ class OverviewSource:
         )
         latest = {run["fda_id"]: run for run in self._latest}
         asking = {key: run for key, run in change.live.items() if run["waits_for"]}
-        return Overview(self._live, asking | self._needs, latest, totals, self._troubles)
+        return Overview(self._live, asking | self._needs, latest, totals, self._troubles, self._attempts)
 
     async def _read_history(self, feed: Feed, change: Change) -> None:
         newest = await feed.read(queries.runs(LATEST + len(change.live)))
-        self._latest = [run for run in newest if run["fda_id"] not in change.live]
+        earlier, self._attempts = await feed.read(attempts())
+        self._latest = [
+            run for run in newest if run["fda_id"] not in change.live and run["fda_id"] not in earlier
+        ]
         past = await feed.read(queries.totals(without=list(change.live)))
         self._past = Totals(past["runs"], past["accepted"], Spent.of(past))
-        waiting = sorted(await feed.read(queries.waiting_runs()), key=lambda run: run["outcome"] != "blocked")
-        last_tries = {text.headline(run["request"]): run["fda_id"] for run in reversed(newest)}
-        failed = [
-            run
-            for run in self._latest[:RECENT]
-            if run["status"] == "fail"
-            and run["outcome"] not in _CHOSEN_ENDINGS
-            and last_tries[text.headline(run["request"])] == run["fda_id"]
-        ]
-        self._needs = {run["fda_id"]: run for run in (*waiting, *failed)}
+        self._needs = await feed.read(ended_in_need(newest, earlier))
 
 
 def _troubles(events: list[EventRow]) -> dict[str, Trouble]:

@@ -6,12 +6,14 @@ from contextlib import closing
 import pytest
 
 from imp_tui.app import Cockpit
-from runtime.config.settings import machine_file
+from runtime.config.machine import machine_file
 from runtime.project import Project
+from runtime.trace.words import LEFT_FOR_REVIEW
 from screens.help import own_keys
 from screens.sources.pulse import Pulse
 from tests.screens.stage import busy_morning
 from tests.support.tools import REPO, copy_sample
+from widgets.run_views import VIEWS
 from widgets.textual_private import frame_strips
 
 MARKUP = "[/x][@click=app.quit]a/[id]"
@@ -24,9 +26,9 @@ async def test_outside_text_stays_text(cockpit, stage):
     run.emit("gate_fail", HOSTILE, attempt=1, violations=[HOSTILE]).check(False, HOSTILE, failed=[HOSTILE])
     run.report(HOSTILE, status=HOSTILE, summary=HOSTILE, approved=False, findings=HOSTILE).start_call(HOSTILE)
     async with cockpit(stage.project, (160, 45), banner=HOSTILE) as user:
-        for keys in ([], ["enter"], *[["right_square_bracket"]] * 8):
+        for keys in ([], ["enter"], *[["right_square_bracket"]] * 9):
             screen = await user.see(*keys)
-            assert screen.count(MARKUP + "\\") >= 5
+            assert screen.count(MARKUP + "\\") >= 3
             assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", screen)
         assert f"live · {MARKUP}" in screen
 
@@ -85,6 +87,34 @@ async def test_help_theme_palette_and_quit(cockpit, stage):
         await user.wait_for("[3 Runs]")
         await user.pilot.press("q")
     assert user.app.return_code == 0
+
+
+async def test_any_panel_is_zoomed_until_the_focus_leaves_it(cockpit, stage):
+    busy_morning(stage)
+    async with cockpit(stage.project) as user:
+        before = await user.see("tab")
+        for way_out in ("Z", "escape"):
+            rows = (await user.see("Z")).split("\n")
+            assert "[1 Home]" in rows[0] and "Needs you" in rows[1] and rows[22].startswith("┗")
+            assert "Live" not in "".join(rows)
+            assert await user.see(way_out) == before
+        await user.see("3", "d", "Z")
+        assert user.app.screen.maximized.region == (0, 2, 80, 21)  # the review's diff
+        screen = await user.see("escape", "escape", "Z", "slash", *"cents")
+        assert user.app.screen.maximized is None and "cents" in screen.split("\n")[22]
+
+
+async def test_gates_and_endings_are_told_in_plain_words(cockpit, stage):
+    run = stage.run("run1", "Add").agent("build")
+    run.emit("gate_fail", "claimedChanges", attempt=1, violations=["a.py has not changed"])
+    run.emit("gate_pass", "testsKept", attempt=1, violations=[])
+    run.emit("parked", "commit", branch="imp/run1").end("not_landed", LEFT_FOR_REVIEW)
+    async with cockpit(stage.project, (160, 45)) as user:
+        seen = await user.see() + await user.see("enter")
+        for _ in VIEWS:
+            seen += await user.see("right_square_bracket")
+    assert all(words in seen for words in ("ready for review", "reported changes", "existing tests"))
+    assert not re.search("claimedChanges|testsKept|not_landed", seen)
 
 
 async def test_every_key_is_in_the_docs(cockpit, stage):

@@ -1,7 +1,7 @@
 import asyncio
 import time
 
-from runtime.goal.journal import Journal
+from runtime.goal.journal import Header, Journal, Options, Record
 from runtime.plan.edit import edit_plan
 from runtime.plan.read import read_plan
 from runtime.plan.save import save
@@ -40,6 +40,19 @@ def assert_documented(user):
     ] == []
 
 
+async def test_failed_and_held_tasks_are_not_ready(cockpit, repo):
+    repo.write(tasks.files({1: {}, 2: {}, 3: {}}))
+    ends = {"01": "failed", "02": "failed", "03": "held"}
+    records = {key: Record(key, "A task", standing=end) for key, end in ends.items()}
+    Journal(repo.project, Header(Options(), ending="finished"), records).rewrite()
+    said = "0 ready · 2 failed · 1 held for you"
+    assert said in repo.imp("status").stdout
+    async with cockpit(repo.project) as user:
+        screen = await user.see()
+        assert "0 of 3 tasks done" in screen and "ready" not in line(screen, "0 of 3")
+        assert said in await user.see("2")
+
+
 async def test_r_builds_the_task_as_imp_task_does(cockpit, repo):
     repo.write(tasks.files({1: {"workflow": "build_test"}, 2: {"after": [1]}}))
     repo.agent(build=tasks.by_task(t1="pause; touch t1.txt"))
@@ -53,7 +66,7 @@ async def test_r_builds_the_task_as_imp_task_does(cockpit, repo):
         await user.wait_for("✗ ")
         await user.see("ctrl+u", "enter")
         await user.wait_for("▌● 01")
-        await user.see("d")
+        await user.see(">")
         assert "Task 01 is running" in told(user)
         repo.go()
         await user.wait_for("1 of 2 tasks done")
@@ -98,7 +111,7 @@ async def test_a_plan_is_mapped_sent_back_and_approved(cockpit, repo):
         await user.see()
         await user.see("v")
         await user.wait_for("+ 05 Part 5")
-        await user.see("a")
+        await user.see("A")
         await user.wait_for("0 of 4 tasks done")
         assert (await ended(repo, run))["outcome"] == "goal_met" and repo.commits == 3
 

@@ -5,20 +5,20 @@ from runtime.base import text
 from runtime.setup.doctor.findings import Finding, Section
 from screens import doctor
 from screens.frame import settle
-from tests.screens.stage import RED, busy_morning, commit
+from tests.screens.stage import RED, busy_morning, commit, talking
 
 SCENES = {
     "home": ("home", []),
     "runs": ("runs", []),
     "live_run": ("home", ["enter"]),
     "diff": ("runs", ["G", "enter", "]"]),
-    "timeline": ("runs", ["G", "enter", *"]]"]),
-    "checks": ("runs", ["G", "enter", *"]]]"]),
+    "timeline": ("runs", ["G", "enter", *"]]]"]),
+    "checks": ("runs", ["G", "enter", *"]]"]),
     "gates": ("runs", ["G", "enter", *"]]]]"]),
-    "reports": ("runs", ["G", "enter", *"[[["]),
-    "prompts": ("runs", ["G", "enter", *"[["]),
-    "request": ("runs", ["G", "enter", "["]),
-    "review": ("runs", ["G", "enter", *"[[[["]),
+    "reports": ("runs", ["G", "enter", *"[[[["]),
+    "prompts": ("runs", ["G", "enter", *"[[["]),
+    "request": ("runs", ["G", "enter", *"[["]),
+    "review": ("runs", ["G", "enter", *"]]]]]"]),
     "start": ("home", ["n"]),
     "answer": ("runs", [*"jjr"]),
     "stop": ("home", ["s"]),
@@ -62,6 +62,13 @@ def test_screen(snap_compare, stage, scene, size):
 
 
 @sizes
+@pytest.mark.parametrize("tab", ["home", "runs"])
+def test_conversation(snap_compare, stage, tab, size):
+    talking(stage)
+    assert snap_compare(Cockpit(stage.project, tab), terminal_size=size, run_before=pressing([]))
+
+
+@sizes
 def test_not_set_up(snap_compare, stage, size):
     stage.project.roster.unlink()
     assert snap_compare(Cockpit(stage.project), terminal_size=size, run_before=pressing([]))
@@ -76,7 +83,7 @@ def test_no_runs(snap_compare, stage, size):
 def test_approve(snap_compare, stage, size):
     run = stage.run("a1c40e77", "Move the rates to a table").agent("plan", "Write the plan")
     run.emit("awaiting", "approval", note="The plan drops the column `rate`. Go on?")
-    assert snap_compare(Cockpit(stage.project), terminal_size=size, run_before=pressing(["a"]))
+    assert snap_compare(Cockpit(stage.project), terminal_size=size, run_before=pressing(["A"]))
 
 
 @sizes

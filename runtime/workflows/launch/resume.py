@@ -13,6 +13,7 @@ from runtime.git.repo import Repo
 from runtime.landing import parking
 from runtime.landing.target import Parked
 from runtime.project import Project
+from runtime.run import hand_edits
 from runtime.run.attempt import Attempt
 from runtime.run.review import Marks, apply_drops
 from runtime.run.state import RunState
@@ -72,8 +73,10 @@ def prepare_resume(
     verdict = mailbox.read_verdict(folder)
     if row["outcome"] in _STUCK and not answer.strip():
         is_steered = len(mailbox.read_steering(folder)) > team.steered
+        is_edited = len(hand_edits.collect(repo, state.spec.id)) > state.edits_tried
         has_drops = Marks.load(folder).are_due(state.work.tree)
-        if not (verdict or is_steered or has_drops or retry_unchanged) and _is_unchanged(repo, state):
+        is_new = verdict or is_steered or is_edited or has_drops
+        if not (is_new or retry_unchanged) and _is_unchanged(repo, state):
             raise NothingNew(_why_not(row))
         state.recoveries += 1
         if state.recoveries > MOST_RECOVERIES:
