@@ -220,7 +220,7 @@ def conflict(box):
         build=NEW + "sed -i 's/^private$/private too/; s/^line 2$/theirs/' a.txt",
         **{"continue": "sed -i 's/^line 2$/again/' a.txt"},
     )
-    assert "but for a.txt" in waits(box)
+    assert "That lacks a.txt" in waits(box)
     assert "private" not in in_git(box) and box.landed(f"imp/{box.id}") == {"new.txt"}
 
 
@@ -257,7 +257,7 @@ def test_what_a_branch_lacks_still_lands(box, then):
 def test_a_copy_of_an_edited_file_is_on_no_branch(box):
     box.sh("echo private >> a.txt")
     box.agent(build=NEW + "cp a.txt c.txt")
-    assert "but for c.txt" in waits(box, "--no-land") and "private" not in in_git(box)
+    assert "That lacks c.txt" in waits(box, "--no-land") and "private" not in in_git(box)
 
 
 @slow

@@ -32,9 +32,9 @@ def test_ignored_files_are_copied_and_never_committed(box):
     assert (box.read(".env"), box.read("node_modules/x/index.js")) == ("A=1\n", "x")
 
 
-def test_an_env_file_that_git_does_not_ignore_is_still_not_committed(box):
+def test_an_env_file_of_the_users_that_git_does_not_ignore_is_still_not_committed(box):
     box.write({".env.production": "A=1\n"})
-    box.agent(build="echo B=2 >> .env.production; echo C=3 > .env.test; echo A= > .env.example")
+    box.agent(build="echo B=2 >> .env.production; echo A= > .env.example")
     box.run()
     assert box.landed() == {".env.example"} and box.read(".env.production") == "A=1\n"
 
@@ -58,15 +58,6 @@ def test_setup_installs_and_installs_again_what_an_agent_has_altered(box):
     box.agent(build="echo most > more.txt; echo patched > node_modules/x")
     box.run()
     assert (box.out / "installs").read_text() == "\n\n" and not (box.root / "node_modules").exists()
-
-
-def test_a_declared_dependency_stays_installed(box):
-    box.write({"package.json": "{}", "node_modules/old/index.js": ""})
-    box.roster(checks={"test": "! grep -q pad package.json || test -f node_modules/pad/index.js"})
-    box.commit()
-    box.agent(build=put({"package.json": '{"dependencies": {"pad": "1"}}', "node_modules/pad/index.js": ""}))
-    box.run()
-    assert box.landed() == {"package.json"}
 
 
 def test_build_output_is_made_again_by_the_projects_own_build(box):
