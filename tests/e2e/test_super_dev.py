@@ -86,7 +86,7 @@ def test_a_bug_goes_through_every_stage_and_each_refusal_is_mended(box):
     assert "SC-1 has no `Given` step" in box.prompt("bdd", 2) and "say more" in box.prompt("spec_2")
     assert "does not hold `done`" in box.prompt("implement", 2)
     assert "may hold a secret: +[masked]" in box.prompt("code_review")
-    assert "a key is in key.txt" in box.prompt("revise_1") and "secret" not in box.prompt("code_review_2")
+    assert "a key is in key.txt" in box.prompt("revise_1") and "hold a" not in box.prompt("code_review_2")
     assert (box.out / "who").read_text() == "adversarial_review\n"
     filed = {f"ai-docs/features/add-the-parts-one/{name}.md": content for name, content in PAPERS.items()}
     assert box.landed() == {"p1.txt", "p2.txt", "tests/p1.sh", "tests/p2.sh", *filed}
