@@ -87,15 +87,16 @@ class Trial:
         wanted = [
             each for each in packages.in_use(self._tree, self._checks.at_start.values()) if not each.is_empty
         ]
-        if doubted := [
-            each for each in wanted if not (packages.is_remembered(each) or preparation.failed_install)
-        ]:
+        named = [name for name in missing if any(each.names(name) for each in wanted)]
+        doubted = [each for each in wanted if packages.is_trusted(each)]
+        if doubted and (named or self.is_due) and not preparation.failed_install:
             for each in doubted:
                 packages.trust_checkout(each, is_current=False)
             again = await self._checks.on(self._tree, result.name, about="with the packages installed afresh")
             if _is_better(again, result):
                 return again
-        named = [name for name in missing if any(each.names(name) for each in wanted)]
+            for each in doubted:
+                packages.trust_checkout(each, is_current=True)
         if named and preparation.failed_install:
             why = f"`{result.command}` lacks {text.listing(named)}, and installing failed."
             raise NotTheCode(f"{why} {gist(preparation.failed_install)}\nInstall the project's dependencies")

@@ -84,10 +84,14 @@ class Packages:
         return bool(self.owned(wanted, self._tree, self.in_checkout))
 
     def is_stale(self, wanted: Dependencies) -> bool:
-        return self.is_users(wanted) and self._users_key(wanted.name) != wanted.key
+        return self.is_users(wanted) and not self.is_trusted(wanted)
+
+    def is_trusted(self, wanted: Dependencies) -> bool:
+        """Whether the user's own packages are taken to be these."""
+        return self._users_key(wanted.name) == wanted.key
 
     def is_installed(self, wanted: Dependencies) -> bool:
-        return self._users_key(wanted.name) == wanted.key or self.is_remembered(wanted)
+        return self.is_trusted(wanted) or self.is_remembered(wanted)
 
     def is_remembered(self, wanted: Dependencies) -> bool:
         return self._remembered(wanted) is not None
@@ -142,7 +146,7 @@ class Packages:
     def _stamp(self, wanted: Dependencies) -> float:
         times = []
         for folder in (self._repo.top / path for path in self.owned(wanted, self._tree, self.in_checkout)):
-            marks = [*filter(Path.is_file, folder.glob(".[!g]*")), *folder.glob("lib/*/site-packages")]
+            marks = [*filter(Path.is_file, folder.glob(".[!g]*")), *folder.glob("lib/*/site-packages/*-info")]
             times += [mark.stat().st_mtime for mark in marks or [folder] if mark.exists()]
         return max(times, default=0)
 

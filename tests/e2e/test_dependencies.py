@@ -125,6 +125,13 @@ def test_a_pulled_commit_or_a_fresh_clone_is_installed_before_the_agent_begins(e
     assert box.calls == ["build", "build"] and not installs(box)
 
 
+def test_stale_packages_that_look_fresh_are_found_by_the_trial(empty):
+    box, tools = empty, project(empty, "npm")
+    box.sh("rm -r node_modules/one")
+    box.agent(build=f"{tools.test} && echo > new.txt")
+    assert "run `npm install`" in box.run()["outcome_reason"] and box.calls == ["build"]
+
+
 def test_a_python_outside_the_project_is_left_as_it_is(empty):
     box, tools = empty, stack(empty, "pip outside")
     box.roster(checks={"test": "pytest -q check.py"})

@@ -49,6 +49,7 @@ class NodeStack:
         self.folder, self.install = box.out, f"{manager} install"
         self.by_hand = self.install
         box.env |= {"npm_config_offline": "true", "npm_config_update_notifier": "false"}
+        box.env["YARN_CACHE_FOLDER"] = str(box.home / "yarn")  # root's is shared
         box.write({".gitignore": "node_modules\n"})
         self.test = "node check.js"
 
