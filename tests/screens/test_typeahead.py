@@ -44,4 +44,4 @@ async def test_a_screen_that_never_comes_to_rest_can_be_left(cockpit, stage, mon
         monkeypatch.setattr(Runs, "is_behind", True)
         monkeypatch.setattr(typeahead, "PATIENCE", 0)
         burst(user, "1")
-        await asyncio.to_thread(wait_for, lambda: user.app.current_mode == "home")
+        await asyncio.to_thread(wait_for, lambda: user.app.current_mode.startswith("home "))
