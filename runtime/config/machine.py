@@ -32,12 +32,12 @@ def forget(project: Project) -> bool:
 
 
 def known_projects() -> list[Project]:
-    """The last used first. One whose folder is gone, as a demo's is, is forgotten."""
+    """The last used first. One that is gone is forgotten."""
     found = []
     for entry in _folder().glob("[!.]*"):
         with suppress(OSError, ValueError):
             project = Project(Path(os.fsdecode(entry.read_bytes())))
-            if entry == _entry(project) and project.root.is_dir():
+            if entry == _entry(project) and project.exists:
                 found.append((entry.stat().st_mtime_ns, project))
             else:
                 entry.unlink()

@@ -48,7 +48,7 @@ def test_a_run_a_goal_and_the_cockpit_use_the_engine_found_and_leave_git_status_
     empty.imp("goal", "--workflow", "build_test")
     assert (
         tasks.landed_tasks(empty) == [1]
-        and row["fda_id"] in empty.imp("tui", "--once", "--tab", "runs").stdout
+        and "add a func" in empty.imp("tui", "--once", "--tab", "runs").stdout
     )
     assert empty.json("doctor")["ok"] and status(empty) == ""
     empty.sh(f"{need('prettier')} --check imp")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from runtime.base.files import remove
+from runtime.config.machine import forget
 from runtime.git.command import Git
 from runtime.git.home import home_of
 from runtime.project import ROSTER, Project
@@ -61,3 +62,4 @@ def stage(name: str) -> Iterator[Stage]:
             yield made
         finally:
             remove(home_of(made.project))
+            forget(made.project)
