@@ -112,6 +112,8 @@ class Cockpit(Shell):
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         """What has the focus is always in sight."""
+        if not self.screen_stack:  # between two tabs, or on the way out
+            return
         if self.screen.maximized and self.focused and not self.focused.is_in_maximized_view:
             self.action_unzoom()
 

@@ -30,7 +30,8 @@ def pytest_runtest_makereport():
 # Whole files that `make test` leaves to `make test-slow`, so that it stays at a few minutes.
 SLOW = {
     "e2e": "bug checkpoints commit_docs flow goal harness install qa stopping super_dev upkeep workspace"
-    " proofs upgrade repositories",
+    " proofs upgrade repositories real_engines acp relay replay resume impactus_project defer map llm light"
+    " task ui_gate ui_contract_gates what_tests_stand_on commit_hooks trial mcp provider pi_command prompts",
     "screens": "agents chat goal health pi plan plan_snapshots run_keys runs services web wizard work",
     "runners": "causes compiled node",
     "engines": "real_engines",
