@@ -35,7 +35,8 @@ async def test_the_first_run_appears_advances_and_ends_by_polling_alone(cockpit,
         run.phase("test_1").check(False, "boom").agent("fix_1")
         assert "edit: src/csv.py" not in await user.wait_for("✓ build  ✗ test_1  ● fix_1")
         run.end()
-        screen = await user.wait_for("1 run · 1 accepted · 48.0k tokens · $0.25")
+        await user.wait_for("1 run · 1 accepted · 48.0k tokens · $0.25")
+        screen = await user.wait_for("▌")  # the cursor may be drawn later than the totals
         assert "Live" not in screen and "done" in cursor_line(screen)
         stage.run("run2", "Another")
         assert "run2" in cursor_line(await user.see())
