@@ -1,6 +1,5 @@
 """The templates of all that agents are told: imp's own, and a project's in their place."""
 
-from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -69,14 +68,15 @@ def _environment(root: Path) -> "Environment":
         found = source(root, name)
         return found, None, lambda: source(root, name) == found
 
-    def listing(items: Iterable[str], most: int = 5) -> str:
-        return text.listing(list(items), most)
-
     # Sandboxed, since a template comes with the repository.
     environment = SandboxedEnvironment(
         loader=FunctionLoader(load), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters.update(
-        bullets=text.bullets, fenced=text.fenced, shorten=text.shorten, listing=listing, code="`{}`".format
+        bullets=text.bullets,
+        fenced=text.fenced,
+        shorten=text.shorten,
+        listing=text.listing,
+        code="`{}`".format,
     )
     return environment

@@ -11,7 +11,7 @@ from runtime.trace.recorder import RunEnded
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import gist
 from runtime.workspace.base import Workspace
-from runtime.workspace.packages import declared
+from runtime.workspace.packages import declared_keys
 from runtime.workspace.private import PrivateWorkspace
 from runtime.workspace.work import Work
 
@@ -157,4 +157,4 @@ class Preparation:
         return "" if folder == "." else f" in {folder}"
 
     def _declared(self, tree: str) -> dict[str, str]:
-        return {name: each.key for name, each in declared(self._work.repo, tree).items()}
+        return declared_keys(self._work.repo, tree)

@@ -12,7 +12,7 @@ from runtime.verify.gates import suite, tests
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import gist, output
 from runtime.workspace import isolation
-from runtime.workspace.packages import declared
+from runtime.workspace.packages import declared_keys
 from runtime.workspace.private import PrivateWorkspace
 
 _NEEDS_BUILD = "needs a build"
@@ -27,7 +27,7 @@ class Trial:
 
     def __init__(self, checks: Checks, tree: str, is_asked_for: bool = False) -> None:
         self._checks, self._tree, self._work = checks, tree, checks.work
-        keys = {name: each.key for name, each in declared(self._work.repo, tree).items()}
+        keys = declared_keys(self._work.repo, tree)
         inputs = ascii([checks.at_start, keys, checks.settings.copy_ignored])
         self._file = self._work.repo.home / "trials" / hashlib.sha256(inputs.encode()).hexdigest()
         self._found = self._file.read_text() if self._file.exists() else None

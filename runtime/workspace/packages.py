@@ -45,6 +45,10 @@ def declared(repo: Repo, tree: str) -> dict[str, Dependencies]:
     return {each.name: each for each in declared_in(files)}
 
 
+def declared_keys(repo: Repo, tree: str) -> dict[str, str]:
+    return {name: each.key for name, each in declared(repo, tree).items()}
+
+
 class Packages:
     def __init__(self, repo: Repo, tree: str, paths: set[str]) -> None:
         """`tree` holds the checkout's files, and `paths` are where it has packages."""
