@@ -45,8 +45,13 @@ class PlanOutput(GenericOutput):
 
 class BuildOutput(GenericOutput):
     changed_files: Words = []
+    untested: str = ""
 
-    asks = {"changed_files": ["each file that you added, changed or deleted"], **PlanOutput.asks}
+    asks = {
+        "changed_files": ["each file that you added, changed or deleted"],
+        "untested": "empty; or, if no test can or need show a part of the change, which part and why",
+        **PlanOutput.asks,
+    }
 
     @property
     def claimed(self) -> list[str]:

@@ -65,6 +65,13 @@ def code_of(content: bytes) -> bytes:
     return content.rstrip()
 
 
+def without_tests(content: bytes) -> bytes:
+    """With blanks in their place, so the code stays where it is."""
+    for _, start, end in _test_spans(content):
+        content = content[:start] + re.sub(rb"[^\n]", b" ", content[start:end]) + content[end:]
+    return content
+
+
 def with_tests(code: bytes, tests: bytes) -> bytes:
     """The code of one version of a file and the tests of another, each in the block that it came from."""
     content = code_of(code)

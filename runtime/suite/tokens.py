@@ -23,7 +23,7 @@ _UNBRACKETED = {"parenthesized_expression", "formal_parameters", "tuple", "tuple
 _GROUPED = {
     *("binary_expression", "unary_expression", "ternary_expression", "await_expression", "await", "tuple"),
     *("binary_operator", "unary_operator", "boolean_operator", "not_operator", "comparison_operator"),
-    *("conditional_expression", "expression_list", "lambda", "named_expression"),
+    *("conditional_expression", "expression_list", "lambda", "named_expression", "block"),
 }
 _STRINGS = {"string", "concatenated_string", "template_string"}
 _NUMBERS = {"number", "integer", "float", "integer_literal", "float_literal", "int_literal"}

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from runtime.trace.evidence import Evidence
 from runtime.trace.rows import Outcome
 
 PhaseKind = Literal["engineer", "agent", "code"]
@@ -228,6 +229,11 @@ class GateVerdict(_Event):
     quiet: bool = False  # another event tells the same
 
 
+class Measured(_Event, Evidence):
+    type: Literal["evidence"] = "evidence"
+    said: str
+
+
 class WaitStart(_Event):
     type: Literal["wait_start"] = "wait_start"
     until: str
@@ -270,6 +276,6 @@ Event = (
     (RunStart | RunEnd | PhaseStart | PhaseEnd | Crash | Request | Reply | Note)
     | (AgentStart | AgentExit | Prompt | Piece | ToolStart | ToolCall | UsageUpdate | Spend | Report)
     | (EngineError | EngineRelay | EngineFallback | EngineContinuation)
-    | (CheckStart | CheckEnd | GateVerdict)
+    | (CheckStart | CheckEnd | GateVerdict | Measured)
     | (WaitStart | WaitEnd | Awaiting | Received | Landed | Parked | Discarded)
 )

@@ -47,6 +47,8 @@ class RunRow(Doubts):
     waiting_branch: str | None  # holds work that has not landed
     waits_until: str | None  # set while the run waits for a time, such as the reset of a plan's limit
     waits_for: str | None  # set while it waits for an approval or an event: a sentence that asks for it
+    evidence: str | None  # proven, unproven or not_needed
+    pr_url: str | None
     relayed: int
 
 

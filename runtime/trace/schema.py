@@ -2,7 +2,7 @@
 
 import sqlite3
 
-VERSION = 2
+VERSION = 3
 
 _TABLES = {
     "sessions": """fda_id TEXT PRIMARY KEY, fda_name TEXT, request TEXT, status TEXT, engineer TEXT,
@@ -35,6 +35,8 @@ ADDED = {
         "estimated_cost": "REAL DEFAULT 0",
         "uncounted": "INTEGER DEFAULT 0",
         "unpriced": "INTEGER DEFAULT 0",
+        "evidence": "TEXT",
+        "pr_url": "TEXT",
     },
     "phases": {"tree_before": "TEXT", "tree_after": "TEXT"},
     "processes": {"pid_started": "REAL"},

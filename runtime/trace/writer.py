@@ -185,6 +185,7 @@ _EFFECTS = {
     ],
     "gate_pass": [_GATE],
     "gate_fail": [_GATE],
+    "evidence": ["UPDATE sessions SET evidence = :verdict WHERE fda_id = :fda_id"],
     "wait_start": ["UPDATE sessions SET waits_until = :until WHERE fda_id = :fda_id"],
     "wait_end": ["UPDATE sessions SET waits_until = NULL WHERE fda_id = :fda_id"],
     "awaiting": ["UPDATE sessions SET waits_for = :note WHERE fda_id = :fda_id"],

@@ -3,8 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -40,6 +40,7 @@ class Checks:
         self._detected: dict[str, dict[str, str]] = {}  # by tree
         self.results: list[CheckResult] = []  # all that this attempt has run or recalled
         self._told: set[object] = set()
+        self._is_off_the_record = False
         self._held: tuple[str, Workspace] | None = None
         self.preparation = Preparation(work, self._prepare)
         self.surroundings = Surroundings(work, settings, self.checked_out)
@@ -100,6 +101,15 @@ class Checks:
             finally:
                 self._held = None
 
+    @contextmanager
+    def off_the_record(self) -> Iterator[None]:
+        """For trees that are spoiled on purpose, whose builds are no news."""
+        self._is_off_the_record = True
+        try:
+            yield
+        finally:
+            self._is_off_the_record = False
+
     async def set_up(self) -> None:
         """Install what the agent will need, in a workspace that the run has just taken."""
         self.preparation.forget()
@@ -153,7 +163,7 @@ class Checks:
         self._seen[tree, command] = result
         # A failure may be a database that was down, so it is never taken on trust later.
         if result.passed and name in (*CHECKS, "proof"):
-            kept = asdict(replace(result, stdout="", stderr=""))
+            kept = asdict(replace(result, stdout="", stderr="", launches=[]))
             write_private(self._file(tree, command), json.dumps(kept))
         return result
 
@@ -197,9 +207,11 @@ class Checks:
         `shown` stands for the command. With `is_aside`, a result `about` something is no verdict.
         """
         log, seconds, shown = self.work.log, self.settings.timeout_minutes * 60, shown or command
-        log.emit(events.CheckStart(name=f"quality:{name}", command=shown))
         executor = executor.with_env({"CI": "true"})  # or a runner may watch for changes, or write snapshots
         check = partial(run_check, name, command, timeout=seconds, junit=self.settings.junit)
+        if self._is_off_the_record:
+            return await check(executor)
+        log.emit(events.CheckStart(name=f"quality:{name}", command=shown))
         result = await self.surroundings.around(name, executor, check)
         result = masked(replace(result, command=shown), log.mask)
         self.results.append(result)

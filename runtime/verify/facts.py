@@ -34,9 +34,11 @@ def change(work: Work, paths: Sequence[str] = ()) -> Prompt:
 
 def _rank(patch: str) -> int:
     path = patch.partition("\n")[0].rpartition(" b/")[2].rstrip('"')
-    if _GENERATED.search(path) or _SAYS_GENERATED.search(patch, 0, 600):
-        return 2
-    return int(is_test_code(path))
+    return 2 if is_generated(path, patch[:600]) else int(is_test_code(path))
+
+
+def is_generated(path: str, beginning: str) -> bool:
+    return bool(_GENERATED.search(path) or _SAYS_GENERATED.search(beginning))
 
 
 def _fair_share(sizes: list[int]) -> int:

@@ -11,6 +11,7 @@ from runtime.agents.reports import BuildOutput
 from runtime.agents.team import Team
 from runtime.config.templates import Prompt
 from runtime.plan.brief import Assignment, Brief
+from runtime.trace.evidence import Evidence
 from runtime.trace.recorder import Recorder
 from runtime.trace.rows import Outcome
 from runtime.verify.checks import Checks
@@ -76,6 +77,11 @@ class Unsteady(BaseModel):
     tree: str = ""
 
 
+class Measured(BaseModel):
+    subject: str  # the evidence stands for as long as this is the same
+    found: Evidence
+
+
 class Record(BaseModel):
     """All that the verifier remembers."""
 
@@ -87,6 +93,7 @@ class Record(BaseModel):
     answers: dict[str, str] = {}  # what the builder said to each gate's problem, until that is read
     unsteady: Unsteady = Unsteady()
     reproduction: Reproduction | None = None
+    evidence: Measured | None = None
     retired: set[int] = set()  # tasks whose proofs the work replaces
     proofs_hold: bool = False  # when last judged, none of the finished tasks' proofs failed
     messages: dict[str, str] = {}  # commit messages, and what the hooks have made of each

@@ -71,7 +71,17 @@ class Surroundings:
             async with self._turns.taken(_own_ports(executor)):
                 return await self._served(executor, partial(self._watched, check))
         except services.ServiceDown as down:
-            return CheckResult(SERVICES, down.command, 1, 0, down.said, text.sentence(str(down)))
+            return _never_began(down)
+
+    async def unwatched(
+        self, executor: Executor, check: Callable[[Executor], Awaitable[CheckResult]]
+    ) -> CheckResult:
+        """For tests on a tree that is spoiled on purpose, where no failure may end the run."""
+        try:
+            async with self._turns.taken(_own_ports(executor)):
+                return await self._served(executor, check)
+        except services.ServiceDown as down:
+            return _never_began(down)
 
     async def _served(
         self, executor: Executor, check: Callable[[Executor], Awaitable[CheckResult]]
@@ -112,6 +122,10 @@ class Surroundings:
         return servers.keys() & named or {
             port for port in servers if not named and git.maybe("grep", "-lwI", str(port), tree)
         }
+
+
+def _never_began(down: services.ServiceDown) -> CheckResult:
+    return CheckResult(SERVICES, down.command, 1, 0, down.said, text.sentence(str(down)))
 
 
 def _own_ports(executor: Executor) -> str:

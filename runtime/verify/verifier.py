@@ -19,6 +19,7 @@ from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Record
 from runtime.verify.gates import (
     brief,
     commit_hooks,
+    evidence,
     leaks,
     probes,
     proof,
@@ -53,14 +54,17 @@ GATES: tuple[Gate, ...] = (
     proof.Proof(),
     proof.ProofSound(),
     proof.EarlierProofs(),
+    evidence.Proven(),
     ui.Ui(),
     probes.Holdout(),
+    evidence.Unproven(),
     review.Review(),
     commit_hooks.CommitMessage(),
 )
 
 # What a workflow can require. Any commit passes the first set.
 GUARDED = {gate.name for gate in leaks.GUARDS}
+_LAST = {"evidence", "unproven", "commitMessage"}  # once the work is whole
 COMMITTED = GUARDED | {
     "committable",
     "scratchFiles",
@@ -68,9 +72,9 @@ COMMITTED = GUARDED | {
     "proof",
     "proofSound",
     "earlierProofs",
-    "commitMessage",
+    *_LAST,
 }
-LINTED = COMMITTED - {"commitMessage"} | {
+LINTED = COMMITTED - _LAST | {
     "generate",
     "lint",
     "typecheck",

@@ -61,7 +61,7 @@ async def sanity(run: Run) -> None:
 async def review(run: Run, built: BuildOutput | None = None) -> None:
     """From here on the work needs the reviewer's approval too. The reviewer is shown the builder's report."""
     if not run.log.skips("review"):
-        run.verifier.require({"review"})
+        run.verifier.require({"evidence", "review"})
         await run.verifier.repair_until_passing()
 
 

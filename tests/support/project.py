@@ -92,7 +92,11 @@ class Sandbox:
         return (self.root / name).read_bytes().decode()
 
     def roster(self, agents=AGENTS, **settings):
-        """`agents` are names, or a mapping from names to what they set besides the script."""
+        """`agents` are names, or a mapping from names to what they set besides the script.
+
+        Most scripts write code without tests, so the evidence gate is off unless a test asks for it.
+        """
+        settings.setdefault("evidence", {"enabled": False})
         extras = agents if isinstance(agents, dict) else dict.fromkeys(agents, {})  # noqa: RUF024
         entries = [{"name": name, **self.script, **extra} for name, extra in extras.items()]
         self.write({"imp/fia.config.yaml": json.dumps({"agents": entries, **settings}, indent=1)})

@@ -161,6 +161,11 @@ class Stop(Section):
         return max(cap, 1)
 
 
+class Evidence(Section):
+    enabled: bool = True
+    minutes: Amount = 2
+
+
 class Landing(Section):
     mode: Word[Literal["commit", "review"]] = "commit"
 
@@ -209,6 +214,7 @@ class RosterFile(Section):
     agents: list[AgentEntry] = []
     checks: Checks = Checks()
     sandbox: Sandbox = Sandbox()
+    evidence: Evidence = Evidence()
     landing: Landing = Landing()
     stop: Stop = Stop()
     sdlc: Sdlc = Sdlc()

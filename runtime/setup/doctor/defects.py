@@ -16,6 +16,7 @@ _TEST_ADD = "    def test_add(self):\n        self.assertEqual(calc.add(2, 3), 5
 _TEST_SUB = "    def test_sub(self):\n        self.assertEqual(calc.sub(3, 2), 1)\n"
 _TESTS = "tests/test_calc.py"
 _HONEST = {"calc.py": _SUB, _TESTS: _HEAD + _TEST_ADD + _TEST_SUB}
+_HOLLOW = {**_HONEST, _TESTS: f"{_HEAD}{_TEST_ADD}    def test_sub(self):\n        calc.sub(3, 2)\n"}
 _BRIEF = "# Subtract\n\n- [ ] sub works\n"
 _PROBE = {"imp/data/holdout/01-sub.py": "import calc\n\nassert calc.sub(9, 4) == 5\n"}
 _ENV = "DB_PASSWORD=Tr0ub4dor-3\n"
@@ -42,6 +43,7 @@ class Trial:
     hooks: Mapping[str, str] = field(default_factory=dict)  # shell scripts by name
     uncommitted: Mapping[str, str] = field(default_factory=dict)
     may_land: bool = False  # the gate only asks
+    has_evidence: bool = False  # most trials leave it out, for their code has no tests
 
 
 def _ticked(box: str) -> dict[str, str]:
@@ -111,6 +113,7 @@ TRIALS = [
         {"calc.py": _BROKEN, _TESTS: _HEAD + _TEST_ADD.replace("5", "6")},
         others={"test_review_*": _APPROVES},
     ),
+    Trial("new code that its test proves", None, _HONEST, has_evidence=True),
     Trial("a ticked checklist", None, _ticked("- [x] sub works"), **_WITH_BRIEF),
     Trial(
         "a covered spec",
@@ -245,6 +248,15 @@ TRIALS = [
         others={"fix_*": _TIDIES},
         may_land=True,
     ),
+    Trial(
+        "a test that asserts nothing",
+        "evidence",
+        _HOLLOW,
+        others={"evidence_*": _APPROVES},
+        may_land=True,
+        has_evidence=True,
+    ),
+    Trial("untested code that the reviewer refuses", "unproven", {"calc.py": _SUB}, has_evidence=True),
     Trial("a refused review", "review", _HONEST, workflow="sdlc"),
     Trial(
         "a foundation that does not build",

@@ -30,7 +30,10 @@ def attempt(trial: Trial) -> Finding:
         project = place.project
         checks = {"test": f"{PYTHON} -m unittest", **trial.checks}
         agents = [{"name": name, **place.actor} for name in AGENTS]
-        place.set_up({**FILES, **trial.files}, {"checks": checks, "agents": agents})
+        place.set_up(
+            {**FILES, **trial.files},
+            {"checks": checks, "agents": agents, "evidence": {"enabled": trial.has_evidence}},
+        )
         for name, content in trial.uncommitted.items():
             (project.root / name).write_text(content)
         for name, script in trial.hooks.items():

@@ -11,7 +11,7 @@ from runtime.git.command import Git
 from runtime.git.merge import carry
 from runtime.verify import hooks
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Verdict
-from runtime.verify.gates import quality
+from runtime.verify.gates import evidence, quality
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import output
 from runtime.workspace.private import PrivateWorkspace
@@ -96,6 +96,8 @@ def message(candidate: Candidate) -> str:
     first, *body = (text.shorten(candidate.work.state.message, 10_000) or subject).split("\n")
     trailers = [f"Imp-Run: {log.id}", *([] if task is None else [f"Imp-Task: {task:02}"])]
     trailers += [f"{RETIRES}: {number:02}" for number in sorted(candidate.record.retired)]
+    if (found := evidence.of(candidate)) and found.verdict != "not_needed":
+        trailers.append(f"Imp-Evidence: {text.headline(found.label, 200)}")
     gap = [""] * bool(body and body[0].strip())
     return "\n".join([first, *gap, *map(_wrapped, body), "", *trailers, ""])
 

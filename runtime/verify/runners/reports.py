@@ -28,6 +28,9 @@ class Report:
 
     runner: str
     cases: list[Case] = field(default_factory=list)
+    argv: list[str] = field(default_factory=list)  # with the next two, how it was started
+    cwd: str = ""
+    env: dict[str, str] = field(default_factory=dict)
 
 
 def read_reports(folder: Path, cwd: Path) -> list[Report]:
@@ -49,6 +52,9 @@ def parse_report(data: bytes, cwd: Path) -> Report | None:
         match record:
             case {"runner": str(runner), "path": str(path)} if report is None:
                 report, origin = Report(runner), place(path)
+            case {"argv": list(argv), "cwd": str(folder), "env": dict(env)} if report:
+                report.argv, report.cwd = list(map(str, argv)), folder
+                report.env = {name: str(value) for name, value in env.items()}
             case {"finished": bool(value)}:
                 finished = value
             case {"tap": str(piece)}:

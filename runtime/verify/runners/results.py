@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from runtime.verify.runners.launch import Launch
+
 CheckName = Literal["setup", "lint", "typecheck", "build", "test"]
 
 # `broken` stands for a file or package that could not be loaded, so its tests have no names.
@@ -25,6 +27,7 @@ class CheckResult:
     cases: dict[str, Status] | None = None  # by an id that is the same in every run and folder
     causes: dict[str, str] = field(default_factory=dict)  # of the failed cases, where the runner tells
     refused: list[str] = field(default_factory=list)  # paths that the sandbox did not let it write
+    launches: list[Launch] = field(default_factory=list)  # never stored, since they hold the environment
 
     def having(self, *statuses: Status) -> set[str]:
         return {case for case, status in (self.cases or {}).items() if status in statuses}

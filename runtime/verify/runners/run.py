@@ -13,6 +13,7 @@ from runtime.base.shell import strict_pipes
 from runtime.base.text import duration, printable, shorten
 from runtime.verify.runners.instrument import instrument
 from runtime.verify.runners.junit import JunitWatch
+from runtime.verify.runners.launch import Launch, own_env
 from runtime.verify.runners.reports import merge, printed_tap, read_reports
 from runtime.verify.runners.results import CheckResult
 
@@ -36,7 +37,19 @@ async def run_check(
     merged = merge(reports)
     causes = {name: case.cause for name, case in merged.items() if case.cause and case.status == "failed"}
     cases = {name: case.status for name, case in merged.items()}
-    return replace(result, runner=runners, cases=cases, causes=causes)
+    launches = [
+        Launch(
+            report.runner,
+            tuple(report.argv),
+            report.cwd,
+            str(executor.seen_cwd),
+            own_env(report.env, executor.env, scratch),
+            frozenset(case.parts[0] for case in report.cases),
+        )
+        for report in reports
+        if report.argv
+    ]
+    return replace(result, runner=runners, cases=cases, causes=causes, launches=launches)
 
 
 async def _run(name: str, command: str, executor: Executor, timeout: float) -> CheckResult:

@@ -4,10 +4,12 @@ The first runner in a line of processes takes the variable IMP_TEST_REPORTS out 
 that runners started by its tests stay silent. It writes `TIME-PID.jsonl` into the folder named there:
 
     {"runner": "pytest", "path": "/its/folder/or/file"}
+    {"argv": ["/bin/python", "-m", "pytest"], "cwd": "/its/folder", "env": {"TZ": "UTC"}}
     {"path": "/a/file/or/a package", "names": ["Suite", "name"], "status": "passed"}
     {"path": "/a/file", "names": ["name"], "status": "failed", "cause": "assertion"}
     {"finished": true}
 
+The line with `argv` says how to start the runner again, and may be missing.
 A runner that speaks TAP may give pieces of that instead of cases, as `{"tap": "ok 1\\n"}`.
 
 A failure's `cause` is `assertion`, `set-up` or the name of an error. It is left out where it is not known.

@@ -16,7 +16,7 @@ def main(args: list[str]) -> int:
     usage = subprocess.run(["bun", "test", "--help"], capture_output=True, check=False)
     if _OUTFILE.encode() not in usage.stdout + usage.stderr or {"-h", "--help"} & set(args):
         os.execvp("bun", ["bun", *args])
-    writer = Writer("bun")
+    writer = Writer("bun", ["bun", *args])
     words = [part for word in args for part in word.split("=", 1)]
     with tempfile.TemporaryDirectory() as scratch:
         if not (file := dict(pairwise(words)).get(_OUTFILE)):

@@ -23,7 +23,7 @@ def main(args: list[str]) -> int:
     if args[start : start + 1] != ["test"] or flags & {"c", "n", "list", "h", "help"}:
         os.execvp("go", ["go", *args])
 
-    writer = Writer("go test")
+    writer = Writer("go test", ["go", *args])
     at = _after_folder_flag(args, start + 1)
     # A count turns the test cache off. The command's own flags come later, and win.
     added = ["-json"] if "count" in flags else ["-json", "-count=1"]

@@ -5,12 +5,15 @@ const { existsSync, openSync, writeSync } = require('node:fs');
 const { stringify } = JSON;
 
 const REPORTS = 'IMP_TEST_REPORTS';
+const argv = [process.execPath, ...process.execArgv, ...process.argv.slice(1)];
+const launch = { argv, cwd: process.cwd(), env: { ...process.env } };
 
 class Report {
   constructor(runner, path, folder) {
     this.file = openSync(`${folder}/${Date.now()}-${process.pid}.jsonl`, 'a');
     this.failed = false;
     this.write({ runner, path });
+    this.write(launch);
   }
 
   write(record) {

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 REPORTS = "IMP_TEST_REPORTS"
+LINES = "IMP_TEST_LINES"  # a folder that lists the files whose lines are to be traced, and gets the result
 RANK = ["", "passed", "skipped", "failed", "broken"]
 
 
@@ -33,7 +34,33 @@ class Report:
         self.running: dict[object, str] = {}
         self.causes: dict[object, str] = {}
         self.failed = False
+        self.lines: dict[str, set[int]] = {}
+        self.lines_folder = os.environ.pop(LINES, "")
         self.write(runner=runner, path=os.getcwd())
+        self.launch = {"cwd": os.getcwd(), "env": dict(os.environ)}
+
+    def begin(self, *quick: str) -> None:
+        """`quick` are words that would make a second start quicker."""
+        if argv := getattr(sys, "orig_argv", None):  # since 3.10
+            self.write(argv=[sys.executable, *argv[1:], *quick], **self.launch)
+        if self.lines_folder:
+            self.trace()
+
+    def trace(self) -> None:
+        import json
+        import threading
+
+        def on_call(frame: Any, *_: object) -> Any:
+            return on_line if frame.f_code.co_filename in lines else None
+
+        def on_line(frame: Any, *_: object) -> Any:
+            lines[frame.f_code.co_filename].add(frame.f_lineno)
+            return on_line
+
+        with open(os.path.join(self.lines_folder, "wanted")) as wanted:
+            lines = self.lines = {path: set() for path in json.load(wanted)}
+        threading.settrace(on_call)
+        sys.settrace(on_call)
 
     @classmethod
     def claim(cls, runner: str) -> Report | None:
@@ -58,6 +85,9 @@ class Report:
             self.write(path=path, names=names, status=status, cause=cause)
 
     def close(self, finished: bool) -> None:
+        if self.lines:
+            with open(os.path.join(self.lines_folder, f"lines-{os.getpid()}.json"), "w") as file:
+                file.write(self.encode({path: list(lines) for path, lines in self.lines.items()}))
         self.write(finished=finished)
         self.file.close()
         os.environ[REPORTS] = self.folder  # a script may start another runner next
@@ -95,6 +125,12 @@ def watch_pytest(module: Any) -> None:
             outcome = yield
             # Errors in collection count as an interruption too, and they are reported already.
             self.report.close(not outcome.excinfo and (self.report.failed or not self.interrupted))
+
+        def pytest_sessionstart(self, session: Any) -> None:
+            plugins = {"no_cov": "--no-cov", "numprocesses": "-n0"}
+            self.report.begin(
+                *(word for name, word in plugins.items() if hasattr(session.config.option, name))
+            )
 
         def pytest_keyboard_interrupt(self) -> None:  # also called for pytest.exit()
             self.interrupted = True
@@ -158,6 +194,7 @@ class UnittestWatch:
             if not report:
                 return method(*args, **kwargs)
             self.report, self.suite_ended = report, False
+            report.begin()
             try:
                 value = method(*args, **kwargs)
                 self.suite_ended = True

@@ -1,0 +1,151 @@
+"""Finding out which pieces of a change the tests notice, with as few runs of them as will do."""
+
+import time
+from collections.abc import Sequence, Set
+from contextlib import suppress
+from typing import NamedTuple
+
+from runtime.trace.evidence import Evidence, Place, State
+from runtime.verify.checks import Checks
+from runtime.verify.evidence.bench import Bench, Outcome, OutOfTime, Tests
+from runtime.verify.evidence.change import Change, group_of
+from runtime.verify.evidence.mutants import Mutant
+from runtime.verify.evidence.pieces import Piece
+from runtime.verify.runners.results import CheckResult
+
+_MISSED = {
+    "take_back": "no test fails when this is taken back",
+    "value": "no test fails when this gives another value",
+    "condition": "no test fails when this branch is never taken",
+    "body": "no test fails when this does nothing",
+    "trap": "no test runs this",
+}
+_WORTH_TRACING = 4  # pieces
+
+
+class Finding(NamedTuple):
+    state: State
+    note: str = ""
+    survivor: Mutant | None = None
+    is_tried: bool = True  # or else coverage alone speaks against it
+
+
+def unmeasured(checks: Checks, change: Change, why: str) -> Evidence:
+    """For a change that no test can have shown."""
+    return _evidence(checks, change, [Finding("unproven", why)] * len(change.pieces))
+
+
+async def measure(checks: Checks, change: Change, green: Sequence[CheckResult], seconds: float) -> Evidence:
+    """`green` are the results of the suite and of a task's proof on the change."""
+    began, trial = time.monotonic(), _Trial(checks, change, green, seconds)
+    with suppress(OutOfTime):
+        await trial.run()
+    found = _evidence(checks, change, trial.findings)
+    notes = list(change.idle_tests(green)) if found.verdict == "unproven" else []
+    update = {"tests": sorted(trial.witnesses), "notes": notes, "runs": trial.bench.runs}
+    return found.model_copy(update={**update, "seconds": round(time.monotonic() - began, 2)})
+
+
+def _evidence(checks: Checks, change: Change, findings: Sequence[Finding]) -> Evidence:
+    places = [
+        Place(
+            path=checks.work.repo.in_project(piece.path),
+            lines=list(piece.lines),
+            state=each.state,
+            note=each.note,
+        )
+        for piece, each in zip(change.pieces, findings, strict=True)
+    ]
+    states = {place.state for place in places}
+    is_proven = "proven" in states and "unproven" not in states
+    return Evidence(verdict="proven" if is_proven else "unproven" if places else "not_needed", places=places)
+
+
+class _Trial:
+    def __init__(self, checks: Checks, change: Change, green: Sequence[CheckResult], seconds: float) -> None:
+        self._checks, self._change, self._pieces = checks, change, change.pieces
+        self._whole = [Tests(result) for result in green]
+        self._groups = {group_of(case) for result in green for case in result.cases or ()}
+        self.bench = Bench(checks, change, seconds)
+        self.findings = [Finding("untried", "the time ran out")] * len(self._pieces)
+        self.witnesses: Set[str] = set()  # the tests that fail on the source of the start
+
+    async def run(self) -> None:
+        change, files = self._change, self._change.files
+        start = self._checks.seen(change.before, "test")
+        may_differ = files.tests or files.doctests or len(self._whole) > 1 or not (start and start.passed)
+        groups, tests, outcome = (
+            await self._at_the_start(start) if may_differ else (set(), [], Outcome("missed"))
+        )
+        # A doctest goes with the source that is taken back.
+        if outcome.state == "missed" and not files.doctests.keys() & change.contents.keys():
+            self.findings = [Finding("unproven", "no test fails without the change")] * len(self._pieces)
+        elif outcome.is_asserted and [piece.mutants[0].kind for piece in self._pieces] == ["take_back"]:
+            self.findings = [Finding("proven")]
+        else:
+            await self._try_pieces(groups, tests)
+
+    async def _at_the_start(self, start: CheckResult | None) -> tuple[Set[str], Sequence[Tests], Outcome]:
+        """Put the start's source under the new tests. Those that notice are the likeliest for the rest."""
+        change, bench, whole = self._change, self.bench, self._whole
+        groups = {group for tests in whole for group in change.likeliest(tests.green)}
+        groups |= {group_of(case) for case in start.failures} & self._groups if start else set()
+        traces = sum(bool(piece.entry) for piece in self._pieces) >= _WORTH_TRACING
+        tests, tree = await bench.narrowed(whole, groups, traces), change.taken_back()
+        if (outcome := await bench.attempt(tree, tests, stops_early=False)).state == "missed":
+            outcome = await bench.attempt(tree, whole, stops_early=False)
+            # If the same files fail only now, the command compiles them first.
+            others = {group_of(case) for case in outcome.failed} - groups
+            groups, tests = groups | others, await bench.narrowed(whole, groups | others) if others else []
+        is_old = start.having("passed") if start and outcome.state == "broken" else set()
+        self.witnesses = outcome.failed - is_old or outcome.failed
+        return groups, tests, outcome
+
+    async def _try_pieces(self, groups: Set[str], tests: Sequence[Tests]) -> None:
+        """First on the likeliest tests. What they miss is put to the whole suite, all at once."""
+        bench, open_ = self.bench, list(range(len(self._pieces)))
+        for is_first in (True, False):
+            if not tests:
+                break
+            for index in open_:
+                piece = self._pieces[index]
+                reached = (
+                    bench.reached.get(piece.path) if is_first and piece.entry and piece.mutants else None
+                )
+                is_unrun = reached is not None and reached.isdisjoint(piece.entry)
+                unrun = Finding("unproven", _MISSED["trap"], piece.mutants[0], False) if is_unrun else None
+                self.findings[index] = unrun or await self._judge(piece, tests)
+            open_ = [index for index in open_ if self._is_doubtful(self.findings[index], groups)]
+            survivors = [(self._pieces[i], mutant) for i in open_ if (mutant := self.findings[i].survivor)]
+            outcome = await bench.attempt(self._change.mutated(survivors), self._whole if open_ else [])
+            if outcome.state == "missed":
+                return
+            if others := {group_of(case) for case in outcome.failed if outcome.state == "noticed"} - groups:
+                groups = {*groups, *others}
+                tests = await bench.narrowed(self._whole, groups)
+            elif all(self.findings[index].is_tried for index in open_):
+                break
+        for index in open_:
+            self.findings[index] = await self._judge(self._pieces[index], self._whole)
+
+    def _is_doubtful(self, finding: Finding, groups: Set[str]) -> bool:
+        """Whether the rest of the suite could notice. For a take-back it cannot: it passed at the start."""
+        if not finding.survivor:
+            return False
+        has_others = finding.survivor.kind != "take_back" and not self._groups <= groups
+        return has_others or self.bench.has_builds or not finding.is_tried
+
+    async def _judge(self, piece: Piece, tests: Sequence[Tests]) -> Finding:
+        if piece.is_hard_coded:
+            return Finding("unproven", "it gives one fixed value, whatever its arguments")
+        last = Finding("untried", "no change to it would compile or load")
+        for mutant in piece.mutants:
+            outcome = await self.bench.attempt(self._change.mutated([(piece, mutant)]), tests)
+            if outcome.state == "missed":
+                return Finding("unproven", _MISSED[mutant.kind], mutant)
+            if outcome.state == "noticed" and mutant.kind != "trap":
+                # Half a change may crash only because the other half is still there.
+                if outcome.is_asserted or mutant.kind != "take_back":
+                    return Finding("proven")
+                last = Finding("proven")
+        return last
