@@ -10,8 +10,11 @@ from runtime.trace.insights import Played
 from runtime.trace.rows import workflow_name
 from runtime.trace.spent import Spent, total
 
-_HEADER = (">Runs", ">Accepted", ">First try", ">Cost", ">Tokens")
-_NOTE = "Cost and tokens are per accepted run, with what failed runs spent."
+_HEADER = (">Runs", ">Accepted", ">First try", ">Proven", ">Cost", ">Tokens")
+_NOTE = (
+    "Cost and tokens are per accepted run, with what failed runs spent. "
+    "Proven is the share of the accepted runs that needed evidence."
+)
 
 
 def rates(runs: Sequence[Played]) -> dict[str, Any]:
@@ -70,12 +73,16 @@ def _figures(runs: Sequence[Played]) -> dict[str, Any]:
     """Some engines report no cost, and that is not the same as none."""
     accepted, first = sum(each.is_accepted for each in runs), sum(each.is_first_try for each in runs)
     spent = total(Spent.of(each.run) for each in runs)
+    verdicts = Counter(each.run["evidence"] for each in runs if each.is_accepted)
+    proven, needed = verdicts["proven"], verdicts["proven"] + verdicts["unproven"]
     cost, tokens = spent.cost, spent.tokens
     return {
         "runs": len(runs),
         "accepted": accepted,
         "first_try": first,
         "first_try_rate": round(first / len(runs), 3) if runs else None,
+        "proven": proven,
+        "proven_rate": round(proven / needed, 3) if needed else None,
         "cost": round(cost, 6),
         "estimated_cost": round(spent.estimated_cost, 6),
         "uncounted": spent.uncounted,
@@ -93,6 +100,7 @@ def _cells(name: str, row: dict[str, Any]) -> list[str]:
         str(row["runs"]),
         str(row["accepted"]),
         f"{row['first_try_rate']:.0%}",
+        "-" if row["proven_rate"] is None else f"{row['proven_rate']:.0%}",
         each.cost_text if each.cost else nothing,
         each.tokens_text if each.tokens else nothing,
     ]

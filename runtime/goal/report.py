@@ -1,6 +1,6 @@
 """How a goal stands: for the live display, the cockpit and the final report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from runtime.goal.journal import PROOFS, Journal, Record
@@ -43,6 +43,7 @@ class Report:
     estimated_cost: float = 0
     uncounted: int = 0
     unpriced: int = 0
+    evidence: dict[str, str] = field(default_factory=dict)  # the verdict on each that is done, by its key
 
     @property
     def spent(self) -> Spent:
@@ -50,7 +51,10 @@ class Report:
 
     @property
     def counts(self) -> str:
-        return f"{len(self.done)} done, {len(self.failed)} failed, {len(self.blocked)} blocked"
+        verdicts = [*self.evidence.values()]
+        tally = [f"{verdicts.count(each)} {each}" for each in ("proven", "unproven") if each in verdicts]
+        shown = f" ({', '.join(tally)})" * bool(tally)
+        return f"{len(self.done)} done{shown}, {len(self.failed)} failed, {len(self.blocked)} blocked"
 
 
 def lanes(journal: Journal) -> Query[list[Lane]]:
@@ -82,9 +86,14 @@ def report(journal: Journal, plan: Plan) -> Query[Report]:
         ]
     done = [each for each, standing in standings if standing == "done" and each.key != PROOFS]
     failed = [_item(each, each.reason) for each, standing in standings if standing == "failed"]
+    last = {each.runs[-1]: each.key for each in done if each.runs}
+    measured = yield from queries.events_of_type(list(last), "evidence")
+    found = {last[event["fda_id"]]: event["payload"] for event in measured}
+    gaps = {key: each["lines"][-1] for key, each in found.items() if each["verdict"] == "unproven"}
     return Report(
         ok=not (failed or blocked),
-        done=sorted(_item(each, "") for each in done),
+        done=sorted(_item(each, gaps.get(each.key, "")) for each in done),
+        evidence={key: each["verdict"] for key, each in found.items()},
         failed=sorted(failed),
         blocked=sorted(blocked),
         **total(map(Spent.of, rows))._asdict(),

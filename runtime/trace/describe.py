@@ -86,7 +86,7 @@ def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tup
         case "gate_fail":
             return "bad", f"gate {name}: {'; '.join(map(str, get('violations', [])))}"
         case "evidence":
-            return "warn" if get("verdict") == "unproven" else "good", str(get("said"))
+            return "warn" if get("verdict") == "unproven" else "good", " ".join(get("lines", ()))
         case "engine_error":
             return "warn", f"{name}: {_engine(payload)} died ({get('kind')}): {get('message')}"
         case "engine_relay" | "engine_fallback":

@@ -231,7 +231,7 @@ class GateVerdict(_Event):
 
 class Measured(_Event, Evidence):
     type: Literal["evidence"] = "evidence"
-    said: str
+    lines: list[str]  # all that, in words
 
 
 class WaitStart(_Event):

@@ -11,7 +11,7 @@ from runtime.trace.queries import _NEWEST_FIRST, _SPEND, Query, Row
 from runtime.trace.rows import RunRow
 
 _IDS = "fda_id IN (SELECT value FROM json_each(?1))"
-_REPAIR = re.compile(r"(?:^|\W)(?:fix|revise|continue)(?:_|$)")
+_REPAIR = re.compile(r"(?:^|\W)(?:fix|revise|prove|continue)(?:_|$)")
 
 # The last result of each check in each phase.
 _CHECKS = f"""SELECT e.fda_id, e.phase_id, substr(e.name, 9) AS name, p.name AS phase,

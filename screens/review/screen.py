@@ -46,6 +46,13 @@ class ReviewScreen(ModalScreen[None]):
         Binding("slash", "search", "Search", id="tab.search"),
         Binding("n", "step(1)", "Next match or note", show=False, id="review.next"),
         Binding("N", "step(-1)", "Previous match or note", show=False, id="review.previous"),
+        Binding(
+            "exclamation_mark",
+            "unproven",
+            "Unproven",
+            id="review.unproven",
+            tooltip="the next line that no test notices",
+        ),
         Binding("p", "phase", "Phase", show=False, id="runs.phase", tooltip="only what one phase changed"),
         Binding("escape", "back", "Back", id="runs.back"),
         *ZOOM_KEYS,
@@ -101,6 +108,9 @@ class ReviewScreen(ModalScreen[None]):
 
     def why_not(self, action: str) -> str:
         verb = action.partition("(")[0]
+        if verb == "unproven":
+            has_any = self.review and any(note.kind == "unproven" for note in self.review.notes)
+            return "" if has_any else "No line is known to be unproven."
         if verb not in ("comment", "seen", "drop", "message", "resume", "land", "phase"):
             return ""
         if not (review := self.review):
@@ -149,6 +159,12 @@ class ReviewScreen(ModalScreen[None]):
             self._tell(
                 "No line has that." if self._search.value else "There is no finding or comment in sight."
             )
+
+    def action_unproven(self) -> None:
+        if self._allowed("unproven"):
+            self.set_focus(self._view)
+            if not self._view.step_to_unproven():
+                self._tell("The unproven lines are in files that you have marked as seen.")
 
     def action_back(self) -> None:
         if self._view.anchor_at is not None:
@@ -336,7 +352,7 @@ class ReviewScreen(ModalScreen[None]):
             self._about.show(words.header(review, self._phase, self.app.size.width - 3))
         self._files.list_files(shown.review.files if shown else [], shown.review.notes if shown else [])
         self._view.show(shown, sought[:2], text.headline(empty, 500))
-        offered = [self.why_not(verb) for verb in ("comment", "seen", "drop", "land")]
+        offered = [self.why_not(verb) for verb in ("comment", "seen", "drop", "land", "unproven")]
         if offered != self._offered:
             self._offered = offered
             self.refresh_bindings()

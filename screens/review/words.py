@@ -23,6 +23,10 @@ def header(review: Review, phase: str, width: int) -> list[Line]:
     facts: list[Row] = [[(state, tone)]]
     facts += [[(f"only {phase}", "warn")]] if phase else []
     facts += [[(f"{text.count(len(files), 'file')} ", "plain"), *_totals(review)]] if files else []
+    if unproven := _unproven(review):
+        facts.append([(f"{unproven} unproven", "warn")])
+    elif run["evidence"] == "proven" and any(file.evidence for file in files):
+        facts.append([("proven", "good")])
     if comments := _comments(review):
         facts.append([(f"{text.count(comments, 'comment')} to send", "phase")])
     if drops := _drops(review):
@@ -47,6 +51,7 @@ def landing(review: Review) -> list[Line]:
     lines += [] if review.is_held else paragraphs(run["outcome_reason"] or "", "warn")
     drops, comments = _drops(review), _comments(review)
     warnings = {
+        f"No test notices {text.count(_unproven(review), 'changed place')}.": _unproven(review),
         "What lands is the work on its branch, which is not what is shown.": review.lands_other_work,
         f"{text.count(drops, 'change')} dropped. The rest lands only if it passes the checks.": drops,
         f"{text.count(comments, 'comment')} will never reach the agent.": comments,
@@ -77,6 +82,10 @@ def _totals(review: Review) -> Row:
 
 def _comments(review: Review) -> int:
     return sum(note.kind == "comment" for note in review.notes)
+
+
+def _unproven(review: Review) -> int:
+    return sum(note.kind == "unproven" for note in review.notes)
 
 
 def _drops(review: Review) -> int:

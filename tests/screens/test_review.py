@@ -11,6 +11,7 @@ from runtime.git.repo import Repo
 from screens.frame import settle
 from screens.help import own_keys
 from tests.screens.stage import commit, ended
+from tests.support.hollow import Python
 from tests.support.project import put, report
 from tests.support.tools import REPO
 
@@ -226,3 +227,19 @@ def test_a_failing_checks_output_names_its_line(stage, output, said):
     whole, *placed = read_review(Repo(stage.project), "a1").notes
     assert whole.text == "check: 1 failed"
     assert [(str(note.place), note.text) for note in placed] == ([("src/a.py:7", said)] if said else [])
+
+
+@pytest.mark.slow
+async def test_the_gutter_has_the_evidence_and_a_key_goes_to_what_is_unproven(cockpit, repo):
+    repo.write(Python.files())
+    repo.roster(["builder"], evidence={})
+    repo.commit().agent(build=put(Python.honest({"mul": "a * b"})) + report(untested="It is simple"))
+    repo.run("--no-land", outcome="not_landed")
+    async with cockpit(repo.project, WIDE) as user:
+        seen = await acted(user, "d")
+        assert re.search(r"✓ +8 \+ +return a - b", seen) and re.search(r"○ +12 \+ +return a \* b", seen)
+        assert "1 unproven" in seen and "no test fails when this gives another value" in seen
+        await acted(user, "exclamation_mark", "c")
+        await typed(user, "Test it")
+    (comment,) = [note for note in repo.json("review", repo.id)["notes"] if note["kind"] == "comment"]
+    assert (comment["path"], comment["line"]) == ("calc.py", 11)

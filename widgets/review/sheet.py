@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 
-from runtime.actions.review.values import NOTE_MARKS, File, Note, Review, quote
+from runtime.actions.review.values import EVIDENCE_MARKS, NOTE_MARKS, File, Note, Review, quote
 from runtime.base import text
 from widgets.patch import CODE, DiffLine
 from widgets.spans import Row, Span, Tone, plain
@@ -63,6 +63,8 @@ def file_lines(
     noted = [note.place for note in notes if note.place.line and not note.place.is_removed]
     around = {at for place in noted for at in range(place.line - CONTEXT, place.line + CONTEXT + 1)}
     lines = list(_with_context(file, section, whole, around | set(revealed)))
+    if file.evidence:
+        lines = [_with_evidence(line, file.evidence) for line in lines]
     if file.is_dropped or file.dropped_hunks:
         lines = list(_with_drops(file, lines))
     return [*_with_notes([heading, *lines], notes), DiffLine("note", "", file.path, other=END)]
@@ -97,6 +99,11 @@ def _gap(file: File, hidden: range, title: str) -> Iterator[DiffLine]:
     if hidden:
         words = "  ·  ".join(filter(None, [text.count(len(hidden), "hidden line"), title]))
         yield DiffLine("gap", words, file.path, other=hidden.start, hidden=hidden)
+
+
+def _with_evidence(line: DiffLine, states: Mapping[int, str]) -> DiffLine:
+    state = states.get(line.number) if line.kind in ("+", " ") else None
+    return line._replace(mark=EVIDENCE_MARKS[state]) if state else line
 
 
 def _with_drops(file: File, lines: Sequence[DiffLine]) -> Iterator[DiffLine]:

@@ -112,6 +112,20 @@ class ReviewView(DiffView):
     def step(self, direction: int) -> bool:
         """To the next match, or without a search to the next note. It wraps around."""
         stops = self._matches if self._sought else self.entries(lambda line: line.kind in ("remark", "!"))
+        return self._step_to(stops, direction)
+
+    def step_to_unproven(self) -> bool:
+        """To the first line of the next such place."""
+        firsts = {
+            (note.place.path, note.place.line)
+            for note in (self._shown.review.notes if self._shown else ())
+            if note.kind == "unproven"
+        }
+        return self._step_to(
+            self.entries(lambda line: line.kind in ("+", " ") and (line.path, line.number) in firsts), 1
+        )
+
+    def _step_to(self, stops: list[int], direction: int) -> bool:
         if stops and not self.jump(stops, direction):
             self.select(stops[0 if direction > 0 else -1], self.size.height // 3)
         return bool(stops)

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from runtime.actions.comments import comments
 from runtime.actions.history import committed_tree, compared, masked_lines, masker
+from runtime.actions.review import evidence
 from runtime.actions.review.findings import findings
 from runtime.actions.review.values import File, Note, Place, Review, quote, read_comment
 from runtime.base import text
@@ -44,6 +45,8 @@ def read_review(repo: Repo, run_id: str, phase: str | None = None) -> Review:
     parked = state.landing.parked if state and not is_over else None
     is_held = bool(parked and parked.is_asked_for and row["outcome"] == "not_landed")
     notes = list(findings(repo, phases, trees[1], paths, is_held or is_over)) if trees else []
+    found = evidence.of_run(repo, phases, trees[1]) if trees else None
+    files, notes = evidence.marked(repo, files, found), notes + evidence.notes(repo, found)
     for stored in mailbox.read_steering(folder):
         place, words = read_comment(stored, paths)
         notes += [Note("sent", "you, sent", words, place)] * bool(place.path)

@@ -1,7 +1,7 @@
 """What a review shows. It is quick to load, so that widgets can use it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -15,6 +15,12 @@ NOTE_MARKS: dict[str, tuple[str, Tone]] = {
     "comment": ("»", "phase"),
     "sent": ("»", "quiet"),
     "praise": ("✓", "good"),
+    "unproven": ("○", "warn"),
+}
+EVIDENCE_MARKS: dict[str, tuple[str, Tone]] = {
+    "proven": ("✓", "good"),
+    "unproven": NOTE_MARKS["unproven"],
+    "untried": ("·", "quiet"),
 }
 _QUOTED = 80  # characters of a line
 _COMMENT = re.compile(r"([^\n]+?):(\d+)(?:-(\d+))?( \(removed\))? `([^\n]*?)`: (.*)", re.DOTALL)
@@ -40,7 +46,7 @@ class Place(NamedTuple):
 class Note(NamedTuple):
     """A remark on the work: the user's, the reviewer's or a check's."""
 
-    kind: Literal["comment", "sent", "fault", "concern", "praise"]
+    kind: Literal["comment", "sent", "fault", "concern", "praise", "unproven"]
     author: str
     text: str
     place: Place = Place()
@@ -70,6 +76,7 @@ class File:
     is_seen: bool = False
     is_dropped: bool = False
     dropped_hunks: Sequence[Hunk] = ()
+    evidence: Mapping[int, str] = field(default_factory=dict)  # by line: proven, unproven or untried
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,7 @@ class Proven(Gate):
         if not (found := of(candidate)):
             found = await _measure(candidate)
             record.evidence = Measured(subject=subject(candidate), found=found)
-            lines = " ".join(found.summary)
-            candidate.log.emit(events.Measured(name="evidence", said=lines, **dict(found)))
+            candidate.log.emit(events.Measured(name="evidence", lines=found.summary, **dict(found)))
         places = found.having("unproven")
         if places and _may_ask(candidate) and not _excuse(candidate) and self.name not in record.told:
             record.told.add(self.name)

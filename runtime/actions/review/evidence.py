@@ -1,0 +1,47 @@
+"""The evidence, on the lines that it is about."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
+
+from runtime.actions.review.values import File, Note, Place
+from runtime.git.repo import Repo
+from runtime.trace import queries
+from runtime.trace.evidence import Evidence
+from runtime.trace.reader import read
+from runtime.trace.rows import PhaseRow
+
+_WORST_LAST = ("proven", "untried", "unproven")
+
+
+def of_run(repo: Repo, phases: Sequence[PhaseRow], tree: str) -> Evidence | None:
+    """The last that was found, without the files that have changed on the way to `tree`."""
+    events = read(repo.project.db, queries.events_of_type([row["fda_id"] for row in phases[:1]], "evidence"))
+    if not events:
+        return None
+    then = next((row["tree_before"] for row in phases if row["phase_id"] == events[-1]["phase_id"]), None)
+    if not (then and repo.trees.has(then)):
+        return None
+    found, changed = Evidence.model_validate(events[-1]["payload"]), repo.trees.changes(then, tree)
+    places = [place for place in found.places if repo.tree_path(place.path) not in changed]
+    return found.model_copy(update={"places": places}) if places or not found.places else None
+
+
+def marked(repo: Repo, files: Sequence[File], found: Evidence | None) -> list[File]:
+    states: dict[str, dict[int, str]] = {}
+    for place in sorted(found.places if found else (), key=lambda place: _WORST_LAST.index(place.state)):
+        states.setdefault(repo.tree_path(place.path), {}).update(dict.fromkeys(place.lines, place.state))
+    return [replace(file, evidence=states[file.path]) if file.path in states else file for file in files]
+
+
+def notes(repo: Repo, found: Evidence | None) -> list[Note]:
+    if not (found and found.places):
+        return []
+    listed = [Note("praise" if found.verdict == "proven" else "concern", "evidence", found.summary[0])]
+    listed += [Note("concern", "evidence", each) for each in found.notes]
+    for place in found.having("unproven"):
+        first = place.lines[0]
+        *_, (last, _) = takewhile(lambda each: each[0] == each[1], enumerate(place.lines, first))
+        where = Place(repo.tree_path(place.path), first, last if last > first else 0)
+        listed.append(Note("unproven", "unproven", place.note, where))
+    return list(dict.fromkeys(listed))
