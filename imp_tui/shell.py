@@ -14,6 +14,7 @@ from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.config.machine import machine_file
 from screens.help import Help
+from widgets.hints import use_keymap
 from widgets.textual_private import PlainCrashApp, TerminalDriver, remap_keys, set_frame_period
 
 KEYS = [
@@ -45,9 +46,11 @@ class Shell(PlainCrashApp):
         self._take_keys()
 
     def _take_keys(self) -> None:
+        use_keymap({})
         try:
             if keys := keymap.read_keymap():
                 remap_keys(self, keys)
+                use_keymap(keys)
                 self.run_worker(self._check_keys(keys))
         except (ImpError, OSError) as error:
             self.call_later(self._warn_of_keys, f"The usual keys apply. {error}")

@@ -16,7 +16,7 @@ from widgets.dialogs import Dialog, line_field
 
 class Approve(Dialog[str]):
     BINDINGS = [
-        Binding("enter", "answer(True)", "Approve", id="approve.yes", priority=True),
+        Binding("enter,ctrl+s", "answer(True)", "Approve", id="approve.yes", priority=True),
         Binding("ctrl+r", "answer(False)", "Refuse", id="approve.no", priority=True),
     ]
     DEFAULT_CSS = "Approve #question { margin: 1 0; max-height: 12; }"

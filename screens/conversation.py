@@ -3,6 +3,7 @@
 from runtime.engines.session_files.model import Page
 from screens.sources.conversation import RunConversation
 from screens.store import Store
+from widgets.hints import key_for
 from widgets.transcript.view import TranscriptView
 
 LOOK_SECONDS = 0.04  # between looks at a live run's log
@@ -33,7 +34,13 @@ class ConversationView(TranscriptView):
             self._drawn = drawn
             page = Page.of((run_id, is_read), part.entries if is_read else [], search)
             self.show(
-                page, tail=True, empty="" if is_read else "Reading…" if run_id else "Press n to start a run."
+                page,
+                tail=True,
+                empty=""
+                if is_read
+                else "Reading…"
+                if run_id
+                else f"Press {key_for('run.new', 'n')} to start a run.",
             )
 
     def _look_for_news(self) -> None:

@@ -5,6 +5,7 @@ from textual.binding import ActiveBinding, Binding
 from textual.screen import ModalScreen, Screen
 
 from screens.tabs import TABS
+from widgets.hints import key_for
 from widgets.pager import Pager
 from widgets.spans import Line, column, fold
 
@@ -45,7 +46,8 @@ def grouped_keys(app: App[None]) -> dict[str, list[tuple[str, str]]]:
     if tabs:
         numbers, names = zip(*tabs, strict=True)
         is_usual = numbers == tuple(str(entry.number) for entry in TABS.values() if entry.number)
-        groups["Everywhere"][:0] = [(f"1 to {numbers[-1]}", ", ".join(names))] if is_usual else tabs
+        span = f"{numbers[0]} to {numbers[-1]}"
+        groups["Everywhere"][:0] = [(span, ", ".join(names))] if is_usual else tabs
     return {title: keys for title, keys in groups.items() if keys}
 
 
@@ -73,7 +75,8 @@ class Help(ModalScreen[None]):
     def compose(self) -> ComposeResult:
         pager = Pager("Keys")
         pager.styles.height = sum(len(fold(line, WIDTH - 4)) for line in self._lines) + 2
-        pager.show(self._lines, note="j k scroll · esc closes")
+        arrows = f"{key_for('panel.up', 'up')} {key_for('panel.down', 'down')}"
+        pager.show(self._lines, note=f"{arrows} scroll · {key_for('help.close', 'escape')} closes")
         yield pager
 
     def on_click(self) -> None:

@@ -15,6 +15,7 @@ from screens.sources.plans import PlanMeters
 from screens.store import Store
 from widgets import runs
 from widgets.agents.meters import meters
+from widgets.hints import key_for
 from widgets.pager import Pager
 from widgets.picker import Item, Picker
 from widgets.spans import Line, Row, column, spread, width_of
@@ -62,6 +63,9 @@ class Home(RunKeys):
 
     def compose_body(self) -> ComposeResult:
         yield from (self._welcome, self._live, self._needs, self._latest, Elsewhere(self), self._figures)
+
+    def action_search(self) -> None:
+        self.post_message(self.Go("runs", "/"))
 
     def on_mount(self) -> None:
         self.follow(self._draw, "overview", "unready", "now", "is_set_up", "problem")
@@ -228,9 +232,11 @@ class Home(RunKeys):
 
 
 def next_steps(is_set_up: bool) -> list[Line]:
-    keys = {"n": "Start a run here."}
+    keys = {key_for("run.new", "n"): "Start a run here."}
     if not is_set_up:
-        keys["C"] = "Choose engines and checks in the wizard. Until then, imp uses those that it finds."
+        keys[key_for("home.set_up", "C")] = (
+            "Choose engines and checks in the wizard. Until then, imp uses those that it finds."
+        )
     steps = {
         'imp run "add CSV export"': "An agent does the work, your tests judge it, one commit lands.",
         "imp demo": "Watch real runs on a small sample project. It needs no login.",

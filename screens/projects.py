@@ -135,15 +135,6 @@ class Projects(Tab):
         is_project = self._list.selected and "\0" not in self._list.selected
         return "Move to a project first." if action == "forget" and not is_project else ""
 
-    def action_search(self) -> None:
-        self._search.open()
-
-    def action_back(self) -> None:
-        if self._search.value:
-            self._search.clear()
-        else:
-            self.post_message(self.Go("home", ""))
-
     def action_forget(self) -> None:
         if said := self.why_not("forget"):
             return self.notify(said, markup=False)

@@ -10,19 +10,15 @@ from runtime.trace.rows import RunRow
 from runtime.trace.words import of_run
 from screens.start import RunForm
 from screens.store import Store
+from widgets.hints import key_for
 from widgets.pager import Pager
 from widgets.spans import Line, fold, paragraphs
-
-_UNCHANGED = (
-    "The project is unchanged since this run failed, so it would fail the same way. "
-    "Say what is missing, or press ^l to try anyway."
-)
 
 
 class ResumeRun(RunForm):
     BINDINGS = [Binding("enter,ctrl+s", "submit", "Resume", id="resume.resume", priority=True)]
     DEFAULT_CSS = "ResumeRun Pager, ResumeRun Pager:focus { border: none; padding: 0; margin-bottom: 1; }"
-    SWITCH = ("Refused if nothing has changed since it failed", "Tried again even if nothing has changed")
+    SWITCH = "Try again even if nothing has changed"
 
     def __init__(self, store: Store, run: RunRow) -> None:
         self._asks = run["outcome"] == "blocked"
@@ -48,7 +44,7 @@ class ResumeRun(RunForm):
     def on_resize(self) -> None:
         self._about.show(self._lines)
         rows = sum(len(fold(line, self.box.size.width - 1)) for line in self._lines[:40])
-        self._about.styles.height = max(min(rows, self.size.height - 15), 1)
+        self._about.styles.height = max(min(rows, self.size.height - 16), 1)
 
     def launch(self, words: str, llm: list[str], switched: bool) -> str:
         from runtime.actions.comments import resume_with
@@ -57,7 +53,11 @@ class ResumeRun(RunForm):
         try:
             return resume_with(self._project, self._run["fda_id"], words, llm, retry_unchanged=switched)
         except NothingNew as error:  # its own words name the command's options
-            raise ImpError("Type your answer first." if self._asks else _UNCHANGED) from error
+            unchanged = (
+                "The project is unchanged since this run failed, so it would fail the same way. "
+                f"Say what is missing, or press {key_for('form.switch', 'ctrl+l')} to try anyway."
+            )
+            raise ImpError("Type your answer first." if self._asks else unchanged) from error
 
     def _show_comments(self) -> None:
         from runtime.actions.comments import comments

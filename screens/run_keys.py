@@ -12,6 +12,7 @@ from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.trace.rows import RunRow
 from screens.tab import Tab
+from widgets.hints import key_for
 from widgets.spans import Line
 
 if TYPE_CHECKING:
@@ -84,7 +85,7 @@ class RunKeys(Tab):
 
     def why_not(self, action: str) -> str:
         if action == "search" and self.is_replying:
-            return "Esc leaves the reply first."
+            return f"{key_for('reply.leave', 'escape')} leaves the reply first."
         return refusal(action.split("'")[1], self.current) if action.startswith("on_run") else ""
 
     def offer_keys(self) -> None:

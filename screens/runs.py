@@ -13,6 +13,7 @@ from screens.sources.run_files import RunFiles
 from screens.sources.size import ChangeSize
 from screens.store import Store
 from widgets import runs
+from widgets.hints import key_for
 from widgets.picker import Picker
 from widgets.run_detail import RunDetail
 from widgets.search import Search
@@ -109,7 +110,11 @@ class Runs(RunKeys):
         if action == "pick_phase":
             return "" if is_open and self._detail.sought else "Only the diff and the prompts go by phase."
         if action == "filter":
-            return "Esc goes back to the list." if self._right.has_focus_within else ""
+            return (
+                f"{key_for('runs.back', 'escape')} goes back to the list."
+                if self._right.has_focus_within
+                else ""
+            )
         return super().why_not(action)
 
     async def action_on_run(self, verb: str) -> None:

@@ -7,7 +7,7 @@ from importlib import import_module
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
-from textual.widgets import Label
+from textual.widgets import Checkbox, Label
 
 from runtime.base.errors import ImpError
 from runtime.engines.catalog import DEFAULT
@@ -16,14 +16,25 @@ from runtime.plan.read import read_plan
 from runtime.plan.values import Task
 from screens.composer import Composer
 from screens.store import Store
-from widgets.dialogs import Choose, Dialog, line_field, option
-from widgets.picker import Picker
+from widgets.dialogs import Choose, Dialog, line_field
+from widgets.hints import key_for
+from widgets.options import Options, noted
 
 DEFAULT_WORKFLOW = "build_test"
 
 
-def _heading(name: str, key: str) -> Label:
-    return Label(Content.assemble(name, (f"  {key}", "bold $text-accent"), (" Choose", "not bold")))
+def _with_key(name: str, key: str, verb: str) -> Content:
+    return Content.assemble(name, (f"  {key}", "bold $text-accent"), (f" {verb}", "not bold"))
+
+
+class Tick(Checkbox):
+    """Textual tells on from off by colour alone, which NO_COLOR takes away."""
+
+    BUTTON_INNER = " "
+
+    def watch_value(self) -> None:
+        self.BUTTON_INNER = "✓" if self.value else " "
+        super().watch_value()
 
 
 class RunForm(Dialog[str]):
@@ -37,13 +48,15 @@ class RunForm(Dialog[str]):
     DEFAULT_CSS = """
     RunForm {
         Label { text-style: bold; }
-        #switch { text-style: none; }
+        Tick { margin-top: 1; background: $background; }
+        Tick.-textual-compact:focus { background-tint: $foreground 0%; }
+        Tick.-textual-compact:focus > .toggle--label { color: $foreground; background: $primary 22%; }
         Composer, Composer:focus { height: 3; border: none; padding: 0; }
         Composer { background: $foreground 10%; }
         Composer:focus { background: $primary 22%; }
     }
     """
-    SWITCH: tuple[str, str]  # what it says when off, and when on
+    SWITCH: str  # its label
 
     def __init__(self, store: Store, title: str, draft: str, words: str = "") -> None:
         """`words` take the place of the `draft` of that name, which is then left as it is."""
@@ -51,8 +64,7 @@ class RunForm(Dialog[str]):
         self._store, self._draft, self._given = store, draft, words
         self.words = Composer(store.project, sends=False)
         self._model = line_field(placeholder="As it is. Or as in: opus high; planner=sonnet")
-        self.switch = Label(id="switch")
-        self._is_switched = self._has_chosen = False
+        self.switch = Tick(_with_key(self.SWITCH, key_for("form.switch", "ctrl+l", is_short=True), "Tick"), compact=True)
 
     def launch(self, words: str, llm: list[str], switched: bool) -> str:
         """Called off the UI thread."""
@@ -60,13 +72,12 @@ class RunForm(Dialog[str]):
 
     def compose_body(self) -> ComposeResult:
         yield from (
-            _heading("Model", "f2"),
+            Label(_with_key("Model", key_for("form.model", "f2", is_short=True), "Choose")),
             self._model,
             self.switch,
         )
 
     def on_mount(self) -> None:
-        self._show_switch()
         self.words.turn_to(f"{self._draft}-given" if self._given else self._draft)
         if self._given:
             self.words.put(self._given)
@@ -87,8 +98,7 @@ class RunForm(Dialog[str]):
         self.run_worker(self._pick_model(), group="model", exclusive=True)
 
     def action_switch(self) -> None:
-        self._is_switched, self._has_chosen = not self._is_switched, True
-        self._show_switch()
+        self.switch.toggle()
 
     def action_submit(self) -> None:
         # Behind the letters that the field has yet to take in.
@@ -100,7 +110,7 @@ class RunForm(Dialog[str]):
         words, llm = self.words.text, [spec.strip() for spec in self._model.value.split(";") if spec.strip()]
 
         def start() -> str:
-            run_id = self.launch(words, llm, self._is_switched)
+            run_id = self.launch(words, llm, self.switch.value)
             if words.strip():
                 self.words.remember(words)
             self.app.call_from_thread(self.words.put, "")
@@ -124,43 +134,39 @@ class RunForm(Dialog[str]):
         if chosen := await choosing.Chooser(self.app, roster, lambda _: None).all_three(now):
             self._model.value = f"{chosen.engine}:{chosen.model} {chosen.level}".strip()
 
-    def _show_switch(self) -> None:
-        said = self.SWITCH[self._is_switched]
-        self.switch.update(Content.assemble(said, ("  ^l", "bold $text-accent"), " Change"))
-
 
 class StartRun(RunForm):
     BINDINGS = [
         Binding("enter,ctrl+s", "submit", "Start", id="start.start", priority=True),
         Binding("ctrl+t", "pick_task", "Task", id="start.task"),
     ]
-    DEFAULT_CSS = "StartRun #workflows, StartRun #workflows:focus { border: none; }"
-    SWITCH = ("Accepted work lands on your branch", "Accepted work waits on a branch for your review")
+    SWITCH = "Keep accepted work on a branch, for your review"
 
     def __init__(self, store: Store, request: str = "") -> None:
         super().__init__(store, "Start a run", "new-run", request)
         self.words.placeholder = "What to do, or the path of a task or a brief. @ names a file."
         self._project = store.project
-        self._workflows = Picker("", "workflows", keeps_cursor=True)
+        self._workflows = Options()
+        self._usually_waits = False
 
     def compose_body(self) -> ComposeResult:
         yield from (
             Label("Request"),
             self.words,
             self.words.menu,
-            _heading("Workflow", "tab"),
+            Label(_with_key("Workflow", key_for("form.next", "tab", is_short=True), "Choose")),
             self._workflows,
         )
         yield from super().compose_body()
 
     def on_mount(self) -> None:
-        self._workflows.show([DEFAULT_WORKFLOW], lambda name: option(name, "…", 15))
+        self._workflows.show({DEFAULT_WORKFLOW: noted(DEFAULT_WORKFLOW, "…", 15)})
         self.run_worker(self._list_workflows())
 
     def on_resize(self) -> None:
         # Three rows are kept for a refusal.
         self.words.styles.height = lines = max(min(self.size.height - 24, 8), 3)
-        self._workflows.styles.height = max(min(self.size.height - 12 - lines, 15), 1)
+        self._workflows.styles.height = max(min(self.size.height - 13 - lines, 15), 1)
 
     def action_pick_task(self) -> None:
         self.run_worker(self._pick_task(), group="task", exclusive=True)
@@ -171,7 +177,7 @@ class StartRun(RunForm):
         from runtime.workflows.launch.tasks import pick_task, prepare_task
 
         workflow = self._workflows.selected or DEFAULT_WORKFLOW
-        land = not switched if self._has_chosen else None
+        land = None if switched == self._usually_waits else not switched
         if task := self._task_named(words):  # so that its proof is run, and landing marks it done
             attempt = prepare_task(
                 self._project,
@@ -191,12 +197,11 @@ class StartRun(RunForm):
             settings = await asyncio.to_thread(
                 import_module("runtime.config.settings").project_settings, self._project
             )
-            if settings.landing.mode == "review" and not self._has_chosen:
-                self._is_switched = True
-                self._show_switch()
+            if settings.landing.mode == "review":
+                self.switch.value = self._usually_waits = True
         if problems:
             self.refuse(next(iter(problems.values())))
-        self._workflows.show(list(workflows), lambda name: option(name, workflows[name].description, 15))
+        self._workflows.show({name: noted(name, each.description, 15) for name, each in workflows.items()})
         if self.words.text and (task := await asyncio.to_thread(self._task_named, self.words.text)):
             self._suggest(task)
 
@@ -211,8 +216,8 @@ class StartRun(RunForm):
             self._suggest(task)
 
     def _suggest(self, task: Task) -> None:
-        if task.workflow in self._workflows.keys:
-            self._workflows.select(self._workflows.keys.index(task.workflow))
+        if task.workflow in self._workflows.rows:
+            self._workflows.select(task.workflow)
 
     def _task_named(self, words: str) -> Task | None:
         """By its file or its brief. A task that is only a row of the index has just its title."""

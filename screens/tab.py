@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -21,6 +22,9 @@ from widgets.keybar import KeyBar
 from widgets.pager import Pager
 from widgets.spans import paragraphs
 from widgets.textual_private import WatchedScreen
+
+if TYPE_CHECKING:
+    from widgets.search import Search
 
 
 class Tab(WatchedScreen):
@@ -43,6 +47,7 @@ class Tab(WatchedScreen):
     }
     """
 
+    _search: "Search"  # a tab without one writes its own `action_search`
     focused: var[Widget | None] = var(None)  # Textual's own repaints the whole screen
 
     @dataclass
@@ -79,7 +84,13 @@ class Tab(WatchedScreen):
         return ""
 
     def action_search(self) -> None:
-        self.post_message(self.Go("runs", "/"))
+        self._search.open()
+
+    def action_back(self) -> None:
+        if self._search.value:
+            self._search.clear()
+        else:
+            self.post_message(self.Go("home", ""))
 
     def follow(self, draw: Callable[[], None], *values: str, of: Part | None = None) -> None:
         """Call `draw` when any of these values of the store, or `of` a part, changes while in sight."""

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from rich.text import Text
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
@@ -15,9 +14,10 @@ from textual.widgets import Input, Static, TextArea
 
 from runtime.base import text
 from runtime.base.errors import ImpError
+from widgets.line_field import LineField
+from widgets.options import Options, noted
 from widgets.pager import Pager
-from widgets.picker import Item, Picker
-from widgets.spans import Line, Row, column, fold, paragraphs
+from widgets.spans import Line, fold, paragraphs
 
 T = TypeVar("T")
 
@@ -89,13 +89,13 @@ class Dialog(ModalScreen[T | None]):
             self.dismiss(result)
 
     def _show_keys(self) -> None:
-        shown: dict[str, str] = {}
+        shown: dict[str, Binding] = {}
         for _, binding, *_ in self.active_bindings.values():
             if binding.id and binding.show:
-                shown.setdefault(binding.description, self.app.get_key_display(binding))
+                shown.setdefault(binding.description, binding)
         keys = [
-            Content.assemble((key, "bold $text-accent"), f" {description}")
-            for description, key in sorted(shown.items(), key=lambda pair: pair[1] == "esc")
+            Content.assemble((self.app.get_key_display(each), "bold $text-accent"), f" {each.description}")
+            for each in sorted(shown.values(), key=lambda each: each.action == "cancel")
         ]
         self._keys.update(Content("Working…") if self._is_busy else Content("   ").join(keys))
 
@@ -133,7 +133,7 @@ class Ask(Dialog[str]):
     """`act` is done with the answer before the dialog closes, so that a refusal keeps what was typed."""
 
     BINDINGS = [
-        Binding("enter", "line", "OK", id="ask.line", priority=True),
+        Binding("enter,ctrl+s", "line", "OK", id="ask.line", priority=True),
         Binding("ctrl+s", "submit", "OK", id="ask.text"),
     ]
     DEFAULT_CSS = """
@@ -181,7 +181,7 @@ class Choose(Dialog[str]):
     """`options` may map each to a note that is shown beside it. Typing narrows the list."""
 
     BINDINGS = [
-        Binding("enter", "list('choose')", "Choose", id="choose.take", priority=True),
+        Binding("enter,ctrl+s", "list('select')", "Choose", id="choose.take", priority=True),
         Binding("down", "list('move(1)')", "Move", key_display="↑↓", id="choose.down", priority=True),
         Binding("up", "list('move(-1)')", "Up", show=False, id="choose.up", priority=True),
         Binding("pagedown", "list('page(1)')", "Page down", show=False, id="choose.page_down", priority=True),
@@ -189,7 +189,7 @@ class Choose(Dialog[str]):
     ]
     DEFAULT_CSS = """
     Choose Input { margin: 1 0; }
-    Choose Picker { border: none; }
+    Choose Options > .option-list--option-highlighted { background: $primary 22%; }
     """
 
     def __init__(
@@ -203,7 +203,7 @@ class Choose(Dialog[str]):
         self._notes = dict(options) if isinstance(options, Mapping) else dict.fromkeys(options, "")
         self._allow_other, self._current = allow_other, current
         self._filter = line_field(placeholder="Type to filter" + (", or to give another" * allow_other))
-        self._list = Picker("", "options", keeps_cursor=True)
+        self._list = Options()
         self._list.can_focus = False
         self._filtered_by: str | None = None
 
@@ -212,8 +212,7 @@ class Choose(Dialog[str]):
 
     def on_mount(self) -> None:
         self._narrow()
-        if self._current in self._notes:
-            self._list.select(self._list.keys.index(self._current))
+        self._list.select(self._current)
 
     def on_resize(self) -> None:
         self._list.styles.height = max(min(len(self._notes) + self._allow_other, self.size.height - 9), 1)
@@ -221,8 +220,8 @@ class Choose(Dialog[str]):
     def on_input_changed(self) -> None:
         self._narrow()
 
-    def on_picker_chosen(self, event: Picker.Chosen) -> None:
-        self.dismiss(event.key)
+    def on_option_list_option_selected(self, event: Options.OptionSelected) -> None:
+        self.dismiss(event.option_id)
 
     def action_list(self, action: str) -> None:
         self._filter.call_later(self._tell_list, action)  # behind the letters that it has yet to take in
@@ -249,26 +248,26 @@ class Choose(Dialog[str]):
         if self._allow_other and typed and typed not in self._notes:
             found.append(typed)
         width = min(max(map(len, found), default=0), 44)
-        self._list.show(
-            found, lambda key: option(key, self._notes.get(key, "(as typed)"), width), "No match."
-        )
-        self._list.select(0)
+        rows = {key: noted(key, self._notes.get(key, "(as typed)"), width) for key in found}
+        self._list.show(rows, "No match.")
+        self._list.select(None)
 
 
-class _LineField(Input):
-    def on_paste(self, event: events.Paste) -> None:
-        # Textual's own handler, which comes next, would keep the first line alone.
-        event.text = text.printable(" ".join(filter(None, event.text.splitlines())))
+class _TextField(TextArea):
+    BINDINGS = [Binding("ctrl+j,shift+enter", "new_line", "New line", show=False, id="prompt.new_line")]
+
+    def action_new_line(self) -> None:
+        self.replace("\n", *self.selection, maintain_selection_offset=False)
 
 
 def line_field(value: str = "", placeholder: str = "", id: str | None = None) -> Input:
-    field = _LineField(text.printable(value), placeholder, compact=True, select_on_focus=False, id=id)
+    field = LineField(text.printable(value), placeholder, compact=True, select_on_focus=False, id=id)
     field.cursor_blink = False
     return field
 
 
 def text_field(value: str = "", placeholder: str = "", id: str | None = None) -> TextArea:
-    field = TextArea(
+    field = _TextField(
         text.printable(value),
         placeholder=Content(placeholder),
         compact=True,
@@ -278,11 +277,3 @@ def text_field(value: str = "", placeholder: str = "", id: str | None = None) ->
     field.cursor_blink = False
     field.cursor_location = field.document.end
     return field
-
-
-def option(key: str, note: str, key_width: int) -> Item:
-    return Item(_option_rows, (key, note, key_width))
-
-
-def _option_rows(key: str, note: str, key_width: int, width: int) -> list[Row]:
-    return [[*column(key, key_width), (note, "quiet")] if note else [(key, "plain")]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from widgets.hints import key_for
 from widgets.panel import Panel
 from widgets.spans import Line, Row, fold, plain
 
@@ -61,5 +62,9 @@ class Pager(Panel):
 
     def _annotate(self) -> None:
         below = self.max_scroll_y - self.scroll_offset.y
-        paused = f"{below} more below · G follows" if self._is_tail and not self._following else ""
+        paused = (
+            f"{below} more below · {key_for('panel.end', 'G')} follows"
+            if self._is_tail and not self._following
+            else ""
+        )
         self.footnote(" · ".join(filter(None, [self._note, paused])))

@@ -2,12 +2,13 @@
 
 from textual.binding import Binding
 from textual.widget import Widget
-from textual.widgets import Input
+
+from widgets.line_field import LineField
 
 
-class Search(Input):
+class Search(LineField):
     BINDINGS = [
-        Binding("enter", "keep", "Keep the search", id="search.keep"),
+        Binding("enter,ctrl+s", "keep", "Keep the search", id="search.keep"),
         Binding("escape", "drop", "Clear the search", id="search.clear"),
     ]
     DEFAULT_CSS = """

@@ -85,7 +85,10 @@ def remap_keys(app: App[Any], keymap: Keymap) -> None:
 def _remapped(self: BindingsMap, keymap: Keymap) -> KeymapApplyResult:
     """Textual's own moves a remapped key to the end, and drops any other action that shared its old key."""
     usual, self.key_to_bindings = list(self), {}
+    is_changed = any(binding.id in keymap for _, binding in usual)
     for key, binding in usual:
+        if is_changed:  # a display such as ←→ also names the key of a neighbour
+            binding = binding.with_key(key, key_display=None)
         if binding.id is None or binding.id not in keymap:
             self.key_to_bindings.setdefault(key, []).append(binding)
             continue

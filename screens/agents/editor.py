@@ -23,7 +23,7 @@ from screens.agents.parts import RosterState
 from widgets.agents.prompt import PromptBox
 from widgets.agents.roster import ADD, diff_lines, field_row, fields
 from widgets.dialogs import Ask, Choose, Confirm, Dialog
-from widgets.picker import Item, Picker
+from widgets.options import Options
 
 Edit = Callable[[Draft], Draft]
 
@@ -31,8 +31,8 @@ _BILLING = {"subscription": "per-token keys are withheld from the engine", "api"
 _WRITES = {"anywhere": "except in protected files", "nothing": "it only reads", "some paths": "that you list"}
 
 
-class Fields(Picker):
-    BINDINGS = [Binding("enter", "choose", "Change", id="roster.change")]
+class Fields(Options):
+    BINDINGS = [Binding("enter", "select", "Change", id="roster.change")]
 
 
 class Editor(Dialog[bool]):
@@ -52,7 +52,7 @@ class Editor(Dialog[bool]):
     DEFAULT_CSS = """
     Editor {
         #dialog { width: 90; }
-        Picker, Picker:focus { border: none; margin-top: 1; }
+        Fields { margin-top: 1; }
         #note { display: none; margin: 1 1 0 1; max-height: 3; color: $text-warning; }
     }
     """
@@ -67,7 +67,7 @@ class Editor(Dialog[bool]):
             self._record(first)
         self._kept = len(self._edits)  # undoing these would take the agent away
         self._is_stale = self._is_asking = False
-        self._fields = Fields("", "fields")
+        self._fields = Fields()
         self._note = Static(id="note")
 
     @property
@@ -101,7 +101,7 @@ class Editor(Dialog[bool]):
     def on_resize(self) -> None:
         self._draw()
 
-    def on_picker_moved(self) -> None:
+    def on_option_list_option_highlighted(self) -> None:
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -116,7 +116,7 @@ class Editor(Dialog[bool]):
             "redo": self._is_stale,
         }.get(action, True)
 
-    def on_picker_chosen(self) -> None:
+    def on_option_list_option_selected(self) -> None:
         ask = {ADD: self._ask_fallback, "billing": self._ask_billing, "writes": self._ask_writes}
         ask |= {"purpose": self._ask_purpose, "by phase": self._ask_phases}
         self._ask(self._ask_prompt if self._prompt else ask.get(self._field, self._ask_target))
@@ -138,7 +138,7 @@ class Editor(Dialog[bool]):
         position = self._position
         if 0 < position + step < len(self._agent.chain):
             self._on_fallback(lambda draft, at: draft.move_fallback(self._who, at, step))
-            self._fields.select(self._fields.cursor + step)
+            self._fields.action_move(step)
 
     def action_remove(self) -> None:
         if part := self._prompt:
@@ -297,14 +297,14 @@ class Editor(Dialog[bool]):
         self._note.update(Content(text.printable(note)))
 
     def _draw(self) -> None:
-        agent, draft, cursor = self._agent, self._drafts[-1], self._fields.cursor
+        agent, draft, cursor = self._agent, self._drafts[-1], self._fields.highlighted or 0
         self._roster_state.probe(agent.chain)
         rows = fields(
             agent, draft.entry(self._who), self._roster_state.statuses, self._chooser.ladder(agent.chain[0])
         )
-        self._fields.show(list(rows), lambda name: Item(field_row, (name, rows[name])))
-        self._fields.select(cursor)
-        self._fields.styles.height = max(min(len(rows), self.size.height - 12), 3)
+        self._fields.show({name: field_row(name, value) for name, value in rows.items()})
+        self._fields.highlighted = cursor
+        self._fields.styles.max_height = max(self.size.height - 12, 3)
         self._tell(next((f"! {warning}" for warning in map(billing_warning, agent.chain) if warning), ""))
         self.box.border_subtitle = "not saved" if self._is_edited else None
         self.refresh_bindings()

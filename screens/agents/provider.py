@@ -10,7 +10,7 @@ from widgets.dialogs import Dialog, line_field
 
 class AddProvider(Dialog[Added]):
     BINDINGS = [
-        Binding("enter", "add", "Try and save", id="provider.add", priority=True),
+        Binding("enter,ctrl+s", "add", "Try and save", id="provider.add", priority=True),
         Binding("tab", "app.focus_next", "Next field", id="provider.next", priority=True),
     ]
     DEFAULT_CSS = "AddProvider Label { text-style: bold; }"

@@ -21,6 +21,7 @@ from screens.tab import Tab
 from widgets.agents import roster, spend
 from widgets.agents.engines import account_of, engine_lines, state_of
 from widgets.dialogs import Ask, Confirm
+from widgets.hints import key_for
 from widgets.pager import Pager
 from widgets.picker import Item, Picker
 from widgets.search import Search
@@ -106,15 +107,6 @@ class Agents(Tab):
         if action in ("edit", "remove") and self._roster.selected is None:
             return "No agent is listed."
         return "Only an agent opens." if action == "choose" and not self._roster.has_focus else ""
-
-    def action_search(self) -> None:
-        self._search.open()
-
-    def action_back(self) -> None:
-        if self._search.value:
-            self._search.clear()
-        else:
-            self.post_message(self.Go("home", ""))
 
     def action_probe(self) -> None:
         self._roster_state.probe_afresh()
@@ -213,7 +205,7 @@ class Agents(Tab):
             ),
             "No agent has those words."
             if agents
-            else "No agents yet. Press a to add one." * bool(roster_state.draft),
+            else f"No agents yet. Press {key_for('agents.add', 'a')} to add one." * bool(roster_state.draft),
         )
         self._roster.fit(len(self._roster.keys), most)
         self._roster.footnote(ROSTER)

@@ -18,6 +18,7 @@ from runtime.engines.catalog import DEFAULT, ENGINES
 from widgets.chat.asking import Permit
 from widgets.chat.prompt import Prompt
 from widgets.dialogs import Ask, Choose, Confirm, Dialog
+from widgets.hints import key_for
 from widgets.spans import Line
 
 T = TypeVar("T")
@@ -199,7 +200,9 @@ class ChatController:
 
     async def _reload(self, _: str) -> None:
         if self.chat.is_busy:
-            raise ImpError(f"{self.name} is working. Wait for it, or stop it with Esc.")
+            raise ImpError(
+                f"{self.name} is working. Wait for it, or stop it with {key_for('chat.stop', 'escape')}."
+            )
         await self.chat.sleep()
         await self.look_up("/")
 

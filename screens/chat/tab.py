@@ -25,6 +25,7 @@ from widgets.chat.asking import answer_of, dialog_for
 from widgets.chat.prompt import Prompt
 from widgets.chat.status import conversation_rows, cost_of, status_line
 from widgets.dialogs import Dialog
+from widgets.hints import key_for
 from widgets.picker import Item, Picker
 from widgets.search import Search
 from widgets.transcript.view import TranscriptView
@@ -38,24 +39,27 @@ def _welcome(name: str) -> list[Entry]:
         Entry("notice", f"Talk to {name} about this project. / lists the commands, and @ names a file."),
         Entry("notice", f"{name} reads freely, and asks before it writes or runs a command."),
         Entry("notice", "/engine talks to another agent."),
-        Entry("notice", "Esc leaves the prompt, so that the digits change tabs again."),
+        Entry(
+            "notice",
+            f"{key_for('chat.back', 'escape')} leaves the prompt, so that the digits change tabs again.",
+        ),
     ]
 
 
 class Chat(Tab):
     BINDINGS = [
-        Binding("ctrl+y", "answer", "Answer", id="chat.answer", priority=True),
+        Binding("f8,ctrl+y", "answer", "Answer", id="chat.answer", priority=True),
         Binding("escape", "stop", "Stop", id="chat.stop"),
         Binding("escape", "back", "Back", id="chat.back"),
         Binding("f1", "keys", "Help", id="chat.help"),
         Binding("i", "write", "Write", id="chat.write"),
         Binding("ctrl+n", "do('new')", "New", id="chat.new"),
         Binding("ctrl+o", "do('resume')", "Resume", id="chat.resume"),
-        Binding("ctrl+l", "do('model')", "Model", id="chat.model"),
+        Binding("f2,ctrl+l", "do('model')", "Model", id="chat.model"),
         Binding("shift+tab", "do('plan-mode')", "Plan mode", id="chat.plan_mode"),
-        Binding("ctrl+t", "do('thinking')", "Thinking", id="chat.thinking"),
+        Binding("f3,ctrl+t", "do('thinking')", "Thinking", id="chat.thinking"),
         Binding("ctrl+g", "do('tools')", "Tools", id="chat.tools"),
-        Binding("ctrl+r", "do('rename')", "Rename", id="chat.rename"),
+        Binding("f5,ctrl+r", "do('rename')", "Rename", id="chat.rename"),
         Binding("ctrl+f", "do('fork')", "Fork", id="chat.fork"),
         Binding("x", "do('close')", "Close the conversation", show=False, id="chat.close"),
         Binding("right_square_bracket", "turn(1)", "Next conversation", show=False, id="chat.next"),
@@ -128,16 +132,11 @@ class Chat(Tab):
             self._prompt.close_menu()
         elif self.focused is self._prompt:
             self.set_focus(self._view)
-        elif self._search.value:
-            self._search.clear()
         else:
-            self.post_message(self.Go("home", ""))
+            super().action_back()
 
     def action_write(self) -> None:
         self.set_focus(self._prompt)
-
-    def action_search(self) -> None:
-        self._search.open()
 
     def action_page(self, direction: int) -> None:
         self._view.action_page(direction)

@@ -21,6 +21,7 @@ from screens.tab import Tab
 from widgets.choices import choices
 from widgets.dialogs import Confirm
 from widgets.health import rows
+from widgets.hints import key_for
 from widgets.pager import Pager
 from widgets.picker import Item, Picker
 from widgets.search import Search
@@ -126,16 +127,11 @@ class Health(Tab):
         self._hides_passed = not self._hides_passed
         self._draw()
 
-    def action_search(self) -> None:
-        self._search.open()
-
     def action_back(self) -> None:
         if self.focused is not self._list:
             self.set_focus(self._list)
-        elif self._search.value:
-            self._search.clear()
         else:
-            self.post_message(self.Go("home", ""))
+            super().action_back()
 
     def action_fix(self) -> None:
         if (reason := self.why_not("fix")) or not (finding := self.finding):
@@ -213,7 +209,11 @@ class Health(Tab):
             rows.entries(report, sought, self._hides_passed) if isinstance(report, Report) else {}
         )
         names = min(max((len(each.title) for each in every.values() if each.finding), default=0), 30)
-        empty = "Nothing has those words." if sought else "Nothing needs attention. Press f to show the rest."
+        empty = (
+            "Nothing has those words."
+            if sought
+            else f"Nothing needs attention. Press {key_for('health.filter', 'f')} to show the rest."
+        )
         self._list.show(
             list(every),
             lambda key: Item(rows.entry_row, (every[key], names)),

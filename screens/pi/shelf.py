@@ -7,15 +7,11 @@ from runtime.chat.transcripts.telemetry import Command
 from runtime.engines.session_files.model import Session
 from screens.pi.source import Shelf, Shelved
 from widgets.choices import choices
+from widgets.hints import key_for
 from widgets.picker import Item, Picker
 from widgets.transcript import lists
 
 SHELVES: tuple[Shelf, ...] = get_args(Shelf)
-_EMPTY = {
-    "Sessions": "No sessions here. n starts Pi; * lists all projects.",
-    "Runs": "No runs yet. Press 3 to start one.",
-    "Commands": "No /command has been recorded in Pi here.",
-}
 
 
 class ShelfList(Picker):
@@ -53,7 +49,7 @@ class ShelfList(Picker):
             and (not words or self._has_words(item))
         ]
         empty = "Reading…" if not shelved.is_whole else "Nothing has those words." if words else ""
-        self.show(keys, lambda key: _item(shelved, key), shelved.problem or empty or _EMPTY[scope.shelf])
+        self.show(keys, lambda key: _item(shelved, key), shelved.problem or empty or _empty(scope.shelf))
         if starts_over:
             self.select(0)
         note = (
@@ -77,3 +73,14 @@ def _item(shelved: Shelved, key: str) -> Item:
         return Item(lists.command_rows, (item,))
     with_folder = shelved.scope.everywhere and item.origin != "run"
     return Item(lists.session_rows, (item, key in shelved.live and item.origin != "run", with_folder))
+
+
+def _empty(shelf: Shelf) -> str:
+    return {
+        "Sessions": (
+            f"No sessions here. {key_for('pi.start', 'n')} starts Pi; "
+            f"{key_for('pi.everywhere', 'asterisk')} lists all projects."
+        ),
+        "Runs": f"No runs yet. Press {key_for('app.runs', '3')} to start one.",
+        "Commands": "No /command has been recorded in Pi here.",
+    }[shelf]

@@ -13,6 +13,7 @@ from screens.plan.views import VIEWS, Entry, Scene
 from screens.store import Store
 from screens.tab import Tab
 from widgets.choices import choices
+from widgets.hints import key_for
 from widgets.picker import Picker
 from widgets.plan.reader import Reader, Sheet
 from widgets.search import Search
@@ -157,9 +158,13 @@ class Browser(Tab):
             if not (self._hides_done and entry.is_done)
             and all(word in entry.words.casefold() for word in sought)
         ]
-        empty = VIEWS[self.view].empty if self.scene else "Reading…"
+        empty = views.empty(self.view) if self.scene else "Reading…"
         if every:
-            empty = "Nothing has those words." if sought else "All is done. Press f to show it."
+            empty = (
+                "Nothing has those words."
+                if sought
+                else f"All is done. Press {key_for('plan.filter', 'f')} to show it."
+            )
         self._list.show(keys, lambda key: views.lit(every[key], self._shown[0]), empty)
         self._list.caption(self.view.title())
         notes = [f"{len(keys)} of {len(every)}" * (len(keys) < len(every)), "done hidden" * self._hides_done]

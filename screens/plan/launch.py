@@ -10,6 +10,7 @@ from runtime.base.errors import ImpError
 from runtime.plan.values import LAST_NUMBER, Task
 from runtime.project import Project
 from widgets.goal.values import Goal
+from widgets.hints import key_for
 from widgets.plan.form import Entry, Form
 
 
@@ -45,7 +46,10 @@ def task_form(project: Project, task: Task) -> Launch:
 
         chosen, usual = pick_task(project, task.number), fullest_workflow(project, light=True)
         run = launch(prepare_task(project, chosen, workflow=given["workflow"], usual=usual, llm=_llm(given)))
-        return f"Task {task.number:02} has started, as the run {run}. Press o to watch it."
+        return (
+            f"Task {task.number:02} has started, as the run {run}. "
+            f"Press {key_for('plan.open_run', 'o')} to watch it."
+        )
 
     own = f"{task.workflow}, its own" if task.workflow else ""
     entries = [_workflow("", own), _model("", task.model)]

@@ -9,6 +9,7 @@ from runtime.plan.values import Task
 from screens.plan.editing import Editing
 from screens.plan.launch import task_form
 from widgets.dialogs import Ask
+from widgets.hints import key_for
 
 
 class Running(Editing):
@@ -37,7 +38,7 @@ class Running(Editing):
         if action == "defer":
             return ""
         if task.status == "deferred":
-            return f"{name} is deferred. Press > to bring it back."
+            return f"{name} is deferred. Press {key_for('plan.defer', 'greater_than_sign')} to bring it back."
         if task.fault or task.status == "blocked" or self.plan.waits_for(task):
             return f"{name} is not ready: {task.fault or 'it waits for a blocker, or is marked blocked.'}"
         return ""

@@ -14,6 +14,7 @@ from runtime.plan.values import Milestone, Note, Problem, Task
 from screens.plan.source import Board
 from widgets.goal.report import report_sheet, verdict
 from widgets.goal.values import Activity
+from widgets.hints import key_for
 from widgets.picker import Item
 from widgets.plan import rows, sheets
 from widgets.plan.lanes import Focus
@@ -59,7 +60,6 @@ Entries = Iterator[tuple[str, Entry]]
 class View(NamedTuple):
     entries: Callable[[Scene], Entries]
     home: str  # the file or folder that it shows. Problems there head its list.
-    empty: str
 
 
 def _task(scene: Scene, task: Task, draw: Callable[..., Sequence[Row]], *more: object) -> tuple[str, Entry]:
@@ -112,7 +112,11 @@ def _milestones(scene: Scene) -> Entries:
             is_done = milestone.status == "done" and all(task.status == "done" for task in tasks)
             yield name, Entry(item, words, values.MILESTONES, milestone.line, sheet, milestone, is_done)
         else:
-            hint = fact("", "Press # to add a milestone, and e on a task to put it into one.")
+            hint = fact(
+                "",
+                f"Press {key_for('plan.milestone', 'number_sign')} to add a milestone, "
+                f"and {key_for('plan.edit', 'e')} on a task to put it into one.",
+            )
             entry = _plain(("", "plain"), "In no milestone", "", ("", "plain"), values.MILESTONES, 1, *hint)
             yield "none", entry._replace(shows_file=False)
         yield from (_task(scene, task, rows.task_row, True) for task in tasks)
@@ -229,21 +233,45 @@ def _problem(problem: Problem) -> tuple[str, Entry]:
     return str(problem), entry._replace(sheet=sheet, subject=problem)
 
 
-_NO_TASKS = "No tasks yet. Press a to add one, M to map a PRD, I to import."
 VIEWS = {
-    "tasks": View(_tasks, "", _NO_TASKS),
-    "goal": View(_goal, "", _NO_TASKS),
-    "specs": View(_specs, values.SPECS, f"No specs in {values.SPECS}/."),
-    "inbox": View(_inbox, values.INBOX, "No notes. Press i to add one."),
-    "milestones": View(_milestones, values.MILESTONES, "No plan yet. Press a for a task, # for a milestone."),
-    "graph": View(_graph, "", "No tasks yet. Press a to add one."),
-    "routes": View(_routes, values.ROUTES, f"No routes in {values.ROUTES}."),
-    "stack": View(_stack, values.STACK, f"No layers in {values.STACK}."),
-    "components": View(_components, values.COMPONENTS, f"No rows in {values.COMPONENTS}."),
-    "decisions": View(_decisions, values.DECISIONS, f"No logs in {values.DECISIONS}/."),
-    "docs": View(_documents, "", f"No documents in {values.DOCS}/."),
-    "problems": View(lambda scene: iter(()), values.DOCS, "✓ The whole plan can be read."),
+    "tasks": View(_tasks, ""),
+    "goal": View(_goal, ""),
+    "specs": View(_specs, values.SPECS),
+    "inbox": View(_inbox, values.INBOX),
+    "milestones": View(_milestones, values.MILESTONES),
+    "graph": View(_graph, ""),
+    "routes": View(_routes, values.ROUTES),
+    "stack": View(_stack, values.STACK),
+    "components": View(_components, values.COMPONENTS),
+    "decisions": View(_decisions, values.DECISIONS),
+    "docs": View(_documents, ""),
+    "problems": View(lambda scene: iter(()), values.DOCS),
 }
+
+
+def empty(name: str) -> str:
+    """What a view says while it has no entries."""
+    no_tasks = (
+        f"No tasks yet. Press {key_for('plan.add', 'a')} to add one, "
+        f"{key_for('work.map', 'M')} to map a PRD, {key_for('work.import', 'I')} to import."
+    )
+    return {
+        "tasks": no_tasks,
+        "goal": no_tasks,
+        "specs": f"No specs in {values.SPECS}/.",
+        "inbox": f"No notes. Press {key_for('plan.note', 'i')} to add one.",
+        "milestones": (
+            f"No plan yet. Press {key_for('plan.add', 'a')} for a task, "
+            f"{key_for('plan.milestone', 'number_sign')} for a milestone."
+        ),
+        "graph": f"No tasks yet. Press {key_for('plan.add', 'a')} to add one.",
+        "routes": f"No routes in {values.ROUTES}.",
+        "stack": f"No layers in {values.STACK}.",
+        "components": f"No rows in {values.COMPONENTS}.",
+        "decisions": f"No logs in {values.DECISIONS}/.",
+        "docs": f"No documents in {values.DOCS}/.",
+        "problems": "✓ The whole plan can be read.",
+    }[name]
 
 
 def entries(view: View, scene: Scene) -> dict[str, Entry]:

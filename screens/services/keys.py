@@ -15,7 +15,7 @@ from widgets.dialogs import Dialog, line_field
 
 class KeysForm(Dialog[dict[str, str]]):
     BINDINGS = [
-        Binding("enter", "take", "OK", id="keys.take", priority=True),
+        Binding("enter,ctrl+s", "take", "OK", id="keys.take", priority=True),
         Binding("down,tab", "app.focus_next", "Move", key_display="↑↓", id="keys.next"),
         Binding("up", "app.focus_previous", "Up", show=False, id="keys.previous"),
     ]

@@ -17,11 +17,10 @@ from runtime.setup.services.programs import LOGINS
 from runtime.setup.services.steps import SERVICES
 from screens.services import rows
 from screens.services.keys import KeysForm
-from screens.wizard.screen import Rows
+from widgets.hints import key_for
 from widgets.keybar import KeyBar
+from widgets.options import Options
 from widgets.pager import Pager
-from widgets.picker import Item
-from widgets.spans import Row
 
 
 class Services(Screen[None]):
@@ -46,11 +45,7 @@ class Services(Screen[None]):
         super().__init__()
         self.offer, self.running, self._problem = offer, "", ""
         self.outcomes: dict[str, Outcome] = {}
-        self._intro, self._rows, self._detail = (
-            Static(id="intro"),
-            Rows("", "rows", keeps_cursor=True),
-            Pager(),
-        )
+        self._intro, self._rows, self._detail = Static(id="intro"), Options("framed"), Pager()
 
     def compose(self) -> ComposeResult:
         yield Static(Content(text.printable(f" imp services  {self.offer.project.root.name}")), id="head")
@@ -65,10 +60,10 @@ class Services(Screen[None]):
     def on_resize(self) -> None:
         self._draw()
 
-    def on_picker_moved(self) -> None:
+    def on_option_list_option_highlighted(self) -> None:
         self._draw()
 
-    def on_picker_chosen(self) -> None:
+    def on_option_list_option_selected(self) -> None:
         self.action_tick()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -129,17 +124,17 @@ class Services(Screen[None]):
 
     def _point_at(self, names: list[str]) -> None:
         if names:
-            self._rows.select(self.offer.names.index(names[0]))
+            self._rows.select(names[0])
 
     def _words(self) -> str:
         if self.running:
             return f"Setting up {SERVICES[self.running].title}…"
         if chosen := [SERVICES[name].title for name in self.offer.names if name in self.offer.chosen]:
-            return f"Enter sets up {text.listing(chosen, 15)}."
+            return f"{key_for('services.set_up', 'enter')} sets up {text.listing(chosen, 15)}."
         left = sum(bool(self.offer.ledger.of(name).todo) for name in self.offer.names)
         return (
             f"{text.count(left, 'to-do')} left. " * bool(left)
-            + "Space ticks a service. Only those are set up."
+            + f"{key_for('services.tick', 'space')} ticks a service. Only those are set up."
         )
 
     def _draw(self) -> None:
@@ -147,14 +142,8 @@ class Services(Screen[None]):
         self._intro.update(
             Content.styled(f"✗ {problem}", "$text-error") if problem else Content(self._words())
         )
-        self._rows.show(
-            offer.names, lambda name: Item(_as_it_is, (rows.row(offer, name, name == self.running),))
-        )
-        self._rows.fit(len(offer.names), self.size.height * 4 // 9)
+        self._rows.show({name: rows.row(offer, name, name == self.running) for name in offer.names})
+        self._rows.styles.max_height = max(self.size.height * 4 // 9, 3)
         self._detail.caption(SERVICES[self._name_here].title)
         self._detail.show(rows.detail(offer, self._name_here), self._name_here)
         self.refresh_bindings()
-
-
-def _as_it_is(row: Row, width: int) -> list[Row]:
-    return [row]

@@ -10,6 +10,7 @@ from runtime.setup.install.apply import Progress, apply_install
 from runtime.setup.install.preview import LARGEST
 from runtime.setup.install.steps import plan_install
 from screens.wizard.page import Page
+from widgets.hints import key_for
 from widgets.spans import Line, Row, Span, Tone, column
 
 _VERBS: dict[str, Tone] = {
@@ -63,7 +64,11 @@ class ReviewPage(Page):
     def intro(self) -> str:
         wizard = self.wizard
         if not self._found:
-            return "Looking at the project…" if self._is_planning else "o opens the options."
+            return (
+                "Looking at the project…"
+                if self._is_planning
+                else f"{key_for('wizard.options', 'o')} opens the options."
+            )
         if wizard.is_resumed or wizard.has_begun:
             words = "An install was broken off here. This is what is left of it."
         elif not any(step.work for step in wizard.install.steps):
@@ -71,7 +76,10 @@ class ReviewPage(Page):
         else:
             commits = any(step.name == "commit" for step in wizard.install.steps)
             ending = "and commits it" if commits else "and makes no commit"
-            words = f"Nothing has been written yet. Enter does all of this, {ending}."
+            words = (
+                "Nothing has been written yet. "
+                f"{key_for('wizard.install', 'enter')} does all of this, {ending}."
+            )
         return "\n".join([*(f"{label:9}{line}" for label, line in self._found.items()), "", words])
 
     def rows(self) -> dict[str, Row]:
@@ -129,7 +137,11 @@ class InstallPage(Page):
     def intro(self) -> str:
         if self.forward:
             return f"{self.wizard.answers.root.name} is set up."
-        return "It stopped. Esc goes back to what is left." if self.goes_back else "Installing…"
+        return (
+            f"It stopped. {key_for('wizard.back', 'escape')} goes back to what is left."
+            if self.goes_back
+            else "Installing…"
+        )
 
     def rows(self) -> dict[str, Row]:
         return {

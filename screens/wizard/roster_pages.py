@@ -12,6 +12,7 @@ from screens.agents.parts import RosterState
 from screens.wizard.page import Page, WizardState
 from widgets.agents.engines import Account
 from widgets.dialogs import Ask
+from widgets.hints import key_for
 from widgets.spans import Line, Row, column, paragraphs
 
 _PURPOSES = {
@@ -57,7 +58,11 @@ class ChecksPage(Page):
 
     def detail(self, key: str) -> list[Line]:
         if (key, self._command(key)) not in self._trials:
-            hint = "t runs it in the folder now." if self._command(key) else "Space sets a command."
+            hint = (
+                f"{key_for('wizard.try', 't')} runs it in the folder now."
+                if self._command(key)
+                else f"{key_for('wizard.change', 'space')} sets a command."
+            )
             return [Line(_PURPOSES.get(key, "Runs along with the tests.")), Line(hint, "quiet")]
         if (trial := self._trials[key, self._command(key)]) is None:
             return [Line("● running; leaving the page stops it", "phase")]
@@ -80,7 +85,9 @@ class ChecksPage(Page):
             raise ImpError("The template's files are not written yet.")
         if not command or not root.is_dir():
             raise ImpError(
-                "The folder is not made yet." if command else f"There is no {key} command. Space sets one."
+                "The folder is not made yet."
+                if command
+                else f"There is no {key} command. {key_for('wizard.change', 'space')} sets one."
             )
         if self._trials.get((key, command), True) is not None:
             self._trials[key, command] = None

@@ -30,9 +30,9 @@ from screens.wizard.roster_pages import ChecksPage, RosterPage
 from screens.wizard.stack_pages import StackPage, StartPage, ToolsPage
 from screens.wizard.template_page import TemplatePage
 from widgets.keybar import KeyBar
+from widgets.line_field import LineField
+from widgets.options import Options
 from widgets.pager import Pager
-from widgets.picker import Item, Picker
-from widgets.spans import Row
 
 PAGES: list[type[Page]] = [
     *(EnginesPage, FolderPage, StartPage, TemplatePage, StackPage, ToolsPage, ServicesPage),
@@ -40,12 +40,7 @@ PAGES: list[type[Page]] = [
 ]
 
 
-class Rows(Picker):
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "choose"  # Enter turns the page
-
-
-class Field(Input):
+class Field(LineField):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "submit"
 
@@ -85,11 +80,7 @@ class Pages(Screen[None]):
         self._pages: list[Page] = []
         self.wants_cockpit = False
         self._trail, self._intro, self._problem = Static(id="trail"), Static(id="intro"), Static(id="problem")
-        self._field, self._rows, self._detail = (
-            Field(compact=True),
-            Rows("", "rows", keeps_cursor=True),
-            Pager(),
-        )
+        self._field, self._rows, self._detail = Field(compact=True), Options("framed"), Pager()
         self._field.cursor_blink = False
 
     def compose(self) -> ComposeResult:
@@ -120,21 +111,21 @@ class Pages(Screen[None]):
     def on_resize(self) -> None:
         self._draw()
 
-    def on_picker_moved(self) -> None:
+    def on_option_list_option_highlighted(self) -> None:
         self._draw_detail()
 
     def on_input_changed(self) -> None:
         self._say("")
         self._draw_detail()
 
-    def on_picker_chosen(self) -> None:
+    def on_option_list_option_selected(self) -> None:
         self.action_row(self._page.keys[0]) if self._page.keys else self.action_forward(self._page.forward)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if not self._pages:
             return False
         page = self._page
-        offered = {"forward": [page.forward], "row": page.keys if self._rows.keys else ()}
+        offered = {"forward": [page.forward], "row": page.keys if self._rows.rows else ()}
         if action in offered:
             return parameters[0] in offered[action]
         allowed = {
@@ -196,7 +187,7 @@ class Pages(Screen[None]):
         with self._field.prevent(Input.Changed):  # only typing clears a problem
             self._field.display, self._field.value = typed is not None, typed or ""
         self._draw()
-        self._rows.select(list(self._rows.keys).index(start) if start in self._rows.keys else 0)
+        self._rows.select(start)
         self.set_focus(self._rows if typed is None else self._field)
         self._in_background(self._page.work)
 
@@ -222,8 +213,8 @@ class Pages(Screen[None]):
         self._draw_trail()
         self._intro.update(Content(intro := text.printable(page.intro())))
         self._rows.display = not self._field.display
-        self._rows.show(list(rows), lambda key: Item(_as_it_is, (rows[key],)))
-        self._rows.fit(len(rows), self.size.height * 5 // 9 - max(intro.count("\n") - 1, 0))
+        self._rows.show(rows)
+        self._rows.styles.max_height = max(self.size.height * 5 // 9 - max(intro.count("\n") - 1, 0), 3)
         self._draw_detail()
         self.refresh_bindings()
 
@@ -246,10 +237,6 @@ class Pages(Screen[None]):
         lines = self._page.detail(self._key)
         self._detail.visible = bool(lines)
         self._detail.show(lines, (self._at, self._key))
-
-
-def _as_it_is(row: Row, width: int) -> list[Row]:
-    return [row]
 
 
 class InCockpit(Pages):

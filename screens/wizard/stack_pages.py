@@ -20,6 +20,7 @@ from runtime.setup.install.survey import Survey
 from runtime.setup.templates.source import STARTER, Source
 from screens.wizard.page import Page
 from widgets.dialogs import Ask, Choose
+from widgets.hints import key_for
 from widgets.spans import Line, Row, Span, column
 
 
@@ -91,7 +92,10 @@ class StackPage(Page):
 
     def intro(self) -> str:
         source = "ai-docs/stack.md says this. " * (self.wizard.survey.written is not None)
-        return f"{source}Space changes a layer. Type any name that the catalog lacks."
+        return (
+            f"{source}{key_for('wizard.change', 'space')} changes a layer. "
+            "Type any name that the catalog lacks."
+        )
 
     def rows(self) -> dict[str, Row]:
         stack, overridden = self.wizard.survey.stack(self.wizard.answers)

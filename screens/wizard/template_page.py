@@ -9,6 +9,7 @@ from runtime.setup.templates.addons import Catalog
 from runtime.setup.templates.source import STARTER, Source
 from screens.wizard.page import Page
 from widgets.dialogs import Ask, Choose
+from widgets.hints import key_for
 from widgets.spans import Line, Row, column
 
 _SOURCE, _PRESET = " source", " preset"  # no addon's id has a space
@@ -47,7 +48,9 @@ class TemplatePage(Page):
             raise
 
     def intro(self) -> str:
-        return "The app holds only the addons that you tick. Space changes a row."
+        return (
+            f"The app holds only the addons that you tick. {key_for('wizard.change', 'space')} changes a row."
+        )
 
     def rows(self) -> dict[str, Row]:
         source = self._source
@@ -82,7 +85,13 @@ class TemplatePage(Page):
                 else source.place
             )
             where = place + f" at {source.ref}" * bool(source.ref) + f" from {source.api}" * bool(source.api)
-            return [Line(where), Line("Space names another: a folder, a tarball or a git URL.", "quiet")]
+            return [
+                Line(where),
+                Line(
+                    f"{key_for('wizard.change', 'space')} names another: a folder, a tarball or a git URL.",
+                    "quiet",
+                ),
+            ]
         brings = {
             "Packages": [*addon.dependencies, *addon.dev_dependencies],
             "Files": addon.files,

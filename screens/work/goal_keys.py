@@ -9,6 +9,7 @@ from runtime.trace.rows import RunRow
 from screens.plan.launch import goal_form, map_form
 from screens.plan.running import Running
 from widgets.dialogs import Ask, Confirm
+from widgets.hints import key_for
 
 
 class GoalKeys(Running):
@@ -36,9 +37,12 @@ class GoalKeys(Running):
     def why_not(self, action: str) -> str:
         goal = self.part.goal if self.part.goal and self.part.goal.is_live else None
         if action in ("goal", "map") and goal:
-            return "A goal is under way. S stops it."
+            return f"A goal is under way. {key_for('work.stop', 'S')} stops it."
         if action == "goal" and not self.plan.tasks:
-            return "There are no tasks. M maps a PRD, and I imports a plan."
+            return (
+                f"There are no tasks. {key_for('work.map', 'M')} maps a PRD, "
+                f"and {key_for('work.import', 'I')} imports a plan."
+            )
         if action == "map" and self.mapping:
             return "The planner is at work on a plan already."
         if action == "review" and not self.proposed:
@@ -48,7 +52,7 @@ class GoalKeys(Running):
                 action, ["under way", "paused"]
             )
             if not goal:
-                return "No goal is under way. R starts one."
+                return f"No goal is under way. {key_for('work.goal', 'R')} starts one."
             return "" if goal.state in wanted else f"The goal is {goal.state}."
         return super().why_not(action)
 

@@ -17,6 +17,7 @@ from runtime.project import Project
 from runtime.trace.rows import RunRow
 from screens.plan.browser import WIDE
 from widgets.dialogs import Ask, Confirm, Dialog
+from widgets.hints import key_for
 from widgets.picker import Item, Picker
 from widgets.plan import rows, sheets
 from widgets.plan.reader import Reader, Sheet
@@ -80,7 +81,7 @@ class Review(Dialog[str]):
             from runtime.workflows.launch.resume import prepare_land
 
             launch(prepare_land(self._project, self._run_id))
-            return "The plan is landing. Then R starts a goal."
+            return f"The plan is landing. Then {key_for('work.goal', 'R')} starts a goal."
 
         self.attempt(land)
 

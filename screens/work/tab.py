@@ -13,6 +13,7 @@ from screens.plan.editing import Saver
 from screens.store import Store
 from screens.work.goal_keys import GoalKeys
 from widgets.goal.panel import GoalPanel
+from widgets.hints import key_for
 from widgets.plan.summary import Summary
 
 
@@ -80,7 +81,9 @@ class Work(GoalKeys):
         notice = f"✗ {self.part.goal_problem}" * bool(self.part.goal_problem)
         if self.mapping or self.proposed:
             notice = (
-                "● The planner's run is under way." if self.mapping else "! A plan waits for you: press v."
+                "● The planner's run is under way."
+                if self.mapping
+                else f"! A plan waits for you: press {key_for('work.review', 'v')}."
             )
         taken = {number: each.state for number, each in self.part.activities.items() if each.state}
         self._summary.show(self.plan, taken, notice, has_counts=not rows)

@@ -73,7 +73,7 @@ async def test_r_builds_the_task_as_imp_task_does(cockpit, repo):
 
         await user.see("j", "r")
         await user.wait_for("plan_build_test, the default")
-        while "‹ build:" not in await user.see("right"):
+        while " build: " not in await user.see("right"):
             pass
         await user.see("enter")
         await user.wait_for("2 of 2 tasks done")

@@ -10,7 +10,9 @@ from tests.screens.stage import busy_morning
 from tests.support.tools import copy_sample
 
 
-def cursor_line(screen):
+async def cursor_line(user, *keys):
+    await user.see(*keys)
+    screen = await user.wait_for("▌")  # the cursor may be drawn later than the rows
     return next(line for line in screen.split("\n") if "▌" in line)
 
 
@@ -36,10 +38,9 @@ async def test_the_first_run_appears_advances_and_ends_by_polling_alone(cockpit,
         assert "edit: src/csv.py" not in await user.wait_for("✓ build  ✗ test_1  ● fix_1")
         run.end()
         await user.wait_for("1 run · 1 accepted · 48.0k tokens · $0.25")
-        screen = await user.wait_for("▌")  # the cursor may be drawn later than the totals
-        assert "Live" not in screen and "done" in cursor_line(screen)
+        assert "done" in await cursor_line(user) and "Live" not in await user.see()
         stage.run("run2", "Another")
-        assert "run2" in cursor_line(await user.see())
+        assert "run2" in await cursor_line(user)
 
 
 async def test_a_killed_run_stops_being_live_though_nothing_is_written(cockpit, stage):
@@ -89,12 +90,12 @@ async def test_an_old_question_stays_but_an_old_failure_goes(cockpit, stage):
 async def test_the_cursor_walks_through_all_three_lists_and_enter_opens(cockpit, stage):
     busy_morning(stage)
     async with cockpit(stage.project) as user:
-        assert "f63b1d28" in cursor_line(await user.see())
-        assert "d4418b6c" in cursor_line(await user.see("j", "down"))
-        assert "e2a97f05" in cursor_line(await user.see("k"))
+        assert "f63b1d28" in await cursor_line(user)
+        assert "d4418b6c" in await cursor_line(user, "j", "down")
+        assert "e2a97f05" in await cursor_line(user, "k")
         screen = await user.see("right", "right", "G", "enter")
         assert "a1c40e77 · build_test" in screen and "landed 9f3c2ab1" in screen
-        assert "Add CSV" in cursor_line(await user.see("escape"))
+        assert "Add CSV" in await cursor_line(user, "escape")
         assert "[1 Home]" in await user.see("escape")
 
 
@@ -148,7 +149,7 @@ async def test_the_cursor_stays_with_a_run_that_ends(cockpit, stage):
     older = stage.run("a1", "Older").agent("build")
     stage.run("b2", "Newer").agent("build")
     async with cockpit(stage.project) as user:
-        assert "Older" in cursor_line(await user.see("j"))
+        assert "Older" in await cursor_line(user, "j")
         older.end()
-        assert "✓ a1" in cursor_line(await user.see())
+        assert "✓ a1" in await cursor_line(user)
         assert "Stop b2" not in await user.see("s")

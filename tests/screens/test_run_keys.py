@@ -99,7 +99,7 @@ async def test_an_unchanged_failure_is_refused_and_discarding_asks_first(cockpit
     failed = repo.json("run", "build_test", "Fail", code=1)["fda_id"]
     async with cockpit(repo.project, tab="runs") as user:
         await user.see("r", "enter")
-        assert "--" not in await user.wait_for("press ^l")
+        assert "--" not in await user.wait_for("press Ctrl+L")
         await user.see(*"Why", "tab", *"x=y", "enter")
         await user.wait_for("the roster has no")
         assert comments(repo.project, failed) == []

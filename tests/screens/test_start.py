@@ -11,7 +11,7 @@ async def test_the_form_starts_a_detached_run_and_a_refusal_keeps_the_text(cockp
         down = "j" * list(WORKFLOWS).index("build")
         await user.see("ctrl+j", "i", "t", "tab", *down, "tab", "x", "=", "y", "ctrl+l", "enter")
         screen = await user.wait_for("the roster has no `x`")
-        assert "Add" in screen and "waits on a branch" in screen and not started
+        assert "Add" in screen and "✓▌ Keep accepted work" in screen and not started
         await user.see("ctrl+u", "enter")
         await user.wait_for("ready for review")
     run = await ended(repo, *started)

@@ -59,17 +59,13 @@ def fields(agent: Agent, entry: AgentEntry, statuses: Statuses, ladder: tuple[st
     return rows
 
 
-def field_row(name: str, value: Row, width: int) -> list[Row]:
-    return [
-        [*column("", 13), (f"+ {name}", "quiet")] if name == ADD else [*column(name, 13, "strong"), *value]
-    ]
+def field_row(name: str, value: Row) -> Row:
+    return [*column("", 13), (f"+ {name}", "quiet")] if name == ADD else [*column(name, 13, "strong"), *value]
 
 
 def agent_lines(agent: Agent, entry: AgentEntry, statuses: Statuses) -> list[Line]:
     lines = [
-        Line(lead=field_row(name, value, 0)[0])
-        if len(value) > 1
-        else Line(*value[0], column(name, 13, "strong"))
+        Line(lead=field_row(name, value)) if len(value) > 1 else Line(*value[0], column(name, 13, "strong"))
         for name, value in fields(agent, entry, statuses, ENGINES[agent.chain[0].engine].levels).items()
         if name != ADD
     ]

@@ -7,6 +7,7 @@ from textual.binding import Binding
 from runtime.base import text
 from runtime.chat.questions import ALWAYS, Answer, Question
 from widgets.dialogs import Ask, Choose, Confirm, Dialog
+from widgets.hints import key_for
 from widgets.spans import Line, Tone, paragraphs
 
 _WRITING = ("write", "edit")
@@ -62,6 +63,7 @@ def _call(question: Question) -> list[Line]:
     if question.tool in _WRITING:
         lines = [line._replace(tone=_DIFF_TONES.get(line.text[:1], "plain")) for line in lines]
     notes = [question.reason, question.title * (len(question.title) > 60)]  # the frame cuts a long title
-    notes.append(f"{text.count(len(lines), 'line')}; ↑↓ scroll" * (len(lines) > 8))
+    arrows = f"{key_for('panel.up', 'up')} {key_for('panel.down', 'down')}"
+    notes.append(f"{text.count(len(lines), 'line')}; {arrows} scroll" * (len(lines) > 8))
     head = [Line(f"! {note}", "warn") for note in notes if note]
     return [*head, *[Line()] * bool(head), *lines]

@@ -11,8 +11,9 @@ from textual.message import Message
 from textual.widgets import TextArea
 
 from runtime.base import text
-from widgets.dialogs import option
-from widgets.picker import Picker
+from widgets.options import noted
+from widgets.picker import Item, Picker
+from widgets.spans import Row
 
 _OFFERED = 100
 _MENTION = re.compile(r"(?<!\S)@\S*$")
@@ -20,7 +21,7 @@ _MENTION = re.compile(r"(?<!\S)@\S*$")
 
 class Prompt(TextArea):
     BINDINGS = [
-        Binding("enter", "in_turn('send')", "Send", id="prompt.send", priority=True),
+        Binding("enter,ctrl+s", "in_turn('send')", "Send", id="prompt.send", priority=True),
         Binding("ctrl+j,shift+enter", "in_turn('new_line')", "New line", id="prompt.new_line", priority=True),
         Binding("tab", "in_turn('complete')", "Complete", show=False, id="prompt.complete", priority=True),
         Binding("up", "step(-1)", "Earlier message", show=False, id="prompt.earlier"),
@@ -133,7 +134,7 @@ class Prompt(TextArea):
         width = min(max(map(len, found), default=0), 28)
         self.menu.display = bool(found)
         if found != self.menu.keys:
-            self.menu.show(found, lambda key: option(key, choices[key], width))
+            self.menu.show(found, lambda key: Item(_menu_rows, (key, choices[key], width)))
             self.menu.fit(len(found), 8)
             self.menu.select(0)
 
@@ -146,6 +147,10 @@ class Prompt(TextArea):
             return ""
         self._closed_at = None if word else self._closed_at
         return word
+
+
+def _menu_rows(key: str, note: str, key_width: int, width: int) -> list[Row]:
+    return [noted(key, note, key_width)]
 
 
 def _matches(word: str, choices: Mapping[str, str]) -> list[str]:

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, cast
 
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import HorizontalGroup, VerticalScroll
 from textual.content import Content
-from textual.widget import Widget
-from textual.widgets import Input, Label, TextArea
+from textual.widgets import Input, Label, Select, TextArea
 
 from runtime.base import text
 from widgets.dialogs import Dialog, line_field, text_field
+from widgets.hints import key_for
 
 
 class Entry(NamedTuple):
@@ -23,33 +24,40 @@ class Entry(NamedTuple):
     options: Mapping[str, str] | None = None  # value → how it reads
 
 
-class Cycle(Widget, can_focus=True):
+class Choice(Select[str], inherit_bindings=False):
+    """Enter and the arrows up and down, with which Textual opens the list, are the form's."""
+
     BINDINGS = [
         Binding("right,space,l", "step(1)", "Change", key_display="←→", id="form.next_option"),
         Binding("left,h", "step(-1)", "Previous option", show=False, id="form.last_option"),
+        Binding("o", "show_overlay", "List", id="form.options"),
     ]
-    ALLOW_SELECT = False
-    DEFAULT_CSS = "Cycle { height: 1; text-wrap: nowrap; &:focus { background: $primary 22%; } }"
+    DEFAULT_CSS = """
+    Choice {
+        text-wrap: nowrap;
+        & > SelectCurrent { background: $foreground 10%; }
+        &:focus > SelectCurrent { background: $primary 22%; background-tint: $foreground 0%; }
+        #label, & > SelectOverlay { text-wrap: nowrap; text-overflow: ellipsis; }
+        & > SelectOverlay { background: $panel; scrollbar-size-vertical: 1; }
+    }
+    """
 
     def __init__(self, options: Mapping[str, str], value: str) -> None:
-        super().__init__()
-        self.value = value
-        self.offer(options)
+        super().__init__(self._listed(options, value), value=value, allow_blank=False, compact=True)
 
     def offer(self, options: Mapping[str, str]) -> None:
-        self._options = {**options, self.value: options.get(self.value, self.value)}
-        self.refresh()
+        value = str(self.value)
+        self.set_options(self._listed(options, value))
+        self.value = value
+        self.mutate_reactive(Choice.value)  # type: ignore[misc]  # the same value may read differently now
 
     def action_step(self, direction: int) -> None:
-        values = list(self._options)
-        self.value = values[(values.index(self.value) + direction) % len(values)]
-        self.refresh()
+        self.value = self._values[(self._values.index(str(self.value)) + direction) % len(self._values)]
 
-    def on_click(self) -> None:
-        self.action_step(1)
-
-    def render(self) -> Content:
-        return Content(f"‹ {text.headline(self._options[self.value], 56)} ›")
+    def _listed(self, options: Mapping[str, str], value: str) -> list[tuple[Text, str]]:
+        options = {**options, value: options.get(value, value)}
+        self._values = list(options)
+        return [(Text(text.headline(words, 100)), key) for key, words in options.items()]
 
 
 class Form(Dialog[str]):
@@ -66,7 +74,7 @@ class Form(Dialog[str]):
         #dialog { width: 100; }
         VerticalScroll { scrollbar-size-vertical: 1; }
         HorizontalGroup > Label { width: 13; }
-        Input, TextArea, Cycle { width: 1fr; padding: 0; }
+        Input, TextArea, Choice { width: 1fr; padding: 0; }
         TextArea { margin-bottom: 1; }
     }
     """
@@ -76,7 +84,6 @@ class Form(Dialog[str]):
         self._entries, self._submit = entries, submit
         self._fields = {entry.name: _field(entry) for entry in entries}
         self._labels = {entry.name: Label(Content(f"  {entry.label}")) for entry in entries}
-        self._first = self._values()
         self._warned: dict[str, str] = {}
         self._scroll = VerticalScroll(can_focus=False)
 
@@ -87,7 +94,10 @@ class Form(Dialog[str]):
 
     def offer(self, name: str, options: Mapping[str, str]) -> None:
         """Options that were not known when the form opened."""
-        cast(Cycle, self._fields[name]).offer(options)
+        cast(Choice, self._fields[name]).offer(options)
+
+    def on_mount(self) -> None:
+        self._first = self._values()  # only now has a Select its value
 
     def on_resize(self) -> None:
         areas = [field for field in self._fields.values() if isinstance(field, TextArea)]
@@ -99,7 +109,7 @@ class Form(Dialog[str]):
 
     def on_descendant_focus(self) -> None:
         for entry in self._entries:
-            is_here = self.focused is self._fields[entry.name]
+            is_here = bool(self.focused and self._fields[entry.name] in self.focused.ancestors_with_self)
             shown = (
                 Content.styled(f"▌ {entry.label}", "bold $text-primary")
                 if is_here
@@ -116,7 +126,7 @@ class Form(Dialog[str]):
     def action_cancel(self) -> None:
         if (changed := self._changed()) and changed != self._warned:
             self._warned = changed
-            self.refuse("Press Esc again to discard what you typed.")
+            self.refuse(f"Press {key_for('dialog.cancel', 'escape')} again to discard what you typed.")
         else:
             super().action_cancel()
 
@@ -126,7 +136,7 @@ class Form(Dialog[str]):
 
     def _values(self) -> dict[str, str]:
         return {
-            name: field.text if isinstance(field, TextArea) else field.value
+            name: field.text if isinstance(field, TextArea) else str(field.value)
             for name, field in self._fields.items()
         }
 
@@ -134,7 +144,7 @@ class Form(Dialog[str]):
         return {name: value for name, value in self._values().items() if value != self._first[name]}
 
 
-def _field(entry: Entry) -> Input | TextArea | Cycle:
+def _field(entry: Entry) -> Input | TextArea | Choice:
     if entry.options is not None:
-        return Cycle(entry.options, entry.value)
+        return Choice(entry.options, entry.value)
     return (text_field if entry.is_long else line_field)(entry.value, entry.hint)

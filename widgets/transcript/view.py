@@ -7,6 +7,7 @@ from textual.binding import Binding
 from textual.message import Message
 
 from runtime.engines.session_files.model import Page
+from widgets.hints import key_for
 from widgets.panel import Panel
 from widgets.spans import Row
 from widgets.transcript.entries import highlighted
@@ -189,5 +190,8 @@ class TranscriptView(Panel):
             found = f"match {bisect_right(page.hits, position)} of {len(page.hits)}{more}"
             notes.append(found if page.hits else "no match" if page.is_complete else "searching…")
         if page.length:
-            notes += [f"{position + 1}/{page.length}", "following" if self.following else "G follows"]
+            notes += [
+                f"{position + 1}/{page.length}",
+                "following" if self.following else f"{key_for('panel.end', 'G')} follows",
+            ]
         self.footnote(" · ".join(notes))

@@ -4,6 +4,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from runtime.engines.session_files.model import Lane
+from widgets.hints import key_for
 from widgets.pager import Pager
 from widgets.picker import Item, Picker
 from widgets.search import Search
@@ -40,7 +41,11 @@ class Viewer(Vertical):
         self.lanes.display = len(lanes) > 1
         self.lanes.show(list(by_key), lambda key: Item(lane_rows, (by_key[key], began, ended)))
         self.lanes.fit(len(lanes), self.app.size.height // 4)
-        self.lanes.footnote(f"{len(lanes)} lanes · [ ] switch")
+        last, following = (
+            key_for("pi.last", "left_square_bracket"),
+            key_for("pi.next", "right_square_bracket"),
+        )
+        self.lanes.footnote(f"{len(lanes)} lanes · {last} {following} switch")
 
     def choose_latest_lane(self, lanes: list[Lane]) -> None:
         self.lanes.select(max(range(len(lanes)), key=lambda index: lanes[index].ended, default=0))
