@@ -18,7 +18,8 @@ from screens.composer import Composer
 from screens.store import Store
 from widgets.dialogs import Choose, Dialog, line_field
 from widgets.hints import key_for
-from widgets.options import Options, noted
+from widgets.options import Options
+from widgets.spans import noted
 
 DEFAULT_WORKFLOW = "build_test"
 
@@ -64,7 +65,12 @@ class RunForm(Dialog[str]):
         self._store, self._draft, self._given = store, draft, words
         self.words = Composer(store.project, sends=False)
         self._model = line_field(placeholder="As it is. Or as in: opus high; planner=sonnet")
-        self.switch = Tick(_with_key(self.SWITCH, key_for("form.switch", "ctrl+l", is_short=True), "Tick"), compact=True)
+        self.switch = Tick(
+            _with_key(
+                self.SWITCH, key_for("form.switch", "ctrl+l", display=self.app.get_key_display), "Tick"
+            ),
+            compact=True,
+        )
 
     def launch(self, words: str, llm: list[str], switched: bool) -> str:
         """Called off the UI thread."""
@@ -72,7 +78,9 @@ class RunForm(Dialog[str]):
 
     def compose_body(self) -> ComposeResult:
         yield from (
-            Label(_with_key("Model", key_for("form.model", "f2", is_short=True), "Choose")),
+            Label(
+                _with_key("Model", key_for("form.model", "f2", display=self.app.get_key_display), "Choose")
+            ),
             self._model,
             self.switch,
         )
@@ -154,7 +162,9 @@ class StartRun(RunForm):
             Label("Request"),
             self.words,
             self.words.menu,
-            Label(_with_key("Workflow", key_for("form.next", "tab", is_short=True), "Choose")),
+            Label(
+                _with_key("Workflow", key_for("form.next", "tab", display=self.app.get_key_display), "Choose")
+            ),
             self._workflows,
         )
         yield from super().compose_body()

@@ -15,7 +15,8 @@ from textual.widgets import Input, Static, TextArea
 from runtime.base import text
 from runtime.base.errors import ImpError
 from widgets.line_field import LineField
-from widgets.options import Options, noted
+from widgets.options import Options
+from widgets.spans import noted
 from widgets.pager import Pager
 from widgets.spans import Line, fold, paragraphs
 

@@ -97,9 +97,5 @@ class Options(OptionList, inherit_bindings=False):
         return Strip([Segment("▌", mark), *line.crop(1)])
 
 
-def noted(key: str, note: str, key_width: int) -> Row:
-    return [*column(key, key_width), (note, "quiet")] if note else [(key, "plain")]
-
-
 def _content(row: Row) -> Content:
     return Content.assemble(*((words, _STYLES.get(tone, "")) for words, tone in cut(row, _WIDEST)))

@@ -59,6 +59,10 @@ def column(words: str, width: int, tone: Tone = "plain") -> list[Span]:
     return spread([(words, tone)], [(" ", "plain")], width + 2)
 
 
+def noted(key: str, note: str, key_width: int) -> Row:
+    return [*column(key, key_width), (note, "quiet")] if note else [(key, "plain")]
+
+
 def fold(line: Line, width: int) -> list[Row]:
     indent = width_of(line.lead)
     room = max(width - indent, 8)

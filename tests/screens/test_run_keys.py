@@ -171,7 +171,7 @@ async def test_a_projects_workflow_is_started_refused_and_approved(cockpit, repo
     repo.agent(build="echo new > new.txt")
     async with cockpit(repo.project) as user:
         await user.see("n", *"Add", "tab")
-        await asyncio.to_thread(wait_for, lambda: "ours" in user.app.screen.focused.keys)
+        await asyncio.to_thread(wait_for, lambda: "ours" in user.app.screen.focused.rows)
         await submit(user, "end")
         await user.wait_for("asks: The tests pass. Land it?")
         await user.see("3")

@@ -11,9 +11,8 @@ from textual.message import Message
 from textual.widgets import TextArea
 
 from runtime.base import text
-from widgets.options import noted
 from widgets.picker import Item, Picker
-from widgets.spans import Row
+from widgets.spans import Row, noted
 
 _OFFERED = 100
 _MENTION = re.compile(r"(?<!\S)@\S*$")
