@@ -16,9 +16,8 @@ from runtime.base import text
 from runtime.base.errors import ImpError
 from widgets.line_field import LineField
 from widgets.options import Options
-from widgets.spans import noted
 from widgets.pager import Pager
-from widgets.spans import Line, fold, paragraphs
+from widgets.spans import Line, fold, noted, paragraphs
 
 T = TypeVar("T")
 

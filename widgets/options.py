@@ -11,7 +11,7 @@ from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
 from widgets.panel import Panel
-from widgets.spans import Row, column, cut
+from widgets.spans import Row, cut
 
 _WIDEST = 300
 _STYLES = {

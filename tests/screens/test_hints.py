@@ -124,6 +124,7 @@ def test_a_ctrl_key_means_one_thing_in_every_text_box():
     assert "ctrl+w" in editing and not editing & meanings.keys()
 
 
+@pytest.mark.slow
 async def test_the_editing_keys_do_the_same_in_every_text_box(stage):
     keys = [*"a b c", "ctrl+backspace", "ctrl+w", "d", "ctrl+a", "e", "ctrl+k", "f", "ctrl+e", "ctrl+j", "g"]
     async with App().run_test() as pilot:
