@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, TypeVar
 
 from textual.binding import Binding
@@ -10,7 +11,7 @@ from textual.widget import Widget
 
 from runtime.base import text
 from runtime.base.errors import ImpError
-from runtime.trace.rows import RunRow
+from runtime.trace.rows import RunRow, is_race
 from screens.tab import Tab
 from widgets.hints import key_for
 from widgets.spans import Line
@@ -41,6 +42,7 @@ class RunKeys(Tab):
         _key("D", "discard", "drop the run's work"),
         _key("u", "rewind", "undo its commit in the working tree"),
         _key("d", "diff", "review what it changed"),
+        _key("equals_sign", "compare", "the entrants of its race"),
         Binding("n", "new_run", "New run", id="run.new"),
         Binding("t", "suite", "Tests", id="run.suite", tooltip="run the suite in your checkout"),
         _key("v", "transcripts", "all that its agents said and did"),
@@ -93,7 +95,8 @@ class RunKeys(Tab):
         run = self.current
         offered = (
             self.store.is_set_up,
-            run and (run["status"], run["outcome"], run["waiting_branch"], run["waits_for"]),
+            run and (run["status"], run["outcome"], run["waiting_branch"], run["waits_for"], run["race"]),
+            run and is_race(run),
         )
         if offered != self._offered:
             self._offered = offered
@@ -142,7 +145,13 @@ class RunKeys(Tab):
     async def action_on_run(self, verb: str) -> None:
         if reason := refusal(verb, run := self.current):
             return self.tell(reason)
-        await getattr(self, f"_{verb}")(run)
+        # A race has no work of its own, so the user picks whose is meant.
+        is_pick = run and is_race(run) and verb in ("diff", "land")
+        await getattr(self, "_compare" if is_pick else f"_{verb}")(run)
+
+    async def _compare(self, run: RunRow) -> None:
+        race = await asyncio.to_thread(import_module, "screens.race")
+        await self.app.push_screen(race.RaceScreen(self.store, run["fda_id"]))
 
     async def _diff(self, run: RunRow) -> None:
         from screens.review.screen import ReviewScreen
@@ -235,7 +244,8 @@ class RunKeys(Tab):
             return resume.discard(self.store.project, run["fda_id"])
 
         branch = f", and delete the branch {run['waiting_branch']}" if run["waiting_branch"] else ""
-        question = f"Drop this run's work{branch}? It cannot be resumed afterwards."
+        whose = "the work of all its entrants" if is_race(run) else "this run's work"
+        question = f"Drop {whose}{branch}? It cannot be resumed afterwards."
         await self._confirm(_about("Discard", run), question, discard)
 
     async def _rewind(self, run: RunRow) -> None:
@@ -275,6 +285,11 @@ def refusal(verb: str, run: RunRow | None) -> str:
         return "No run is under the cursor."
     if verb in ("diff", "transcripts"):
         return ""
+    if verb == "compare":
+        return "" if run["race"] else "This run is in no race."
+    if is_race(run) and verb not in ("stop", "resume", "discard"):
+        applies = {"land": run["outcome"] == "not_landed", "reply": run["status"] == "running"}.get(verb)
+        return "" if applies else f"This is a race. `{key_for('run.compare', 'equals_sign')}` lists its runs."
     if verb in ("reply", "shell", "editor", "preview", "take_over"):
         if verb == "take_over" and run["status"] == "success":
             return "This run is over. `m` goes on with its session."

@@ -1,6 +1,7 @@
 """The form that starts a run. It closes with the run's id."""
 
 import asyncio
+import re
 from contextlib import suppress
 from importlib import import_module
 
@@ -22,6 +23,7 @@ from widgets.options import Options
 from widgets.spans import noted
 
 DEFAULT_WORKFLOW = "build_test"
+_VERSUS = re.compile(r"(?:^|\s+)vs\.?(?:\s+|$)", re.IGNORECASE)
 
 
 def _with_key(name: str, key: str, verb: str) -> Content:
@@ -140,7 +142,9 @@ class RunForm(Dialog[str]):
             else EngineChoice(DEFAULT)
         )
         if chosen := await choosing.Chooser(self.app, roster, lambda _: None).all_three(now):
-            self._model.value = f"{chosen.engine}:{chosen.model} {chosen.level}".strip()
+            typed = self._model.value.strip()
+            rivals = typed if typed and not _VERSUS.split(typed)[-1] else ""  # it ends in "vs"
+            self._model.value = f"{rivals} {chosen.engine}:{chosen.model} {chosen.level}".strip()
 
 
 class StartRun(RunForm):
@@ -153,6 +157,7 @@ class StartRun(RunForm):
     def __init__(self, store: Store, request: str = "") -> None:
         super().__init__(store, "Start a run", "new-run", request)
         self.words.placeholder = "What to do, or the path of a task or a brief. @ names a file."
+        self._model.placeholder = "As it is. Or: opus high; planner=sonnet. A race: opus vs sonnet"
         self._project = store.project
         self._workflows = Options()
         self._usually_waits = False
@@ -188,7 +193,11 @@ class StartRun(RunForm):
 
         workflow = self._workflows.selected or DEFAULT_WORKFLOW
         land = None if switched == self._usually_waits else not switched
+        race = [model for spec in llm if _VERSUS.search(spec) for model in _VERSUS.split(spec)]
+        llm = [spec for spec in llm if not _VERSUS.search(spec)]
         if task := self._task_named(words):  # so that its proof is run, and landing marks it done
+            if race:
+                raise ImpError("A task is built by one run at a time. Name one model, or describe it in words.")
             attempt = prepare_task(
                 self._project,
                 pick_task(self._project, task.number),
@@ -197,7 +206,7 @@ class StartRun(RunForm):
                 land=land,
             )
             return launch(attempt)
-        return launch(prepare_run(self._project, workflow, words, llm=llm, land=land))
+        return launch(prepare_run(self._project, workflow, words, llm=llm, land=land, race=race))
 
     async def _list_workflows(self) -> None:
         # This loads all that a run needs, which takes long enough to hold up the typing.

@@ -7,12 +7,14 @@ from functools import reduce
 import click
 
 from imp_tui.cli.output import json_option, print_event, print_json, say
+from imp_tui.cli.race import print_race
 from imp_tui.cli.workflows import print_stages
 from runtime.project import Project
 from runtime.run.attempt import Attempt
 from runtime.run.spec import RunResult
 from runtime.trace import queries
 from runtime.trace.describe import MARKS, ending_tone
+from runtime.trace.race import race_of
 from runtime.trace.reader import read
 from runtime.trace.rows import EventRow, RunRow
 from runtime.trace.spent import Spent
@@ -35,6 +37,9 @@ detach_option = click.option(
 @click.argument("prompt", metavar="REQUEST", required=False)
 @click.option("--fda-id", metavar="ID", help="The run's id, instead of a random one.")
 @llm_option
+@click.option(
+    "--race", multiple=True, metavar="SPEC", help="Repeated: these builders compete; the best wins."
+)
 @click.option("--agent", metavar="NAME", help="Who answers in the `prompt` workflow (builder).")
 @click.option("--in-place", is_flag=True, help="Work in the checkout, not in a private copy.")
 @click.option(
@@ -49,6 +54,7 @@ def run(
     prompt: str | None,
     fda_id: str | None,
     llm: tuple[str, ...],
+    race: tuple[str, ...],
     agent: str | None,
     in_place: bool,
     land: bool | None,
@@ -77,6 +83,7 @@ def run(
         land=land,
         skip=skip,
         dry_run=dry_run,
+        race=race,
     )
     if dry_run:
         print_stages(Project.find(), attempt.spec, as_json)
@@ -134,6 +141,11 @@ def follow(attempt: Attempt, as_json: bool) -> RunResult:
 
     result = execute(attempt, None if as_json else show)
     with suppress(OSError):
+        if attempt.spec.race:
+            if not as_json:
+                say()
+            print_race(read(project.db, race_of(run_id)), as_json)
+            return result
         row = read(project.db, queries.run(run_id))
         if result.is_held and find_workflow(project, attempt.spec.workflow, unlisted=True).traits.writes_plan:
             how = f"`imp diff {run_id}` shows it, and `imp land {run_id}` approves it."

@@ -10,7 +10,9 @@ from runtime.project import Project
 from runtime.run.state import RunState
 from runtime.trace import mailbox, queries
 from runtime.trace.events import Reply
+from runtime.trace.race import race_of
 from runtime.trace.reader import read
+from runtime.trace.rows import is_race
 from runtime.trace.writer import emit_once
 
 
@@ -24,10 +26,13 @@ def stop(project: Project, run_id: str | None, *, now: bool = False, reason: str
         mailbox.request_stop(mailbox.stop_file(project, None), Masker(project.root).text(reason), now)
         return [row["fda_id"] for row in read(project.db, queries.live_runs())]
     row = read(project.db, queries.run(run_id))
-    if row["status"] != "running":
+    # A race that was killed cannot tell its entrants.
+    entrants = [each.run for each in read(project.db, race_of(run_id)).entrants] if is_race(row) else []
+    if not (live := [each["fda_id"] for each in (row, *entrants) if each["status"] == "running"]):
         raise ImpError(f"The run {row['fda_id']} is not running.")
-    mailbox.request_stop(mailbox.stop_file(project, row["fda_id"]), Masker(project.root).text(reason), now)
-    return [row["fda_id"]]
+    for each in live:
+        mailbox.request_stop(mailbox.stop_file(project, each), Masker(project.root).text(reason), now)
+    return live
 
 
 def await_stopped(project: Project, run_ids: list[str], seconds: float = 8) -> list[str]:
@@ -88,6 +93,9 @@ def steer(project: Project, run_id: str, text: str) -> bool:
     if row["status"] == "success" or row["outcome"] == "discarded":
         raise ImpError(f"The run {row['fda_id']} is over, so no agent would read that. Start a new run.")
     record_reply(project, row["fda_id"], text)
+    if is_race(row):
+        entrants = read(project.db, race_of(run_id)).entrants
+        return True in [steer(project, each.id, text) for each in entrants if each.is_open]
     mailbox.add_steering(project.sessions / row["fda_id"], Masker(project.root).text(text.strip()))
     return row["status"] == "running"
 

@@ -17,6 +17,7 @@ from runtime.project import Project
 from runtime.run.review import Marks
 from runtime.run.state import RunState
 from runtime.trace import queries
+from runtime.trace.race import refuse_race
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
 from runtime.verify import secrets
@@ -64,6 +65,7 @@ def run_diff(project: Project, run_id: str, phase: str | None = None) -> Diff:
 
 def compared(repo: Repo, row: RunRow, state: RunState | None, phase: str | None) -> tuple[str, str] | None:
     """The trees before and after. None for a run that has not got that far."""
+    refuse_race(row)
     pair: tuple[str | None, str | None] = None, None
     if phase:
         phases = read(repo.project.db, queries.phases(row))

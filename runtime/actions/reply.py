@@ -19,6 +19,7 @@ from runtime.run.attempt import Attempt
 from runtime.run.spec import RunSpec
 from runtime.run.state import RunState
 from runtime.trace import mailbox, queries
+from runtime.trace.race import refuse_race
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow, workflow_name
 from runtime.workflows.catalog import workflows_of
@@ -47,6 +48,7 @@ def reply(project: Project, run_id: str, words: str) -> Replied:
         return Replied(
             run_id, "The agent gets it." if is_live else "The run has just ended. A resume gets it."
         )
+    refuse_race(row)
     if row["status"] == "success":
         attempt = _follow_up(project, row, words)
         return Replied(attempt.spec.id, f"The run {attempt.spec.id} follows up on {run_id}.", attempt)
@@ -76,6 +78,8 @@ def _follow_up(project: Project, row: RunRow, words: str) -> Attempt:
     if workflow in _NOT_REPEATED or workflow not in workflows_of(project)[0]:
         workflow = "build_test"
     same = old.spec.model_dump(include={"target", "llm", "agent"}) if old else {}
+    if old and old.spec.entered_in and (race := RunState.load(project.sessions / old.spec.entered_in)):
+        same["target"] = race.spec.target
     job = Assignment(background=Background(follows=earlier))
     attempt = first_attempt(
         project, RunSpec(id=new_id(), workflow=workflow, brief=Brief(text=words), job=job, **same)

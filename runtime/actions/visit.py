@@ -33,6 +33,7 @@ from runtime.run import hand_edits
 from runtime.run.review import Marks
 from runtime.run.state import RunState
 from runtime.trace import events, mailbox, queries
+from runtime.trace.race import refuse_race
 from runtime.trace.reader import read
 from runtime.trace.writer import emit_once
 from runtime.workflows.launch.resume import NothingNew, prepare_resume
@@ -123,7 +124,8 @@ def take_over(project: Project, run_id: str) -> Left:
 
 @contextmanager
 def files_of(project: Project, run_id: str) -> Iterator[Copy]:
-    run_id = read(project.db, queries.run(run_id))["fda_id"]
+    refuse_race(row := read(project.db, queries.run(run_id)))
+    run_id = row["fda_id"]
     repo, settings, state = Repo(project), project_settings(project), _state(project, run_id)
     assert state.work.start
     edits, commands = hand_edits.collect(repo, run_id), check_commands(project, settings.checks)

@@ -35,7 +35,7 @@ async def announce(run: Run, outcome: str, reason: str) -> None:
 
 async def _send(run: Run, outcome: str, reason: str) -> list[str]:
     settings = notify_settings(run.team.settings)
-    if not settings.enabled:
+    if not settings.enabled or (run.spec.entered_in and outcome == "not_landed"):  # its race tells of that
         return []
     from runtime.config.notify import deliver
 

@@ -48,6 +48,7 @@ class Attempt(BaseModel):
     root: Path
     state: RunState
     land_only: bool = False
+    is_asked: bool = True  # that landing is the user's wish, and not a race's
 
     @property
     def spec(self) -> RunSpec:
@@ -75,12 +76,13 @@ def record_start(run: Run, pid: int) -> None:
     run.save()
     run.log.emit(
         events.RunStart(
-            name=f"fda_{run.spec.workflow}",
+            name="fda_race" if run.spec.race else f"fda_{run.spec.workflow}",
             request=run.spec.brief.text,
             engineer=_engineer(run.work.repo),
             resumed=run.team.shared.resumed,
             task=run.spec.job.task,
             follows=earlier.id if (earlier := run.spec.job.background.follows) else None,
+            race=run.spec.id if run.spec.race else run.spec.entered_in,
             pid=pid,
             pid_started=liveness.started(pid),
         )
@@ -173,7 +175,7 @@ async def _work(run: Run, attempt: Attempt, steps: Steps, announced: bool) -> No
     land_only = attempt.land_only or state.landing.commit is not None
     await setup.open_workspace(run, take_in=not land_only)
     if land_only:
-        return await commit.land(run, asked=attempt.land_only)
+        return await commit.land(run, asked=attempt.land_only and attempt.is_asked)
     # The user may have mended something that no tree shows.
     state.verdicts.passed, state.verdicts.unsteady.tree = {}, ""
     state.verdicts.consent = {}  # it was for one `imp land`

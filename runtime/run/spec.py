@@ -20,6 +20,17 @@ class RunSpec(BaseModel):
     skip: list[str] = []  # stages
     agent: str | None = None  # who answers a lone prompt
     llm: list[str] = []
+    race: list[str] = []  # with these it is a race: it gives the request to a run for each model
+    entered_in: str | None = None  # the race that it is an entrant of
+
+    def entrants(self) -> "list[RunSpec]":
+        """Their work waits on branches, for the race or the user to choose from."""
+        alike = {"race": [], "entered_in": self.id, "target": "branch"}
+        own = [model if "=" in model else f"{self.agent or 'builder'}={model}" for model in self.race]
+        return [
+            self.model_copy(update={**alike, "id": f"{self.id}-{number}", "llm": [*self.llm, llm]})
+            for number, llm in enumerate(own, 1)
+        ]
 
 
 class Findings(BaseModel):

@@ -25,7 +25,21 @@ def ended_in_need(newest: list[RunRow], earlier_attempts: Container[str]) -> Que
         and run["outcome"] not in _CHOSEN_ENDINGS
         and last_tries[text.headline(run["request"])] == run["fda_id"]
     ]
-    return {run["fda_id"]: run for run in (*waiting, *failed)}
+    return (yield from _by_race([*waiting, *failed]))
+
+
+def _by_race(runs: list[RunRow]) -> Query[dict[str, RunRow]]:
+    """An undecided race stands for its entrants, but for one that asks. A live one needs nobody yet."""
+    ids = {run["race"] for run in runs if run["race"]}
+    races = {race["race"]: race for race in (yield from queries.runs_by_id(list(ids)))} if ids else {}
+    found = {}
+    for run in runs:
+        race = races.get(run["race"])
+        if not race or run["outcome"] == "blocked" or race["status"] == "success":
+            found[run["fda_id"]] = run
+        elif race["status"] != "running":
+            found[race["fda_id"]] = race
+    return found
 
 
 def live_and_in_need() -> Query[tuple[list[RunRow], list[RunRow]]]:

@@ -87,6 +87,9 @@ def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tup
             return "bad", f"gate {name}: {'; '.join(map(str, get('violations', [])))}"
         case "evidence":
             return "warn" if get("verdict") == "unproven" else "good", " ".join(get("lines", ()))
+        case "race":
+            ranks = [f"{each['rank']}. {each['fda_id']}" for each in get("standings", ()) if each["rank"]]
+            return ("plain", f"ranked: {', '.join(ranks)}") if ranks else None
         case "engine_error":
             return "warn", f"{name}: {_engine(payload)} died ({get('kind')}): {get('message')}"
         case "engine_relay" | "engine_fallback":

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from runtime.trace.evidence import Evidence
 from runtime.trace.rows import Outcome
+from runtime.trace.standing import Standing
 
 PhaseKind = Literal["engineer", "agent", "code"]
 
@@ -25,6 +26,7 @@ class RunStart(_Event):
     resumed: bool
     task: int | None = None  # that it builds
     follows: str | None = None  # the run that it follows up on
+    race: str | None = None  # that it is, or is an entrant of
     pid: int
     pid_started: float | None
 
@@ -234,6 +236,11 @@ class Measured(_Event, Evidence):
     lines: list[str]  # all that, in words
 
 
+class Standings(_Event):
+    type: Literal["race"] = "race"
+    standings: list[Standing]
+
+
 class WaitStart(_Event):
     type: Literal["wait_start"] = "wait_start"
     until: str
@@ -277,5 +284,5 @@ Event = (
     | (AgentStart | AgentExit | Prompt | Piece | ToolStart | ToolCall | UsageUpdate | Spend | Report)
     | (EngineError | EngineRelay | EngineFallback | EngineContinuation)
     | (CheckStart | CheckEnd | GateVerdict | Measured)
-    | (WaitStart | WaitEnd | Awaiting | Received | Landed | Parked | Discarded)
+    | (WaitStart | WaitEnd | Awaiting | Received | Landed | Parked | Discarded | Standings)
 )

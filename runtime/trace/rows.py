@@ -49,6 +49,7 @@ class RunRow(Doubts):
     waits_for: str | None  # set while it waits for an approval or an event: a sentence that asks for it
     evidence: str | None  # proven, unproven or not_needed
     pr_url: str | None
+    race: str | None  # the id of the race that it is, or is an entrant of
     relayed: int
 
 
@@ -136,6 +137,10 @@ class CostRow(Doubts):
     output: int | None
     cost: float
     cache_pct: float | None
+
+
+def is_race(run: RunRow) -> bool:
+    return run["race"] == run["fda_id"]
 
 
 def workflow_name(run: RunRow) -> str:

@@ -37,6 +37,7 @@ ADDED = {
         "unpriced": "INTEGER DEFAULT 0",
         "evidence": "TEXT",
         "pr_url": "TEXT",
+        "race": "TEXT",
     },
     "phases": {"tree_before": "TEXT", "tree_after": "TEXT"},
     "processes": {"pid_started": "REAL"},

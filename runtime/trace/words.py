@@ -57,7 +57,8 @@ def of_run(run: RunRow) -> str:
         return "asks" if run["waits_for"] else "waiting" if run["waits_until"] else "running"
     if run["outcome"] == "goal_met" and run["commit_sha"]:
         return "landed"
-    if run["waiting_branch"] and (run["outcome_reason"] or "").startswith((LEFT_FOR_REVIEW, PLAN_FOR_REVIEW)):
+    is_waiting = run["waiting_branch"] or run["outcome"] == "not_landed"  # a race has no branch of its own
+    if is_waiting and (run["outcome_reason"] or "").startswith((LEFT_FOR_REVIEW, PLAN_FOR_REVIEW)):
         return "ready for review"
     return of_outcome(run["outcome"] or ("goal_met" if run["status"] == "success" else "failed"))
 

@@ -130,8 +130,8 @@ _UNKNOWNS = """UPDATE sessions SET uncounted = uncounted + (coalesce(:tokens, 0)
 # What each type of event does to the other tables. A `:name` is a field of the event or of its payload.
 _EFFECTS = {
     "run_start": [
-        """INSERT INTO sessions (fda_id, fda_name, request, status, engineer, started_at)
-        VALUES (:fda_id, :name, :request, 'running', :engineer, :ts)
+        """INSERT INTO sessions (fda_id, fda_name, request, status, engineer, started_at, race)
+        VALUES (:fda_id, :name, :request, 'running', :engineer, :ts, :race)
         ON CONFLICT (fda_id) DO UPDATE SET status = 'running', ended_at = NULL, outcome = NULL,
             outcome_reason = NULL, waits_until = NULL, waits_for = NULL""",
         "UPDATE processes SET ended_at = :ts WHERE fda_id = :fda_id AND ended_at IS NULL",

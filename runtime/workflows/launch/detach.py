@@ -8,7 +8,6 @@ from runtime.base.errors import ImpError
 from runtime.base.files import append_private
 from runtime.run.attempt import LOCK_SECONDS, Attempt, check_is_next, opened, record_start, run_lock
 from runtime.run.run import Run, Traits
-from runtime.workflows.launch.execute import execute
 
 
 def detach(attempt: Attempt) -> "subprocess.Popen[bytes]":
@@ -43,4 +42,6 @@ def _hold(run: Run) -> None:
 
 
 if __name__ == "__main__":
+    from runtime.workflows.launch.execute import execute  # which detaches a race's entrants
+
     execute(Attempt.model_validate_json(sys.stdin.buffer.read()), announced=True)

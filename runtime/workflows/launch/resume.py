@@ -18,8 +18,9 @@ from runtime.run.attempt import Attempt
 from runtime.run.review import Marks, apply_drops
 from runtime.run.state import RunState
 from runtime.trace import events, mailbox, queries
+from runtime.trace.race import race_of, refuse_race
 from runtime.trace.reader import read
-from runtime.trace.rows import RunRow
+from runtime.trace.rows import RunRow, is_race
 from runtime.trace.writer import Writer
 from runtime.verify.verifier import GUARDED
 from runtime.workflows.launch.start import check_can_run
@@ -58,6 +59,8 @@ def prepare_resume(
     project: Project, run_id: str, *, answer: str = "", llm: Sequence[str] = (), retry_unchanged: bool = False
 ) -> Attempt:
     row, state = unfinished(project, run_id)
+    if answer.strip() or llm:
+        refuse_race(row)
     folder, repo, team, parked = (
         project.sessions / state.spec.id,
         Repo(project),
@@ -104,6 +107,7 @@ def give_verdict(
     project: Project, run_id: str, missing: Sequence[str], redo: Sequence[str], note: str = ""
 ) -> mailbox.Verdict:
     row, state = unfinished(project, run_id)
+    refuse_race(row)
     folder, mask = project.sessions / state.spec.id, Masker(project.root)
     if len(missing) > MOST_MISSING:
         raise UsageError(f"A verdict takes at most {MOST_MISSING} missing items. Put the rest in a new run.")
@@ -126,7 +130,9 @@ def give_verdict(
 
 def prepare_land(project: Project, run_id: str) -> Attempt:
     """Only for a user who asks: it is their consent to what the run has said that it waits for."""
-    _, state = unfinished(project, run_id)
+    row, state = unfinished(project, run_id)
+    if is_race(row) and (best := read(project.db, race_of(run_id)).best):
+        return prepare_land(project, best.id)
     repo = Repo(project)
     if not (state.landing.parked or state.landing.is_accepted or state.landing.commit):
         raise ImpError(
@@ -170,8 +176,10 @@ def _take_parked(repo: Repo, state: RunState, parked: Parked) -> None:
 
 def discard(project: Project, run_id: str) -> str:
     """Returns a sentence that says what was dropped."""
-    _, state = unfinished(project, run_id)
-    repo, sentence = Repo(project), f"Discarded the run {state.spec.id}."
+    row, state = unfinished(project, run_id)
+    repo, sentence = Repo(project), f"Discarded the {'race' if is_race(row) else 'run'} {state.spec.id}."
+    for entrant in read(project.db, race_of(run_id)).entrants if is_race(row) else ():
+        sentence += f" {discard(project, entrant.id)}" if entrant.is_open else ""
     if state.landing.parked and (tip := parking.tip(repo, branch := state.landing.parked.branch)):
         if (
             tip != state.landing.parked.sha

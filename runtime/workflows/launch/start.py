@@ -27,9 +27,11 @@ from runtime.run.state import RunState
 from runtime.trace import mailbox, queries
 from runtime.trace.reader import read
 from runtime.workflows.catalog import check_skips, find_workflow
+from runtime.workflows.registry import Listing
 from runtime.workspace.environment import environment
 
 LARGEST_BRIEF = 1_000_000
+MOST_ENTRANTS = 6
 
 _ONE_WORD_PATH = re.compile(r"(?!\w+://)(?:\S*/\S*|\S+\.[A-Za-z]\w{0,4})")
 _SPACED_PATH = re.compile(r"(?:[\w.~-]*/).*\.(?:md|markdown|txt)", re.IGNORECASE)
@@ -47,6 +49,7 @@ def prepare_run(
     land: bool | None = None,
     skip: Sequence[str] = (),
     dry_run: bool = False,
+    race: Sequence[str] = (),
 ) -> Attempt:
     """`prompt` is the request itself, or the path of a file that holds it."""
     chosen = find_workflow(project, workflow)
@@ -57,6 +60,8 @@ def prepare_run(
         raise UsageError("--in-place changes the checkout, so it cannot go with --no-land.")
     if run_id is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", run_id):
         raise UsageError("--fda-id takes up to 64 letters, digits, `_` and `-`.")
+    if race:
+        _check_race(chosen, race, in_place)
     request, file = read_request(project, prompt)
     if not request.strip() and chosen.agents:
         raise UsageError(
@@ -64,7 +69,7 @@ def prepare_run(
         )
     request = request if request.strip() else chosen.description
     spec = RunSpec(
-        id=run_id or new_id(),
+        id=run_id or new_id()[: 6 if race else None],  # an entrant's id adds two letters to its race's
         workflow=chosen.name,
         brief=brief_from(project, request, file),
         target=target_for(project, in_place or land),
@@ -72,10 +77,20 @@ def prepare_run(
         skip=skipped,
         agent=agent and agent.lower(),
         llm=list(llm),
+        race=[model.strip() for model in race],
     )
     if chosen.agents and not dry_run:
         _begin_repository(project, file)
     return first_attempt(project, spec)
+
+
+def _check_race(workflow: Listing, models: Sequence[str], in_place: bool) -> None:
+    if not 2 <= len(models) <= MOST_ENTRANTS:
+        raise UsageError(f"A race takes 2 to {MOST_ENTRANTS} models, as in `--race opus --race sonnet`.")
+    if in_place:
+        raise UsageError("Each entrant needs a workspace of its own, so --race cannot go with --in-place.")
+    if not (workflow.traits.commits and "builder" in workflow.agents):
+        raise UsageError(f"`{workflow.name}` has no builder whose work could be raced. Try `build_test`.")
 
 
 def target_for(project: Project, land: bool | None) -> Literal["checkout", "branch"]:
@@ -104,8 +119,9 @@ def brief_from(project: Project, request: str, file: Path | None) -> Brief:
 
 def first_attempt(project: Project, spec: RunSpec) -> Attempt:
     check_can_run(project, spec)
-    if read(project.db, queries.exists(spec.id)) or (project.sessions / spec.id / "events.jsonl").exists():
-        raise ImpError(f"There is already a run {spec.id}. `imp resume {spec.id}` goes on with it.")
+    for run_id in (each.id for each in (spec, *spec.entrants())):
+        if read(project.db, queries.exists(run_id)) or (project.sessions / run_id / "events.jsonl").exists():
+            raise ImpError(f"There is already a run {run_id}. `imp resume {run_id}` goes on with it.")
     return Attempt(root=project.root, state=RunState(spec=spec))
 
 
@@ -113,6 +129,10 @@ def check_can_run(
     project: Project, spec: RunSpec, needs_agents: bool = True, has_commit: bool = False
 ) -> None:
     """`has_commit`: its landing was cut short, so its task may read as done."""
+    if spec.race:
+        for entrant in spec.entrants():
+            check_can_run(project, entrant)
+        return
     if project.holds_all_others and not project.is_set_up:  # as where a repository keeps the dotfiles
         raise ImpError(f"{project.root} is no place for a run. Run `git init` in the project's own folder.")
     repo, job = Repo(project), spec.job

@@ -1,0 +1,1 @@
+"""One request given to several models. The race is a run, and so is each entrant."""
