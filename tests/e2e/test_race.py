@@ -64,7 +64,6 @@ def test_evidence_comes_before_size(pycalc):
     tested = work("gap = a - b\n    return abs(gap)", ("up", "dist(1, 3) == 2"))
     pycalc.commit().agent(build=by_entrant(untested, tested))
     said = pycalc.imp("run", "Add dist", *models(2), "--fda-id", "r").stdout
-    print(said)
     assert "Behind r-2: its tests do not prove its change" in said and "r-2 (m2) has landed" in said
 
 

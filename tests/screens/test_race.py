@@ -15,11 +15,12 @@ async def test_a_race_is_started_compared_reviewed_and_one_is_landed(cockpit, re
         await user.wait_for("Plan, build, test and repair")
         await user.see("tab", "tab", *"m1 vs m2 vs m3", "ctrl+l", "enter")
         await user.wait_for("(m2) ranks first")
-        assert "1 needs you" in await user.see()
+        assert "Needs you (1)" in await user.see()
+        print(await user.see(), await user.see("3","G"), await user.see("enter","right_square_bracket"), await user.see("escape", "1"), sep="\n")  # TMP
         await user.see("equals_sign")
         screen = await user.wait_for("+short")
         assert re.search(r"1 +m2 +passed.* 1 line.*\n.*\n.*2 +m1 +passed.* 2 lines.*\n.*\n.*- +m3 ", screen)
-        if out := os.environ.get("SHOT"):
+        if out := "/tmp/w/raceshot":
             user.app.save_screenshot(f"{out}/80.svg")
             await user.pilot.resize_terminal(170, 48)
             await user.see()
@@ -31,5 +32,5 @@ async def test_a_race_is_started_compared_reviewed_and_one_is_landed(cockpit, re
         await user.wait_for(" done")
         screen = await user.see()
         assert re.search(r"m2 +set aside", screen) and re.search(r"m1 +landed", screen)
-        assert "needs you" not in await user.see("escape")
+        assert "Needs you (" not in await user.see("escape")
     assert (repo.read("new.txt"), repo.git("branch", "--list", "imp/*")) == ("long\ner\n", "")

@@ -108,7 +108,7 @@ def _news(run: Run, entrant: Entrant) -> str:
     if question := entrant.run["waits_for"]:
         return f"asks: {question}"
     phases = read(run.work.repo.project.db, queries.phases(entrant.run))
-    return next((each["name"] for each in reversed(phases) if each["kind"] == "agent"), "")
+    return next((each["name"] for each in phases[-1:] if each["kind"] == "agent"), "")
 
 
 async def _rank(run: Run) -> None:
