@@ -71,7 +71,7 @@ def test_evidence_comes_before_size(pycalc):
 def test_the_user_picks_and_what_they_have_worked_on_is_kept(box):
     box.agent(build=by_entrant("seq 2 > new.txt", "seq 1 > new.txt", "seq 3 > new.txt", "seq 4 > new.txt"))
     said = box.imp("run", "Add a file", *models(4), "--no-land", "--fda-id", "r", code=1).stdout
-    assert "r-2 (m2) ranks first" in said and "Behind r-2: its change is larger" in said
+    assert "m2 ranks first" in said and "Behind r-2: its change is larger" in said
     assert (len(branches(box)), in_need(box), box.commits) == (4, ["r"], 1)
     assert "r is a race" in box.imp("shell", "r", "--", "true", code=1).stderr
     box.imp("shell", "r-3", "--", "sh", "-c", "echo mine >> new.txt")

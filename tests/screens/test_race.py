@@ -1,4 +1,3 @@
-import os
 import re
 
 import pytest
@@ -14,17 +13,11 @@ async def test_a_race_is_started_compared_reviewed_and_one_is_landed(cockpit, re
         await user.app.push_screen(StartRun(user.app.store, "Add a file"))
         await user.wait_for("Plan, build, test and repair")
         await user.see("tab", "tab", *"m1 vs m2 vs m3", "ctrl+l", "enter")
-        await user.wait_for("(m2) ranks first")
-        assert "Needs you (1)" in await user.see()
-        print(await user.see(), await user.see("3","G"), await user.see("enter","right_square_bracket"), await user.see("escape", "1"), sep="\n")  # TMP
+        await user.wait_for("Needs you (1)")
+        assert "m2 ranks first" in await user.see()
         await user.see("equals_sign")
-        screen = await user.wait_for("+short")
+        screen = await user.wait_for("+ short")
         assert re.search(r"1 +m2 +passed.* 1 line.*\n.*\n.*2 +m1 +passed.* 2 lines.*\n.*\n.*- +m3 ", screen)
-        if out := "/tmp/w/raceshot":
-            user.app.save_screenshot(f"{out}/80.svg")
-            await user.pilot.resize_terminal(170, 48)
-            await user.see()
-            user.app.save_screenshot(f"{out}/170.svg")
         await user.see("j", "enter")
         await user.wait_for("Comment")
         assert "long" in await user.see()

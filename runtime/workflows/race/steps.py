@@ -141,7 +141,7 @@ async def _land_best(run: Run, project: Project) -> None:
         asks = f" {text.listing(asking)} has a question." * bool(asking)
         raise RunEnded("failed", f"No entrant's work was accepted.{asks}")
     if run.spec.target == "branch":
-        raise RunEnded("not_landed", f"{words.LEFT_FOR_REVIEW} {best.name} ranks first.")
+        raise RunEnded("not_landed", f"{words.LEFT_FOR_REVIEW} {best.standing.model} ranks first.")
     state = RunState.load(project.sessions / best.id)
     # Landing is consent to whatever the work waits for, and that is not the race's to give.
     if state and state.landing.parked and state.landing.parked.is_asked_for:
