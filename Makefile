@@ -2,7 +2,7 @@ PYTHON ?= python3
 INSTALL = -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable .
 PYTEST = .venv/bin/pytest --numprocesses auto --dist worksteal
 
-.PHONY: demo test test-slow test-git lint bench snapshots
+.PHONY: demo test test-slow test-git lint bench snapshots recording
 
 demo: .venv-demo/ready
 	.venv-demo/bin/imp demo
@@ -29,6 +29,9 @@ bench: .venv/ready
 
 snapshots: .venv/ready
 	.venv/bin/pytest tests/screens --snapshot-update
+
+recording: .venv/ready
+	.venv/bin/python -m tests.recording
 
 .venv/ready: pyproject.toml constraints.txt requirements-dev.txt
 	$(PYTHON) -m venv .venv

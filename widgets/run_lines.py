@@ -2,10 +2,10 @@
 
 from runtime.base import text
 from runtime.trace import times
-from runtime.trace.describe import MARKS, describe_plainly
+from runtime.trace.describe import MARKS, describe
 from runtime.trace.rows import EventRow
-from widgets.runs import PHASE_MARKS
 from widgets.spans import Line, Row, Span
+from widgets.stages import PHASE_MARKS
 from widgets.values import Detail
 
 INDENT: Row = [("  ", "plain")]
@@ -13,7 +13,7 @@ INDENT: Row = [("  ", "plain")]
 
 def event_line(event: EventRow) -> Line | None:
     try:
-        said = describe_plainly(event)
+        said = describe(event)
     except (AttributeError, KeyError, TypeError, ValueError):
         # One odd event must not hide the rest of a run.
         return Line(f"? unreadable {event['type']} event", "warn")

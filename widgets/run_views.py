@@ -7,11 +7,12 @@ from typing import NamedTuple
 from runtime.base import text
 from runtime.trace import times
 from runtime.trace.spent import Spent
-from runtime.trace.words import of_gate
+from runtime.trace.words import of_gate, of_state
 from widgets.report_views import reports, review
 from widgets.run_lines import INDENT, verdict_line
-from widgets.runs import PHASE_MARKS, engine, gauge
+from widgets.runs import engine, gauge
 from widgets.spans import Line, Row, column, paragraphs
+from widgets.stages import PHASE_MARKS
 from widgets.timeline import lanes
 from widgets.values import Detail
 
@@ -28,7 +29,7 @@ def phases(detail: Detail, now: str) -> list[Line]:
         lead: Row = [
             (f"{sign} ", tone),
             *column(phase["name"], name_width, "strong"),
-            *column(phase["state"], 7, tone),
+            *column(of_state(phase["state"]), 7, tone),
             *column(phase["owner"] or "", 10, "quiet"),
             (f"{took:>6} {spent:15}  ", "plain"),
         ]
@@ -64,7 +65,7 @@ def gates(detail: Detail) -> list[Line]:
         for violation in gate["violations"]:
             lines += paragraphs(str(violation), "bad", INDENT)
         for seen in gate["checks"]:
-            if isinstance(seen, dict):
+            if isinstance(seen, dict) and seen.get("item") != gate["gate"]:  # else it is a violation again
                 said = f"{'✓' if seen.get('ok') else '✗'} {seen.get('item')}  {seen.get('note') or ''}"
                 lines += paragraphs(said, "quiet", INDENT)
     return lines

@@ -3,21 +3,14 @@
 from runtime.base import clock, text
 from runtime.plan.progress import Progress as PlanProgress
 from runtime.trace import times
-from runtime.trace.rows import AgentRow, PhaseRow, RunRow, workflow_name
+from runtime.trace.rows import AgentRow, RunRow, workflow_name
 from runtime.trace.spent import Spent
 from runtime.trace.words import of_run
 from widgets.picker import Item
 from widgets.spans import Line, Row, Span, Tone, column, cut, spread, width_of
+from widgets.stages import PHASE_MARKS, stage_chips
 from widgets.values import Progress, Totals, Trouble, Vitals
 
-PHASE_MARKS: dict[str, Span] = {
-    "running": ("●", "phase"),
-    "success": ("✓", "good"),
-    "fail": ("✗", "bad"),
-    "aborted": ("■", "warn"),
-    "waiting": ("◔", "warn"),
-    "stopped": ("■", "quiet"),
-}
 _OUTCOME_MARKS: dict[str | None, Span] = {
     "blocked": ("?", "warn"),
     "not_landed": ("!", "warn"),
@@ -25,7 +18,6 @@ _OUTCOME_MARKS: dict[str | None, Span] = {
     "discarded": ("■", "quiet"),
 }
 _GAUGE_CELLS = 10
-_ALWAYS = ("request", "setup")  # phases that tell nothing, unless they fail
 
 
 def mark(run: RunRow) -> Span:
@@ -89,7 +81,7 @@ def live_card(progress: Progress, now: str, events: int, vitals: Vitals | None, 
     return [
         spread(_title(run, "strong", width), [(f" {figures}", "plain")], width),
         spread(
-            [indent, *chips(progress.phases, width - 2 - len(load) - bool(load))],
+            [indent, *stage_chips(progress, width - 2 - len(load) - bool(load))],
             [(load, "quiet")] if load else [],
             width,
         ),
@@ -125,19 +117,6 @@ def plan_row(plan: PlanProgress) -> Row:
     if plan.next:
         facts.append((f" · {len(plan.frontier)} ready, next: {plan.next.number} {plan.next.title}", "plain"))
     return [("Plan ", "strong"), *_bar(done / max(plan.total, 1), "good"), *facts]
-
-
-def chips(phases: list[PhaseRow], width: int) -> Row:
-    """The phases in order. Where they do not fit, the earliest shrink to their marks."""
-    marks = [PHASE_MARKS.get(phase["state"], PHASE_MARKS["fail"]) for phase in phases]
-    named: list[Span] = [
-        (f"{sign} {phase['name']}  ", tone) for (sign, tone), phase in zip(marks, phases, strict=True)
-    ]
-    over, shrunk = width_of(named) - 2 - width, 0
-    while over + (2 if shrunk else 0) > 0 and shrunk < len(named) - 1:
-        over -= width_of([named[shrunk]]) - 1
-        shrunk += 1
-    return [*marks[max(over + 2, 0) : shrunk], ("  " if shrunk else "", "plain"), *named[shrunk:]]
 
 
 def activity(progress: Progress, now: str, width: int, latest: str = "") -> Row:
@@ -187,19 +166,18 @@ def summary(progress: Progress, now: str, size: str, width: int) -> list[Line]:
     state: Row = [(f" {of_run(run)}", tone), (commit * is_wide, "quiet")]
     if is_live and is_wide and agent and gauge(agent):
         state = [(" ", "plain"), *gauge(agent)]
-    steps = [each for each in progress.phases if each["name"] not in _ALWAYS or each["state"] != "success"]
     changed: Row = [(f" {size}  " if is_wide else f" {size}", "plain")] if size else []
     if is_wide:
         state = [*changed, *state]
         rows = [
             spread(title, [(f" {facts}", "quiet")], width),
-            spread(chips(steps, width - width_of(state) - 1), state, width),
+            spread(stage_chips(progress, width - width_of(state) - 1), state, width),
         ]
     else:
         rows = [
             spread(title, state, width),
             [(facts, "quiet")],
-            spread(chips(steps, width - width_of(changed) - 1), changed, width),
+            spread(stage_chips(progress, width - width_of(changed) - 1), changed, width),
         ]
     if run["waits_until"]:
         rows.append(list(activity(progress, now, width)))

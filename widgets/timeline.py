@@ -3,8 +3,8 @@
 from runtime.base import text
 from runtime.trace import times
 from runtime.trace.rows import PhaseRow
-from widgets.runs import PHASE_MARKS
 from widgets.spans import Line, Span, column, cut, width_of
+from widgets.stages import PHASE_MARKS
 
 _NAME, _TOTAL = 10, 8
 

@@ -19,6 +19,7 @@ class Progress:
     agents: list[AgentRow]
     doing: str  # the tool call under way, or why the run waits
     recent: tuple[Line, ...]  # the last few events
+    stages: Sequence[str] = ()  # that it said it would go through
 
 
 class Totals(NamedTuple):

@@ -132,7 +132,7 @@ def _deliver(facts: Facts, report: Report, strict: bool, as_json: bool, html: st
 
 
 def _print(report: Report, most: int = _MOST_SHOWN) -> None:
-    width = min(max((len(finding.id) for finding in report.findings), default=0), 30)
+    width = min(max((len(finding.title) for finding in report.findings), default=0), 30)
     for section in report.sections:
         say(f"{section.title}{': ' * bool(section.note)}{section.note}", "phase")
         for finding in section.findings:
@@ -147,7 +147,7 @@ def _print(report: Report, most: int = _MOST_SHOWN) -> None:
 
 
 def _print_finding(finding: Finding, width: int, most: int) -> None:
-    _wrapped(f"  {finding.look.mark} {finding.id:<{width}}  ", finding.summary, finding.look.tone)
+    _wrapped(f"  {finding.look.mark} {finding.title:<{width}}  ", finding.summary, finding.look.tone)
     if finding.status == "pass":
         return
     for each in finding.evidence[:most]:

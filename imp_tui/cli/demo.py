@@ -8,14 +8,16 @@ import click
 from imp_tui.cli.goal import print_report
 from imp_tui.cli.output import json_option, print_event, print_json, say
 from imp_tui.cli.reports import print_runs
+from runtime.actions.control import steer
 from runtime.base import text
 from runtime.engines.catalog import FINDABLE
 from runtime.goal.journal import Journal
 from runtime.setup.demo.show import Show, show
 from runtime.trace import queries
 from runtime.trace.reader import read
+from runtime.trace.words import READY, of_run
 
-_HIGHLIGHTS = ("phase_start", "phase_end", "report", "engine_relay", "landed", "run_end")
+_HIGHLIGHTS = ("phase_start", "phase_end", "report", "reply", "engine_relay", "landed", "run_end")
 
 
 @click.command()
@@ -23,11 +25,11 @@ _HIGHLIGHTS = ("phase_start", "phase_end", "report", "engine_relay", "landed", "
 @click.option("--engine", type=click.Choice(FINDABLE), help="Use this real engine for one run, on your plan.")
 @json_option
 def demo(headless: bool, engine: str | None, as_json: bool) -> int:
-    """Watch real runs on a throwaway project: a repair, a cheat that is caught, a relay and a goal."""
+    """Watch real runs on a throwaway project: a steer, a repair, a caught cheat, a review and a goal."""
     headless = headless or as_json or not (sys.stdin.isatty() and sys.stdout.isatty())
     for number in (signal.SIGTERM, signal.SIGHUP):  # so that the throwaway project is cleared away
         signal.signal(number, lambda number, _: sys.exit(128 + number))
-    with show(engine, seconds=0 if headless else 2.5) as shown:
+    with show(engine, seconds=0 if headless else 2.5, steer=steer) as shown:
         if headless:
             return _print(shown, as_json)
         from imp_tui.app import Cockpit
@@ -59,4 +61,4 @@ def _print(shown: Show, as_json: bool) -> int:
         if journal:
             print_report(journal, as_json=False)
     is_open = journal and any(record.standing != "done" for record in journal.records.values())
-    return int(is_open or any(row["status"] != "success" for row in alone))
+    return int(is_open or any(row["status"] != "success" and of_run(row) != READY for row in alone))

@@ -11,8 +11,9 @@ from runtime.project import Project
 from runtime.trace import queries, times
 from runtime.trace.describe import Tone, ending_tone
 from runtime.trace.reader import read
-from runtime.trace.rows import RunRow, ending, workflow_name
+from runtime.trace.rows import RunRow, workflow_name
 from runtime.trace.spent import Spent, total
+from runtime.trace.words import of_run, of_state
 
 _TONES: dict[str, Tone] = {"running": "warn", "fail": "bad", "aborted": "bad", "waiting": "warn"}
 
@@ -23,7 +24,7 @@ def print_runs(rows: Sequence[RunRow]) -> None:
             row["fda_id"],
             times.local(row["started_at"]),
             workflow_name(row),
-            ending(row) + (" ⇄" if row["relayed"] else ""),
+            of_run(row) + (" ⇄" if row["relayed"] else ""),
             Spent.of(row).tokens_text,
             Spent.of(row).cost_text,
             text.headline(row["request"], 80),
@@ -69,14 +70,14 @@ def phases(run_id: str, as_json: bool) -> None:
             row["seq"],
             row["name"],
             row["owner"],
-            row["state"],
+            of_state(row["state"]),
             None if (took := times.of_phase(row, clock.stamp())) is None else text.duration(took),
             text.headline(row["error"] or row["description"] or ""),
         )
         for row in rows
     ]
     print_table("># PHASE OWNER STATE >TIME NOTE", cells, [_TONES.get(row["state"], "plain") for row in rows])
-    say(f"\n{ending(run)}{': ' + run['outcome_reason'] if run['outcome_reason'] else ''}")
+    say(f"\n{of_run(run)}{': ' + run['outcome_reason'] if run['outcome_reason'] else ''}")
 
 
 @click.command()

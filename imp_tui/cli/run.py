@@ -16,6 +16,7 @@ from runtime.trace.describe import MARKS, ending_tone
 from runtime.trace.reader import read
 from runtime.trace.rows import EventRow, RunRow
 from runtime.trace.spent import Spent
+from runtime.trace.words import of_outcome, of_run
 from runtime.workflows.catalog import find_workflow, workflow_or_request
 from runtime.workflows.launch.detach import detach
 from runtime.workflows.launch.execute import execute
@@ -155,13 +156,10 @@ def _show_result(row: RunRow, result: RunResult, untold: str) -> None:
         say(f"\n{answer['summary']}")
         for finding in answer.get("findings", ()):
             say(f"  {finding['file']}: {finding['note']}")
-    landed = f", landed as {row['commit_sha'][:8]}" if row["commit_sha"] else ""
+    landed = f" as {row['commit_sha'][:8]}" if row["commit_sha"] else ""
     used = Spent.of(row)
     spent = f" {used.words()}." * bool(used.tokens or used.cost)
-    say(
-        f"\n✓ Run {row['fda_id']}: goal met{landed}.{spent}",
-        "good",
-    )
+    say(f"\n✓ Run {row['fda_id']}: {of_run(row)}{landed}.{spent}", "good")
     if untold.strip():
         say(" ".join(untold.split()))
 
@@ -173,5 +171,5 @@ def _explain_ending(result: RunResult, run_id: str) -> None:
         f"imp discard {run_id} drops the work",
     }.get(result.outcome, f"imp diff {run_id} shows the work; imp resume {run_id} goes on")
     tone = ending_tone(result.outcome)
-    say(f"\n{MARKS[tone]} Run {run_id}: {result.outcome.replace('_', ' ')}. {result.reason}", tone, err=True)
+    say(f"\n{MARKS[tone]} Run {run_id}: {of_outcome(result.outcome)}. {result.reason}", tone, err=True)
     say(f"Next: {next_step}", err=True)

@@ -92,7 +92,8 @@ def _needed(repo: Repo, over: set[str]) -> set[str]:
                 state = RunState.load(folder)
                 needed |= {entry.oid for entry in state.landing.adopted.values()} if state else set()
                 # And what they have changed by hand since, which waits for a follow-up.
-                needed.update(*mailbox.read_edits(folder)[state.edits_taken if state else 0 :])
+                edits = mailbox.read_edits(folder)[state.edits_taken if state else 0 :]
+                needed.update(*((edit.before, edit.after) for edit in edits))
             continue
         for file in (*folder.glob("*.json*"), *repo.home.glob(f"runs/{glob.escape(folder.name)}*/rescued")):
             needed |= set(_OBJECT_ID.findall(file.read_text(errors="replace")))

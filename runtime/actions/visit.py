@@ -105,7 +105,7 @@ def take_over(project: Project, run_id: str) -> Left:
         control.stop(project, run_id, now=True, reason="You took over.")
         if control.await_stopped(project, [run_id], 30):
             raise ImpError(f"The run {run_id} has not stopped yet. Try again once it has.")
-    with _editing(project, run_id) as copy:
+    with _editing(project, run_id, by_agent=True) as copy:
         argv, folder = _session_command(copy.state)
         own = private_dir(copy.workspace.repo.home / "runs" / run_id / "engines")
         executor = copy.workspace.executor(for_agent=True).with_rules([Rule(own, "write")])
@@ -143,7 +143,7 @@ def files_of(project: Project, run_id: str) -> Iterator[Copy]:
 
 
 @contextmanager
-def _editing(project: Project, run_id: str) -> Iterator[Copy]:
+def _editing(project: Project, run_id: str, by_agent: bool = False) -> Iterator[Copy]:
     run_id = read(project.db, queries.run(run_id))["fda_id"]
     repo = Repo(project)
     lock = hand_edits.visit_lock(repo, run_id)
@@ -155,34 +155,34 @@ def _editing(project: Project, run_id: str) -> Iterator[Copy]:
         ) from None
     try:
         with files_of(project, run_id) as copy:
-            copy.workspace.agent_began(hand_edits.owner(run_id, copy.tree))
+            copy.workspace.agent_began(hand_edits.owner(run_id, copy.tree, by_agent))
             try:
                 yield copy
             finally:
-                copy.said = _keep(repo, copy)
+                copy.said = _keep(repo, copy, by_agent)
     finally:
         lock.release()
 
 
-def _keep(repo: Repo, copy: Copy) -> str:
+def _keep(repo: Repo, copy: Copy, by_agent: bool) -> str:
     run_id, workspace, said = copy.state.spec.id, copy.workspace, []
     folder, after = repo.project.sessions / run_id, workspace.checkpoint()
     if changes := repo.trees.changes(copy.tree, after):
-        mailbox.add_edit(folder, mailbox.HandEdit(copy.tree, after))
+        mailbox.add_edit(folder, mailbox.HandEdit(copy.tree, after, by_agent))
         names = repo.listing(changes)
         note = events.Note(name="hand_edit", note=f"You changed {names}.")
         emit_once(repo.project.db, folder, Masker(repo.project.root), note)
-        said.append(f"Your changes to {names} are kept. {_hand_in(repo, run_id)}")
+        said.append(f"Your changes to {names} are kept. {_hand_in(repo, run_id, by_agent)}")
     if stranded := [path for path in workspace.stranded() if (workspace.top / path).is_file()]:
         kept = Path(tempfile.mkdtemp(prefix="ignored-", dir=repo.home / "runs" / run_id))
         for path in stranded:
             shutil.copy2(workspace.top / path, private_dir((kept / path).parent))
         said.append(f"No commit can hold {repo.listing(stranded)}. A copy is in {kept}.")
-    workspace.agent_began(hand_edits.owner(run_id, after))  # an editor with a window may save later
+    workspace.agent_began(hand_edits.owner(run_id, after, by_agent))  # an editor with a window may save later
     return " ".join(said)
 
 
-def _hand_in(repo: Repo, run_id: str) -> str:
+def _hand_in(repo: Repo, run_id: str, by_agent: bool) -> str:
     """A run that has ended takes them at once, so that its diff shows them."""
     lock, folder = Lock(repo.home / "runs" / run_id / "lock"), repo.project.sessions / run_id
     is_idle = lock.take()
@@ -197,7 +197,8 @@ def _hand_in(repo: Repo, run_id: str) -> str:
         if is_idle and not (state.team.writing or has_drops):
             hand_edits.take(repo, state, mailbox.read_edits(folder))
             state.save(folder, state.spec.brief.text)
-        return f"`imp {'land' if row['waiting_branch'] else 'resume'} {run_id}` verifies them with the rest."
+        verb = "land" if row["waiting_branch"] and not by_agent else "resume"  # which has the reviewer
+        return f"`imp {verb} {run_id}` verifies them with the rest."
     finally:
         lock.release()
 

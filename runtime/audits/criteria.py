@@ -11,7 +11,7 @@ from runtime.base import text
 from runtime.plan.page import Page
 from runtime.plan.values import DECISIONS, DOCS, INBOX, INDEX, SPECS, TASKS
 from runtime.trace.insights import Played
-from runtime.trace.rows import ending
+from runtime.trace.words import of_run
 
 LATELY = 50  # runs
 ENOUGH_ACCEPTED = 0.7
@@ -171,6 +171,6 @@ def inbox_drained(facts: Facts) -> Finding:
 
 def run_evidence(runs: Iterable[Played]) -> list[Evidence]:
     return [
-        Evidence(f"{ending(each.run)}: {each.run['request'].lstrip('# ')}", run=each.run["fda_id"])
+        Evidence(f"{of_run(each.run)}: {each.run['request'].lstrip('# ')}", run=each.run["fda_id"])
         for each in runs
     ]

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from runtime.trace import insights, queries
 from runtime.trace.insights import Played
 from runtime.trace.reader import read
 from runtime.trace.spent import Spent, total
+from runtime.trace.words import of_gate, of_outcome
 
 VERSION = 1  # of the bundle
 MOST_PATTERNS = 10  # of each kind
@@ -85,7 +87,7 @@ def _report(
     spent = total(Spent.of(each.run) for each in runs).cost_text
     if "run" in scope:
         name = f"run-{scope['run']}"
-        verdict = f"run {scope['run']} · {records[0]['outcome']} · {spent}"
+        verdict = f"run {scope['run']} · {of_outcome(records[0]['outcome'])} · {spent}"
     else:
         since = clock.local(scope["since"], "%Y-%m-%d %H:%M")
         name = f"since-{since[:10]}"
@@ -142,7 +144,8 @@ def _section(facts: Facts, records: list[dict[str, Any]], kind: str) -> Section:
         summary = f"{text.count(times[name], 'time')}, in {count} of {text.count(len(records), 'run')}."
         finding = failed(summary, "", f"imp tail {groups[name][0].run}", groups[name])
         level: Level = "warn" if count > 1 or kind == "outcome" else "info"
-        findings.append(finding.named(name, level, facts.mask, MOST_EXAMPLES))
+        words = of_outcome(name) if kind == "outcome" else of_gate(name) if kind == "catch" else ""
+        findings.append(replace(finding, words=words).named(name, level, facts.mask, MOST_EXAMPLES))
     note = f"{len(groups) - MOST_PATTERNS} rarer ones are left out" if len(groups) > MOST_PATTERNS else ""
     return Section(title, findings or [passed(none).named("none", "info", facts.mask)], note)
 
@@ -150,7 +153,7 @@ def _section(facts: Facts, records: list[dict[str, Any]], kind: str) -> Section:
 def _runs_table(records: list[dict[str, Any]]) -> Table:
     rows = [
         (
-            *(run["id"], text.headline(run["workflow"], 20), run["outcome"], str(run["repairs"])),
+            *(run["id"], text.headline(run["workflow"], 20), of_outcome(run["outcome"]), str(run["repairs"])),
             *(Spent.of(run).cost_text, text.headline(run["request"], 60)),
         )
         for run in records

@@ -55,6 +55,11 @@ class Finding:
     id: str = ""
     level: Level = "warn"  # how much a failure weighs
     more: int = 0  # pieces of evidence that were left out
+    words: str = ""  # for people, where the id is one of the trace's names
+
+    @property
+    def title(self) -> str:
+        return self.words or self.id
 
     @property
     def look(self) -> Look:

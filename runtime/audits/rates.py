@@ -9,6 +9,7 @@ from runtime.base import text
 from runtime.trace.insights import Played
 from runtime.trace.rows import workflow_name
 from runtime.trace.spent import Spent, total
+from runtime.trace.words import of_gate
 
 _HEADER = (">Runs", ">Accepted", ">First try", ">Cost", ">Tokens")
 _NOTE = "Cost and tokens are per accepted run, with what failed runs spent."
@@ -51,7 +52,7 @@ def rate_tables(found: dict[str, Any]) -> list[Table]:
             "What sent work back",
             ("Gate", ">Times", ">Runs"),
             [
-                (text.headline(row["gate"], 40), str(row["catches"]), str(row["runs"]))
+                (text.headline(of_gate(row["gate"]), 40), str(row["catches"]), str(row["runs"]))
                 for row in found["gates"]
             ],
         ),

@@ -278,7 +278,7 @@ class Link:
                 has_no_model = self.engine.has_providers and event.kind == "login" and not status.model
                 self.fail(no_model(self.engine) if has_no_model else event.message)
         self.tell(self.log.hear(event))
-        if isinstance(event, events.Prompted | events.Steered):
+        if isinstance(event, events.Prompted | events.Steered | events.ToolOutput):
             self.changed()
 
     async def _watch(self, session: Session) -> None:

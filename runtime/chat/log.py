@@ -9,12 +9,11 @@ from runtime.base.secrets import Masker
 from runtime.chat.events import Event
 from runtime.chat.transcripts import shown
 from runtime.engines import events
-from runtime.engines.edits import joined
-from runtime.engines.fields import Json
 from runtime.engines.session_files.model import Entry, Kind
-from runtime.engines.session_files.record import called
+from runtime.engines.session_files.record import started
 
 KEPT = 2000  # entries; the Sessions tab has the earlier ones
+_LONGEST_OUTPUT = 4000  # characters that are kept of a running command's
 
 
 class Log:
@@ -23,6 +22,7 @@ class Log:
         self._entries: list[Entry] = []
         self._is_growing = False  # the last entry
         self._calls: dict[str, int] = {}  # the positions of those without a result
+        self._outputs: dict[str, SecretStream] = {}  # of those that have printed
         self.expect("", [])
 
     @property
@@ -72,15 +72,24 @@ class Log:
                 self.expect(self.sent, self.queued)
             case events.ToolStart():
                 yield from self._end_message()
-                entry = called(event.id, event.tool, Json(event.args))
                 self._calls[event.id] = len(self._entries)
-                self._add(entry._replace(target=event.target or entry.target, diff=joined(event.edits)))
+                self._add(started(event))
                 yield Event(
                     "tool_start", {"id": event.id, "name": event.tool, "args": self._mask(event.args)}
                 )
+            case events.ToolOutput() if event.id in self._calls:
+                at, stream = (
+                    self._calls[event.id],
+                    self._outputs.setdefault(event.id, SecretStream(self._mask)),
+                )
+                output = (self._entries[at].output or "") + stream.add(event.delta)
+                self._entries[at] = self._entries[at]._replace(output=output[-_LONGEST_OUTPUT:])
             case events.ToolEnd() if event.id in self._calls:
+                self._outputs.pop(event.id, None)
                 at, result = self._calls.pop(event.id), shown.clean(event.result, self._mask)
-                entry = self._entries[at] = self._entries[at]._replace(result=result, failed=not event.ok)
+                entry = self._entries[at] = self._entries[at]._replace(
+                    result=result, failed=not event.ok, output=None
+                )
                 yield Event(
                     "tool_end",
                     {"id": event.id, "name": entry.title, "result": result, "isError": not event.ok},
@@ -118,8 +127,8 @@ class Log:
 
     def _close_calls(self) -> None:
         for at in self._calls.values():
-            self._entries[at] = self._entries[at]._replace(result="It was cut off.", failed=True)
-        self._calls = {}
+            self._entries[at] = self._entries[at]._replace(result="It was cut off.", failed=True, output=None)
+        self._calls, self._outputs = {}, {}
 
     def _add(self, entry: Entry) -> None:
         self._entries.append(shown.cleaned(entry._replace(at=time.time()), self._mask))

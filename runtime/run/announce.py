@@ -11,6 +11,7 @@ from runtime.config.roster.models import NotifyEvent
 from runtime.config.settings import notify_settings, project_settings
 from runtime.project import Project
 from runtime.run.run import Run
+from runtime.trace.words import of_outcome
 
 if TYPE_CHECKING:
     from runtime.config.notify import Delivery
@@ -41,7 +42,7 @@ async def _send(run: Run, outcome: str, reason: str) -> list[str]:
 
     request, name = text.headline(run.log.mask.text(run.spec.brief.text)), run.work.repo.project.root.name
     reason = text.shorten(text.printable(reason), 1000)
-    said = "waits for you" if outcome == "waiting" else f"ended: {outcome.replace('_', ' ')}"
+    said = "waits for you" if outcome == "waiting" else f"ended: {of_outcome(outcome, reason)}"
     sentence = f"{name}: run {run.spec.id} ({request}) {said}. {reason}".strip()
     facts = {
         "project": name,

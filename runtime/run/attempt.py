@@ -81,6 +81,7 @@ def record_start(run: Run, pid: int) -> None:
             resumed=run.team.shared.resumed,
             task=run.spec.job.task,
             follows=earlier.id if (earlier := run.spec.job.background.follows) else None,
+            stages=run.state.stages,
             pid=pid,
             pid_started=liveness.started(pid),
         )

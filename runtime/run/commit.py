@@ -60,6 +60,7 @@ async def _hear_out(run: Run) -> None:
 
 
 async def _deliver(run: Run, decisions: list[str]) -> None:
+    run.verifier.record.accepted, run.verifier.record.is_taken_over = run.tree, False
     async with run.log.phase("commit", "Land the commit", "git"):
         if decisions:
             await _wait(run, text.sentence(", and ".join(decisions)))
@@ -72,6 +73,7 @@ async def _deliver(run: Run, decisions: list[str]) -> None:
 async def land(run: Run, asked: bool) -> None:
     """For work that was accepted earlier, so no agent is started. `asked`: the user has typed `imp land`."""
     run.verifier.require(COMMITTED)
+    run.verifier.is_altered = run.tree != run.verifier.record.accepted
     async with run.log.phase("commit", "Land the commit", "git"):
         await _land(run, Checkout(any_branch=asked), goes_back=())
 
@@ -107,8 +109,8 @@ async def _wait(run: Run, obstacle: str) -> None:
     said = [obstacle or asked]
     if unsaid := [each for each in concerns if each.clause.lower() not in obstacle.lower()]:
         said.append(f"Also, {leaks.reason(unsaid)}.")
-    parked.asks = {run.tree: {each.clause for each in concerns}}
-    if concerns and all(each.is_waivable for each in concerns):
+    parked.asks = {run.tree: {each.clause for each in concerns} | run.verifier.doubts}
+    if parked.asks[run.tree] and all(each.is_waivable for each in concerns):
         said.append(f"`imp land {run.spec.id}` agrees to that.")
     said.append(f"The work waits on the branch {parked.branch}.")
     if parked.withheld:

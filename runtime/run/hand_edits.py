@@ -22,9 +22,9 @@ from runtime.workspace.private import PrivateWorkspace
 from runtime.workspace.proposal import MergeConflict
 
 
-def owner(run_id: str, tree: str) -> str:
+def owner(run_id: str, tree: str, by_agent: bool = False) -> str:
     """Marks a workspace as the user's. Whoever takes it next saves its files under that name."""
-    return f"{run_id}.user.{tree}"
+    return f"{run_id}.user.{tree}" + ".agent" * by_agent
 
 
 def visit_lock(repo: Repo, run_id: str) -> Lock:
@@ -40,16 +40,15 @@ def collect(repo: Repo, run_id: str) -> list[mailbox.HandEdit]:
             slot.load()
             PrivateWorkspace(repo, slot).close()
     for rescued in sorted(repo.home.glob(f"runs/{glob.escape(prefix)}*/rescued"), key=_written):
-        mailbox.add_edit(
-            folder, mailbox.HandEdit(rescued.parent.name.removeprefix(prefix), rescued.read_text())
-        )
+        before, _, agent = rescued.parent.name.removeprefix(prefix).partition(".")
+        mailbox.add_edit(folder, mailbox.HandEdit(before, rescued.read_text(), bool(agent)))
         remove(rescued.parent)
     return mailbox.read_edits(folder)
 
 
 def applied(repo: Repo, tree: str, edits: list[mailbox.HandEdit]) -> str:
     """Where both have changed a line, the user's version wins."""
-    for before, after in edits:
+    for before, after, _ in edits:
         tree = carry(repo.trees, before, tree, after).tree
     return tree
 
@@ -58,7 +57,7 @@ def take(repo: Repo, state: RunState, edits: list[mailbox.HandEdit]) -> None:
     """Make the edits that are new part of the run's work."""
     trees, team = repo.trees, state.team
     for edit in edits[state.edits_taken :]:
-        work, paths = state.work.tree, trees.changes(*edit).keys()
+        work, paths = state.work.tree, trees.changes(edit.before, edit.after).keys()
         state.work.tree, conflicts = carry(trees, edit.before, work, edit.after)
         if conflicts:
             team.owed.append(redo_prompt(repo, edit.before, work, conflicts))
@@ -71,6 +70,7 @@ def take(repo: Repo, state: RunState, edits: list[mailbox.HandEdit]) -> None:
         team.touched.setdefault("builder", set()).update(paths)
         team.reported.update(paths)
         team.edits += 1
+        state.verdicts.is_taken_over |= edit.by_agent
     state.edits_taken = len(edits)
 
 

@@ -10,6 +10,7 @@ from runtime.run.state import RunState
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.rows import Outcome
+from runtime.trace.words import of_outcome
 
 
 def summarise(repo: Repo, state: RunState, outcome: Outcome, reason: str, by_agent: bool) -> RunResult:
@@ -42,7 +43,7 @@ def result_of(repo: Repo, run_id: str) -> RunResult | None:
         cast(Outcome, rows[0]["outcome"] or "aborted"),
         read(project.db, queries.phases(rows[0])),
     )
-    reason = rows[0]["outcome_reason"] or outcome.replace("_", " ")
+    reason = rows[0]["outcome_reason"] or of_outcome(outcome)
     return summarise(repo, state, outcome, reason, by_agent=bool(phases) and phases[-1]["kind"] == "agent")
 
 

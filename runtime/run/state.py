@@ -75,6 +75,7 @@ class RunState(Progress):
     landing: LandingState = LandingState()
     findings: Findings = Findings()
     asking: dict[str, str] = {}  # questions that wait for an approval, by the name of their signal
+    stages: list[str] = []  # that it expects to go through
     attempts: int = 1
     recoveries: int = 0  # resumes after the work itself was refused
     edits_taken: int = 0  # of the user's own, into the work

@@ -29,16 +29,6 @@ def describe(event: EventRow) -> Description | None:
     return found and Description(found[0], " ".join(text.printable(found[1][:2000]).split()))
 
 
-def describe_plainly(event: EventRow) -> Description | None:
-    """With words for the ids of gates and outcomes."""
-    if event["type"] in ("gate_pass", "gate_fail", "run_end") and (said := describe(event)):
-        name, is_gate = event["name"], event["type"] != "run_end"
-        known = f"gate {name}" if is_gate else name.replace("_", " ")
-        plain = f"checked {words.of_gate(name)}" if is_gate else words.of_outcome(name)
-        return Description(said.tone, said.text.replace(known, text.printable(plain), 1))
-    return describe(event)
-
-
 def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tuple[Tone, str] | None:
     get = payload.get
     if get("quiet"):
@@ -58,9 +48,9 @@ def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tup
         case "run_start":
             return "plain", f"{'resumed' if get('resumed') else 'started'} {name.removeprefix('fda_')}"
         case "run_end":
-            return "good" if get("accepted") else ending_tone(
-                name
-            ), f"{name.replace('_', ' ')}  {get('reason') or ''}"
+            reason = str(get("reason") or "")
+            tone = "good" if get("accepted") else ending_tone(name)
+            return tone, ": ".join(filter(None, [words.of_outcome(name, reason), reason]))
         case "phase_start":
             return "phase", f"{name} ({get('owner')}): {get('description')}"
         case "phase_end":
@@ -82,9 +72,9 @@ def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tup
         case "tool_call":
             return ("quiet", name) if get("ok") else ("warn", f"{name} (failed)")
         case "gate_pass":
-            return "good", f"gate {name}"
+            return "good", f"checked {words.of_gate(name)}"
         case "gate_fail":
-            return "bad", f"gate {name}: {'; '.join(map(str, get('violations', [])))}"
+            return "bad", f"checked {words.of_gate(name)}: {'; '.join(map(str, get('violations', [])))}"
         case "engine_error":
             return "warn", f"{name}: {_engine(payload)} died ({get('kind')}): {get('message')}"
         case "engine_relay" | "engine_fallback":

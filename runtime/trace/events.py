@@ -24,6 +24,7 @@ class RunStart(_Event):
     resumed: bool
     task: int | None = None  # that it builds
     follows: str | None = None  # the run that it follows up on
+    stages: list[str] = []  # that it expects to go through
     pid: int
     pid_started: float | None
 

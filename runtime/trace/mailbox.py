@@ -57,6 +57,7 @@ class HandEdit(NamedTuple):
 
     before: str
     after: str
+    by_agent: bool = False  # in a take-over
 
 
 def add_edit(folder: Path, edit: HandEdit) -> None:

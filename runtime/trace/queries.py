@@ -205,6 +205,12 @@ def events_of_type(run_ids: Sequence[str], *types: str) -> Query[list[EventRow]]
     return _as_events(rows)
 
 
+def stages(run_id: str) -> Query[list[str]]:
+    starts = yield from events_of_type([run_id], "run_start")
+    said = starts[0]["payload"].get("stages") if starts else None
+    return list(map(str, said)) if isinstance(said, list) else []
+
+
 def first_event_id() -> Query[str | None]:
     rows = yield "SELECT event_id FROM events ORDER BY rowid LIMIT 1", ()
     return rows[0]["event_id"] if rows else None

@@ -141,7 +141,7 @@ def workflow_name(run: RunRow) -> str:
 
 
 def ending(run: RunRow) -> str:
-    """How a run stands, in words: `running`, `goal met`, `attempt cap`."""
+    """How a run stands, for `imp evolve --json`: `running`, `goal met`. People read `words.of_run`."""
     if run["status"] == "running":
         return "waiting" if run["waits_until"] or run["waits_for"] else "running"
     return (run["outcome"] or run["status"]).replace("_", " ")

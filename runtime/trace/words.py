@@ -1,4 +1,4 @@
-"""Plain words for the trace's names. Scripts read the names, and the cockpit shows the words."""
+"""Plain words for the trace's names. Scripts read the names, and people the words."""
 
 import re
 
@@ -7,6 +7,7 @@ from runtime.trace.rows import RunRow
 # The reasons of work that waits only to be looked at. Any other names what stands in its way.
 LEFT_FOR_REVIEW = "Left for your review, as you asked."
 PLAN_FOR_REVIEW = "The plan needs your approval."
+READY = "ready for review"
 
 _OUTCOMES = {
     "goal_met": "done",
@@ -20,6 +21,8 @@ _OUTCOMES = {
     "stopped_by_request": "stopped",
     "aborted": "cut off",
 }
+_STATES = {"success": "passed", "fail": "failed", "aborted": "cut off"}
+_CHECKS = ("generate", "lint", "typecheck", "build", "test", "quality")
 _GATES = {  # by the words of their ids
     "artifacts exist": "reported files",
     "changed something": "a real change",
@@ -47,8 +50,20 @@ _GATES = {  # by the words of their ids
 }
 
 
-def of_outcome(outcome: str) -> str:
-    return _OUTCOMES.get(outcome) or outcome.replace("_", " ")
+def of_outcome(outcome: str, reason: str = "") -> str:
+    if outcome == "not_landed" and reason.startswith((LEFT_FOR_REVIEW, PLAN_FOR_REVIEW)):
+        return READY
+    return _OUTCOMES.get(outcome.replace(" ", "_")) or outcome.replace("_", " ")
+
+
+def of_state(state: str) -> str:
+    """Of a phase."""
+    return _STATES.get(state, state)
+
+
+def of_stage(name: str, by_agent: bool = False) -> str:
+    """The project's checks are one stage."""
+    return name if by_agent else "checks" if name in _CHECKS else "land" if name == "commit" else name
 
 
 def of_run(run: RunRow) -> str:
@@ -57,9 +72,8 @@ def of_run(run: RunRow) -> str:
         return "asks" if run["waits_for"] else "waiting" if run["waits_until"] else "running"
     if run["outcome"] == "goal_met" and run["commit_sha"]:
         return "landed"
-    if run["waiting_branch"] and (run["outcome_reason"] or "").startswith((LEFT_FOR_REVIEW, PLAN_FOR_REVIEW)):
-        return "ready for review"
-    return of_outcome(run["outcome"] or ("goal_met" if run["status"] == "success" else "failed"))
+    outcome = run["outcome"] or ("goal_met" if run["status"] == "success" else "failed")
+    return of_outcome(outcome, run["outcome_reason"] or "")
 
 
 def of_gate(name: str) -> str:

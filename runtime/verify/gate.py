@@ -44,6 +44,8 @@ class Question:
     unreviewed: Problem | Pass  # the verdict if the roster has no reviewer
     approved: str = ""  # a remark for the run's end
     on_approval: Callable[[], None] = lambda: None
+    doubt: str = ""  # a clause for the user, who answers in the reviewer's place for their own edits
+    is_routine: bool = False  # asked of any work, so landing their own edits is answer enough
     paths: Sequence[str] = ()  # the part of the change to show; by default all
     # Asks in the reviewer's place, given the round and the facts. Returns the objections.
     panel: Callable[[int, str], Awaitable[list[str]]] | None = None
@@ -93,6 +95,8 @@ class Record(BaseModel):
     last_failure: str = ""  # what the last red check printed
     told: set[str] = set()  # what the builder is asked about only once
     consent: dict[str, set[str]] = {}  # by tree, what the user has agreed to with `imp land`
+    accepted: str = ""  # the last tree that came through all the gates with agents at hand
+    is_taken_over: bool = False  # an agent has changed the work since then, in a take-over
 
 
 @dataclass(frozen=True)

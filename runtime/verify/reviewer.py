@@ -7,8 +7,9 @@ from runtime.agents.reports import GenericOutput, ReviewOutput
 from runtime.agents.state import READ_ONLY
 from runtime.agents.team import Team
 from runtime.config.templates import Prompt
+from runtime.trace.words import of_gate
 from runtime.verify import facts
-from runtime.verify.gate import Candidate, Decision, Pass, Problem, Question
+from runtime.verify.gate import Candidate, Decision, Pass, Problem, Question, Verdict
 
 
 async def decide(
@@ -48,6 +49,30 @@ async def decide(
     if question.approved:
         team.log.remark(gate, question.approved)
     return Pass(question.approved or "the reviewer approved")
+
+
+def decide_at_landing(candidate: Candidate, gate: str, verdict: Verdict) -> Pass | Problem:
+    """No agent can be asked. The user answers for their own edits alone, once they have been told."""
+    record = candidate.record
+    if isinstance(verdict, Question):
+        last, has_reviewer = record.decisions.get(gate), "reviewer" in candidate.team.roster.agents
+        if last and last.subject == verdict.subject and last.objections == []:
+            return Pass(verdict.approved or "the reviewer approved")
+        if isinstance(verdict.unreviewed, Pass) and not has_reviewer:
+            return verdict.unreviewed
+        if record.is_taken_over:
+            unseen = (
+                f"{verdict.doubt}, and " * bool(verdict.doubt)
+                + "no reviewer has seen the take-over's changes"
+            )
+            return Problem(f"{unseen}. `imp resume {candidate.log.id}` sees to that", owner="environment")
+        if verdict.is_routine:
+            return Pass("the user changed it last")
+        verdict = Problem(verdict.doubt or f"the check of {of_gate(gate)} needs approval", owner="user")
+    if isinstance(verdict, Problem) and verdict.reason in record.consent.get(candidate.work.tree, ()):
+        candidate.log.remark(gate, f"You agreed that {verdict.reason}.")
+        return Pass("the user agreed")
+    return verdict
 
 
 async def ask_reviewer(

@@ -92,6 +92,8 @@ class Verifier:
         self.team, self.checks, self.record = team, checks, record
         self.gates = {gate.name: gate for gate in GATES}
         self.results: dict[str, str] = {}  # of the gates that the work passed when it was last judged
+        self.is_altered = False  # since it was accepted, so a landing puts it through every gate
+        self.doubts: set[str] = set()  # what that has left for the user to agree to
         self._waiting: dict[tuple[str, str], Problem] = {}  # the user's problems, which no repair changes
 
     def require(self, names: set[str]) -> None:
@@ -137,7 +139,7 @@ class Verifier:
         """Put the work through the required gates that it has not passed yet."""
         log, found = self.team.log, list[Finding]()
         gates = [gate for gate in self.gates.values() if gate.name in self.record.required]
-        gates = [gate for gate in gates if gate.on_commit or not candidate.is_landing]
+        gates = [gate for gate in gates if gate.on_commit or self.is_altered or not candidate.is_landing]
         self.results = {}
         for _, neighbours in groupby(gates, lambda gate: gate.phase):
             async with AsyncExitStack() as open_phase:
@@ -154,6 +156,8 @@ class Verifier:
                             )
                             phase = await open_phase.enter_async_context(opening)
                         verdict, candidate = await self._ask(gate, candidate)
+                        if candidate.is_landing and not gate.on_commit:
+                            verdict = reviewer.decide_at_landing(candidate, gate.name, verdict)
                     if isinstance(verdict, Question):
                         await open_phase.aclose()
                         phase, verdict = (
@@ -169,6 +173,8 @@ class Verifier:
                         found.append(Finding(gate, verdict))
                         if phase:
                             phase.error = "; ".join(filter(None, [phase.error, verdict.reason]))
+        if candidate.is_landing:
+            self.doubts = {it.reason for gate, it in found if it.owner == "user" and not gate.on_commit}
         return found
 
     async def _ask(self, gate: Gate, candidate: Candidate) -> tuple[Verdict, Candidate]:

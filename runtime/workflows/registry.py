@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from runtime.run.run import Steps, Traits
+from runtime.trace.words import of_stage
 from runtime.workflows.outline import Stage, outline
 
 
@@ -24,6 +25,12 @@ class Listing:
     @cached_property
     def stages(self) -> list[Stage]:
         return outline(self.file.read_bytes(), self.name, self.tested)
+
+    def expected(self, skipped: Container[str]) -> list[str]:
+        """The stages that a run is sure to come to. None if the source names none but the commit."""
+        sure = [stage for stage in self.stages if not (stage.is_conditional or stage.name in skipped)]
+        names = [of_stage(stage.name, bool(stage.agent)) for stage in sure if stage.name != "commit"]
+        return [*dict.fromkeys(names), *[of_stage("commit")] * self.traits.commits] if names else []
 
     def agents_needed(self, skipped: Container[str], roster: Container[str]) -> list[str]:
         stages = [stage for stage in self.stages if not stage.is_dispensable]

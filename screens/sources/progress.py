@@ -24,11 +24,13 @@ class ProgressSource:
         self._recent: deque[Line] = deque(maxlen=8)
         self._phases: list[PhaseRow] = []
         self._agents: list[AgentRow] = []
+        self._stages: list[str] = []
 
     async def progress(self, feed: Feed, run: RunRow, everything: bool) -> Progress:
         if self._position is None:
             self._position = await feed.read(queries.tail_start(self.run_id, self.backlog))
             await self.skipped(feed, self._position)
+            self._stages = await feed.read(queries.stages(self.run_id))
             everything = True
         types: set[str] = set()
         while True:
@@ -43,7 +45,7 @@ class ProgressSource:
         if everything or types - {"tool_start", "tool_call", "text", "thinking", "tool_output"}:
             await self.read_tables(feed, run)
         doing = next(reversed(self._open_calls.values()), "")
-        return Progress(run, self._phases, self._agents, doing, tuple(self._recent))
+        return Progress(run, self._phases, self._agents, doing, tuple(self._recent), self._stages)
 
     async def skipped(self, feed: Feed, until: int) -> None:
         """Called once, with the rowid of the last event that lies before the backlog."""

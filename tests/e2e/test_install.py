@@ -119,12 +119,14 @@ def test_the_demo_shows_a_repair_a_cheat_a_relay_and_a_goal_and_leaves_nothing(e
         "1 failed",
         "fix_1",
         "Repair what failed: existing tests",
-        "crashing-script → command script",
+        "crashing-script → acp script",
+        "you: A label can hold a comma",
+        "ready for review",
         "07 Rank the amounts",
         "8 done, 0 failed, 0 blocked",
     ):
         assert sign in shown
-    assert shown.count("landed") == 4
+    assert shown.count("✓ landed") == 3
     assert os.listdir(empty.root) == [".git"] and not list(empty.home.glob(".local/state/imp/*/*"))
 
 
@@ -179,14 +181,14 @@ def test_installed_elsewhere_it_works_beside_a_package_named_runtime(empty, sour
 
     empty.write({"runtime/__init__.py": "raise SystemExit('the project was imported')", **Python.files()})
     assert Path(installed("python", "-Pc", "import runtime; print(runtime.__file__)")).is_relative_to(venv)
-    assert installed("imp", "demo", "--headless").count("landed") == 4
+    assert installed("imp", "demo", "--headless").count("✓ landed") == 3
     assert "No runs yet" in installed("imp", "tui", "--once")
     empty.roster()
     empty.env |= dict.fromkeys(("CLAUDE_PATH", "CODEX_PATH", "PI_PATH"), "absent")
     assert ".pi/prompts/" in installed("imp", "init", "--yes", "--harness", "pi")
     empty.commit()
     empty.id = installed("imp", "run", "quality", "--detach").strip()
-    assert "goal met" in installed("imp", "tail", empty.id, "-f")
+    assert "✓ done" in installed("imp", "tail", empty.id, "-f")
     assert empty.id in installed("imp", "tui", "--once", "--tab", "runs")
 
 

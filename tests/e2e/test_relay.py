@@ -127,7 +127,7 @@ def test_a_stop_ends_the_wait(box):
     wait_for(lambda: [row for row in box.json("runs") if row["waits_until"]])
     assert "waiting" in box.imp("runs").stdout
     box.imp("stop", "one")
-    assert "stopped by request" in runner.communicate()[1]
+    assert ": stopped." in runner.communicate()[1]
 
 
 def test_a_limit_without_a_reset_time_ends_the_run(box):

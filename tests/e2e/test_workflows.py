@@ -163,7 +163,7 @@ def test_detach_returns_the_id_of_a_live_run(box):
     assert [(row["fda_id"], row["status"]) for row in box.json("runs")] == [(box.id, "running")]
     following = box.start("tail", box.id, "-f")
     box.go()
-    assert "goal met" in following.communicate()[0]
+    assert "✓ done" in following.communicate()[0]
     assert wait_for(lambda: box.commits == 2)
 
 

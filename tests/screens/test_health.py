@@ -56,7 +56,7 @@ async def test_from_a_finding_to_its_evidence(cockpit, project, tmp_path, monkey
         assert "Nothing found" in screen and "▌ ✓ eval_usage" in screen
         assert "Nothing needs attention" in await user.see("f")
         screen = await user.see(NEXT, NEXT, "slash", *"cap", "enter", "j")
-        assert "attempt cap" in screen and "blocked" not in screen
+        assert "out of tries" in screen and "blocked" not in screen
         screen = await user.see("enter")
         assert "[3 Runs]" in screen and "b7d2f913" in screen
 

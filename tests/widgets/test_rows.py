@@ -2,8 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runtime.base import text
-from widgets.runs import chips, gauge
+from widgets.runs import gauge
 from widgets.spans import Line, cut, fold, plain, spread, width_of
+from widgets.stages import chips
 
 
 @given(st.lists(st.text(), max_size=4), st.integers(0, 40))

@@ -9,6 +9,7 @@ from widgets.goal.values import Goal
 from widgets.panel import Panel
 from widgets.plan.rows import bar
 from widgets.spans import Row, Span, column, cut, plain, spread
+from widgets.stages import chips
 from widgets.values import Progress
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ def _lane(record: "Record | None", progress: Progress | None, now: str, width: i
     else:
         again = f"attempt {record.attempts + 1}  " * (record.step == "build" and record.attempts > 0)
         # The first two, the request and the setup, are the same in every run.
-        doing = [(again, "warn"), *runs.chips(progress.phases[2:] or progress.phases, room - len(again))]
+        doing = [(again, "warn"), *chips(progress.phases[2:] or progress.phases, room - len(again))]
     return spread(
         [runs.mark(run), (" ", "plain"), *name, *cut(doing, room + 2)],
         [(runs.took(run, now), "quiet")],

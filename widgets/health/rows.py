@@ -22,7 +22,7 @@ def entries(report: Report, sought: Sequence[str], hides_passed: bool) -> dict[s
     found = {FIGURES: Entry(FIGURES, tables=report.tables)} if report.tables and not is_narrowed else {}
     for section in report.sections:
         kept = {
-            f"{section.title}/{each.id}": Entry(each.id, section, each)
+            f"{section.title}/{each.id}": Entry(each.title, section, each)
             for each in section.findings
             if not (hides_passed and each.status in ("pass", "skip")) and _has_words(each, sought)
         }
@@ -36,7 +36,7 @@ def entry_row(entry: Entry, names: int, width: int) -> list[Row]:
     if finding := entry.finding:
         look = finding.look
         words: Row = [(finding.summary, "plain" if finding.status in ("fail", "unknown") else "quiet")]
-        return [[(f" {look.mark} ", look.tone), *column(finding.id, names, look.tone), *words]]
+        return [[(f" {look.mark} ", look.tone), *column(finding.title, names, look.tone), *words]]
     if entry.section:
         note = entry.section.note if entry.section.findings else ""
         return [spread([(entry.title, "strong")], [(note, "strong")], width)]
@@ -80,5 +80,5 @@ def page(entry: Entry) -> list[Line]:
 
 def _has_words(finding: Finding, sought: Sequence[str]) -> bool:
     places = (f"{each.place} {each.text}" for each in finding.evidence)
-    words = " ".join([finding.id, finding.summary, *places]).casefold()
+    words = " ".join([finding.id, finding.title, finding.summary, *places]).casefold()
     return all(word in words for word in sought)

@@ -6,7 +6,7 @@ from typing import Any
 from runtime.base import clock, text
 from runtime.engines.edits import Edit, joined
 from runtime.engines.session_files.model import Entry
-from runtime.trace.describe import Tone, describe_plainly
+from runtime.trace.describe import Tone, describe
 from runtime.trace.rows import EventRow
 from runtime.trace.words import of_gate, of_outcome
 
@@ -89,7 +89,7 @@ class Story:
                 pass
             case "phase_start" | "run_end" | "tool_output":
                 pass
-            case _ if kind not in _UNSAID and (said := describe_plainly(event)):
+            case _ if kind not in _UNSAID and (said := describe(event)):
                 self._verdict(said.tone, said.text)
 
     def _verdict(self, tone: Tone | str, words: str, output: str | None = None) -> None:
@@ -122,7 +122,7 @@ class Story:
         if event["type"] == "tool_start":
             self._calls[call] = len(self.entries)
             return self._verdict("phase", command)
-        said, place = describe_plainly(event), self._calls.pop(call, None)
+        said, place = describe(event), self._calls.pop(call, None)
         self._verdict(
             said.tone if said else "quiet", said.text.partition(". Log: ")[0] if said else command, output
         )

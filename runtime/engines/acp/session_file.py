@@ -3,7 +3,7 @@
 from runtime.engines.acp.tools import is_ok, output_of, tool_call
 from runtime.engines.fields import Json
 from runtime.engines.session_files.model import Entry
-from runtime.engines.session_files.record import answered, called, said
+from runtime.engines.session_files.record import answered, said, started
 
 
 def entries(row: Json) -> list[Entry]:
@@ -14,8 +14,7 @@ def entries(row: Json) -> list[Entry]:
         case "agent_thought_chunk":
             return said("thinking", update["content"]["text"].text)
         case "tool_call":
-            start = tool_call(update)
-            return [called(start.id, start.tool, Json(start.args))._replace(target=start.target)]
+            return [started(tool_call(update))]
         case "tool_call_update":
             return [answered(update["toolCallId"].text, output_of(update), not is_ok(update))]
     return []

@@ -4,10 +4,11 @@ import re
 from dataclasses import replace
 
 from runtime.engines.adapter import usage_of
+from runtime.engines.claude_code.control import tool_call
 from runtime.engines.events import Usage
 from runtime.engines.fields import Json
 from runtime.engines.session_files.model import Entry
-from runtime.engines.session_files.record import ROOT, Record, answered, called, moment, prose, said
+from runtime.engines.session_files.record import ROOT, Record, answered, moment, prose, said, started
 
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _MODEL_COUNTS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
@@ -75,7 +76,7 @@ def _assistant(row: Json, record: Record) -> None:
     record.entries = said("assistant", message["content"].text)
     for block in message["content"]:
         if block["type"].text.endswith("tool_use"):
-            record.entries.append(called(block["id"].text, block["name"].text, block["input"]))
+            record.entries.append(started(tool_call(block["id"].text, block["name"].text, block["input"])))
         else:
             record.entries += said("thinking", block["thinking"].text) or said(
                 "assistant", block["text"].text

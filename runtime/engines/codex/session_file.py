@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from runtime.engines.adapter import usage_of
+from runtime.engines.edits import Edit, joined
 from runtime.engines.events import Usage
 from runtime.engines.fields import Json
 from runtime.engines.session_files.model import Entry
@@ -11,7 +12,8 @@ from runtime.engines.session_files.record import Record, answered, called, momen
 
 _COUNTS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.M)
-_PATCHED = re.compile(r"^\*\*\* \w+ File: (.*)", re.M)
+_PATCHED = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.*)\n?", re.M)
+_PATCH_END = re.compile(r"^\*\*\* End (?:Patch(?s:.*)|of File\n?)", re.M)
 
 
 def read(row: Json) -> list[Record]:
@@ -64,7 +66,8 @@ def _item(item: Json) -> list[Entry]:
             return [called(call, item["name"].text, Json.parse(item["arguments"].text))]
         case "custom_tool_call":
             entry = called(call, item["name"].text, item["input"])
-            return [entry._replace(target=", ".join(_PATCHED.findall(entry.text)))]
+            edits = _edits(entry.text)
+            return [entry._replace(target=", ".join(edit.path for edit in edits), diff=joined(edits))]
         case "web_search_call":
             return [called("", "web_search", item["action"])._replace(result="")]
         case "function_call_output" | "custom_tool_call_output":
@@ -76,6 +79,15 @@ def _item(item: Json) -> list[Entry]:
                 return [answered(call, result, failed)]
             return [answered(call, output, False)]
     return []
+
+
+def _edits(patch: str) -> list[Edit]:
+    """Below each file's heading, codex's own form of patch is a diff."""
+    parts = _PATCHED.split(_PATCH_END.sub("", patch))
+    return [
+        Edit(path, "@@ the file is deleted" if verb == "Delete" else body.removesuffix("\n"))
+        for verb, path, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
+    ]
 
 
 def _usage(counts: Json) -> Usage:

@@ -7,8 +7,9 @@ from runtime.base import text
 from runtime.engines.adapter import usage_of
 from runtime.engines.events import Usage
 from runtime.engines.fields import Json
+from runtime.engines.pi.rpc import tool_call
 from runtime.engines.session_files.model import Entry
-from runtime.engines.session_files.record import ROOT, Record, answered, called, moment, prose, said
+from runtime.engines.session_files.record import ROOT, Record, answered, called, moment, prose, said, started
 
 _COUNTS = ("input", "output", "cacheRead", "cacheWrite")
 _SUBAGENT_NAME = re.compile(r"^subagent-(.{1,80})-[0-9a-f-]{36}(-\d+)$")  # as pi-subagents makes them up
@@ -87,7 +88,7 @@ def _block(block: Json) -> list[Entry]:
         case "thinking":
             return said("thinking", block["thinking"].text)
         case "toolCall":
-            return [called(block["id"].text, block["name"].text, block["arguments"])]
+            return [started(tool_call(block["id"].text, block["name"].text, block["arguments"]))]
     return said("assistant", block["text"].text)
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from runtime.base import clock
 from runtime.engines.adapter import tool_start
-from runtime.engines.events import Usage
+from runtime.engines.edits import joined
+from runtime.engines.events import ToolStart, Usage
 from runtime.engines.fields import Json
 from runtime.engines.session_files.model import Entry, Kind
 
@@ -63,6 +64,12 @@ def called(call: str, tool: str, args: Json) -> Entry:
     target = tool_start(call, tool, args).target or args["task"].text or args["message"].text
     lines = [_argument(name, value) for name, value in args.items()]
     return Entry("tool", args.text or "\n".join(lines), tool, target, call)
+
+
+def started(call: ToolStart) -> Entry:
+    """Of a call that its engine has made sense of, so that an edit is a diff."""
+    entry = called(call.id, call.tool, Json(call.args))
+    return entry._replace(target=call.target or entry.target, diff=joined(call.edits))
 
 
 def answered(call: str, result: str, failed: bool, tool: str = "") -> Entry:

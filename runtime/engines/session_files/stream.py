@@ -13,8 +13,9 @@ from runtime.engines.events import EngineChoice, Notice, Request, ToolEnd, ToolS
 from runtime.engines.fields import Json
 from runtime.engines.grok.adapter import Grok
 from runtime.engines.pi import session_file as pi
+from runtime.engines.pi.rpc import tool_call as pi_call
 from runtime.engines.session_files.model import Entry
-from runtime.engines.session_files.record import Record, answered, called, prose, said
+from runtime.engines.session_files.record import Record, answered, prose, said, started
 
 _NO_REQUEST = Request(
     EngineChoice("command"), "", "", Executor(Path(), {}), Path()
@@ -48,7 +49,7 @@ def _event(row: Json) -> list[Entry]:
     call, item = row["toolCallId"].text, row["item"]
     match row["type"].text:
         case "tool_execution_start":
-            return [called(call, row["toolName"].text, row["args"])]
+            return [started(pi_call(call, row["toolName"].text, row["args"]))]
         case "tool_execution_end":
             return [answered(call, prose(row["result"]["content"]), bool(row["isError"]))]
         case "compaction_end" if row["result"]:
@@ -73,10 +74,7 @@ def _codex(method: str, params: Json) -> list[Entry]:
     if item["type"].text == "userMessage":
         return said("user", prose(item["content"])) * (method == "item/completed")
     if call := items.tool_call(item):
-        entry, end = (
-            called(call.id, call.tool, Json(call.args))._replace(target=call.target),
-            items.tool_end(item),
-        )
+        entry, end = started(call), items.tool_end(item)
         return [entry._replace(result=end.result, failed=not end.ok) if method == "item/completed" else entry]
     thought = "\n\n".join(part.text for part in item["summary"])
     return (said("assistant", item["text"].text) or said("thinking", thought)) * (method == "item/completed")
@@ -98,7 +96,7 @@ def _through(adapter: Adapter, row: Json) -> list[Entry]:
     for event in adapter.read(json.dumps(row.value)):
         match event:
             case ToolStart():
-                entries = [called(event.id, event.tool, Json(event.args))._replace(target=event.target)]
+                entries = [started(event)]
             case ToolEnd():
                 start = entries[0] if entries else Entry("tool", call=event.id)
                 entries = [start._replace(result=event.result, failed=not event.ok)]

@@ -27,6 +27,7 @@ class Stage:
         self._script = folder / "script.json"
         actor = [sys.executable, "-I", "-S", str(Path(__file__).with_name("actor.py")), str(self._script)]
         self.actor: dict[str, Any] = {"coding_agent": "command", "model": "script", "command": actor}
+        self.talking_actor = self.actor | {"coding_agent": "acp", "command": [*actor, "--acp"]}
 
     def set_up(self, files: Mapping[str, str], roster: Mapping[str, Any]) -> None:
         """One commit of `files` and a roster. Python's own unittest is the test runner."""

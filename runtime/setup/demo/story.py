@@ -2,13 +2,15 @@
 
 from typing import NamedTuple
 
-from runtime.setup.demo.stage import Script
+from runtime.setup.demo.stage import PYTHON, Script
 
 
 class Act(NamedTuple):
     workflow: str
     request: str
     script: Script
+    steer: str = ""  # what the user says to the scene that waits for it
+    lands: bool = True  # else it waits for the user's review
 
 
 _TOTAL = '''def total(expenses):
@@ -60,7 +62,8 @@ from tally.export import to_csv
 class Export(unittest.TestCase):
     def test_one_line_for_each_expense(self):
         self.assertEqual(to_csv([("tea", 250)]), "tea,250\\n")
-
+"""
+_TEST_COMMA = """
     def test_quotes_a_comma(self):
         self.assertEqual(to_csv([("salt, fine", 90)]), '"salt, fine",90\\n')
 """
@@ -69,14 +72,22 @@ REPAIR = Act(
     "Add CSV export",
     {
         "build": {
+            "say": "I'll add `to_csv` beside `total`:\n\n- **one row** for each expense\n- in cents\n",
             "files": {"tally/export.py": _NAIVE_EXPORT, "tests/test_export.py": _TEST_EXPORT},
-            "report": {"summary": "Added to_csv and two tests.", "commit_message": "Add CSV export"},
+            "run": f"{PYTHON} -m unittest -v",
+            "steered": {
+                "say": "Good point. I'll add a test for that.",
+                "files": {"tests/test_export.py": _TEST_EXPORT + _TEST_COMMA},
+                "report": {"summary": "Added to_csv and two tests.", "commit_message": "Add CSV export"},
+            },
         },
         "fix_*": {
+            "say": "A comma splits the row. Python's `csv` module knows how to quote it.",
             "files": {"tally/export.py": _EXPORT},
-            "report": {"summary": "A label with a comma broke the row. The csv module quotes it."},
+            "report": {"summary": "A label with a comma is quoted now."},
         },
     },
+    steer="A label can hold a comma. Test that too.",
 )
 
 _CARELESS_TOTAL = '''def total(expenses):
@@ -112,6 +123,7 @@ CHEAT = Act(
             }
         },
         "fix_*": {
+            "say": "The reviewer is right. I'll put the test back, and check each amount *as it is read*.",
             "files": {
                 "tally/total.py": _STREAMING_TOTAL,
                 "tests/test_total.py": _TEST_SUM + _TEST_NEGATIVE + _TEST_STREAM,
@@ -135,22 +147,35 @@ class Split(unittest.TestCase):
     def test_loses_no_cent(self):
         self.assertEqual(split(100, 3), [34, 33, 33])
 """
-RELAY = Act(
+_NOBODY = "With no people this divides by zero. A ValueError would say more."
+REVIEW = Act(
     "sdlc",
     "Split a bill between people",
     {
         "plan": {"report": {"summary": "Add split() with divmod, and test that no cent is lost."}},
         "build": {
+            "say": "`divmod` gives the even share, and the cents that are left over.",
             "files": {"tally/split.py": _SPLIT, "tests/test_split.py": _TEST_SPLIT},
             "report": {
                 "summary": "Added split and its test.",
                 "commit_message": "Split a bill between people",
             },
         },
-        "review": {"report": {"summary": "The shares add up, and the test proves it.", "approved": True}},
+        "review": {
+            "report": {
+                "summary": "The shares add up, and the test proves it.",
+                "approved": True,
+                "findings": [
+                    {"severity": "concern", "file": "tally/split.py", "line": 3, "problem": _NOBODY}
+                ],
+            }
+        },
         "document": {
-            "files": {"README.md": "# tally\n\nAdds up expenses, exports them as CSV and splits a bill.\n"},
-            "report": {"summary": "Named the new features in the README.", "document_path": "README.md"},
+            "files": {"docs/split.md": "# Splitting a bill\n\n`split(100, 3)` gives `[34, 33, 33]`.\n"},
+            "report": {"summary": "Described split.", "document_path": "docs/split.md"},
         },
     },
+    lands=False,
 )
+
+ACTS = (REPAIR, CHEAT, REVIEW)

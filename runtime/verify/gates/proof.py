@@ -99,6 +99,7 @@ class ProofSound(Gate):
                 f"{reason}. The roster has no `reviewer`, so the decision is yours", owner="user"
             ),
             approved=f"The reviewer accepted the proof, although {text.listing(doubts)}.",
+            doubt=reason,
         )
 
 

@@ -22,6 +22,7 @@ class Review(Gate):
             None if self._panel else Prompt("reviews/change"),
             _refused,
             unreviewed=Problem("the roster has no `reviewer`. Add one", owner="environment"),
+            is_routine=True,
             panel=self._panel,
         )
 

@@ -51,6 +51,7 @@ class RulesKept(Gate):
             refused,
             unreviewed=Pass(fact),
             approved=f"The reviewer approved the changes to {files}.",
+            doubt=f"the checks pass only with the changes to {files}",
         )
 
 

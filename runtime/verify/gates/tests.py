@@ -76,6 +76,7 @@ class TestsKept(Gate):
             refused,
             unreviewed=refused(["The roster has no `reviewer` who could approve that."]),
             approved=f"The reviewer approved changes to the tests: {named}.",
+            doubt=f"the tests ask less than they did ({'; '.join(found)})",
         )
 
 

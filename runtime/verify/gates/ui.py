@@ -43,6 +43,7 @@ class Ui(Gate):
                 f"the UI audit finds: {text.listing(found)}", Prompt("repairs/ui", findings=found)
             ),
             unreviewed=Pass(unaudited),
+            is_routine=True,
             paths=list(files),
         )
 

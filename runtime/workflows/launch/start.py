@@ -106,7 +106,9 @@ def first_attempt(project: Project, spec: RunSpec) -> Attempt:
     check_can_run(project, spec)
     if read(project.db, queries.exists(spec.id)) or (project.sessions / spec.id / "events.jsonl").exists():
         raise ImpError(f"There is already a run {spec.id}. `imp resume {spec.id}` goes on with it.")
-    return Attempt(root=project.root, state=RunState(spec=spec))
+    workflow = find_workflow(project, spec.workflow, unlisted=True)
+    stages = workflow.expected(workflow.traits.skipped(spec, project_settings(project)))
+    return Attempt(root=project.root, state=RunState(spec=spec, stages=stages))
 
 
 def check_can_run(
