@@ -24,7 +24,7 @@ from runtime.verify.holdout import folder, probes
 @json_option
 def doctor(gates: bool, trial: bool, as_json: bool) -> int:
     """Check the engines, the project and the install. It only reads, and no tokens are spent."""
-    sections = try_gates() if gates else asyncio.run(examine(Project.find()))
+    sections = try_gates(in_words=not as_json) if gates else asyncio.run(examine(Project.find()))
     sections += [try_checks(Project.find())] if trial else []
     ok = not having(sections, "fail")
     if as_json:

@@ -26,6 +26,7 @@ _CHECKS = ("generate", "lint", "typecheck", "build", "test", "quality")
 _GATES = {  # by the words of their ids
     "artifacts exist": "reported files",
     "changed something": "a real change",
+    "checklist": "the brief's boxes",
     "claimed changes": "reported changes",
     "committable": "work that a commit can hold",
     "deliverables": "promised files",

@@ -8,7 +8,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from runtime.config.detect.dev_server import dev_command
-from tests.support.project import report, wait_for
+from tests.support.project import APPROVE, Python, put, report, wait_for
 
 
 def by_hand(box, script, code=0):
@@ -130,3 +130,21 @@ def test_the_users_lines_win_over_a_live_agents_and_an_approval_is_never_guessed
     box.imp("reply", box.id, "ok")
     assert wait_for(lambda: box.events("run_end"))[0]["name"] == "goal_met"
     assert box.read("b.txt") == "user\n" and "+agent" in box.prompt("continue_1")
+
+
+@pytest.mark.slow
+def test_land_names_a_test_that_the_user_has_weakened_and_a_second_land_approves(pycalc):
+    box, tests = pycalc, Python.honest()[Python.tests]
+    box.agent(build=put(Python.honest()), review=APPROVE)
+    box.run("--no-land", "--skip", "plan,document", workflow="sdlc", outcome="not_landed")
+    calls = box.calls
+    by_hand(box, put({Python.tests: tests.replace(Python.test_neg, "")}))
+    reason = box.attempt("land", box.id, outcome="not_landed")["outcome_reason"]
+    assert "calc.neg(2)" in reason and f"`imp land {box.id}` agrees" in reason and box.commits == 1
+
+    by_hand(box, put({Python.tests: Python.head + Python.test_sub}))  # more than was named
+    assert "calc.add(2, 3)" in box.attempt("land", box.id, outcome="not_landed")["outcome_reason"]
+    assert "You agreed" in box.attempt("land", box.id)["outcome_reason"]
+    assert "test_add" not in box.read(Python.tests) and box.calls == calls
+    stages = [event["payload"]["stages"] for event in box.events("run_start")]
+    assert stages[0] == ["build", "checks", "review", "land"]

@@ -6,6 +6,7 @@ import pytest
 
 from imp_tui.app import Cockpit
 from runtime.base import clock
+from runtime.base.secrets import MASK
 from runtime.chat import trust
 from runtime.chat.knowledge import memory
 from runtime.engines.catalog import ENGINES
@@ -257,3 +258,18 @@ def test_screen(snap_compare, box, monkeypatch, scene, size):
         Say("It is in rounding.md. The payer gets the odd cent."),
     ]
     assert snap_compare(Cockpit(box.project, "chat"), terminal_size=size, run_before=play)
+
+
+@pytest.mark.slow
+async def test_a_running_command_shows_its_output_with_no_secret_in_it(cockpit, box):
+    box.write({".env": "API_TOKEN=hunter2hunter2hunter2\n"})
+    command = "seq 4141 4142; printf hunter2hunter2; sleep 0.3; printf 'hunter%s done\\n' 2"
+    box.model.steps += [Shell(f"{command}; until [ -e go ]; do sleep 0.05; done"), Say("All over.")]
+    async with cockpit(box.project, (160, 30), tab="chat") as user:
+        await say(user, "Count")
+        await user.wait_for("Run a command")
+        await user.see("y")
+        screen = await user.wait_for(f"│ {MASK} done")
+        assert "│ 4141" in screen and "running" in screen
+        box.write({"go": ""})
+        assert "│ 4141" not in await user.wait_for("All over.")

@@ -1,6 +1,7 @@
 """A run as a conversation: what it shows, and what the reply box and the keys for its files do."""
 
 import asyncio
+import json
 import re
 from contextlib import nullcontext
 
@@ -10,11 +11,15 @@ import pytest
 from screens.tab import Tab
 from tests.screens.goals import busy_goal
 from tests.screens.stage import ended, talking
-from tests.support.project import report, wait_for
+from tests.support.model_server import ModelServer, Say, Shell
+from tests.support.project import APPROVE, report, wait_for
+from tests.support.real_engines import MODELS, configure, loopback_only
+from tests.support.tools import need
 from widgets.transcript import layout
 from widgets.transcript.markdown import markdown_rows
 
 WIDE = (160, 45)
+DONE = Say('{"status": "success"}')
 
 
 def in_order(screen, *parts):
@@ -167,3 +172,47 @@ async def test_the_composer_keeps_a_draft_and_knows_files_history_the_editor_and
         await asyncio.to_thread(wait_for, lambda: user.app.screen.words.earlier)
         assert "What to do" not in await user.see("up")
     assert "Mend @a.txt \nnow" in repo.prompt("build")
+
+
+async def test_the_header_shows_the_stages_to_come_and_a_repair_while_it_lasts(cockpit, stage):
+    run = stage.run("run1", "Add CSV export", stages=["plan", "build", "checks", "review", "land"])
+    run.phase("baseline")
+    async with cockpit(stage.project, WIDE, tab="runs") as user:
+        assert "● baseline  ○ plan  ○ build  ○ checks  ○ review  ○ land" in await user.see()
+        run.agent("plan").agent("build")
+        assert "✓ plan  ● build  ○ checks  ○ review  ○ land" in await user.see()
+        run.phase("test_1").check(False, "boom").agent("fix_1")
+        assert "✓ build  ✗ checks  ● fix_1  ○ review  ○ land" in await user.see()
+        run.phase("test_2").check(True, "").phase("commit").end()
+        screen = await user.see()
+        assert "✓ plan  ✓ build  ✓ checks  ✓ land" in screen and "○" not in screen
+
+
+@pytest.mark.slow
+async def test_a_take_over_is_an_agents_work_and_lands_only_once_it_is_reviewed(cockpit, repo, monkeypatch):
+    steps = [Shell("echo new > new.txt"), DONE, Shell("echo more > more.txt"), Say("Done.")]
+    wrapper = repo.out / "pi"  # one prompt in place of the user's typing
+    wrapper.write_text(f'#!/bin/sh\n[ "$1" = --session ] && set -- "$@" -p More\nexec {need("pi")} "$@"\n')
+    wrapper.chmod(0o755)
+    with loopback_only(), ModelServer(steps) as server:
+        repo.env |= configure("pi", repo.home, server.url) | {"PI_PATH": str(wrapper)}
+        for name, value in repo.env.items():
+            monkeypatch.setenv(name, value)
+        builder = {"name": "builder", "coding_agent": "pi", "model": MODELS["pi"]}
+        roster = {"agents": [builder, {"name": "reviewer", **repo.script}], "checks": {"test": "true"}}
+        repo.write({"imp/fia.config.yaml": json.dumps(roster)})
+        repo.agent(review=APPROVE)
+        repo.commit().run("--no-land", "--skip", "plan,document", workflow="sdlc", outcome="not_landed")
+        async with cockpit(repo.project, WIDE, tab="runs") as user:
+            monkeypatch.setattr(user.app, "suspend", nullcontext)
+            await user.see("O")
+            await user.wait_for("You changed more.txt.")
+            await user.see("L", "y")
+            await user.wait_for("No reviewer has seen")
+            await ended(repo, repo.id)
+        assert "echo new" in json.dumps(server.requests[-1])  # it went on with the builder's session
+        repo.attempt("land", repo.id, outcome="not_landed")  # asking twice is no review
+        repo.attempt("resume", repo.id, outcome="not_landed")
+    assert "+more" in repo.prompt("review_2")
+    repo.attempt("land", repo.id)
+    assert repo.landed() == {"new.txt", "more.txt"}

@@ -13,6 +13,8 @@ from runtime.engines.session_files.record import Record, answered, called, momen
 _COUNTS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
 _EXIT = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.M)
 _PATCHED = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.*)\n?", re.M)
+_IN_SCRIPT = re.compile(r'\s*(?:text\()?await tools\.apply_patch\((".*")\)\)?;?\s*')
+_IN_SHELL = re.compile(r"""apply_patch <<['"]?(\w+)['"]?\n(.*)\n\1\s*""", re.S)
 _PATCH_END = re.compile(r"^\*\*\* End (?:Patch(?s:.*)|of File\n?)", re.M)
 
 
@@ -63,11 +65,12 @@ def _item(item: Json) -> list[Entry]:
         case "reasoning":
             return said("thinking", prose(item["summary"]) or prose(item["content"]))
         case "function_call":
-            return [called(call, item["name"].text, Json.parse(item["arguments"].text))]
+            args = Json.parse(item["arguments"].text)
+            return [
+                _patching(called(call, item["name"].text, args), args["cmd"].text or args["command"].text)
+            ]
         case "custom_tool_call":
-            entry = called(call, item["name"].text, item["input"])
-            edits = _edits(entry.text)
-            return [entry._replace(target=", ".join(edit.path for edit in edits), diff=joined(edits))]
+            return [_patching(called(call, item["name"].text, item["input"]), item["input"].text)]
         case "web_search_call":
             return [called("", "web_search", item["action"])._replace(result="")]
         case "function_call_output" | "custom_tool_call_output":
@@ -81,13 +84,18 @@ def _item(item: Json) -> list[Entry]:
     return []
 
 
-def _edits(patch: str) -> list[Edit]:
-    """Below each file's heading, codex's own form of patch is a diff."""
-    parts = _PATCHED.split(_PATCH_END.sub("", patch))
-    return [
+def _patching(entry: Entry, source: str) -> Entry:
+    """With a diff, if the call is a patch and nothing more. Below each file's heading, a patch is a diff."""
+    if script := _IN_SCRIPT.fullmatch(source):
+        source = Json.parse(script[1]).text
+    elif shell := _IN_SHELL.fullmatch(source):
+        source = shell[2]
+    parts = _PATCHED.split(_PATCH_END.sub("", source)) if source.startswith("*** ") else []
+    edits = [
         Edit(path, "@@ the file is deleted" if verb == "Delete" else body.removesuffix("\n"))
         for verb, path, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
     ]
+    return entry._replace(target=", ".join(edit.path for edit in edits) or entry.target, diff=joined(edits))
 
 
 def _usage(counts: Json) -> Usage:

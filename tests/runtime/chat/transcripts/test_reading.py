@@ -282,3 +282,42 @@ def test_no_field_of_the_wrong_type_breaks_a_reader(random, odd):
             for record in parser(line) or []:
                 assert 0 <= record.at < 1e11
                 assert all(isinstance(entry.text, str) for entry in record.entries)
+
+
+PATCH = "*** Begin Patch\n*** Update File: a.py\n keep\n-old\n+new\n*** End Patch\n"
+
+
+def codex_call(**item):
+    return "codex", {"type": "response_item", "payload": {"call_id": "c", **item}}
+
+
+def codex_shell(command):
+    return codex_call(type="function_call", name="exec_command", arguments=json.dumps({"cmd": command}))
+
+
+def test_an_edit_is_a_diff_whichever_engine_wrote_it_down():
+    old, new = "keep\nold", "keep\nnew"
+    pi = tool_call("c", "edit", path="a.py", edits=[{"oldText": old, "newText": new}])
+    claude = {
+        "type": "tool_use",
+        "name": "Edit",
+        "input": {"file_path": "a.py", "old_string": old, "new_string": new},
+    }
+    for engine, row in [
+        ("pi", {"type": "message", "message": {"role": "assistant", "content": [pi]}}),
+        ("claude_code", {"type": "assistant", "message": {"content": [claude]}}),
+        codex_call(type="custom_tool_call", name="apply_patch", input=PATCH),
+        codex_call(
+            type="custom_tool_call", name="exec", input=f"await tools.apply_patch({json.dumps(PATCH)})"
+        ),
+        codex_shell(f"apply_patch <<'E'\n{PATCH}E"),
+    ]:
+        (entry,) = PARSERS[engine](json.dumps(row))[0].entries
+        assert (entry.target, entry.diff) == ("a.py", " keep\n-old\n+new"), row
+
+    _, more = codex_shell(f"apply_patch <<'E'\n{PATCH}E\nrm b.py")  # a diff would hide the rest
+    assert not PARSERS["codex"](json.dumps(more))[0].entries[0].diff
+    part = {"type": "diff", "path": "a.py", "oldText": old, "newText": new}
+    update = {"sessionUpdate": "tool_call", "kind": "edit", "content": [part]}
+    (record,) = streamed(json.dumps({"method": "session/update", "params": {"update": update}}))
+    assert record.entries[0].diff.endswith(" keep\n-old\n+new")
