@@ -61,14 +61,14 @@ class Camera:
 
 
 async def film(shown):
-    async with Cockpit(shown.project, banner=shown.banner).run_test(size=SIZE) as pilot:
+    async with Cockpit(shown.project, tab="runs", banner=shown.banner).run_test(size=SIZE) as pilot:
         camera = Camera(pilot)
         with shown.playing():
             await camera.skip("● build")
-            await camera.follow("4 passed", 15)
-            await camera.press(until="4 passed", seconds=1)
-            await camera.skip("ready for review")
-        await camera.press("3", "slash", *"split", "enter", until="✓ document", seconds=3)
+            await camera.follow("✓ land", 15)
+            await camera.press(until="✓ land", seconds=2)
+            await camera.skip("Split a bill")
+            await camera.press("g", until="ready for review", seconds=2)
         await camera.press("d", until="divides by zero", seconds=4)
         await camera.press("L", until="One commit", seconds=2)
         await camera.press("y", until="landed", seconds=2)

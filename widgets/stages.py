@@ -30,7 +30,9 @@ def stage_chips(progress: Progress, width: int) -> Row:
         return chips(told, width)
     so_far, to_come = _steps(progress)
     ahead = _named([(name, "ahead") for name in to_come])
-    return cut([*_fitted(so_far, max(width - width_of(ahead), min(width, _ROOM_SO_FAR))), *ahead], width + 2)
+    room = max(width - width_of(ahead), min(width, _ROOM_SO_FAR))
+    *first, (last, tone) = *_fitted(so_far, room), *ahead
+    return cut([*first, (last.rstrip(), tone)], width)
 
 
 def chips(phases: list[PhaseRow], width: int) -> Row:

@@ -24,6 +24,7 @@ class RunConversation(Part):
         self._stories: dict[str, tuple[Story, int]] = {}
         self._first: str | None = None
         self._log_bytes = 0
+        self._read_last: str | None = None  # news of any other run has gone by unread
 
     @property
     def wanted(self) -> object:
@@ -39,10 +40,11 @@ class RunConversation(Part):
         return size != before
 
     async def read(self, trace: tuple[Feed, Change] | None) -> None:
+        was_read, self._read_last = self._read_last == self.run_id, self.run_id
         if not (trace and (run_id := self.run_id)):
             return
         feed, change = trace
-        if self.told and self.told[0] == run_id and not change.touches(run_id):
+        if was_read and self.told and self.told[0] == run_id and not change.touches(run_id):
             return
         if change.history and (first := await feed.read(queries.first_event_id())) != self._first:
             self._first, self._stories, self.told = first, {}, None  # the trace was rebuilt

@@ -216,3 +216,13 @@ async def test_a_take_over_is_an_agents_work_and_lands_only_once_it_is_reviewed(
     assert "+more" in repo.prompt("review_2")
     repo.attempt("land", repo.id)
     assert repo.landed() == {"new.txt", "more.txt"}
+
+
+async def test_a_run_that_ended_on_home_is_read_to_its_end_when_it_is_opened(cockpit, stage):
+    run = stage.run("run1", "Add CSV export").agent("build")
+    async with cockpit(stage.project, WIDE) as user:
+        await user.see("3", "1")
+        run.end("failed", "The last words.")
+        await user.see()
+        await user.see()
+        assert "imp The last words." in await user.see("3")

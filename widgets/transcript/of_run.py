@@ -123,6 +123,9 @@ class Story:
             self._calls[call] = len(self.entries)
             return self._verdict("phase", command)
         said, place = describe(event), self._calls.pop(call, None)
+        if not said and place == len(self.entries) - 1:  # its result is no news
+            del self.entries[place]
+            return None
         self._verdict(
             said.tone if said else "quiet", said.text.partition(". Log: ")[0] if said else command, output
         )
