@@ -29,7 +29,7 @@ async def test_every_view_of_a_run(cockpit, stage):
         screen = await user.see(NEXT)
         assert re.search(r"builder +✓ build ━+·+✓ fix_1 ━+·+ +30s", screen)
         assert re.search(r"quality +·+✗━+·+✓━+·+ +8.0s", screen)
-        assert re.search(r"✓ build +success +builder +18s +48.2k +\$0.21", screen)
+        assert re.search(r"✓ build +passed +builder +18s +48.2k +\$0.21", screen)
         assert re.search(r"✗ test_1 +fail", screen)
         assert "claude_code sonnet → codex (limit)" in await user.see("G")
         assert "✓ src/export.py  exists" in await user.see(NEXT)
