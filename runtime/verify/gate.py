@@ -11,6 +11,7 @@ from runtime.agents.reports import BuildOutput
 from runtime.agents.team import Team
 from runtime.config.templates import Prompt
 from runtime.plan.brief import Assignment, Brief
+from runtime.trace.evidence import Evidence
 from runtime.trace.recorder import Recorder
 from runtime.trace.rows import Outcome
 from runtime.verify.checks import Checks
@@ -45,7 +46,7 @@ class Question:
     approved: str = ""  # a remark for the run's end
     on_approval: Callable[[], None] = lambda: None
     doubt: str = ""  # a clause for the user, who answers in the reviewer's place for their own edits
-    is_routine: bool = False  # asked of any work, so landing their own edits is answer enough
+    is_routine: bool = False  # nothing is weakened, so to land their own edits is answer enough
     paths: Sequence[str] = ()  # the part of the change to show; by default all
     # Asks in the reviewer's place, given the round and the facts. Returns the objections.
     panel: Callable[[int, str], Awaitable[list[str]]] | None = None
@@ -78,6 +79,11 @@ class Unsteady(BaseModel):
     tree: str = ""
 
 
+class Measured(BaseModel):
+    subject: str  # the evidence stands for as long as this is the same
+    found: Evidence
+
+
 class Record(BaseModel):
     """All that the verifier remembers."""
 
@@ -89,6 +95,7 @@ class Record(BaseModel):
     answers: dict[str, str] = {}  # what the builder said to each gate's problem, until that is read
     unsteady: Unsteady = Unsteady()
     reproduction: Reproduction | None = None
+    evidence: Measured | None = None
     retired: set[int] = set()  # tasks whose proofs the work replaces
     proofs_hold: bool = False  # when last judged, none of the finished tasks' proofs failed
     messages: dict[str, str] = {}  # commit messages, and what the hooks have made of each
