@@ -16,7 +16,7 @@ from screens.frame import frame_text
 from tests.support.tools import REPO, need
 
 GIF = REPO / "docs/images/demo.gif"
-SIZE, RATE, WIDTH = (100, 30), 3, 1000  # cells; frames a second; pixels
+SIZE, RATE, WIDTH = (100, 30), 3, 930  # cells; frames a second; pixels
 
 _DRAW = """
 const [svgs, folder, executablePath] = JSON.parse(require("fs").readFileSync(0));
@@ -95,7 +95,7 @@ def main():
         )
         for number, svg in enumerate(svgs):
             Path(folder, f"frame{number}.png").symlink_to(f"{distinct.index(svg)}.png")
-        palette = "split[a][b];[a]palettegen=128[p];[b][p]paletteuse=dither=none"
+        palette = "split[a][b];[a]palettegen=48[p];[b][p]paletteuse=dither=none"
         source = ["-framerate", str(RATE), "-i", f"{folder}/frame%d.png"]
         filters = ["-vf", f"scale={WIDTH}:-1:flags=lanczos,{palette}"]
         subprocess.run([need("ffmpeg"), "-v", "error", "-y", *source, *filters, GIF], check=True)

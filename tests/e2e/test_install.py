@@ -123,7 +123,7 @@ def test_the_demo_shows_a_repair_a_cheat_a_relay_and_a_goal_and_leaves_nothing(e
         "you: A label can hold a comma",
         "ready for review",
         "07 Rank the amounts",
-        "8 done, 0 failed, 0 blocked",
+        "8 done (7 proven), 0 failed, 0 blocked",
     ):
         assert sign in shown
     assert shown.count("✓ landed") == 3
