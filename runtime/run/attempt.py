@@ -83,6 +83,7 @@ def record_start(run: Run, pid: int) -> None:
             task=run.spec.job.task,
             follows=earlier.id if (earlier := run.spec.job.background.follows) else None,
             race=run.spec.id if run.spec.race else run.spec.entered_in,
+            stages=run.state.stages,
             pid=pid,
             pid_started=liveness.started(pid),
         )

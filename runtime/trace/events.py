@@ -27,6 +27,7 @@ class RunStart(_Event):
     task: int | None = None  # that it builds
     follows: str | None = None  # the run that it follows up on
     race: str | None = None  # that it is, or is an entrant of
+    stages: list[str] = []  # that it expects to go through
     pid: int
     pid_started: float | None
 

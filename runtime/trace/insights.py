@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from runtime.trace import queries
 from runtime.trace.queries import _NEWEST_FIRST, _SPEND, Query, Row
-from runtime.trace.rows import RunRow
+from runtime.trace.rows import RunRow, is_race
 
 _IDS = "fda_id IN (SELECT value FROM json_each(?1))"
 _REPAIR = re.compile(r"(?:^|\W)(?:fix|revise|prove|continue)(?:_|$)")
@@ -55,12 +55,13 @@ class Played:
     lead: Lead | None = None  # None where no agent answered
     catches: list[Catch] = field(default_factory=list)
     repairs: int = 0
+    has_passed_in_race: bool = False  # even if another entrant was taken
     checks: dict[str, bool] = field(default_factory=dict)  # how each last ended on the run's own work
 
     @property
     def is_accepted(self) -> bool:
         """Work that waits on a branch has passed everything too."""
-        return self.run["status"] == "success" or self.run["outcome"] == "not_landed"
+        return self.run["status"] == "success" or self.run["outcome"] == "not_landed" or self.has_passed_in_race
 
     @property
     def is_first_try(self) -> bool:
@@ -79,8 +80,10 @@ def played(limit: int, since: str = "") -> Query[list[Played]]:
 
 
 def play(runs: Sequence[RunRow]) -> Query[list[Played]]:
-    found = {run["fda_id"]: Played(run) for run in runs}
+    found = {run["fda_id"]: Played(run) for run in runs if not is_race(run)}
     ids = (json.dumps(list(found)),)
+    for event in (yield from queries.events_of_type([run["fda_id"] for run in runs if run["race"]], "parked")):
+        found[event["fda_id"]].has_passed_in_race = True
     # A prompt that was answered comes before one whose engine died.
     spent = yield (
         f"""SELECT spend.fda_id, agent, engine, model FROM ({_SPEND}) spend

@@ -34,7 +34,7 @@ class Entrant(NamedTuple):
     @property
     def verdict(self) -> str:
         said = words.of_run(self.run)
-        return {"ready for review": "passed", "discarded": "set aside"}.get(said, said)
+        return {words.READY: "passed", "discarded": "set aside"}.get(said, said)
 
     def cells(self, now: str) -> list[str]:
         """One for each of `COLUMNS`."""

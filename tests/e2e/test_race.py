@@ -6,6 +6,7 @@ import pytest
 
 from runtime.project import Project
 from runtime.trace.attention import live_and_in_need
+from runtime.trace.insights import played
 from runtime.trace.reader import read
 from tests.support.project import Python, put, report, wait_for
 from tests.support.race import by_entrant, models
@@ -54,6 +55,8 @@ def test_cross_tests_are_fair_and_the_best_lands(pycalc):
     assert "that one's change is larger" in ranking["r-4"]["why"]
     assert "passes nobody's" in ranking["r-2"]["why"] and up in ranking["r-1"]["why"]
     assert (branches(box), in_need(box), box.git("status", "--porcelain")) == ([], [], "")
+    judged = read(Project(box.root).db, played(10))
+    assert {each.run["fda_id"]: each.is_accepted for each in judged} == dict.fromkeys(ranking, True)
     assert "return None" in box.imp("diff", "r-3").stdout
 
 
@@ -124,15 +127,18 @@ def test_ctrl_c_and_stop_end_all_and_a_killed_race_goes_on(box):
 
 
 @pytest.mark.slow
-def test_landing_one_early_ends_the_race_and_discarding_a_race_drops_all(box):
+def test_an_early_landing_ends_the_race_and_a_steer_or_a_discard_reaches_all(box):
     box.agent(build=by_entrant("date +%N > new.txt", "pause; echo two > two.txt"))
     box.imp("run", "Add a file", *models(2), "--fda-id", "r", "--detach")
     box.paused()
     wait_for(lambda: outcomes(box)["r-1"])
     box.imp("land", "r-1")
     wait_for(lambda: outcomes(box) == {"r": "goal_met", "r-1": "goal_met", "r-2": "discarded"})
-    box.go()
-    box.run(*models(2), "--no-land", "--fda-id", "s", outcome="not_landed")
+    with box.start("run", "Add another", *models(2), "--no-land", "--fda-id", "s"):
+        wait_for(lambda: outcomes(box).get("s-1") and "s-2" in outcomes(box))
+        box.imp("reply", "s", "Keep it short")
+        box.go()
+    assert "steer_1" in [phase["name"] for phase in box.json("phases", "s-1")]
     box.imp("discard", "s")
     assert (branches(box), in_need(box), box.commits) == ([], [], 2)
 

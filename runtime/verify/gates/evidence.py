@@ -29,7 +29,8 @@ class Proven(Gate):
             record.evidence = Measured(subject=subject(candidate), found=found)
             candidate.log.emit(events.Measured(name="evidence", lines=found.summary, **dict(found)))
         places = found.having("unproven")
-        if places and _may_ask(candidate) and not _excuse(candidate) and self.name not in record.told:
+        may_ask = _may_ask(candidate) and not candidate.is_landing
+        if places and may_ask and not _excuse(candidate) and self.name not in record.told:
             record.told.add(self.name)
             reason = f"no test notices {text.listing([place.where for place in places], 3)}"
             return Problem(reason, Prompt("repairs/evidence", places=places, notes=found.notes))
@@ -62,6 +63,7 @@ class Unproven(Gate):
             Prompt("reviews/unproven"),
             refused,
             unreviewed=Pass("the roster has no reviewer"),
+            is_routine=True,
         )
 
 
@@ -97,7 +99,7 @@ async def _measure(candidate: Candidate) -> Evidence:
 def _may_ask(candidate: Candidate) -> bool:
     """Light and untested workflows only label their work."""
     record, is_tested = candidate.record, "test" not in candidate.log.skipped
-    has_agents = candidate.team.state.author is not None and not candidate.is_landing
+    has_agents = candidate.team.state.author is not None
     return has_agents and is_tested and "test" in record.required and record.repairs is None
 
 

@@ -122,7 +122,9 @@ def first_attempt(project: Project, spec: RunSpec) -> Attempt:
     for run_id in (each.id for each in (spec, *spec.entrants())):
         if read(project.db, queries.exists(run_id)) or (project.sessions / run_id / "events.jsonl").exists():
             raise ImpError(f"There is already a run {run_id}. `imp resume {run_id}` goes on with it.")
-    return Attempt(root=project.root, state=RunState(spec=spec))
+    workflow = find_workflow(project, spec.workflow, unlisted=True)
+    stages = workflow.expected(workflow.traits.skipped(spec, project_settings(project)))
+    return Attempt(root=project.root, state=RunState(spec=spec, stages=["race"] if spec.race else stages))
 
 
 def check_can_run(

@@ -35,6 +35,7 @@ async def race(run: Run) -> None:
         _free_workspace(run)
         async with run.log.phase("race", f"Give the request to {text.listing(run.spec.race, 8)}", "race"):
             await _see_through(run, _attempts(run, project))
+            await _see_through(run, _steered_too_late(run, project))
     if not _look(run).landed:
         await _rank(run)
     if not _look(run).landed:
@@ -64,10 +65,22 @@ def _attempts(run: Run, project: Project) -> Iterable[Attempt]:
         if spec.id not in begun:
             yield first_attempt(project, spec)
         elif begun[spec.id]["outcome"] in _CUT_SHORT:
-            try:
-                yield prepare_resume(project, spec.id)
-            except ImpError as refusal:
-                run.log.note("race", f"{spec.id} does not go on. {refusal}", warning=True)
+            yield from _resumed(run, spec.id)
+
+
+def _steered_too_late(run: Run, project: Project) -> Iterable[Attempt]:
+    """Those that were done before a steer came."""
+    for each in (each for each in _look(run).entrants if each.run["outcome"] == "not_landed"):
+        state = RunState.load(folder := project.sessions / each.id)
+        if state and len(mailbox.read_steering(folder)) > state.team.steered:
+            yield from _resumed(run, each.id)
+
+
+def _resumed(run: Run, run_id: str) -> Iterable[Attempt]:
+    try:
+        yield prepare_resume(run.work.repo.project, run_id)
+    except ImpError as refusal:
+        run.log.note("race", f"{run_id} does not go on. {refusal}", warning=True)
 
 
 async def _see_through(run: Run, attempts: Iterable[Attempt]) -> None:
