@@ -157,7 +157,7 @@ class RaceScreen(ModalScreen[None]):
     def _draw(self) -> None:
         race, width = self._part.race, self.app.size.width
         if not race:
-            return self._list.show([], {}.__getitem__, self._part.problem or "Reading…")
+            return self._list.show([], lambda _: Item(list, ()), self._part.problem or "Reading…")
         run, cells = race.run, {each.id: each.cells(self._store.now) for each in race.entrants}
         sign, tone = mark(run)
         title = f"Race {run['fda_id']}: {text.headline(run['request'])}"

@@ -197,7 +197,9 @@ class StartRun(RunForm):
         llm = [spec for spec in llm if not _VERSUS.search(spec)]
         if task := self._task_named(words):  # so that its proof is run, and landing marks it done
             if race:
-                raise ImpError("A task is built by one run at a time. Name one model, or describe it in words.")
+                raise ImpError(
+                    "A task is built by one run at a time. Name one model, or describe it in words."
+                )
             attempt = prepare_task(
                 self._project,
                 pick_task(self._project, task.number),

@@ -32,9 +32,7 @@ def print_race(race: Race, as_json: bool) -> None:
     mark, tone = _ENDINGS.get(run["outcome"], ("✗", "bad"))
     say(f"{mark} Race {run['fda_id']}: {run['outcome_reason']}", tone)
     if best and not best.has_landed:
-        say(
-            f"Next: imp diff {best.id}, then imp land {best.id} or another; or imp discard {run['fda_id']}"
-        )
+        say(f"Next: imp diff {best.id}, then imp land {best.id} or another; or imp discard {run['fda_id']}")
     elif any(each.is_open for each in race.entrants) and not best:
         say(f"Next: imp reply ID TEXT sends one back; imp resume {run['fda_id']} goes on with the race")
 

@@ -61,7 +61,9 @@ class Played:
     @property
     def is_accepted(self) -> bool:
         """Work that waits on a branch has passed everything too."""
-        return self.run["status"] == "success" or self.run["outcome"] == "not_landed" or self.has_passed_in_race
+        return (
+            self.run["status"] == "success" or self.run["outcome"] == "not_landed" or self.has_passed_in_race
+        )
 
     @property
     def is_first_try(self) -> bool:
@@ -76,13 +78,16 @@ def played(limit: int, since: str = "") -> Query[list[Played]]:
         (json.dumps(live), since, limit),
     )
     runs = {run["fda_id"]: run for run in (yield from queries.runs_by_id([row["fda_id"] for row in rows]))}
-    return (yield from play([runs[row["fda_id"]] for row in rows]))
+    in_order = (runs[row["fda_id"]] for row in rows)
+    return (yield from play([run for run in in_order if not is_race(run)]))  # its entrants did the work
 
 
 def play(runs: Sequence[RunRow]) -> Query[list[Played]]:
-    found = {run["fda_id"]: Played(run) for run in runs if not is_race(run)}
+    found = {run["fda_id"]: Played(run) for run in runs}
     ids = (json.dumps(list(found)),)
-    for event in (yield from queries.events_of_type([run["fda_id"] for run in runs if run["race"]], "parked")):
+    for event in (
+        yield from queries.events_of_type([run["fda_id"] for run in runs if run["race"]], "parked")
+    ):
         found[event["fda_id"]].has_passed_in_race = True
     # A prompt that was answered comes before one whose engine died.
     spent = yield (

@@ -45,7 +45,7 @@ def test_cross_tests_are_fair_and_the_best_lands(pycalc):
     row = box.run(*models(4), "--fda-id", "r")
     ranking = {each["fda_id"]: each for each in row["ranking"]}
     assert (row["fda_id"], row["commit_sha"]) == ("r-4", box.git("rev-parse", "HEAD"))
-    up, same = (f"tests/test_calc.py::test_{name}" for name in ("up", "same"))
+    up, same = (f"tests/test_calc.py::test_{name} of r-3" for name in ("up", "same"))
     assert [(name, each["passed"], each["failed"], each["disputed"]) for name, each in ranking.items()] == [
         ("r-4", 2, [], [same]),
         ("r-3", 2, [], []),

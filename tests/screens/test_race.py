@@ -8,7 +8,9 @@ from tests.support.race import by_entrant
 
 @pytest.mark.slow
 async def test_a_race_is_started_compared_reviewed_and_one_is_landed(cockpit, repo):
-    repo.agent(build=by_entrant("printf 'long\\ner\\n' > new.txt", "echo short > new.txt", "echo BUG > new.txt"))
+    repo.agent(
+        build=by_entrant("printf 'long\\ner\\n' > new.txt", "echo short > new.txt", "echo BUG > new.txt")
+    )
     async with cockpit(repo.project) as user:
         await user.app.push_screen(StartRun(user.app.store, "Add a file"))
         await user.wait_for("Plan, build, test and repair")
