@@ -79,4 +79,6 @@ async def cross_test(checks: Checks, survivors: Sequence[Survivor]) -> None:
                 if not _OTHER_NAMES.fullmatch(result.causes.get(case, ""))
             ]
         for standing, case in failed:
-            (standing.failed if case in passed else standing.disputed).append(f"{case} of {author.standing.fda_id}")
+            (standing.failed if case in passed else standing.disputed).append(
+                f"{case} of {author.standing.fda_id}"
+            )
