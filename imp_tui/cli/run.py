@@ -124,11 +124,14 @@ def exit_code(result: RunResult) -> int:
 def follow(attempt: Attempt, as_json: bool) -> RunResult:
     """Run it here, and tell each fact once."""
     project, run_id, told = Project(attempt.root), attempt.spec.id, list[str]()
+    evidence: list[str] = []
 
     def show(event: EventRow) -> None:
         with suppress(OSError):  # the run goes on when its terminal or pipe has gone
             if event["type"] == "run_start":
                 say(f"Run {run_id}. `imp` in another terminal shows it live.", "quiet")
+            elif event["type"] == "evidence":
+                evidence[:] = event["payload"]["lines"] if event["payload"]["places"] else []
             elif event["type"] not in ("run_end", "parked", "landed"):
                 print_event(event)
                 told.append(event["payload"].get("note", ""))
@@ -148,6 +151,8 @@ def follow(attempt: Attempt, as_json: bool) -> RunResult:
             print_json(row)
         elif result.outcome == "goal_met":
             _show_result(row, result, reduce(lambda rest, note: rest.replace(note, ""), told, result.reason))
+        for line in evidence if result.outcome in ("goal_met", "not_landed") else ():
+            say(line, "warn" if row["evidence"] == "unproven" else "plain")
     return result
 
 

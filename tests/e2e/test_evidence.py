@@ -60,7 +60,9 @@ def test_the_builder_s_new_test_proves_the_work_and_no_reviewer_is_called(empty)
     box = project(empty)
     tested = Python.honest({"mul": "a * b"}, [Python.test("mul", Python.check("mul", 6))])
     box.agent(build=put(UNTESTED), prove=put(tested))
-    assert (box.run()["evidence"], box.calls) == ("proven", ["build", "prove_1"])
+    *_, shown, rest = box.imp("run", "Add sub and mul").stdout.splitlines()
+    assert shown.startswith("Tests notice 2 of 2 changed places") and rest == "All of it is proven."
+    assert box.calls == ["build", "prove_1"]
     assert "calc.py:11-12: no test fails when this gives another value" in box.prompt("prove_1")
 
 

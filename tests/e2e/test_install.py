@@ -121,6 +121,7 @@ def test_the_demo_shows_a_repair_a_cheat_a_relay_and_a_goal_and_leaves_nothing(e
         "Repair what failed: existing tests",
         "crashing-script → acp script",
         "you: A label can hold a comma",
+        "no test notices tally/split.py:1-4",
         "ready for review",
         "07 Rank the amounts",
         "8 done (7 proven), 0 failed, 0 blocked",

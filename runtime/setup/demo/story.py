@@ -147,6 +147,7 @@ class Split(unittest.TestCase):
     def test_loses_no_cent(self):
         self.assertEqual(split(100, 3), [34, 33, 33])
 """
+_HOLLOW_TEST = _TEST_SPLIT.replace("self.assertEqual(split(100, 3), [34, 33, 33])", "split(100, 3)")
 _NOBODY = "With no people this divides by zero. A ValueError would say more."
 REVIEW = Act(
     "sdlc",
@@ -155,11 +156,16 @@ REVIEW = Act(
         "plan": {"report": {"summary": "Add split() with divmod, and test that no cent is lost."}},
         "build": {
             "say": "`divmod` gives the even share, and the cents that are left over.",
-            "files": {"tally/split.py": _SPLIT, "tests/test_split.py": _TEST_SPLIT},
+            "files": {"tally/split.py": _SPLIT, "tests/test_split.py": _HOLLOW_TEST},
             "report": {
                 "summary": "Added split and its test.",
                 "commit_message": "Split a bill between people",
             },
+        },
+        "prove_*": {
+            "say": "My test only *calls* `split`. I'll make it assert the shares.",
+            "files": {"tests/test_split.py": _TEST_SPLIT},
+            "report": {"summary": "The test now asserts the shares."},
         },
         "review": {
             "report": {

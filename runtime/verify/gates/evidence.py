@@ -33,6 +33,7 @@ class Proven(Gate):
         if places and may_ask and not _excuse(candidate) and self.name not in record.told:
             record.told.add(self.name)
             reason = f"no test notices {text.listing([place.where for place in places], 3)}"
+            reason += "".join(f"; {note}" for note in found.notes[:2])
             return Problem(reason, Prompt("repairs/evidence", places=places, notes=found.notes))
         return Pass(candidate.team.words(_facts(candidate, found)).strip() if places else found.label)
 

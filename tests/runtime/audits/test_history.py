@@ -125,8 +125,10 @@ def test_the_sample(site):
 
 def test_rates_by_model_and_workflow(site, stage):
     flaky = built(stage, "a").phase("test_1").emit("tool_call", "quality:test", passed=False)
-    flaky.check(True, "").end()
-    built(stage, "b").emit("gate_fail", "permissions", violations=["x"]).end("not_landed")
+    flaky.check(True, "").emit("evidence", "evidence", verdict="proven").end()
+    built(stage, "b").emit("gate_fail", "permissions", violations=["x"]).emit(
+        "evidence", "evidence", verdict="unproven"
+    ).end("not_landed")
     built(stage, "c", cost=4).phase("test_1").check(False, "").end("attempt_cap")
     reviewed = built(stage, "d", "opus", 0, "sdlc").phase("review", "reviewer", kind="agent")
     reviewed.report("reviewer", approved=False, blocking=["No"]).end()
@@ -134,8 +136,8 @@ def test_rates_by_model_and_workflow(site, stage):
     stage.run("f", "Check", "quality").end()
     found = health_report(site.facts)
     assert [list(row) for row in found.tables[0].rows] == [
-        ["claude_code sonnet", "3", "2", "33%", "$3.00", "1.5k"],
-        ["claude_code opus", "1", "1", "0%", "unknown", "1.0k"],
+        ["claude_code sonnet", "3", "2", "33%", "50%", "$3.00", "1.5k"],
+        ["claude_code opus", "1", "1", "0%", "-", "unknown", "1.0k"],
     ]
     assert [row[0] for row in found.tables[1].rows] == ["build_test", "sdlc"]
     assert sorted(row[0] for row in found.tables[2].rows) == ["permissions", "review", "test"]
