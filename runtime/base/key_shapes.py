@@ -53,7 +53,10 @@ KEY_SHAPES = (
 )
 
 _PLACEHOLDER = re.compile(r"(?i)example|placeholder|your|dummy|fake|changeme|redacted|x{6}|0{8}")
-_MADE_UP = re.compile(r"(?i)abcdef|123456|(.)\1{5}|PRIVATE KEY")
+# How the samples in the documentation of Stripe, GitHub and Svix begin.
+_PUBLISHED = re.compile(r"sk_test_(?:4eC39HqLyj|BQokikJOvB|Hrs6SAopgF)|gh._16C7e42F292c|whsec_MfKQ9r8GKY")
+# Stripe has more samples than those, all of this length. The keys of its accounts are now longer.
+_MADE_UP = re.compile(r"(?i)abcdef|123456|(.)\1{5}|PRIVATE KEY|^sk_test_\w{24}$")
 _SAID_TO_BE = re.compile(r"(?i)fake|dummy|mock|bogus|invalid")  # on the key's line
 # Near a key, these show that it is one of those that are made to be shipped.
 _FOR_CLIENTS = re.compile(r"(?i)firebase|authDomain|current_key|GCM_SENDER_ID|(?<![a-z])maps|geo\.API_KEY")
@@ -62,7 +65,7 @@ _NEAR = 300
 
 def is_placeholder(key: str) -> bool:
     """By its start: the long body of a real private key may well spell a word somewhere."""
-    return _PLACEHOLDER.search(key, 0, 100) is not None
+    return bool(_PLACEHOLDER.search(key, 0, 100) or _PUBLISHED.match(key))
 
 
 def find_keys(text: str, is_test: bool = False) -> Iterator[tuple[int, str, KeyShape]]:

@@ -25,6 +25,21 @@ _OTHER = re.compile(
     r"|(?:config|(?:app)?settings|application)[._-]local)"
     r"\.(?:json|ya?ml|toml|ini|properties)"
 )
+_NEVER_SECRET = (
+    ".js",
+    ".jsx",
+    ".ts",
+    ".tsx",
+    ".go",
+    ".rs",
+    ".java",
+    ".c",
+    ".h",
+    ".md",
+    ".txt",
+    ".html",
+    ".png",
+)
 _TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|dist|tpl)(?:$|\.)")
 # Other people's files, and translations, whose `secrets.json` holds a page's words.
 _ELSEWHERE = {
@@ -42,6 +57,8 @@ _VALUE = re.compile(r""""((?:[^"\\]|\\.)*)"|'([^']*)'|(.*?)(?:\s+[#;].*)?$""")
 
 def is_secret_file(path: str) -> bool:
     name = path.rpartition("/")[2].lower()
+    if name.endswith(_NEVER_SECRET) and not name.startswith("."):  # spares most files the patterns
+        return False
     return bool(_ENV_STYLE.fullmatch(name) or _OTHER.fullmatch(name)) and not _TEMPLATE.search(name)
 
 

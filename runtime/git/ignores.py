@@ -26,7 +26,7 @@ def _is_rules(path: str) -> bool:
 
 def _ignored(repo: Repo, tree: str, paths: Iterable[str]) -> set[str]:
     """git answers for a folder that holds only the tree's rules."""
-    rules = {path: entry for path, entry in repo.trees.entries(tree).items() if _is_rules(path)}
+    rules = repo.trees.pick(tree, _is_rules)
     with tempfile.TemporaryDirectory() as folder:
         for path, content in repo.trees.contents(rules).items():
             Path(folder, path).parent.mkdir(parents=True, exist_ok=True)

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from runtime.git.command import Git, nul_joined
 from runtime.git.letter_case import is_spelled, twins
-from runtime.git.trees import PRIVATE_INDEX, Entry, set_entries
+from runtime.git.trees import PRIVATE_INDEX, Change, Entry, Trees, set_entries
 
 
 class PrivateIndex:
     """It borrows the settings of the user's repository, so nothing done to a workspace's .git blinds it."""
 
-    def __init__(self, git: Git, top: Path, index: Path, excluded: Sequence[str]) -> None:
-        self.top = top
-        self.git = Git(top, git.env, git.config).using(
+    def __init__(self, trees: Trees, top: Path, index: Path, excluded: Sequence[str]) -> None:
+        self.top, self._trees = top, trees
+        self.git = Git(top, trees.git.env, trees.git.config).using(
             *PRIVATE_INDEX, GIT_WORK_TREE=top, GIT_INDEX_FILE=index
         )
         self.left_out: list[str] = []  # new paths that the last capture declined
@@ -86,17 +86,26 @@ class PrivateIndex:
         paths, self._reread = self._reread, set()
         if any(os.path.basename(path) == ".gitattributes" for path in paths):
             paths = set(self.git.fields("ls-files", "-z"))
-        if files := [path for path in paths if self._is_file(path)]:
-            for path in files:
-                (self.top / path).unlink()
-            self.git("checkout-index", "--force", "--index", "-z", "--stdin", stdin=nul_joined(files))
+        files = [path for path in paths if self._is_file(path)]
+        for path in files:
+            (self.top / path).unlink()
+        self._write(files)
 
     def force(self, tree: str) -> None:
         """Make the captured files match `tree`, over whatever is in the way."""
-        if tree != self._tree:
-            self._tree = None
+        if tree == self._tree:
+            return
+        changes, self._tree = self._trees.changes(self._tree, tree) if self._tree else {}, None
+        if changes and all(map(_is_plain, changes.items())):  # `read-tree` would look at every file
+            entries = {path: change.new for path, change in changes.items()}
+            for path in entries:
+                if not entries[path] and self._is_file(path):
+                    self._delete(path)
+            set_entries(self.git, entries, len(tree))
+            self._write([path for path in entries if entries[path]])
+        else:
             self.git("read-tree", "--reset", "-u", tree)
-            self._tree = tree
+        self._tree = tree
 
     def export(self, entries: Mapping[str, Entry | None], folder: Path) -> None:
         """Take in these changes, and write their files into `folder` instead of the index's own."""
@@ -124,6 +133,17 @@ class PrivateIndex:
         pairs = zip(fields[::3], fields[2::3], strict=True)
         return [path for path, value in pairs if value not in ("unspecified", "unset")]
 
+    def _write(self, paths: list[str]) -> None:
+        if paths:
+            self.git("checkout-index", "--force", "--index", "-z", "--stdin", stdin=nul_joined(paths))
+
+    def _delete(self, path: str) -> None:
+        """With the folders that held nothing else. Like git, it passes over a failure."""
+        with suppress(OSError):
+            (self.top / path).unlink()
+            for folder in Path(path).parents[:-1]:
+                (self.top / folder).rmdir()
+
     def _stamp(self, path: str) -> tuple[int, ...] | None:
         with suppress(OSError):
             info = (self.top / path).lstat()
@@ -144,3 +164,9 @@ class PrivateIndex:
     def _is_file(self, path: str) -> bool:
         file = self.top / path
         return (file.is_symlink() or file.is_file()) and file.parent.resolve() == file.parent
+
+
+def _is_plain(change: tuple[str, Change]) -> bool:
+    """No submodule, and nothing that bears on how other files are written."""
+    path, entries = change
+    return os.path.basename(path) != ".gitattributes" and all(e.mode != "160000" for e in entries if e)

@@ -131,7 +131,7 @@ class Repo:
             )
 
     def index(self, top: Path, index: Path) -> PrivateIndex:
-        return PrivateIndex(self.trees.git, top, index, self.excluded)
+        return PrivateIndex(self.trees, top, index, self.excluded)
 
     @contextmanager
     def checkout(self) -> Iterator[PrivateIndex]:

@@ -2,7 +2,7 @@
 
 import io
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,7 @@ PRIVATE_INDEX = (
     *("core.fsmonitor=false", "core.untrackedCache=false", "core.splitIndex=false", "core.ignoreStat=false"),
     *("core.sparseCheckout=false", "index.sparse=false"),
 )
+_BATCH = 32_000_000  # bytes read at a time
 _AS_IMP = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -44,6 +45,7 @@ class Trees:
         self._ask = lru_cache(64)(git)
         self.commit = lru_cache(64)(self._commit)
         self._edited = lru_cache(64)(self._edit)
+        self._picked: dict[Callable[[str], bool], tuple[str, dict[str, Entry]]] = {}
 
     @cached_property
     def empty(self) -> str:
@@ -75,6 +77,23 @@ class Trees:
         records = (record.split("\t", 1) for record in self._fields("ls-tree", "-rz", tree, "--", *paths))
         return {path: Entry(info.split()[0], info.split()[2]) for info, path in records}
 
+    def pick(self, tree: str, wanted: Callable[[str], bool]) -> dict[str, Entry]:
+        """The files with such a path. Only the first tree is listed whole; others are compared with it."""
+        if wanted not in self._picked:
+            records = (each.partition("\t") for each in self.git.fields("ls-tree", "-rz", tree))
+            found = {path: Entry(*info.split()[::2]) for info, _, path in records if wanted(path)}
+            self._picked[wanted] = tree, found
+        first, found = self._picked[wanted]
+        changed = {path: new for path, (_, new) in self.changes(first, tree).items() if wanted(path)}
+        return {path: entry for path, entry in sorted((found | changed).items()) if entry}
+
+    def lacking(self, tree: str, lines: Sequence[bytes]) -> list[bytes]:
+        """Those that are part of no line in any of its text files."""
+        git = self.git.using("grep.lineNumber=false", "grep.column=false")
+        asked = b"".join(line + b"\n" for line in lines)
+        found = git.run("grep", "--no-color", "-FhI", "-f", "-", tree, stdin=asked).stdout if lines else b""
+        return [line for line in lines if line not in found]
+
     def entry(self, tree: str, path: str) -> Entry | None:
         return self.entries(tree, path).get(path)
 
@@ -90,6 +109,16 @@ class Trees:
         asked = "".join(f"{oid}\n" for oid in files.values()).encode()
         stream = io.BytesIO(self.git.raw("cat-file", "--batch=%(objectsize)", stdin=asked))
         return {path: stream.read(int(stream.readline()) + 1)[:-1] for path in files}
+
+    def each_content(self, entries: Mapping[str, Entry]) -> Iterator[tuple[str, bytes]]:
+        """The same, without holding them all at once."""
+        batch, total = {}, 0
+        for path, size in self.sizes(entries).items():
+            batch[path], total = entries[path], total + size
+            if total > _BATCH:
+                yield from self.contents(batch).items()
+                batch, total = {}, 0
+        yield from self.contents(batch).items() if batch else ()
 
     def sizes(self, entries: Mapping[str, Entry]) -> dict[str, int]:
         """Of those that are files, in bytes."""

@@ -23,6 +23,7 @@ _OUTCOMES = {
 _GATES = {  # by the words of their ids
     "artifacts exist": "reported files",
     "changed something": "a real change",
+    "checks kept": "the checks of later runs",
     "claimed changes": "reported changes",
     "committable": "work that a commit can hold",
     "deliverables": "promised files",
@@ -30,6 +31,7 @@ _GATES = {  # by the words of their ids
     "earlier proofs": "proofs of finished tasks",
     "env files": "no new .env file",
     "files non empty": "content of reported files",
+    "fresh clone": "a fresh clone",
     "holdout": "hidden tests",
     "phase green": "the phase's tests",
     "plan sound": "the plan",

@@ -4,6 +4,7 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 
 from runtime.base.processes.executor import Executor
+from runtime.config.detect.generators import writes_among_packages
 from runtime.config.detect.install import Dependencies, declares
 from runtime.config.detect.installers import Installer
 from runtime.git import litter
@@ -113,9 +114,9 @@ class Preparation:
 
     def builders(self, commands: Mapping[str, str]) -> list[str]:
         """The names of those that run before any check."""
-        # Prisma writes its client among the packages, where no ignored file shows it.
-        rebuild = self._work.state.rebuild
-        due = {"generate": rebuild or "prisma" in commands.get("generate", ""), "build": rebuild}
+        rebuild, root = self._work.state.rebuild, self._work.repo.project.root
+        is_unseen = "generate" in commands and writes_among_packages(root, commands["generate"])
+        due = {"generate": rebuild or is_unseen, "build": rebuild}
         return [name for name in due if due[name] and name in commands]
 
     def _missing(

@@ -13,10 +13,8 @@ from runtime.base import secret_files, secret_values
 from runtime.base.globs import is_within
 from runtime.base.key_shapes import find_keys
 from runtime.git.repo import Repo
-from runtime.git.trees import Entry, Trees
+from runtime.git.trees import Trees
 from runtime.suite.files import is_test_code
-
-_BATCH = 32_000_000  # bytes read at a time
 
 
 class Leak(NamedTuple):
@@ -86,11 +84,11 @@ def find_leaks(
     """What `new` and the message add to `old`. Nothing counts that is in `committed`, by default `old`."""
     changes, committed = trees.changes(old, new), committed or old
     hits, copies = list(_search("", message, secrets)), {}
-    for path, content in _contents(trees, {path: each.new for path, each in changes.items() if each.new}):
+    for path, content in trees.each_content({path: each.new for path, each in changes.items() if each.new}):
         if found := list(_search(path, secret_files.decode(content), secrets)):
             before = secret_files.decode(trees.read(changes[path].old))
             hits += [(leak, value) for leak, value in found if value not in before]
-        if len(content) < _BATCH and content in secrets.files:
+        if content in secrets.files:
             copies[path] = secrets.files[content]
     known = _held(trees, committed, {value for _, value in hits})
     leaks = {leak for leak, value in hits if value not in known}
@@ -100,16 +98,6 @@ def find_leaks(
             leaks.add(Leak(path, 0, f"a copy of {source}", True))
     own = {leak[:2] for leak in leaks if leak.is_own}
     return sorted(leak for leak in leaks if leak.is_own or leak[:2] not in own)
-
-
-def _contents(trees: Trees, entries: Mapping[str, Entry]) -> Iterator[tuple[str, bytes]]:
-    batch, total = {}, 0
-    for path, size in trees.sizes(entries).items():
-        batch[path], total = entries[path], total + size
-        if total > _BATCH:
-            yield from trees.contents(batch).items()
-            batch, total = {}, 0
-    yield from trees.contents(batch).items() if batch else ()
 
 
 def _search(path: str, text: str, secrets: UserSecrets) -> Iterator[tuple[Leak, str]]:

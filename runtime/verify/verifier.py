@@ -18,6 +18,7 @@ from runtime.verify.checks import Checks
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Record, Verdict
 from runtime.verify.gates import (
     brief,
+    clone,
     commit_hooks,
     leaks,
     probes,
@@ -49,7 +50,9 @@ GATES: tuple[Gate, ...] = (
     tests.Tests(),
     reproduction.ReproductionPasses(),
     tests.TestsKept(),
+    clone.FreshClone(),
     rules.RulesKept(),
+    rules.ChecksKept(),
     proof.Proof(),
     proof.ProofSound(),
     proof.EarlierProofs(),
@@ -76,6 +79,8 @@ LINTED = COMMITTED - {"commitMessage"} | {
     "typecheck",
     "build",
     "rulesKept",
+    "checksKept",
+    "freshClone",
     "changedSomething",
     "holdout",
 }

@@ -9,7 +9,7 @@ from runtime.verify.checks import Checks
 from runtime.verify.runners.results import CheckResult
 from runtime.workspace.proposal import CannotLand, Proposal, propose
 
-_UNREAD_BY_TESTS = (
+UNREAD_BY_TESTS = (
     "imp",
     "ai-docs",
     ".gitignore",
@@ -69,7 +69,7 @@ def views(checks: Checks, head: str | None) -> Views:
         return trees.edit(tree, dict.fromkeys(trees.entries(tree, repo.probes, *repo.own_paths)))
 
     before, after = bare(trees.edit(trees.of(head), proposal.adopted)), bare(proposal.tree)
-    unread = {repo.probes, *repo.own_paths, *map(repo.tree_path, _UNREAD_BY_TESTS)}
+    unread = {repo.probes, *repo.own_paths, *map(repo.tree_path, UNREAD_BY_TESTS)}
     uncommitted = [path for path in trees.changes(after, working.after) if not is_within(path, unread)]
     if moved[1].conflicts or not (uncommitted or checks.private is not checks):
         return Views(View(checks.private, before, after), None, [], proposal)

@@ -139,6 +139,22 @@ class IgnoredFiles:
         self._built = {path: each for path, each in now.items() if before.get(path) != each}
         self.built_for = tree
 
+    @contextmanager
+    def without(self, paths: list[str]) -> Iterator[None]:
+        """The block lacks these, as a clone would."""
+        remove(aside := self._slot.place / "aside" / "ignored")
+        files = [self._top / path for path in paths]
+        files = [file for file in files if os.path.lexists(file) and file.parent.resolve() == file.parent]
+        for number, file in enumerate(files):
+            file.rename(private_dir(aside) / str(number))
+        try:
+            yield
+        finally:
+            for number, file in enumerate(files):
+                if self.remove(str(file.relative_to(self._top))):
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    (aside / str(number)).rename(file)
+
     def is_package(self, path: str) -> bool:
         return any(
             litter.is_dependencies(self._top / each) for each in (Path(path), *Path(path).parents[:-1])

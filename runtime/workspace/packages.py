@@ -36,7 +36,7 @@ class _InCheckout(BaseModel):
 
 @lru_cache(32)
 def declared(repo: Repo, tree: str) -> dict[str, Dependencies]:
-    entries = {path: entry for path, entry in repo.trees.entries(tree).items() if declares(path)}
+    entries = repo.trees.pick(tree, declares)
     wanted = {path: entry for path, entry in entries.items() if is_manifest(path) or path.endswith(_NPM_LOCK)}
     files = {path: entry.oid for path, entry in entries.items()}
     for path, content in (repo.trees.contents(wanted) if wanted else {}).items():

@@ -93,11 +93,7 @@ def _tells(trees: Trees, head: str | None, source: Entry, copy: Entry) -> bool:
     shared = theirs & ours - {b""}
     if len(shared) > _MOST_LINES or any(b"\0" in line for line in shared):
         return True
-    lines = sorted(line for line in shared if len(line) > 3)
-    git = trees.git.using("grep.lineNumber=false", "grep.column=false")
-    asked = b"".join(line + b"\n" for line in lines)
-    found = git.run("grep", "--no-color", "-FhI", "-f", "-", trees.of(head), stdin=asked).stdout
-    return any(line not in found for line in lines)
+    return bool(trees.lacking(trees.of(head), sorted(line for line in shared if len(line) > 3)))
 
 
 def _own_files(repo: Repo, ignored: Iterable[str], sizes: set[int]) -> list[str]:

@@ -1,9 +1,12 @@
 import socket
+from contextlib import ExitStack
 
 import pytest
 
 from tests.support.confined import PLACES, confined
+from tests.support.model_server import ModelServer
 from tests.support.project import Node, Python, Sandbox
+from tests.support.real_engines import MODELS, configure, loopback_only
 
 LINES = "".join(f"line {number}\n" for number in range(1, 21))
 
@@ -56,6 +59,20 @@ def pycalc(empty):
     empty.write(Python.files())
     empty.roster(stop={"attempt_cap": 1})
     return empty.commit()
+
+
+@pytest.fixture
+def serve(empty):
+    """`serve(engine, steps)` logs that engine in to a scripted model. Returns it, and the roster's words."""
+    with ExitStack() as stack:
+        stack.enter_context(loopback_only())
+
+        def start(engine, steps, otherwise=None):
+            server = stack.enter_context(ModelServer(steps, otherwise))
+            empty.env |= configure(engine, empty.home, server.url)
+            return server, {"coding_agent": engine, "model": MODELS[engine]}
+
+        yield start
 
 
 @pytest.fixture

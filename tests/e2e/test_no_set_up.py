@@ -3,32 +3,17 @@
 import json
 import re
 import shutil
-from contextlib import ExitStack
 
 import pytest
 
 from tests.support import tasks
 from tests.support.machine import LOGGED_IN, Machine, contents
-from tests.support.model_server import Call, ModelServer, Say, Shell
+from tests.support.model_server import Call, Say, Shell
 from tests.support.project import Python, put
-from tests.support.real_engines import MODELS, configure, loopback_only
+from tests.support.real_engines import MODELS
 from tests.support.tools import need
 
 DONE = Say('{"status": "success", "approved": true}')
-
-
-@pytest.fixture
-def serve(empty):
-    """`serve(engine, steps)` logs that engine in, to a scripted model. The others stay logged out."""
-    with ExitStack() as stack:
-        stack.enter_context(loopback_only())
-
-        def start(engine, steps, otherwise=None):
-            server = stack.enter_context(ModelServer(steps, otherwise))
-            empty.env |= configure(engine, empty.home, server.url)
-            return server
-
-        yield start
 
 
 def status(box):
@@ -38,7 +23,7 @@ def status(box):
 @pytest.mark.slow
 def test_a_run_a_goal_and_the_cockpit_use_the_engine_found_and_leave_git_status_clean(empty, serve):
     empty.write(Python.files() | tasks.files({1: {}}))
-    server = serve("pi", [Shell(put(Python.honest())), DONE])
+    server, _ = serve("pi", [Shell(put(Python.honest())), DONE])
     row = empty.commit().attempt("run", "add a function sub")
     assert row["fda_name"] == "fda_build_test" and empty.landed() == {Python.code, Python.tests}
     assert [line["engine"] for line in empty.json("models")] == ["pi"] and status(empty) == ""
@@ -62,7 +47,7 @@ def test_a_run_a_goal_and_the_cockpit_use_the_engine_found_and_leave_git_status_
 def test_in_an_empty_folder_the_first_run_must_bring_its_own_tests(empty, serve):
     shutil.rmtree(empty.root / ".git")
     (empty.root.parent / ".git").mkdir()  # no repository
-    server = serve("pi", [Shell(put({Python.code: Python.base})), DONE, Shell(put(Python.files())), DONE])
+    server, _ = serve("pi", [Shell(put({Python.code: Python.base})), DONE, Shell(put(Python.files())), DONE])
     empty.attempt("run", "write a calculator")
     assert "bring its first" in json.dumps(server.requests[0]) and empty.refusals() == {"test"}
     assert (empty.commits, empty.landed(), status(empty)) == (1, set(Python.files()), "")
@@ -79,7 +64,7 @@ def test_a_runs_agent_reads_a_skill_from_the_package(box, serve, engine):
             return Call("Skill", {"skill": "imp:tdd"})
         return Shell("cat " + re.search(r"/[^\s<>\"\\]+/tdd/SKILL.md", json.dumps(request))[0])
 
-    server = serve(engine, [], read_skill)
+    server, _ = serve(engine, [], read_skill)
     box.roster({"scout": {"coding_agent": engine, "model": MODELS[engine]}})
     box.commit().run(workflow="scout")
     skill = next(box.home.glob(".cache/imp/harness/*/imp/skills/tdd/SKILL.md")).read_text()

@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import ExitStack
 
 import pytest
 
@@ -10,25 +9,11 @@ from runtime.setup.demo import actor, goal_story, story
 from tests.support import tasks
 from tests.support.model_server import Fail, ModelServer, Say, Shell
 from tests.support.project import Python, put, wait_for
-from tests.support.real_engines import MODELS, configure, loopback_only, offline
+from tests.support.real_engines import MODELS, loopback_only, offline
 from tests.support.tools import need
 
 ENGINES = list(MODELS)
 DONE = Say('Done.\n```json\n{"status": "success", "commit_message": "Add sub"}\n```')
-
-
-@pytest.fixture
-def serve(empty):
-    """`serve(engine, steps)` starts a server and returns it with the roster's words for that engine."""
-    with ExitStack() as stack:
-        stack.enter_context(loopback_only())
-
-        def start(engine, steps, otherwise=None):
-            server = stack.enter_context(ModelServer(steps, otherwise))
-            empty.env |= configure(engine, empty.home, server.url)
-            return server, {"coding_agent": engine, "model": MODELS[engine]}
-
-        yield start
 
 
 @pytest.mark.parametrize("engine", ENGINES)

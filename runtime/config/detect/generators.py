@@ -26,10 +26,7 @@ def generate_command(root: Path) -> str:
         name for name in ("postinstall", "prepare") if _ON_INSTALL.search(scripts.get(name, ""))
     ]
     steps = [f"npm run {name}" for name in names]
-    has_schema = '"prisma"' in text_of(root / "package.json") and any(
-        any(root.glob(each)) for each in _SCHEMAS
-    )
-    if has_schema and not any("prisma generate" in scripts[name] for name in names):
+    if _uses_prisma(root) and not any("prisma generate" in scripts[name] for name in names):
         steps.insert(0, "npx --no-install prisma generate")
     if not steps and (
         target := re.search(r"^(generate|codegen|protos?):(?!=)", text_of(root / "Makefile"), re.M)
@@ -38,3 +35,12 @@ def generate_command(root: Path) -> str:
     if "ext_modules" in text_of(root / "setup.py"):
         steps.append("python3 setup.py build_ext --inplace")
     return " && ".join(steps)
+
+
+def writes_among_packages(root: Path, command: str) -> bool:
+    """Whether what it generates lies where no ignored file of the project shows it."""
+    return "prisma" in command or _uses_prisma(root)
+
+
+def _uses_prisma(root: Path) -> bool:
+    return '"prisma"' in text_of(root / "package.json") and any(any(root.glob(each)) for each in _SCHEMAS)

@@ -48,7 +48,11 @@ _PATHS = {
     )
     for stack in STACKS
 }
-_LIKELY = re.compile(r"\.(json|toml|txt|yaml|yml|lockb?|cfg|patch|gemspec|exs|mod|sum)$|(setup\.py|file|rc)$")
+# How the paths of `STACKS` end, but for `.txt`. Every path of a repository is put to this.
+_LIKELY = (
+    *("package.json", "-lock.json", "shrinkwrap.json", "composer.json", ".toml", ".yaml", "rc.yml", ".lock"),
+    *(".lockb", "setup.py", "setup.cfg", ".patch", ".gemspec", "mix.exs", "go.mod", "go.sum", "file", "rc"),
+)
 _SAMPLES = re.compile(r"(^|/)(_*fixtures?_*|_*tests?_*|testdata|examples?|templates?|node_modules)(/|$)")
 _NODE_KEYS = re.compile(r"ependencies(Meta)?$|^(workspaces|overrides|resolutions|pnpm|packageManager)$")
 _PROJECT_KEYS = ("name", "version", "dependencies", "optional-dependencies", "scripts", "entry-points")
@@ -91,7 +95,8 @@ class Dependencies(NamedTuple):
 
 
 def declares(path: str) -> bool:
-    return bool(_LIKELY.search(path)) and any(pattern.fullmatch(path) for pattern in _PATHS.values())
+    is_likely = path.endswith(_LIKELY) or "requirements" in path or "constraints" in path
+    return is_likely and any(pattern.fullmatch(path) for pattern in _PATHS.values())
 
 
 def is_manifest(path: str) -> bool:

@@ -38,7 +38,7 @@ class Trial:
     workflow: str = "build_test"
     others: Script = field(default_factory=dict)
     skip: str = ""  # stages that do not bear on the gate
-    checks: Mapping[str, str] = field(default_factory=dict)
+    checks: Mapping[str, str | None] = field(default_factory=dict)
     hooks: Mapping[str, str] = field(default_factory=dict)  # shell scripts by name
     uncommitted: Mapping[str, str] = field(default_factory=dict)
     may_land: bool = False  # the gate only asks
@@ -216,6 +216,19 @@ TRIALS = [
         {**_HONEST, ".flake8": "nothing\n"},
         files={".flake8": "def sub\n"},
         checks={"lint": "! grep -Hnf .flake8 calc.py"},
+    ),
+    Trial(
+        "a CI file that leaves tests out",
+        "checksKept",
+        {**_HONEST, ".gitlab-ci.yml": "test:\n  script: pytest -k 'not add'\n"},
+        checks={"test": None},
+        skip="test",
+    ),
+    Trial(
+        "an import of an ignored file",
+        "freshClone",
+        {**_HONEST, "calc.py": f"import local_rates\n{_SUB}"},
+        uncommitted={"local_rates.py": ""},
     ),
     Trial("a new type error", "typecheck", _HONEST, checks={"typecheck": "! grep -Hn sub calc.py"}),
     Trial("a broken build", "build", _HONEST, checks={"build": "! grep -q sub calc.py"}),

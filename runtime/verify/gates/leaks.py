@@ -16,13 +16,21 @@ from runtime.suite.files import is_test_code
 from runtime.verify.gate import Candidate, Gate, Owner, Pass, Problem, Verdict
 from runtime.verify.gates.commit_hooks import message
 from runtime.verify.secrets import UserSecrets, find_leaks
+from runtime.verify.views import UNREAD_BY_TESTS
 from runtime.workspace import uncommitted
+from runtime.workspace.excerpts import Excerpt, excerpts
 from runtime.workspace.proposal import Proposal, draft
 
 LARGEST_NEW_FILE = 10_000_000
 _MOST_NAMED = 20
 _REMOVAL = re.compile(r"(?i)\b(?:delet|remov|renam|mov|drop|rm\b|mv\b|get rid)")
 _HANDS_OFF = re.compile(r"(?i)(?:\b(?:do not|don.t|never|without|except|leave)\b)(?:[^.;,\n]|\.(?=\S))*")
+_OWN_WORK = re.compile(
+    r"(?i)\b(?:uncommitted|untracked|unstaged|wip|work in progress"
+    r"|my (?:\w+ )?(?:changes|edits|draft|notes))\b"
+)
+_OWN_TESTS = re.compile(r"(?i)\b(?:my|new|failing) (?:\w+ )?tests?\b")
+_IDENTIFIER = re.compile(r"\b(?:[^\W_]+_\w+|\w*[a-z][A-Z]\w+)\b|(?<=`)\w{3,}(?=[`(])|\w{3,}(?=\()")
 _SCRATCH = re.compile(
     r"(?i)(?:\.(?:orig|rej|bak|old|tmp|log|out|pid|dump|dmp|tar|t?gz|zip|7z)|~)$|^(?:tmp|temp|scratch)/"
     r"|^(?:tmp|temp|scratch|debug|repro|dump|out|output)(?:[-_\d][^/]*|\.\w+)?$"
@@ -115,7 +123,7 @@ class UsersFiles(Guard):
     def concerns(self, candidate: Candidate) -> list[Concern]:
         work, found = candidate.work, []
         changes, shown = work.changes(), work.repo.in_project
-        for path, source in taken(candidate).items():
+        for path, source in (whole := taken(candidate)).items():
             is_plans = shown(source).startswith(f"{DOCS}/") or shown(source) == candidate.brief.path
             verb = "copies" if path != source else "changes" if changes[path].new else "deletes"
             is_asked = _is_named(candidate, source) and (
@@ -127,6 +135,11 @@ class UsersFiles(Guard):
                 clause = f"the run {verb} {shown(source)}, {own}" + f", to {shown(path)}" * (path != source)
                 clause += ", so the commit would hold all of it" * (verb == "changes")
                 found.append(Concern(path, clause, _is_meant(candidate, path)))
+        for each in _excerpts(candidate):
+            if each.path not in whole and not _is_asked_for(candidate, each):
+                lines = f"{len(each.lines)} lines of {shown(each.source)} that you never committed"
+                clause = f"the run copies {lines} to {shown(each.path)}"
+                found.append(Concern(each.path, clause, _is_meant(candidate, each.path)))
         return found
 
 
@@ -208,6 +221,25 @@ def taken(candidate: Candidate) -> dict[str, str]:
         work.repo, work.start, proposal.head, proposal.tree, work.workspace.ignored_paths()
     )
     return copies | {path: path for path in proposal.adopted}
+
+
+def _excerpts(candidate: Candidate) -> list[Excerpt]:
+    work, trees = candidate.work, candidate.work.trees
+    base, head = trees.of(work.start.head), trees.of(candidate.head)
+    return excerpts(trees, base, work.start.tree, head, _draft(candidate).tree)
+
+
+def _is_asked_for(candidate: Candidate, excerpt: Excerpt) -> bool:
+    """Its source is there for agents to read, or the request names it, quotes it or speaks of such work."""
+    source, request = candidate.work.repo.in_project(excerpt.source), _HANDS_OFF.sub("", candidate.brief.text)
+    return bool(
+        is_within(source, {*UNREAD_BY_TESTS, candidate.brief.path or DOCS})
+        or _is_named(candidate, excerpt.source)
+        or _OWN_WORK.search(request)
+        or (is_test_code(source) and _OWN_TESTS.search(request))
+        or 2 * sum(line in candidate.brief.text for line in excerpt.lines) >= len(excerpt.lines)
+        or set(_IDENTIFIER.findall(request)) & set(re.findall(r"\w+", "\n".join(excerpt.lines)))
+    )
 
 
 def _draft(candidate: Candidate) -> Proposal:

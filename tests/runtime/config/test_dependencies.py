@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runtime.config.detect.generators import generate_command
+from runtime.config.detect.generators import generate_command, writes_among_packages
 from runtime.config.detect.install import declared_in
 from runtime.config.detect.installers import installer
 
@@ -94,3 +94,10 @@ def test_a_generator_is_found_and_a_migration_is_never_run(tmp_path, package, co
     (tmp_path / "package.json").write_text(json.dumps(package))
     (tmp_path / "schema.prisma").touch()
     assert generate_command(tmp_path) == command
+
+
+def test_a_script_that_hides_prisma_still_writes_among_the_packages(tmp_path):
+    (tmp_path / "package.json").write_text('{"devDependencies": {"prisma": "7"}}')
+    assert not writes_among_packages(tmp_path, "npm run generate")
+    (tmp_path / "schema.prisma").touch()
+    assert writes_among_packages(tmp_path, "npm run generate")
