@@ -75,6 +75,8 @@ def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tup
             return "good", f"checked {words.of_gate(name)}"
         case "gate_fail":
             return "bad", f"checked {words.of_gate(name)}: {'; '.join(map(str, get('violations', [])))}"
+        case "evidence" if not get("places"):
+            return None
         case "evidence":
             return "warn" if get("verdict") == "unproven" else "good", " ".join(get("lines", ()))
         case "engine_error":

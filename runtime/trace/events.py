@@ -232,6 +232,7 @@ class GateVerdict(_Event):
 
 class Measured(_Event, Evidence):
     type: Literal["evidence"] = "evidence"
+    tree: str
     lines: list[str]  # all that, in words
 
 
