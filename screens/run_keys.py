@@ -42,7 +42,7 @@ class RunKeys(Tab):
         _key("D", "discard", "drop the run's work"),
         _key("u", "rewind", "undo its commit in the working tree"),
         _key("d", "diff", "review what it changed"),
-        _key("equals_sign", "compare", "the entrants of its race"),
+        _key("V", "compare", "the entrants of its race"),
         Binding("n", "new_run", "New run", id="run.new"),
         Binding("t", "suite", "Tests", id="run.suite", tooltip="run the suite in your checkout"),
         _key("v", "transcripts", "all that its agents said and did"),
@@ -289,7 +289,7 @@ def refusal(verb: str, run: RunRow | None) -> str:
         return "" if run["race"] else "This run is in no race."
     if is_race(run) and verb not in ("stop", "resume", "discard"):
         applies = {"land": run["outcome"] == "not_landed", "reply": run["status"] == "running"}.get(verb)
-        return "" if applies else f"This is a race. `{key_for('run.compare', 'equals_sign')}` lists its runs."
+        return "" if applies else f"This is a race. `{key_for('run.compare', 'V')}` lists its runs."
     if verb in ("reply", "shell", "editor", "preview", "take_over"):
         if verb == "take_over" and run["status"] == "success":
             return "This run is over. `m` goes on with its session."

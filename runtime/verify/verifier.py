@@ -18,6 +18,7 @@ from runtime.verify.checks import Checks
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Record, Verdict
 from runtime.verify.gates import (
     brief,
+    clone,
     commit_hooks,
     evidence,
     leaks,
@@ -50,7 +51,9 @@ GATES: tuple[Gate, ...] = (
     tests.Tests(),
     reproduction.ReproductionPasses(),
     tests.TestsKept(),
+    clone.FreshClone(),
     rules.RulesKept(),
+    rules.ChecksKept(),
     proof.Proof(),
     proof.ProofSound(),
     proof.EarlierProofs(),
@@ -80,6 +83,8 @@ LINTED = COMMITTED - _LAST | {
     "typecheck",
     "build",
     "rulesKept",
+    "checksKept",
+    "freshClone",
     "changedSomething",
     "holdout",
 }

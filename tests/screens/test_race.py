@@ -17,7 +17,7 @@ async def test_a_race_is_started_compared_reviewed_and_one_is_landed(cockpit, re
         await user.see("tab", "tab", *"m1 vs m2 vs m3", "ctrl+l", "enter")
         await user.wait_for("Needs you (1)")
         assert "m2 ranks first" in await user.see()
-        await user.see("equals_sign")
+        await user.see("V")
         screen = await user.wait_for("+ short")
         assert re.search(r"1 +m2 +passed.* 1 line.*\n.*\n.*2 +m1 +passed.* 2 lines.*\n.*\n.*- +m3 ", screen)
         await user.see("j", "enter")
