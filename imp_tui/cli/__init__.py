@@ -18,6 +18,7 @@ FIRST_STEPS = {
     "imp reply ID TEXT": "Steer a run, answer it, or follow up on it",
     "imp land ID": "Commit work that is ready for review",
     "imp stop ID": "Stop a run; its work is kept",
+    "imp check": "Put your own branch through the gates",
     "imp init": "Choose engines and checks for this project",
     "imp doctor": "Check the set-up, and say how to fix it",
 }
@@ -35,6 +36,7 @@ SECTIONS = {
     },
     "Run": {
         "run": "run resume land",
+        "check": "check",
         "talk": "reply shell preview",
         "workflows": "workflows",
         "control": "stop steer approve signal verdict discard",

@@ -1,9 +1,6 @@
 """A scan as a report, and as SARIF."""
 
-import os
-from importlib.metadata import version
 from typing import Any
-from urllib.parse import quote
 
 from runtime.audits.facts import Facts
 from runtime.audits.findings import (
@@ -17,13 +14,14 @@ from runtime.audits.findings import (
     skipped,
     unknown,
 )
+from runtime.audits.sarif import Result, document
+from runtime.audits.sarif import Rule as SarifRule
 from runtime.audits.scan.rules import KEYS, RULES, SEVERITIES, Rule, Severity
 from runtime.audits.scan.search import Hit, Scan
 from runtime.base import text
 
 _LEVELS: dict[Severity, Level] = {"high": "blocker", "medium": "warn", "low": "info"}
 _SARIF_LEVELS: dict[Severity, str] = {"high": "error", "medium": "warning", "low": "note"}
-_SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
 
 def scan_report(facts: Facts, fail_on: Severity = "high") -> Report:
@@ -90,44 +88,19 @@ def coverage(scan: Scan) -> Finding | None:
 
 
 def sarif(facts: Facts) -> dict[str, Any]:
-    """Paths are from the repository's top, which is where code-scanning services look for them."""
     prefix, scan = facts.git.maybe("rev-parse", "--show-prefix") or "", facts.scan
-
-    def location(path: str, **more: object) -> list[dict[str, Any]]:
-        return [
-            {"physicalLocation": {"artifactLocation": {"uri": quote(os.fsencode(prefix + path))}, **more}}
-        ]
-
-    rules = [
-        {
-            "id": rule.id,
-            "shortDescription": {"text": rule.about},
-            "fullDescription": {"text": f"{rule.about}."},
-            "help": {"text": rule.fix},
-            "defaultConfiguration": {"level": _SARIF_LEVELS[rule.severity]},
-        }
-        for rule in RULES
-    ]
+    rules = [SarifRule(rule.id, rule.about, rule.fix, _SARIF_LEVELS[rule.severity]) for rule in RULES]
     results = [
-        {
-            "ruleId": hit.rule.id,
-            "ruleIndex": RULES.index(hit.rule),
-            "level": _SARIF_LEVELS[hit.rule.severity],
-            "message": {"text": f"{facts.mask.text(hit.message)}."},
-            "locations": location(hit.file, region={"startLine": hit.line}),
-        }
+        Result(
+            hit.rule.id,
+            _SARIF_LEVELS[hit.rule.severity],
+            f"{facts.mask.text(hit.message)}.",
+            prefix + hit.file,
+            hit.line,
+        )
         for hit in scan.hits
     ]
-    notes = [
-        {"level": "error", "message": {"text": each.text}, "locations": location(each.file)}
-        for each in scan.unread
-    ]
-    run = {
-        "tool": {"driver": {"name": "imp scan", "version": version("imp-tui"), "rules": rules}},
-        "invocations": [{"executionSuccessful": not notes, "toolExecutionNotifications": notes}],
-        "results": results,
-    }
-    return {"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}
+    return document("imp scan", rules, results, [(prefix + each.file, each.text) for each in scan.unread])
 
 
 def _as_json(hit: Hit, facts: Facts) -> dict[str, Any]:

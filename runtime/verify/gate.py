@@ -31,6 +31,7 @@ class Problem(NamedTuple):
     owner: Owner = "builder"
     output: str = ""  # of the check that has shown it, and that the run's output has named already
     may_wait: bool = False  # once the repairs have run out, it is the user's and does not end the run
+    details: Sequence[str] = ()  # all the findings, of which the reason may name only the first
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ def test_quick_has_one_repair_that_hears_of_all_that_is_new(box):
     assert "yours:\n\n- new.txt:1:UGLY new\n\n" in box.prompt("fix_1") and "exited" in box.prompt("fix_1")
 
     box.agent(build="sed -i '1i above' b.txt")
-    assert "failed before the run too" in box.run(workflow="quick")["outcome_reason"]
+    assert "failed before the change too" in box.run(workflow="quick")["outcome_reason"]
     assert box.read(LOG).startswith("# Quick log") and "## Q-001 — Add sub" in box.read(LOG)
 
 

@@ -15,7 +15,7 @@ from runtime.verify.checks import AT_START
 
 MOST_OF_A_CHECK = 50
 # As compilers, linters and tracebacks name a line: `a.py:3:1`, `a.ts(3,1)`, `"a.py", line 3`.
-_AT_LINE = re.compile(r"(?<![\w./@+-])([\w./@+\[\]-]+)(?::|\(|\", line )(\d{1,9})(?:[:,]\d+)?\)?:?")
+AT_LINE = re.compile(r"(?<![\w./@+-])([\w./@+\[\]-]+)(?::|\(|\", line )(\d{1,9})(?:[:,]\d+)?\)?:?")
 _CAUSE = re.compile(r"E {2,}(\S.*)|\s*(\w*(?:Error|Exception)\b.*|error\b.*)")
 
 
@@ -58,7 +58,7 @@ def _reviewed(agent: str, report: dict[str, Any], repo: Repo, paths: Sequence[st
             said = ": ".join(str(get(key)) for key in ("problem", "requirement", "evidence") if get(key))
             name, _, line = str(get("file") or "").partition(":")
             numbers = [*map(int, re.findall(r"\d{1,9}", str(get("line") or line))), 0, 0]
-            if path := _changed(name, repo, paths):
+            if path := meant_file(name, repo, paths):
                 place = Place(path, numbers[0], numbers[1])
             else:
                 place, said = Place(), f"{Place(name, numbers[0])}: {said}" if name else said
@@ -69,23 +69,28 @@ def _failed(name: str, check: dict[str, Any], repo: Repo, paths: Sequence[str]) 
     result = check.get("summary") or f"exit {check.get('returncode')}"
     failed = text.listing(list(map(str, check.get("failed") or ())), 3)
     yield Note("fault", name, f"{check.get('command')}: {result}" + f" ({failed})" * bool(failed))
+    for place, said in places_in(str(check.get("output_tail") or ""), result, repo, paths).items():
+        yield Note("fault", name, said, place)
+
+
+def places_in(output: str, result: str, repo: Repo, paths: Sequence[str]) -> dict[Place, str]:
+    """What a check's output says of the lines of these files. `result` stands in where it says nothing."""
     found: dict[Place, str] = {}
     cause = ""
-    for line in text.printable(str(check.get("output_tail") or "")).split("\n"):
+    for line in text.printable(output).split("\n"):
         if not cause and (error := _CAUSE.match(line)):
             cause = error[1] or error[2]
-        if (at := _AT_LINE.search(line[:500])) and (path := _changed(at[1], repo, paths)):
+        if (at := AT_LINE.search(line[:500])) and (path := meant_file(at[1], repo, paths)):
             said = line[at.end() :].strip(" ,-")
             # A traceback's line says only where; the cause stands above it.
             is_bare = " " not in said or said.startswith("in ")
             found.setdefault(Place(path, int(at[2])), (cause or result) if is_bare else said)
         cause = "" if at else cause
-    for place, said in list(found.items())[:MOST_OF_A_CHECK]:
-        yield Note("fault", name, text.headline(said, 300), place)
+    return {place: text.headline(said, 300) for place, said in list(found.items())[:MOST_OF_A_CHECK]}
 
 
-def _changed(name: str, repo: Repo, paths: Sequence[str]) -> str:
-    """The changed file that a tool means, which may have run in any folder and copy of the project."""
+def meant_file(name: str, repo: Repo, paths: Sequence[str]) -> str:
+    """The one of `paths` that a tool means, which may have run in any folder and copy of the project."""
     if not name:
         return ""
     if (own := repo.tree_path(name)) in paths:

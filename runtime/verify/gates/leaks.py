@@ -57,11 +57,12 @@ class Guard(Gate):
         told, has_author = candidate.record.told, bool(candidate.team.state.author)
         own = [each for each in found if not (each.is_waivable and (each.is_meant or each.clause in told))]
         is_waivable = all(each.is_waivable for each in found)
+        details = [each.clause for each in found]
         if is_waivable and not (own and has_author):
-            return Problem(reason(found), owner="user")
+            return Problem(reason(found), owner="user", details=details)
         job = Prompt("repairs/leaks", gate=self.name, concerns=[each.clause for each in own])
         owner: Owner = "builder" if has_author else "environment"
-        return Problem(reason(found), job, owner, may_wait=is_waivable)
+        return Problem(reason(found), job, owner, may_wait=is_waivable, details=details)
 
     def repairing(self, candidate: Candidate) -> None:
         candidate.record.told.update(each.clause for each in self.concerns(candidate))
@@ -137,7 +138,7 @@ class EnvFiles(Guard):
         work = candidate.work
         added = (path for path, (old, new) in work.changes().items() if new and not old and is_env_file(path))
         return [
-            Concern(path, f"the run adds {own}, where secrets may later be put", _is_meant(candidate, path))
+            Concern(path, f"the change adds {own}, where secrets may later be put", _is_meant(candidate, path))
             for path in added
             if not (is_test_code(own := work.repo.in_project(path)) or _is_named(candidate, path))
         ]
@@ -155,7 +156,7 @@ class FileSize(Guard):
         return [
             Concern(
                 path,
-                f"the run adds {candidate.work.repo.in_project(path)}, a file of {size / 1e6:.1f} MB",
+                f"the change adds {candidate.work.repo.in_project(path)}, a file of {size / 1e6:.1f} MB",
                 _is_meant(candidate, path),
             )
             for path, size in large.items()

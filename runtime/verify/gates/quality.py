@@ -41,7 +41,7 @@ async def no_worse(view: View, name: str, must_pass: bool = False) -> Pass | Pro
         return Pass(f"`{result.command}` passes")
     is_old = name in view.checks.at_start and result.name == name and not must_pass
     if (new := added(view, await view.then(name), result) if is_old else None) == []:
-        fact = f"`{result.command}` failed before the run too, and shows nothing new"
+        fact = f"`{result.command}` failed before the change too, and shows nothing new"
         view.checks.work.log.remark(
             "tolerated", f"{fact}. If it has several steps, the later ones did not run."
         )
@@ -67,4 +67,4 @@ def failure(result: CheckResult, new: list[str] | None = None) -> Problem:
     said = output(result, 12_000)
     reason = f"finds something new: {text.listing(new, 3)}" if new else summary(result)
     job = Prompt("repairs/check", command=result.command, new=new, output=said)
-    return Problem(f"`{result.command}` {reason}", job, output=said or reason)
+    return Problem(f"`{result.command}` {reason}", job, output=said or reason, details=new or ())

@@ -66,7 +66,9 @@ class TestsKept(Gate):
         def refused(objections: list[str]) -> Problem:
             job = Prompt("repairs/tests_kept", differences=found, objections=objections)
             why = text.headline(objections[0], 200).rstrip(".")
-            return Problem(f"the tests ask less than they did ({named}). Not approved: {why}", job)
+            return Problem(
+                f"the tests ask less than they did ({named}). Not approved: {why}", job, details=found
+            )
 
         return Question(
             candidate.log.next_name("test_review"),
@@ -107,7 +109,7 @@ async def judge_suite(view: View, unsteady: Unsteady) -> Pass | Problem:
     if result.cases is None:
         log.remark("exit_code_only", "The test runner is unknown, so only its exit code was judged.")
     if result.failures:
-        log.remark("tolerated", f"Still failing, as before the run: {text.listing(sorted(result.failures))}.")
+        log.remark("tolerated", f"Still failing, as before the change: {text.listing(sorted(result.failures))}.")
     return Pass(f"`{result.command}`: {summary(result)}" + ", as at the start" * bool(result.failures))
 
 

@@ -1,0 +1,52 @@
+"""A gate's problem as findings, each at its line where it names one."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from runtime.actions.check.values import Finding, GateResult
+from runtime.actions.review.findings import AT_LINE, meant_file, places_in
+from runtime.base import text
+from runtime.git.repo import Repo
+from runtime.verify.gate import Candidate, Problem
+from runtime.verify.gates import findings, tests
+
+_IN_FILE_ABOVE = re.compile(r"(\d+):\d+ (.*)")  # as ESLint lists them, below the file's name
+
+
+def failed(candidate: Candidate, name: str, problem: Problem) -> GateResult:
+    work, summary, output = candidate.work, problem.reason, problem.output
+    repo, paths = work.repo, list(work.trees.entries(work.tree))
+    result = candidate.checks.seen(candidate.views.main.after, name)
+    if problem.details:
+        found = list(_located(problem.details, repo, paths))
+        summary = text.count(len(found), "new finding")
+        summary = "the tests ask less than they did" if name == "testsKept" else summary
+    elif result and name == "test":
+        summary = cannot.reason.partition(".")[0] if (cannot := tests.cannot_run(result)) else summary
+        found = list(_located(sorted(result.failures), repo, paths))
+        found += [
+            Finding(message=said, path=repo.in_project(place.path), line=place.line)
+            for place, said in places_in(output, "a test fails here", repo, paths).items()
+        ]
+    else:
+        lines = findings.named(result, work.changed_files()) if result else ()
+        found = [each for each in _located(lines, repo, paths) if each.path]
+    return GateResult(name=name, ok=False, summary=summary, findings=found, output=output)
+
+
+def _located(lines: Iterable[str], repo: Repo, paths: Sequence[str]) -> Iterator[Finding]:
+    above, lines = "", list(lines)
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        placed = ((at, meant_file(at[1], repo, paths)) for at in AT_LINE.finditer(line[:2000]))
+        at, path = next(((at, path) for at, path in placed if path), (None, ""))
+        if at:
+            rest = f"{line[: at.start()].removesuffix('--> ').removesuffix(' in ')} {line[at.end() :]}"
+            yield Finding(message=rest.strip(" ,-") or line, path=repo.in_project(path), line=int(at[2]))
+        elif above and (listed := _IN_FILE_ABOVE.fullmatch(line)):
+            yield Finding(message=listed[2], path=above, line=int(listed[1]))
+        else:
+            words = (word.strip("`'\",:") for word in (line, *re.split(r"\s|::", line[:500])) if "." in word)
+            path = next(filter(None, (meant_file(word, repo, paths) for word in words)), "")
+            above = path and repo.in_project(path)
+            if not (above and _IN_FILE_ABOVE.fullmatch(following)):
+                yield Finding(message=line, path=above)

@@ -1,0 +1,68 @@
+"""What a check has found. `imp check --json` prints it as it is."""
+
+from pydantic import BaseModel
+
+from runtime.base import text
+from runtime.trace.describe import Tone
+from runtime.trace.evidence import Evidence
+
+
+class Base(BaseModel):
+    name: str
+    commit: str | None
+    about: str  # what is checked, as a phrase
+
+
+class Finding(BaseModel):
+    message: str
+    path: str = ""  # from the project's root
+    line: int = 0
+
+    @property
+    def where(self) -> str:
+        return self.path + f":{self.line}" * bool(self.line)
+
+    def __str__(self) -> str:
+        return self.message if self.where in self.message else f"{self.where}: {self.message}"
+
+
+class GateResult(BaseModel):
+    name: str
+    ok: bool
+    summary: str
+    findings: list[Finding] = []
+    output: str = ""  # of the command that failed
+
+
+class Report(BaseModel):
+    ok: bool = True
+    base: Base
+    branch: str | None
+    trees: tuple[str, str]  # before and after, in imp's own store
+    prefix: str  # the project's folder in the repository, with its slash
+    files: list[str]
+    gates: list[GateResult] = []
+    not_run: dict[str, str] = {}  # gates, each with the reason
+    evidence: Evidence = Evidence(verdict="not_needed")
+    warnings: list[str] = []
+
+    @property
+    def title(self) -> str:
+        return f"Checked {self.base.about}: {text.count(len(self.files), 'file')}."
+
+    @property
+    def verdict(self) -> tuple[Tone, str]:
+        if not self.files:
+            return (
+                "plain",
+                "Nothing has changed, so nothing was checked. `imp check BASE` takes another base.",
+            )
+        if failed := [gate.name for gate in self.gates if not gate.ok]:
+            return "bad", f"Failed: {', '.join(failed)}."
+        if self.evidence.verdict == "unproven":
+            return "warn", "No gate failed, but the change is unproven."
+        return "good", "Every gate passed."
+
+    def tone_of(self, gate: GateResult) -> Tone:
+        is_doubtful = gate.name == "evidence" and self.evidence.verdict == "unproven"
+        return "bad" if not gate.ok else "warn" if is_doubtful or gate.summary in self.warnings else "good"
