@@ -3,7 +3,7 @@
 import asyncio
 import os
 import pkgutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
@@ -58,8 +58,16 @@ class Cockpit(Shell):
     Screen .-maximized { min-width: 100%; min-height: 100%; max-width: 100%; max-height: 100%; }
     """
 
-    def __init__(self, project: Project, tab: str = "home", banner: str = "") -> None:
+    def __init__(
+        self,
+        project: Project,
+        tab: str = "home",
+        banner: str = "",
+        alone: Callable[[Store], Screen[None]] | None = None,
+    ) -> None:
+        """With `alone`, that screen is all that it shows, and the project is not remembered."""
         super().__init__()
+        self._alone = alone
         self._stores: dict[Path, Store] = {}  # each project that was opened keeps its tabs as they were left
         self.store = self._store_of(project, banner)
         self._first_tab = tab_named(tab)
@@ -69,7 +77,11 @@ class Cockpit(Shell):
     async def on_mount(self) -> None:
         write_to_terminal(self, _SAVE_TITLE)
         self.app_resume_signal.subscribe(self, lambda _: self._set_title())
-        await self._show(self.store, *self._first_tab, is_new=True)
+        if self._alone:
+            await self.push_screen(self._alone(self.store), lambda _: self.exit())
+            self.run_worker(self.store.poll())
+        else:
+            await self._show(self.store, *self._first_tab, is_new=True)
 
     async def on_open_project(self, event: OpenProject) -> None:
         try:

@@ -43,6 +43,14 @@ class RunKeys(Tab):
         _key("d", "diff", "review what it changed"),
         Binding("n", "new_run", "New run", id="run.new"),
         Binding("t", "suite", "Tests", id="run.suite", tooltip="run the suite in your checkout"),
+        Binding(
+            "V",
+            "check",
+            "Check the branch",
+            show=False,
+            id="run.check",
+            tooltip="your own work, through the gates",
+        ),
         _key("v", "transcripts", "all that its agents said and did"),
         _key("dollar_sign", "shell", "on the run's files"),
         _key("E", "editor", "on the files that the run has changed"),
@@ -138,6 +146,11 @@ class RunKeys(Tab):
         from screens.suite import Suite
 
         await self.app.push_screen(Suite(self.store.project))
+
+    async def action_check(self) -> None:
+        from screens.review.check import CheckScreen
+
+        await self.app.push_screen(CheckScreen(self.store))
 
     async def action_on_run(self, verb: str) -> None:
         if reason := refusal(verb, run := self.current):

@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import sys
 
 import click
 
@@ -19,8 +20,9 @@ _IN_THE_REPORT = ("gate_pass", "gate_fail", "evidence")
 @click.option(
     "--format", "form", type=click.Choice(["text", "json", "markdown", "sarif"]), help="By default, text."
 )
+@click.option("--open", "opens", is_flag=True, help="Then show the diff, with the findings on its lines.")
 @json_option
-def check(base: str | None, strict: bool, form: str | None, as_json: bool) -> int:
+def check(base: str | None, strict: bool, form: str | None, opens: bool, as_json: bool) -> int:
     """Put a branch or uncommitted work through the gates, with no agent.
 
     It judges all that differs from the merge base with BASE, untracked files included, and exits with 1 if a
@@ -30,6 +32,8 @@ def check(base: str | None, strict: bool, form: str | None, as_json: bool) -> in
 
     if as_json and form not in (None, "json"):
         raise UsageError(f"--json and --format {form} ask for different things. Give one of them.")
+    if opens and not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UsageError("--open needs a terminal. Without it, the findings are printed.")
     project = Project.find()
     # A cancelled CI job ends the tests and cleans up, as Ctrl+C does.
     before = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
@@ -46,6 +50,11 @@ def check(base: str | None, strict: bool, form: str | None, as_json: bool) -> in
     else:
         for line, tone in formats.lines(report):
             say(line, tone)
+    if opens and report.files:
+        from imp_tui.app import Cockpit
+        from screens.review.check import CheckScreen
+
+        Cockpit(project, alone=lambda store: CheckScreen(store, report)).run()
     return int(not report.ok)
 
 

@@ -3,36 +3,22 @@
 import asyncio
 from collections.abc import Callable, Sequence
 
-from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal, Vertical
-from textual.screen import ModalScreen
-from textual.widgets import Input
 
 from runtime.actions.review.values import File, Place, Review
-from runtime.base import text
 from runtime.base.errors import ImpError
 from screens.review import words
-from screens.review.source import ReviewPart, Sought
+from screens.review.reader import LAST_KEYS, READING_KEYS, DiffScreen
+from screens.review.source import Sought
 from screens.run_keys import refusal
 from screens.store import Store
 from widgets.dialogs import Ask, Choose, Confirm
-from widgets.keybar import KeyBar
-from widgets.pager import Pager
-from widgets.panel import ZOOM_KEYS
-from widgets.review.tree import FileTree
-from widgets.review.view import ReviewView
-from widgets.search import Search
+from widgets.spans import Line
 
-WIDE = 110  # columns from which the files stay in sight beside the diff
 WHOLE_RUN = "the whole run"
-_SPARE_KEYS = (
-    *("picker.open", "diff.next_file", "diff.more", "diff.range_down", "review.message"),
-    *("diff.split", "tab.search", "runs.back", "review.drop"),
-)
 
 
-class ReviewScreen(ModalScreen[None]):
+class ReviewScreen(DiffScreen):
     BINDINGS = [
         Binding("c", "comment", "Comment", id="diff.comment", tooltip="on the line, the range or the file"),
         Binding("space", "seen", "Seen", id="review.seen", tooltip="fold the file, and go to the next"),
@@ -41,78 +27,25 @@ class ReviewScreen(ModalScreen[None]):
         Binding("e", "message", "Message", id="review.message", tooltip="edit the commit's message"),
         Binding("r", "resume", "Send back", id="run.resume", tooltip="with your comments and drops"),
         Binding("L", "land", "Land", id="run.land", tooltip="commit it to the branch in the header"),
-        Binding("tab,right,l", "panel", "Files", id="tab.next_panel", tooltip="or back to the diff"),
-        Binding("shift+tab,left,h", "panel", "Previous panel", show=False, id="tab.last_panel"),
-        Binding("slash", "search", "Search", id="tab.search"),
-        Binding("n", "step(1)", "Next match or note", show=False, id="review.next"),
-        Binding("N", "step(-1)", "Previous match or note", show=False, id="review.previous"),
-        Binding(
-            "exclamation_mark",
-            "unproven",
-            "Unproven",
-            id="review.unproven",
-            tooltip="the next line that no test notices",
-        ),
+        *READING_KEYS,
         Binding("p", "phase", "Phase", show=False, id="runs.phase", tooltip="only what one phase changed"),
-        Binding("escape", "back", "Back", id="runs.back"),
-        *ZOOM_KEYS,
-        Binding("T", "app.toggle_dark", "Light or dark", show=False, id="app.theme"),
-        Binding("question_mark", "app.help", "Help", id="app.help"),
-        Binding("q,ctrl+c", "app.quit", "Quit", show=False, id="app.quit"),
+        *LAST_KEYS,
     ]
-    ALLOW_IN_MAXIMIZED_VIEW = "#about, KeyBar"
-    AUTO_FOCUS = "#diff"
-    DEFAULT_CSS = """
-    ReviewScreen {
-        background: $background;
-        overflow: hidden hidden;
-        #about { dock: top; height: 2; border: none; background: $panel; scrollbar-background: $panel; }
-        #files, #diff { height: 1fr; }
-    }
-    """
 
     def __init__(self, store: Store, run_id: str) -> None:
-        super().__init__()
-        self._store, self._project, self._run_id = store, store.project, run_id
-        self._part = store.part(ReviewPart)
-        self._about, self._files, self._view = Pager(id="about"), FileTree(), ReviewView()
-        self._about.can_focus = False
-        self._search = Search("Search the diff", self._view)
+        super().__init__(store, Sought(run_id))
+        self._run_id = run_id
         self._phase = ""  # by name and number, as the list has it
         self._turn = asyncio.Lock()  # keys act in the order in which they came
-        self._offered: object = None
 
     @property
     def review(self) -> Review | None:
-        return self._part.shown.review if self._part.shown else None
-
-    def compose(self) -> ComposeResult:
-        yield self._about
-        yield Horizontal(self._files, Vertical(self._view, self._search))
-        yield KeyBar(lambda action: not self.why_not(action), _SPARE_KEYS)
-
-    def on_mount(self) -> None:
-        self._arrange()
-        self._part.open(Sought(self._run_id))
-        self._store.want_parts([self._part])
-        self.watch(self._part, "shown", self._draw)
-        self.watch(self._part, "problem", self._draw, init=False)
-        self.app.run_worker(self._store.refresh_now())
-
-    def on_resize(self) -> None:
-        self._arrange()
-        self._draw()
-
-    def on_descendant_focus(self) -> None:
-        self._arrange()
+        return self._diff if isinstance(self._diff, Review) else None
 
     def why_not(self, action: str) -> str:
         verb = action.partition("(")[0]
-        if verb == "unproven":
-            has_any = self.review and any(note.kind == "unproven" for note in self.review.notes)
-            return "" if has_any else "No line is known to be unproven."
         if verb not in ("comment", "seen", "drop", "message", "resume", "land", "phase"):
-            return ""
+            return super().why_not(action)
         if not (review := self.review):
             return self._part.problem or "The work is still being read."
         if verb in ("seen", "phase"):
@@ -124,58 +57,6 @@ class ReviewScreen(ModalScreen[None]):
         if review.run["status"] == "running":
             return "The run is still at work."
         return refusal("land" if verb in ("land", "message") else "resume", review.run)
-
-    def on_diff_view_moved(self) -> None:
-        file = self._view.file
-        if file and not self._files.has_focus and self._files.selected != file.path:
-            self._files.select(self._files.keys.index(file.path))
-
-    def on_picker_moved(self) -> None:
-        if self._files.has_focus and (files := self._files.chosen) and files[0] != self._view.file:
-            self._view.go_to(files[0].path)
-
-    def on_picker_chosen(self) -> None:
-        self.on_picker_moved()
-        self.set_focus(self._view)
-
-    def on_review_view_wants(self) -> None:
-        assert self._part.sought
-        self._part.sought = self._part.sought._replace(wholes=frozenset(self._view.revealed))
-        self._store.hurry()
-
-    def on_input_changed(self, event: Input.Changed) -> None:
-        self._view.search(event.value)
-
-    def action_panel(self) -> None:
-        self._files.display = True
-        self.set_focus(self._view if self._files.has_focus else self._files)
-
-    def action_search(self) -> None:
-        self._search.open()
-
-    def action_step(self, direction: int) -> None:
-        self.set_focus(self._view)
-        if not self._view.step(direction):
-            self._tell(
-                "No line has that." if self._search.value else "There is no finding or comment in sight."
-            )
-
-    def action_unproven(self) -> None:
-        if self._allowed("unproven"):
-            self.set_focus(self._view)
-            if not self._view.step_to_unproven():
-                self._tell("The unproven lines are in files that you have marked as seen.")
-
-    def action_back(self) -> None:
-        if self._view.anchor_at is not None:
-            self._view.end_range()
-        elif self._search.value:
-            self._search.clear()
-        elif self._files.has_focus and self.size.width < WIDE:
-            self.set_focus(self._view)
-        else:
-            self._part.open(None)
-            self.dismiss()
 
     def action_seen(self) -> None:
         if not (review := self._allowed("seen")):
@@ -332,27 +213,10 @@ class ReviewScreen(ModalScreen[None]):
 
         self.app.run_worker(attempt())  # the app's, so that leaving the screen cancels nothing
 
-    def _tell(self, sentence: str, failed: bool = False) -> None:
-        self.app.notify(text.printable(sentence), severity="error" if failed else "information", markup=False)
+    def _header(self, width: int) -> list[Line]:
+        return words.header(self.review, self._phase, width) if self.review else []
 
-    def _arrange(self) -> None:
-        width = self.app.size.width
-        self._files.display = width >= WIDE or self.focused is self._files
-        self._files.styles.width = min(max(width // 4, 36), 48, width // 2)
-
-    def _draw(self) -> None:
-        problem, sought = self._part.problem, self._part.sought
-        shown = None if problem else self._part.shown
-        if not sought:
-            return
-        empty = f"✗ {problem}" if problem else "Reading…"
-        if shown:
-            review = shown.review
-            empty = "No edits yet." if review.run["status"] == "running" else "Nothing was changed."
-            self._about.show(words.header(review, self._phase, self.app.size.width - 3))
-        self._files.list_files(shown.review.files if shown else [], shown.review.notes if shown else [])
-        self._view.show(shown, sought[:2], text.headline(empty, 500))
-        offered = [self.why_not(verb) for verb in ("comment", "seen", "drop", "land", "unproven")]
-        if offered != self._offered:
-            self._offered = offered
-            self.refresh_bindings()
+    def _empty(self) -> str:
+        if not self.review:
+            return "Reading…"
+        return "No edits yet." if self.review.run["status"] == "running" else "Nothing was changed."

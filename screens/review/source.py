@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from textual.reactive import var
 
-from runtime.actions.review.values import File
+from runtime.actions.review.values import Diff, File
 from runtime.base.errors import ImpError
 from runtime.project import Project
 from runtime.trace.feed import Feed
@@ -32,6 +32,7 @@ class Sought(NamedTuple):
     run_id: str
     phase: str | None = None
     wholes: frozenset[str] = frozenset()  # the files of which more than the patch is shown
+    checked: Diff | None = None  # a branch, in place of a run
 
 
 class ReviewPart(Part):
@@ -96,7 +97,7 @@ class _Reader:
         from runtime.git.repo import Repo
 
         repo = self.repo = self.repo or Repo(self.project)
-        review = read_review(repo, sought.run_id, sought.phase)
+        review = sought.checked or read_review(repo, sought.run_id, sought.phase)
         if not review.trees:
             yield Shown(review, "", {}, {})
             return
@@ -105,9 +106,8 @@ class _Reader:
         else:
             mask, patch = history.masker(repo), repo.trees.patch(*review.trees)
             if len(patch) > LARGEST_PATCH:
-                raise ImpError(
-                    f"This diff is over 5 MB, the limit here. `imp diff {sought.run_id}` prints it."
-                )
+                command = "git diff" if sought.checked else f"imp diff {sought.run_id}"
+                raise ImpError(f"This diff is over 5 MB, the limit here. `{command}` prints it.")
             if len(patch) > 2 * FIRST_PART and not self.last:
                 start = history.masked(patch[: patch.rfind("\n", 0, FIRST_PART) + 1], mask)
                 yield Shown(review, "", _sections(start, review.files), {})

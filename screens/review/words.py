@@ -1,11 +1,17 @@
 """What the review screen says of the work as a whole."""
 
-from runtime.actions.review.values import Review
+from typing import TYPE_CHECKING
+
+from runtime.actions.review.values import Diff, Review
 from runtime.base import text
+from runtime.trace.describe import MARKS
 from runtime.trace.words import of_run
 from widgets import runs
 from widgets.review.sheet import counts
 from widgets.spans import Line, Row, Span, paragraphs, spread
+
+if TYPE_CHECKING:
+    from runtime.actions.check.values import Report
 
 
 def header(review: Review, phase: str, width: int) -> list[Line]:
@@ -31,13 +37,24 @@ def header(review: Review, phase: str, width: int) -> list[Line]:
         facts.append([(f"{text.count(comments, 'comment')} to send", "phase")])
     if drops := _drops(review):
         facts.append([(f"{drops} dropped" + ", to verify" * (not review.is_verified), "warn")])
-    dot: Span = (" · ", "quiet")
     title: Row = [(f"{sign} ", tone), (text.headline(run["request"], 300), "strong")]
-    rows: list[Row] = [
-        spread(title, where or [(run["fda_id"], "quiet")], width),
-        [("  ", "plain"), *[span for fact in facts for span in (dot, *fact)][1:]],
-    ]
-    return [Line(lead=row, wraps=False) for row in rows]
+    return _two_lines(spread(title, where or [(run["fda_id"], "quiet")], width), facts)
+
+
+def check_header(report: "Report", diff: Diff | None, width: int) -> list[Line]:
+    tone, verdict = report.verdict
+    facts: list[Row] = [[(verdict.partition(".")[0], tone)]]
+    if diff and diff.files:
+        facts.append([(f"{text.count(len(diff.files), 'file')} ", "plain"), *_totals(diff)])
+        facts += [[(f"{_unproven(diff)} unproven", "warn")]] * bool(_unproven(diff))
+    title: Row = [(f"{MARKS[tone]} ", tone), (text.headline(text.sentence(report.base.about)[:-1]), "strong")]
+    return _two_lines(spread(title, [(text.headline(report.branch or "HEAD", 30), "quiet")], width), facts)
+
+
+def _two_lines(title: Row, facts: list[Row]) -> list[Line]:
+    dot: Span = (" · ", "quiet")
+    below: Row = [("  ", "plain"), *[span for fact in facts for span in (dot, *fact)][1:]]
+    return [Line(lead=row, wraps=False) for row in (title, below)]
 
 
 def landing(review: Review) -> list[Line]:
@@ -74,7 +91,7 @@ def sending(review: Review) -> str:
     )
 
 
-def _totals(review: Review) -> Row:
+def _totals(review: Diff) -> Row:
     return counts(
         sum(file.added or 0 for file in review.files), sum(file.deleted or 0 for file in review.files)
     )
@@ -84,7 +101,7 @@ def _comments(review: Review) -> int:
     return sum(note.kind == "comment" for note in review.notes)
 
 
-def _unproven(review: Review) -> int:
+def _unproven(review: Diff) -> int:
     return sum(note.kind == "unproven" for note in review.notes)
 
 

@@ -90,8 +90,11 @@ def test_unproven_work_fails_only_when_strict_and_a_red_suite_always(branch):
     branch.roster(checks={"lint": LINT}, evidence={})
     branch.write({".flake8": "on\n"})
     branch.commit().git("branch", "-f", "main")
+    branch.write({".envrc": "use flake\n"})
+    branch.commit()
     branch.write({Python.code: Python.base + Python.sub + "print(1)\n", ".flake8": "off\n"})
     said = branch.imp("check").stdout
+    assert "! envFiles" in said
     assert "calc.py:11: no test fails" in said and "! rulesKept" in said and "the change is unproven" in said
     assert "Failed: evidence." in branch.imp("check", "--strict", "--format", "markdown", code=1).stdout
     branch.write({Python.code: Python.broken(), ".flake8": "on\n"})

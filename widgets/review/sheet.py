@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 
-from runtime.actions.review.values import EVIDENCE_MARKS, NOTE_MARKS, File, Note, Review, quote
+from runtime.actions.review.values import EVIDENCE_MARKS, NOTE_MARKS, Diff, File, Note, Review, quote
 from runtime.base import text
 from widgets.patch import CODE, DiffLine
 from widgets.spans import Row, Span, Tone, plain
@@ -20,7 +20,13 @@ def counts(added: int | None, deleted: int | None) -> list[Span]:
     return [(f"+{added}", "good" if added else "quiet"), (f" −{deleted}", "bad" if deleted else "quiet")]
 
 
-def overview(review: Review) -> list[DiffLine]:
+def overview(diff: Diff) -> list[DiffLine]:
+    lines = _of_run(diff) if isinstance(diff, Review) else []
+    lines += [_remark(note, "", 0) for note in diff.notes if not note.place.path]
+    return [*lines, _BLANK] if lines else []
+
+
+def _of_run(review: Review) -> list[DiffLine]:
     run, lines = review.run, []
     if run["waiting_branch"] and review.message:
         subject, _, body = text.shorten(review.message, 1000).partition("\n")
@@ -33,8 +39,7 @@ def overview(review: Review) -> list[DiffLine]:
         lines.append(
             _prose([(f"! {run['waiting_branch']} holds other work than this. That would land.", "warn")])
         )
-    lines += [_remark(note, "", 0) for note in review.notes if not note.place.path]
-    return [*lines, _BLANK] if lines else []
+    return lines
 
 
 def file_lines(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from textual.binding import Binding
 from textual.message import Message
 
-from runtime.actions.review.values import File, Note, Place, Review, quote
+from runtime.actions.review.values import Diff, File, Note, Place, quote
 from runtime.base import text
 from widgets.diff import DiffView
 from widgets.patch import DiffLine
@@ -18,7 +18,7 @@ MORE = 10  # lines of context at each end of a gap
 
 
 class Shown(NamedTuple):
-    review: Review
+    review: Diff
     patch: str
     sections: Mapping[str, Sequence[DiffLine]]  # by path. Of a long patch, only the start at first.
     wholes: Mapping[str, Sequence[str]]  # the new files that were asked for

@@ -19,18 +19,17 @@ def lines(report: Report) -> Iterator[tuple[str, Tone]]:
     width = max(map(len, [*(gate.name for gate in report.gates), *report.not_run]), default=0)
     yield report.title, "phase"
     for gate in report.gates:
-        tone = report.tone_of(gate)
-        yield f"{MARKS[tone]} {gate.name:{width}}  {gate.summary}", tone
+        yield f"{MARKS[gate.tone]} {gate.name:{width}}  {gate.summary}", gate.tone
         yield from ((f"    {_one_line(each)}", "plain") for each in _listed(report, gate))
         yield from ((f"    │ {line}".rstrip(), "quiet") for line in _output(gate).splitlines())
     yield from ((f"· {name:{width}}  not run: {why}", "quiet") for name, why in report.not_run.items())
-    yield from ((f"! {warning}", "warn") for warning in _warnings(report))
+    yield from ((f"! {warning}", "warn") for warning in report.warnings)
     yield report.verdict[1], report.verdict[0]
 
 
 def markdown(report: Report) -> str:
     tone, verdict = report.verdict
-    rows = [(MARKS[report.tone_of(gate)], gate.name, gate.summary) for gate in report.gates]
+    rows = [(MARKS[gate.tone], gate.name, gate.summary) for gate in report.gates]
     rows += [("·", name, f"not run: {why}") for name, why in report.not_run.items()]
     table = [f"| {mark} | {name} | " + _code(said).replace("|", "│") + " |" for mark, name, said in rows]
     parts = [f"## {MARKS[tone]} imp check: {verdict}", _code(report.title)]
@@ -39,7 +38,7 @@ def markdown(report: Report) -> str:
         listed, output = _listed(report, gate), _output(gate)
         body = [text.bullets(map(_code, listed)), output and text.fenced(output, "text")]
         parts += [f"### {gate.name}", *filter(None, body)] if any(body) else []
-    if warnings := _warnings(report):
+    if warnings := report.warnings:
         parts += ["### Warnings", text.bullets(map(_code, warnings))]
     return "\n\n".join(parts)
 
@@ -60,8 +59,8 @@ def as_sarif(report: Report) -> dict[str, Any]:
                     results.append(
                         result(gate.name, level, said, place.path, place.lines[0], place.lines[-1])
                     )
-        elif (tone := report.tone_of(gate)) != "good":
-            level = "error" if tone == "bad" else "warning"
+        elif gate.tone != "good":
+            level = "warning" if gate.ok else "error"
             for each in gate.findings or [Finding(message=gate.summary)]:
                 results.append(result(gate.name, level, each.message, each.path, each.line))
     help_ = "Run `imp check` to see the whole report."
@@ -84,10 +83,6 @@ def _output(gate: GateResult) -> str:
     """A linter's findings say it all. A test's do not."""
     is_needed = gate.name == "test" or not gate.findings
     return text.printable(text.shorten(gate.output.strip(), _OUTPUT)) * is_needed
-
-
-def _warnings(report: Report) -> list[str]:
-    return [each for each in report.warnings if each not in (gate.summary for gate in report.gates)]
 
 
 def _one_line(words: str) -> str:

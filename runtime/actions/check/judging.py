@@ -152,14 +152,19 @@ async def _judge(team: Team, commands: dict[str, str], report: Report, strict: b
     else:
         gates |= await _ask(verifier, *({"test", name} for name in _ON_GREEN_TESTS))
     if found := evidence.of(verifier.candidate(head)):
-        is_ok = gates["evidence"].ok and not (strict and found.verdict == "unproven")
+        is_unproven = found.verdict == "unproven"
+        is_ok = gates["evidence"].ok and not (strict and is_unproven)
         said = found.summary[0] if gates["evidence"].ok else gates["evidence"].summary
-        gates["evidence"] = GateResult(name="evidence", ok=is_ok, summary=said)
+        gates["evidence"] = GateResult(name="evidence", ok=is_ok, warns=is_unproven, summary=said)
     elif "evidence" not in gates:
         report.not_run.setdefault("evidence", "`evidence.enabled` is false")
     report.evidence = found or Evidence(verdict="unproven")
     report.gates = [gates[name] for name in verifier.gates if name in gates]
     report.ok, report.warnings = all(gate.ok for gate in report.gates), team.log.remarks
+    for gate in report.gates:
+        if gate.summary in report.warnings:
+            gate.warns = True
+            report.warnings.remove(gate.summary)
 
 
 async def _ask(verifier: Verifier, *sets: set[str]) -> dict[str, GateResult]:

@@ -29,9 +29,14 @@ class Finding(BaseModel):
 class GateResult(BaseModel):
     name: str
     ok: bool
+    warns: bool = False  # it lets the work pass, and someone should look
     summary: str
     findings: list[Finding] = []
     output: str = ""  # of the command that failed
+
+    @property
+    def tone(self) -> Tone:
+        return "bad" if not self.ok else "warn" if self.warns else "good"
 
 
 class Report(BaseModel):
@@ -61,8 +66,6 @@ class Report(BaseModel):
             return "bad", f"Failed: {', '.join(failed)}."
         if self.evidence.verdict == "unproven":
             return "warn", "No gate failed, but the change is unproven."
+        if warned := [gate.name for gate in self.gates if gate.warns]:
+            return "warn", f"No gate failed, but look at {', '.join(warned)}."
         return "good", "Every gate passed."
-
-    def tone_of(self, gate: GateResult) -> Tone:
-        is_doubtful = gate.name == "evidence" and self.evidence.verdict == "unproven"
-        return "bad" if not gate.ok else "warn" if is_doubtful or gate.summary in self.warnings else "good"

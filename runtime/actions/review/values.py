@@ -79,16 +79,20 @@ class File:
     evidence: Mapping[int, str] = field(default_factory=dict)  # by line: proven, unproven or untried
 
 
-@dataclass(frozen=True)
-class Review:
-    run: RunRow
+@dataclass(frozen=True, kw_only=True)
+class Diff:
     trees: tuple[str, str] | None  # before and after
     files: list[File]
     notes: list[Note] = field(default_factory=list)
+    committed: str | None = None  # the tree of the commit that the work began on
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review(Diff):
+    run: RunRow
     message: str = ""
     target: str = ""  # the branch that it would land on
     phases: list[PhaseRow] = field(default_factory=list)  # those that changed a file
-    committed: str | None = None  # the tree of the commit that the run began on
     is_held: bool = False  # it waits only because the user asked for that
     is_verified: bool = True  # false while a drop, or its undoing, has yet to be tried
     lands_other_work: bool = False  # what waits on its branch is not what is shown

@@ -138,7 +138,9 @@ class EnvFiles(Guard):
         work = candidate.work
         added = (path for path, (old, new) in work.changes().items() if new and not old and is_env_file(path))
         return [
-            Concern(path, f"the change adds {own}, where secrets may later be put", _is_meant(candidate, path))
+            Concern(
+                path, f"the change adds {own}, where secrets may later be put", _is_meant(candidate, path)
+            )
             for path in added
             if not (is_test_code(own := work.repo.in_project(path)) or _is_named(candidate, path))
         ]

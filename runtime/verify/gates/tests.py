@@ -109,7 +109,9 @@ async def judge_suite(view: View, unsteady: Unsteady) -> Pass | Problem:
     if result.cases is None:
         log.remark("exit_code_only", "The test runner is unknown, so only its exit code was judged.")
     if result.failures:
-        log.remark("tolerated", f"Still failing, as before the change: {text.listing(sorted(result.failures))}.")
+        log.remark(
+            "tolerated", f"Still failing, as before the change: {text.listing(sorted(result.failures))}."
+        )
     return Pass(f"`{result.command}`: {summary(result)}" + ", as at the start" * bool(result.failures))
 
 
