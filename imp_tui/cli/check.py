@@ -3,6 +3,8 @@
 import asyncio
 import signal
 import sys
+from collections.abc import Awaitable
+from typing import TypeVar
 
 import click
 
@@ -10,6 +12,8 @@ from imp_tui.cli.output import json_option, print_event, print_json, say
 from runtime.base.errors import UsageError
 from runtime.project import Project
 from runtime.trace.rows import EventRow
+
+T = TypeVar("T")
 
 _IN_THE_REPORT = ("gate_pass", "gate_fail", "evidence")
 
@@ -35,12 +39,10 @@ def check(base: str | None, strict: bool, form: str | None, opens: bool, as_json
     if opens and not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise UsageError("--open needs a terminal. Without it, the findings are printed.")
     project = Project.find()
-    # A cancelled CI job ends the tests and cleans up, as Ctrl+C does.
-    before = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
-        report = asyncio.run(judging.check(project, base, strict, _show_progress))
-    finally:
-        signal.signal(signal.SIGTERM, before)
+        report = asyncio.run(_until_ended(judging.check(project, base, strict, _show_progress)))
+    except asyncio.CancelledError:
+        return 128 + signal.SIGTERM
     if as_json or form == "json":
         print_json(report.model_dump())
     elif form == "sarif":
@@ -58,6 +60,14 @@ def check(base: str | None, strict: bool, form: str | None, opens: bool, as_json
     return int(not report.ok)
 
 
+async def _until_ended(work: Awaitable[T]) -> T:
+    """A cancelled CI job ends the tests and cleans up, as Ctrl+C does."""
+    task = asyncio.ensure_future(work)
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    return await task
+
+
 def _show_progress(event: EventRow) -> None:
     if event["type"] not in _IN_THE_REPORT:
+        event["payload"].pop("output_artifact", None)  # the log goes when the check ends
         print_event(event, err=True)

@@ -3,6 +3,7 @@
 import json
 
 import jsonschema
+import psutil
 import pytest
 from markdown_it import MarkdownIt
 
@@ -11,7 +12,7 @@ from runtime.actions.check.values import Base, Finding, GateResult, Report
 from runtime.base.errors import UsageError
 from runtime.git.repo import Repo
 from runtime.project import Project
-from tests.support.project import Python
+from tests.support.project import Python, wait_for
 from tests.support.tools import FIXTURES
 
 # Like ruff, it lists what it finds, and a setting turns it off.
@@ -66,10 +67,12 @@ def test_independent_findings_come_in_one_go_at_their_lines(branch):
     branch.write(
         {".env": f"API_TOKEN={TOKEN}\n", Python.code: code, Python.tests: Python.head + Python.test_add}
     )
+    branch.write({"my nötes [1].txt": f"\n{TOKEN}\n"})
     done = branch.imp("check", "--json", code=1)
     report = json.loads(done.stdout)
     assert [name for name, ok in gates(report).items() if not ok] == ["secrets", "lint", "testsKept"]
-    assert found(report, "secrets") == [("calc.py", 10, "the commit would hold your API_TOKEN from .env")]
+    leak = "the commit would hold your API_TOKEN from .env"
+    assert found(report, "secrets") == [("calc.py", 10, leak), ("my nötes [1].txt", 2, leak)]
     assert found(report, "lint") == [("calc.py", 10, "print('[masked]')")]
     assert [path for path, _, said in found(report, "testsKept") if "neg" in said] == [Python.tests] * 2
     assert report["evidence"]["verdict"] == "unproven" and not branch.calls
@@ -101,6 +104,19 @@ def test_unproven_work_fails_only_when_strict_and_a_red_suite_always(branch):
     report = branch.json("check", "HEAD", code=1)
     assert (Python.tests, 6, "assert 6 == 5") in found(report, "test")
     assert report["not_run"].keys() == {"testsKept", "evidence"} and not report["ok"]
+
+
+@pytest.mark.slow
+def test_a_cancelled_job_ends_the_tests_and_cleans_up(branch):
+    branch.roster(checks={"test": 'touch "$OUT/paused"; sleep 50'})
+    branch.launcher = ("sh", "-c", 'trap "" INT; exec "$@"', "-")  # as in the background of a script
+    with branch.start("check") as process:
+        branch.paused()
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.terminate()
+        assert (process.communicate(timeout=30)[0], process.returncode) == ("", 143)
+    wait_for(lambda: not any(map(psutil.Process.is_running, children)))
+    assert children and not list(branch.home.rglob("trace.db"))
 
 
 def test_the_base_is_what_a_user_expects(branch, monkeypatch, tmp_path):

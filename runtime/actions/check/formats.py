@@ -71,7 +71,7 @@ def as_sarif(report: Report) -> dict[str, Any]:
 
 
 def _listed(report: Report, gate: GateResult) -> list[str]:
-    found = [*map(str, gate.findings)]
+    found = [*map(str, gate.findings)] if gate.name == "test" or not _output(gate) else []
     if gate.name == "evidence":
         found += [*map(str, report.evidence.having("unproven")), *report.evidence.notes]
         found += [f"{place.where}: not tried; {place.note}" for place in report.evidence.having("untried")]
@@ -80,8 +80,8 @@ def _listed(report: Report, gate: GateResult) -> list[str]:
 
 
 def _output(gate: GateResult) -> str:
-    """A linter's findings say it all. A test's do not."""
-    is_needed = gate.name == "test" or not gate.findings
+    """A tool's own words say more than its findings do, unless they would be cut."""
+    is_needed = gate.name == "test" or not gate.findings or len(gate.output) <= _OUTPUT
     return text.printable(text.shorten(gate.output.strip(), _OUTPUT)) * is_needed
 
 

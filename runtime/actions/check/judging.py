@@ -90,7 +90,8 @@ async def check(
                 commands = await _fill(team, now, carried, commands)
                 await _judge(team, commands, report, strict)
             except RunEnded as ended:
-                raise ImpError(mask.text(ended.reason)) from None
+                why = ended.reason.replace("Resume ", "Check again ").replace("and resume", "and check again")
+                raise ImpError(mask.text(why)) from None
     return Report.model_validate(mask(report.model_dump()))
 
 

@@ -15,40 +15,51 @@ _IN_FILE_ABOVE = re.compile(r"(\d+):\d+ (.*)")  # as ESLint lists them, below th
 
 def failed(candidate: Candidate, name: str, problem: Problem) -> GateResult:
     work, summary, output = candidate.work, problem.reason, problem.output
-    repo, paths = work.repo, list(work.trees.entries(work.tree))
+    repo, paths, changed = work.repo, list(work.trees.entries(work.tree)), work.changed_files()
     result = candidate.checks.seen(candidate.views.main.after, name)
     if problem.details:
-        found = list(_located(problem.details, repo, paths))
+        found, output = list(_located(problem.details, repo, paths, changed)), ""  # it has the old ones too
         summary = text.count(len(found), "new finding")
         summary = "the tests ask less than they did" if name == "testsKept" else summary
     elif result and name == "test":
-        summary = cannot.reason.partition(".")[0] if (cannot := tests.cannot_run(result)) else summary
-        found = list(_located(sorted(result.failures), repo, paths))
+        if cannot := tests.cannot_run(result):
+            summary = f"the tests cannot run. {cannot.reason.splitlines()[-1]}"
+        found = list(_located(sorted(result.failures), repo, paths, changed))
         found += [
             Finding(message=said, path=repo.in_project(place.path), line=place.line)
             for place, said in places_in(output, "a test fails here", repo, paths).items()
         ]
     else:
-        lines = findings.named(result, work.changed_files()) if result else ()
-        found = [each for each in _located(lines, repo, paths) if each.path]
+        lines = findings.named(result, changed) if result else ()
+        found = [each for each in _located(lines, repo, paths, changed) if each.path]
+        found = [each for each in found if each.line] or found  # the rest are headings and totals
     # A run would only wait for the user's consent, which the change's author has given.
     is_ok = problem.owner == "user" and name != "secrets"
     return GateResult(name=name, ok=is_ok, warns=is_ok, summary=summary, findings=found, output=output)
 
 
-def _located(lines: Iterable[str], repo: Repo, paths: Sequence[str]) -> Iterator[Finding]:
+def _located(lines: Iterable[str], repo: Repo, paths: Sequence[str], changed: Sequence[str]) -> Iterator[Finding]:
     above, lines = "", list(lines)
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
-        placed = ((at, meant_file(at[1], repo, paths)) for at in AT_LINE.finditer(line[:2000]))
-        at, path = next(((at, path) for at, path in placed if path), (None, ""))
-        if at:
-            rest = f"{line[: at.start()].removesuffix('--> ').removesuffix(' in ')} {line[at.end() :]}"
-            yield Finding(message=rest.strip(" ,-") or line, path=repo.in_project(path), line=int(at[2]))
-        elif above and (listed := _IN_FILE_ABOVE.fullmatch(line)):
+        if above and (listed := _IN_FILE_ABOVE.fullmatch(line)):
             yield Finding(message=listed[2], path=above, line=int(listed[1]))
+        elif placed := next(_places(line[:2000], repo, paths, changed), None):
+            at, path = placed
+            rest = f"{line[: at.start()].removesuffix('--> ').removesuffix(' in ')} {line[at.end() :]}"
+            yield Finding(message=" ".join(rest.strip(" ,-").split()) or line, path=path, line=int(at[2]))
         else:
             words = (word.strip("`'\",:") for word in (line, *re.split(r"\s|::", line[:500])) if "." in word)
             path = next(filter(None, (meant_file(word, repo, paths) for word in words)), "")
             above = path and repo.in_project(path)
             if not (above and _IN_FILE_ABOVE.fullmatch(following)):
                 yield Finding(message=line, path=above)
+
+
+def _places(line: str, repo: Repo, paths: Sequence[str], changed: Sequence[str]) -> Iterator[tuple[re.Match[str], str]]:
+    """A changed file is known by its whole name first, which may hold spaces."""
+    for path in sorted((path for path in changed if path in line), key=len, reverse=True):
+        if at := re.search(rf"(?<!\S)({re.escape(path)}):(\d{{1,9}})(?::\d+)?:?", line):
+            yield at, path
+    for at in AT_LINE.finditer(line):
+        if path := meant_file(at[1], repo, paths):
+            yield at, repo.in_project(path)
