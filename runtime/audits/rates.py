@@ -9,6 +9,7 @@ from runtime.base import text
 from runtime.trace.insights import Played
 from runtime.trace.rows import workflow_name
 from runtime.trace.spent import Spent, total
+from runtime.trace.words import of_gate
 
 _HEADER = (">Runs", ">Accepted", ">First try", ">Proven", ">Cost", ">Tokens")
 _NOTE = (
@@ -54,7 +55,7 @@ def rate_tables(found: dict[str, Any]) -> list[Table]:
             "What sent work back",
             ("Gate", ">Times", ">Runs"),
             [
-                (text.headline(row["gate"], 40), str(row["catches"]), str(row["runs"]))
+                (text.headline(of_gate(row["gate"]), 40), str(row["catches"]), str(row["runs"]))
                 for row in found["gates"]
             ],
         ),
