@@ -18,7 +18,6 @@ FIRST_STEPS = {
     "imp reply ID TEXT": "Steer a run, answer it, or follow up on it",
     "imp land ID": "Commit work that is ready for review",
     "imp stop ID": "Stop a run; its work is kept",
-    "imp check": "Put your own branch through the gates",
     "imp init": "Choose engines and checks for this project",
     "imp doctor": "Check the set-up, and say how to fix it",
 }

@@ -12,7 +12,7 @@ from runtime.actions.check.values import Base, Finding, GateResult, Report
 from runtime.base.errors import UsageError
 from runtime.git.repo import Repo
 from runtime.project import Project
-from tests.support.project import Python, wait_for
+from tests.support.project import Python, Sandbox, wait_for
 from tests.support.tools import FIXTURES
 
 # Like ruff, it lists what it finds, and a setting turns it off.
@@ -145,6 +145,20 @@ def test_the_base_is_what_a_user_expects(branch, monkeypatch, tmp_path):
     branch.git("fetch", "-q", "--depth=1", "origin", "main:main", cwd=shallow)
     with pytest.raises(UsageError, match=r"shares no commit with `main`.*--unshallow"):
         chosen(root=shallow)
+
+
+@pytest.mark.slow
+def test_a_project_in_a_subfolder_with_findings_below_their_files_name(tmp_path, home):
+    box = Sandbox(tmp_path, home, "web")
+    box.roster(
+        checks={"lint": '! grep -q var a.js || { printf "$PWD/a.js\\n  2:1  error  No var\\n"; false; }'}
+    )
+    box.write({"a.js": "let a\n"})
+    box.commit().write({"a.js": "let a\nvar b\n"})
+    (result,) = json.loads(box.imp("check", "--format", "sarif", code=1).stdout)["runs"][0]["results"]
+    assert result["message"]["text"] == "error No var"
+    place = result["locations"][0]["physicalLocation"]
+    assert (place["artifactLocation"]["uri"], place["region"]) == ("web/a.js", {"startLine": 2})
 
 
 def test_outside_text_stays_text_in_markdown():

@@ -38,7 +38,9 @@ def failed(candidate: Candidate, name: str, problem: Problem) -> GateResult:
     return GateResult(name=name, ok=is_ok, warns=is_ok, summary=summary, findings=found, output=output)
 
 
-def _located(lines: Iterable[str], repo: Repo, paths: Sequence[str], changed: Sequence[str]) -> Iterator[Finding]:
+def _located(
+    lines: Iterable[str], repo: Repo, paths: Sequence[str], changed: Sequence[str]
+) -> Iterator[Finding]:
     above, lines = "", list(lines)
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         if above and (listed := _IN_FILE_ABOVE.fullmatch(line)):
@@ -55,7 +57,9 @@ def _located(lines: Iterable[str], repo: Repo, paths: Sequence[str], changed: Se
                 yield Finding(message=line, path=above)
 
 
-def _places(line: str, repo: Repo, paths: Sequence[str], changed: Sequence[str]) -> Iterator[tuple[re.Match[str], str]]:
+def _places(
+    line: str, repo: Repo, paths: Sequence[str], changed: Sequence[str]
+) -> Iterator[tuple[re.Match[str], str]]:
     """A changed file is known by its whole name first, which may hold spaces."""
     for path in sorted((path for path in changed if path in line), key=len, reverse=True):
         if at := re.search(rf"(?<!\S)({re.escape(path)}):(\d{{1,9}})(?::\d+)?:?", line):
