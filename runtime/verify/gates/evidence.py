@@ -1,6 +1,7 @@
 """The tests notice the new code. What they do not is shown to the builder once, and then to the reviewer."""
 
 import hashlib
+from contextlib import nullcontext
 
 from runtime.base import text
 from runtime.config.templates import Prompt
@@ -13,8 +14,8 @@ from runtime.verify.gate import Candidate, Gate, Measured, Pass, Problem, Questi
 
 
 class Proven(Gate):
-    name = stage = phase = "evidence"
-    description, repair = "Find out what the tests notice", "prove"
+    name = stage = "evidence"
+    repair = "prove"
 
     def applies(self, candidate: Candidate) -> bool:
         return candidate.team.settings.evidence.enabled and bool(candidate.work.changes())
@@ -27,12 +28,14 @@ class Proven(Gate):
         if not (found := of(candidate)):
             found = await _measure(candidate)
             record.evidence = Measured(subject=subject(candidate), found=found)
-            candidate.log.emit(events.Measured(name="evidence", lines=found.summary, **dict(found)))
+            said = {"tree": candidate.work.tree, "lines": found.summary}
+            candidate.log.emit(events.Measured.model_validate({"name": self.name, **said, **dict(found)}))
         places = found.having("unproven")
         may_ask = _may_ask(candidate) and not candidate.is_landing
         if places and may_ask and not _excuse(candidate) and self.name not in record.told:
             record.told.add(self.name)
             reason = f"no test notices {text.listing([place.where for place in places], 3)}"
+            reason += "".join(f"; {note}" for note in found.notes[:2])
             return Problem(reason, Prompt("repairs/evidence", places=places, notes=found.notes))
         return Pass(candidate.team.words(_facts(candidate, found)).strip() if places else found.label)
 
@@ -92,8 +95,10 @@ async def _measure(candidate: Candidate) -> Evidence:
     due = {name: each for name, each in due.items() if name not in candidate.log.skipped}
     if not (due and change.pieces):
         return unmeasured(checks, change, "no test was run")
-    green = [await checks.known(view.after, name, each) for name, each in due.items()]
-    return await measure(checks, change, green, candidate.team.settings.evidence.minutes * 60)
+    log, about = candidate.log, "Find out what the tests notice"
+    async with nullcontext() if candidate.is_landing else log.phase(log.next_name(Proven.name), about):
+        green = [await checks.known(view.after, name, each) for name, each in due.items()]
+        return await measure(checks, change, green, candidate.team.settings.evidence.minutes * 60)
 
 
 def _may_ask(candidate: Candidate) -> bool:
