@@ -21,6 +21,7 @@ class CheckScreen(DiffScreen):
     def __init__(self, store: Store, report: Report | None = None) -> None:
         super().__init__(store, None)
         self._report, self._progress, self._failure = report, "", ""
+        self._files.counts_seen = False
 
     def on_mount(self) -> None:
         self.run_worker(self._check())

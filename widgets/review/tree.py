@@ -19,6 +19,8 @@ _STATUS: dict[str, Span] = {
 
 
 class FileTree(Picker):
+    counts_seen = True  # not where no file can be marked
+
     """A key is a file's path, or a folder's with a slash at its end."""
 
     def __init__(self) -> None:
@@ -51,7 +53,8 @@ class FileTree(Picker):
                 else:
                     items.setdefault(key, Item(_folder_rows, (name, depth)))
         self.show(list(items), items.__getitem__)
-        self.footnote(f"{sum(file.is_seen for file in files)} of {len(files)} seen" if files else "")
+        seen = f"{sum(file.is_seen for file in files)} of {len(files)} seen"
+        self.footnote(seen if files and self.counts_seen else "")
 
 
 def _folders(path: str) -> list[str]:
