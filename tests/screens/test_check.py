@@ -35,6 +35,7 @@ async def test_a_key_checks_the_branch_and_shows_findings_and_evidence_on_their_
         assert "no default branch" in await acted(user, "V")
 
 
+@pytest.mark.slow
 async def test_opened_by_the_command_it_is_all_there_is(cockpit, repo):
     repo.write({"a.txt": "[/x] one\n"})
     report = await check(repo.project)

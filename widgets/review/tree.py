@@ -19,9 +19,9 @@ _STATUS: dict[str, Span] = {
 
 
 class FileTree(Picker):
-    counts_seen = True  # not where no file can be marked
-
     """A key is a file's path, or a folder's with a slash at its end."""
+
+    counts_seen = True  # not where no file can be marked
 
     def __init__(self) -> None:
         super().__init__("Files", "files", keeps_cursor=True)
