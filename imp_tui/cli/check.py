@@ -21,12 +21,15 @@ _IN_THE_REPORT = ("gate_pass", "gate_fail", "evidence")
 @click.command()
 @click.argument("base", required=False)
 @click.option("--strict", is_flag=True, help="Exit with 1 on unproven work too.")
+@click.option("--allow-test-changes", is_flag=True, help="Only warn of old tests that now ask less.")
 @click.option(
     "--format", "form", type=click.Choice(["text", "json", "markdown", "sarif"]), help="By default, text."
 )
 @click.option("--open", "opens", is_flag=True, help="Then show the diff, with the findings on its lines.")
 @json_option
-def check(base: str | None, strict: bool, form: str | None, opens: bool, as_json: bool) -> int:
+def check(
+    base: str | None, strict: bool, allow_test_changes: bool, form: str | None, opens: bool, as_json: bool
+) -> int:
     """Put a branch or uncommitted work through the gates, with no agent.
 
     It judges all that differs from the merge base with BASE, untracked files included, and exits with 1 if a
@@ -43,6 +46,8 @@ def check(base: str | None, strict: bool, form: str | None, opens: bool, as_json
         report = asyncio.run(_until_ended(judging.check(project, base, strict, _show_progress)))
     except asyncio.CancelledError:
         return 128 + signal.SIGTERM
+    if allow_test_changes:
+        report.allow("testsKept")
     if as_json or form == "json":
         print_json(report.model_dump())
     elif form == "sarif":

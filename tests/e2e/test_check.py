@@ -89,6 +89,12 @@ def test_independent_findings_come_in_one_go_at_their_lines(branch):
 
 
 @pytest.mark.slow
+def test_a_test_that_is_dropped_on_purpose_can_be_allowed(branch):
+    branch.write({Python.tests: Python.head + Python.test_add})
+    assert "! testsKept" in branch.imp("check", "--allow-test-changes").stdout
+
+
+@pytest.mark.slow
 def test_unproven_work_fails_only_when_strict_and_a_red_suite_always(branch):
     branch.roster(checks={"lint": LINT}, evidence={})
     branch.write({".flake8": "on\n"})

@@ -27,7 +27,7 @@ async def test_a_key_checks_the_branch_and_shows_findings_and_evidence_on_their_
         assert re.search(r"12 \+ +return a \* b.*\n.*✗ lint.*\n.*no test fails when this gives another", seen)
         keys = own_keys(user.app.screen).keys()
         assert "review.unproven" in keys and not {"run.land", "review.drop", "diff.comment"} & keys
-        await acted(user, "exclamation_mark", "enter")
+        await acted(user, "greater_than_sign", "enter")
         assert user.app.focused.line.number == 11
         assert "[1 Home]" in await acted(user, "escape")
 

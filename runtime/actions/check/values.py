@@ -51,6 +51,13 @@ class Report(BaseModel):
     evidence: Evidence = Evidence(verdict="not_needed")
     warnings: list[str] = []
 
+    def allow(self, name: str) -> None:
+        """That gate's failure is only a warning."""
+        for gate in self.gates:
+            if gate.name == name and not gate.ok:
+                gate.ok = gate.warns = True
+        self.ok = all(gate.ok for gate in self.gates)
+
     @property
     def title(self) -> str:
         return f"Checked {self.base.about}: {text.count(len(self.files), 'file')}."
