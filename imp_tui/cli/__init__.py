@@ -36,6 +36,7 @@ SECTIONS = {
     "Run": {
         "run": "run resume land",
         "race": "race",
+        "check": "check",
         "talk": "reply shell preview",
         "workflows": "workflows",
         "control": "stop steer approve signal verdict discard",
