@@ -46,7 +46,7 @@ class RunKeys(Tab):
         Binding("n", "new_run", "New run", id="run.new"),
         Binding("t", "suite", "Tests", id="run.suite", tooltip="run the suite in your checkout"),
         Binding(
-            "V",
+            "Y",
             "check",
             "Check the branch",
             show=False,

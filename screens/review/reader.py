@@ -30,7 +30,7 @@ READING_KEYS = [
     Binding("n", "step(1)", "Next match or note", show=False, id="review.next"),
     Binding("N", "step(-1)", "Previous match or note", show=False, id="review.previous"),
     Binding(
-        "greater_than_sign",
+        "tilde",
         "unproven",
         "Unproven",
         id="review.unproven",

@@ -20,19 +20,19 @@ async def test_a_key_checks_the_branch_and_shows_findings_and_evidence_on_their_
     repo.write(Python.honest({"mul": "a * b"}))
     repo.commit()
     async with cockpit(repo.project, WIDE) as user:
-        assert "Checking your branch" in await user.see("V")
+        assert "Checking your branch" in await user.see("Y")
         seen = await acted(user, "home")
         assert "the merge base with main" in seen and "Failed: lint" in seen and "1 unproven" in seen
         assert re.search(r"✓ +8 \+ +return a - b", seen)
         assert re.search(r"12 \+ +return a \* b.*\n.*✗ lint.*\n.*no test fails when this gives another", seen)
         keys = own_keys(user.app.screen).keys()
         assert "review.unproven" in keys and not {"run.land", "review.drop", "diff.comment"} & keys
-        await acted(user, "greater_than_sign", "enter")
+        await acted(user, "tilde", "enter")
         assert user.app.focused.line.number == 11
         assert "[1 Home]" in await acted(user, "escape")
 
         repo.git("branch", "-qm", "main", "other")
-        assert "no default branch" in await acted(user, "V")
+        assert "no default branch" in await acted(user, "Y")
 
 
 @pytest.mark.slow

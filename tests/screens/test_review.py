@@ -239,7 +239,7 @@ async def test_the_gutter_has_the_evidence_and_a_key_goes_to_what_is_unproven(co
         seen = await acted(user, "d")
         assert re.search(r"✓ +8 \+ +return a - b", seen) and re.search(r"○ +12 \+ +return a \* b", seen)
         assert "1 unproven" in seen and "no test fails when this gives another value" in seen
-        await acted(user, "greater_than_sign", "c")
+        await acted(user, "tilde", "c")
         await typed(user, "Test it")
     (comment,) = [note for note in repo.json("review", repo.id)["notes"] if note["kind"] == "comment"]
     assert (comment["path"], comment["line"]) == ("calc.py", 11)
