@@ -14,7 +14,13 @@ from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.config.machine import machine_file
 from screens.help import Help
-from widgets.textual_private import PlainCrashApp, TerminalDriver, remap_keys, set_frame_period
+from widgets.textual_private import (
+    PlainCrashApp,
+    TerminalDriver,
+    paint_sparingly,
+    remap_keys,
+    set_frame_period,
+)
 
 KEYS = [
     Binding("T", "toggle_dark", "Light or dark", show=False, id="app.theme"),
@@ -42,6 +48,7 @@ class Shell(PlainCrashApp):
         sys.setswitchinterval(0.0005)
         # A frame that closely follows another waits for up to two of these (1/60 s by default).
         set_frame_period(1 / 200)
+        paint_sparingly()
         self._take_keys()
 
     def _take_keys(self) -> None:

@@ -5,8 +5,6 @@ from screens.sources.conversation import RunConversation
 from screens.store import Store
 from widgets.transcript.view import TranscriptView
 
-LOOK_SECONDS = 0.04  # between looks at a live run's log
-
 
 class ConversationView(TranscriptView):
     """Its tab follows `told` of its `part`, and then calls `turn_to`."""
@@ -18,16 +16,11 @@ class ConversationView(TranscriptView):
         self._store, self.part = store, store.part(RunConversation)
         self._drawn: object = None
 
-    def on_mount(self) -> None:
-        self._watching = self.set_interval(LOOK_SECONDS, self._look_for_news)
-
     def turn_to(self, run_id: str | None, search: str = "") -> None:
-        part, overview = self.part, self._store.overview
+        part = self.part
         if self.screen.is_current and run_id != part.run_id:
             part.run_id = run_id
             self._store.hurry()
-        if self.is_mounted:
-            (self._watching.resume if overview and run_id in overview.live else self._watching.pause)()
         is_read = bool(part.told and part.told[0] == run_id)
         if (drawn := (run_id, is_read and part.told, search)) != self._drawn:
             self._drawn = drawn
@@ -35,9 +28,3 @@ class ConversationView(TranscriptView):
             self.show(
                 page, tail=True, empty="" if is_read else "Reading…" if run_id else "Press n to start a run."
             )
-
-    def _look_for_news(self) -> None:
-        if not self.screen.is_current:
-            self._watching.pause()
-        elif self.part.has_grown():
-            self._store.hurry()

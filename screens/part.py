@@ -22,6 +22,11 @@ class Part(DOMNode):
         """What the tab has asked for. A frame has settled once this stops changing."""
         return None
 
+    @property
+    def followed(self) -> str | None:
+        """The run whose every event it is to read at once, without waiting for a poll."""
+        return None
+
     async def read(self, trace: tuple[Feed, Change] | None) -> None:
         """Bring the values up to date, cheaply if nothing changed. `trace` is None if it is damaged."""
         raise NotImplementedError

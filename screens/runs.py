@@ -242,6 +242,8 @@ class Runs(RunKeys):
     def _draw_conversation(self) -> None:
         run = self.current
         self.conversation.turn_to(self._sought or self._list.selected, self._detail.search.value)
+        if run is None and self._listed and not (self._sought or self.store.listing):
+            return  # back from another tab: the box stays until its run is read again
         self.reply_box.address(run)
         self.reply_box.display = self.reply_box.has_focus or not refusal("reply", run)
 

@@ -1,10 +1,12 @@
 """The one reactive store. It polls the trace and publishes values; screens watch them and never read."""
 
 import asyncio
+import os
 import time
+from collections import deque
 from contextlib import suppress
 from dataclasses import replace
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from textual.dom import DOMNode
 from textual.reactive import var
@@ -15,14 +17,17 @@ from runtime.git.branch import BranchWatch
 from runtime.project import Project
 from runtime.trace.feed import Feed
 from screens.part import Part
-from screens.sources.detail import DetailSource
 from screens.sources.listing import ListingSource, Window
 from screens.sources.overview import OverviewSource
 from screens.sources.pulse import Change, Pulse
 from widgets.values import Detail, Listing, Overview, Trouble
 
+if TYPE_CHECKING:
+    from screens.sources.detail import DetailSource
+
 POLL_SECONDS = 0.5
 REST_SECONDS = 0.04
+LOOK_SECONDS = 0.03  # between looks at the size of a followed run's log
 TICK_SECONDS = 1  # of the clocks on screen, and of the look at live runs' processes
 
 P = TypeVar("P", bound=Part)
@@ -51,6 +56,7 @@ class Store(DOMNode):
         self._reading = asyncio.Lock()
         self._is_over = False
         self._ticked = 0.0
+        self._following: asyncio.Task[None] | None = None
         self._parts: dict[type[Part], Part] = {}
         self._in_sight: list[Part] = []
         self._behind: set[Part] = set()  # they have missed polls, so any row of the trace may differ
@@ -88,6 +94,7 @@ class Store(DOMNode):
         while not self._is_over:
             if self.is_shown:
                 await self.refresh_now()
+                self._start_following()
             with suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS):
                     await self._asked.wait()
@@ -122,6 +129,30 @@ class Store(DOMNode):
             for part in self._parts.values():
                 await part.close()
 
+    def _start_following(self) -> None:
+        if self._following and self._following.done():
+            self._following.result()  # a crash must not pass unseen
+            self._following = None
+        self._following = self._following or asyncio.create_task(self._follow())
+
+    async def _follow(self) -> None:
+        """While a live run is in sight, read its words as they come, and nothing else."""
+        logs, sizes = str(self.project.sessions), deque([0], maxlen=3)
+        while self.is_shown and not self._is_over:
+            live = self._pulse.live
+            if not (part := next((each for each in self._in_sight if each.followed in live), None)):
+                return
+            run_id = str(part.followed)
+            sizes.append(sizes[-1])
+            with suppress(OSError):
+                sizes[-1] = os.stat(f"{logs}/{run_id}/events.jsonl").st_size
+            # An event is in the log a moment before it is in the trace, so the next look reads once more.
+            if sizes[0] != sizes[-1]:
+                async with self._reading:
+                    if self._feed and not (self._is_over or self.problem):
+                        await self._read_part(part, (self._feed, Change(live, frozenset([run_id]))))
+            await asyncio.sleep(LOOK_SECONDS)
+
     async def _read_part(self, part: Part, trace: tuple[Feed, Change] | None) -> None:
         if trace and part in self._behind:
             self._behind.remove(part)
@@ -154,6 +185,8 @@ class Store(DOMNode):
         if self._run_id is None:
             return None
         if self._detail is None or self._detail.run_id != self._run_id:
+            from screens.sources.detail import DetailSource  # slow to load, and Home needs none
+
             self._detail = DetailSource(self.project, self._run_id)
         has_missed_polls = self.detail is None
         return await self._detail.read(feed, replace(change, history=True) if has_missed_polls else change)

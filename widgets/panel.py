@@ -1,5 +1,9 @@
 """The base of every view: a framed, scrolling panel that draws only the rows in sight."""
 
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple, Self
+
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
@@ -9,14 +13,26 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from runtime.base import text
-from widgets.spans import Row, cut
-from widgets.textual_private import rows_kept, set_virtual_size
+from widgets.spans import Row, Span, cut, width_of
+from widgets.textual_private import restyle_alone, set_virtual_size
 
 CACHED_ROWS = 500
+_PAINTED_ROWS = 160  # two screens of a tall panel
 ZOOM_KEYS = (  # for the app, and for a screen of several panels that hides the app's keys
     Binding("Z", "app.zoom", "Zoom", show=False, id="app.zoom", tooltip="give the panel the whole screen"),
     Binding("Z", "app.unzoom", "Zoom out", id="app.zoom"),
 )
+
+
+Look = tuple[tuple[Span, ...], str]  # a row, and its ground
+
+
+class _Frame(NamedTuple):
+    """One state of the frame, such as with the focus, and the rows that were painted within it."""
+
+    rows: range  # the lines between its top and its bottom
+    paint: Callable[[Look], Strip]
+    edges: dict[int, tuple[object, Strip]]  # the other lines, each with its label
 
 
 class Panel(ScrollView, can_focus=True, inherit_bindings=False):
@@ -57,7 +73,8 @@ class Panel(ScrollView, can_focus=True, inherit_bindings=False):
     def __init__(self, title: str = "", id: str | None = None) -> None:
         super().__init__(id=id)
         self._title = self._footnote = ""
-        self._painted: dict[int, tuple[object, Strip]] = {}
+        self._painted: dict[int, Look] = {}  # by line, as last painted
+        self._frames: dict[object, _Frame] = {}
         self._tones: dict[tuple[str, str], Style] = {}
         self.columns = 0  # kept here because every row needs it, and `size` is slow to work out
         self.caption(title)
@@ -112,17 +129,16 @@ class Panel(ScrollView, can_focus=True, inherit_bindings=False):
     def repaint(self) -> None:
         """Send only the rows that differ. While a run is live, most stay as they are."""
         top, (width, height) = self.scroll_offset.y, self.size
-        stale = [
-            Region(0, y, width, 1)
-            for y in range(height)
-            if (known := self._painted.get(top + y)) is None or known[0] != self._look(top + y)
-        ]
+        length, shown = self.virtual_size.height, self._painted
+        stale = [y for y in range(height) if y not in shown or shown[y] != self._look(top + y, length)]
+        for y in stale:
+            shown.pop(y, None)
         if stale:
-            self.refresh(*stale)
+            super().refresh(*(Region(0, y, width, 1) for y in stale if len(stale) < height))
 
-    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        with rows_kept(self, round(new_value) - round(old_value)):
-            super().watch_scroll_y(old_value, new_value)
+    def refresh(self, *regions: Region, **options: bool) -> Self:
+        self._painted = {}
+        return super().refresh(*regions, **options)
 
     def on_resize(self) -> None:
         self.columns = max(self.size.width - 1, 0)  # less the scrollbar's gutter
@@ -134,35 +150,63 @@ class Panel(ScrollView, can_focus=True, inherit_bindings=False):
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._painted, self._tones = {}, {}
+        self._frames, self._tones = {}, {}
 
     def watch_has_focus(self, has_focus: bool) -> None:
-        kept = self._painted, self._tones  # the focus restyles the frame alone
-        super().watch_has_focus(has_focus)
-        self._painted, self._tones = kept
+        kept = self._frames, self._tones  # the focus restyles the frame alone
+        restyle_alone(self)
+        self._frames, self._tones = kept
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        if not self.columns and self.size.width > 1:  # Textual paints once before it tells the size
+        """Textual would frame each row anew whenever it moves, or the focus or a label changes."""
+        size = self.outer_size
+        if not self.columns:  # Textual paints once before it tells the size
             return [Strip.blank(crop.width, self.rich_style)] * crop.height
-        return super().render_lines(crop)
+        key = size, self.columns, self.styles.border
+        if key not in self._frames:
+            self._frames = {**dict([*self._frames.items()][-1:]), key: self._frame()}
+        frame, top, length = self._frames[key], self.scroll_offset.y, self.virtual_size.height
+        strips = []
+        for y in crop.line_range:
+            if y in frame.rows:
+                line = y - frame.rows.start
+                if line not in self._painted:
+                    self._painted[line] = self._look(top + line, length)
+                strips.append(frame.paint(self._painted[line]))
+            else:
+                strips.append(self._edge(frame, y))
+        return strips if crop.width == size.width else [each.crop(crop.x, crop.right) for each in strips]
 
     def render_line(self, y: int) -> Strip:
-        index = self.scroll_offset.y + y
-        look, known = self._look(index), self._painted.get(index)
-        if known is None or known[0] != look:
-            if len(self._painted) > CACHED_ROWS:
-                self._painted.clear()
-            known = self._painted[index] = look, self._paint(look[0], look[1])
-        return known[1]
+        return Strip.blank(0)  # Textual draws only the frame
 
-    def _look(self, index: int) -> tuple[Row, str, int]:
-        row = self.row(index) if index < self.virtual_size.height else ()
-        return row, "cursor" if self.is_lit(index) else self.ground(index), self.columns
+    def _edge(self, frame: _Frame, y: int) -> Strip:
+        label = (self.border_subtitle if y else self.border_title), self.hover_style
+        if y not in frame.edges or frame.edges[y][0] != label:
+            frame.edges[y] = label, super().render_lines(Region(0, y, self.outer_size.width, 1))[0]
+        return frame.edges[y][1]
 
-    def _paint(self, row: Row, ground: str) -> Strip:
-        segments = [Segment(words, self._tone(tone, ground)) for words, tone in cut(row, self.columns)]
-        filler = self._tone("plain", ground).background_style
-        return Strip(segments).adjust_cell_length(self.size.width, filler)
+    def _frame(self) -> _Frame:
+        (width, height), gutter = self.outer_size, self.styles.gutter
+        (empty,) = super().render_lines(Region(0, gutter.top, width, 1))
+        left, right = empty.crop(0, gutter.left), empty.crop(width - gutter.right, width)
+        filters, background = self.get_line_filters(), self.background_colors[1]
+
+        @lru_cache(_PAINTED_ROWS)
+        def paint(look: Look) -> Strip:
+            row, ground = cut(look[0], min(self.columns, width - gutter.width)), look[1]
+            segments = [Segment(words, self._tone(tone, ground)) for words, tone in row]
+            filler = self._tone("plain", ground).background_style
+            segments.append(Segment(" " * (width - gutter.width - width_of(row)), filler))
+            for each in filters:
+                segments = each.apply(segments, background)
+            return Strip([*left, *(segment for segment in segments if segment.text), *right], width)
+
+        return _Frame(range(gutter.top, height - gutter.bottom), paint, {})
+
+    def _look(self, index: int, length: int) -> Look:
+        row = tuple(self.row(index)) if index < length else ()
+        return row, "cursor" if self.is_lit(index) else self.ground(index)
 
     def _tone(self, tone: str, ground: str) -> Style:
         if (tone, ground) not in self._tones:

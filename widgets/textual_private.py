@@ -4,18 +4,20 @@ import codecs
 import os
 import select
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import IO, Any
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import pairwise
+from typing import IO, Any, NamedTuple
 
 import textual.screen
 from rich.text import Text
 from textual import constants
+from textual._compositor import Compositor
 from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.binding import BindingsMap, Keymap, KeymapApplyResult
 from textual.drivers.linux_driver import LinuxDriver
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.message_pump import MessagePump
 from textual.screen import Screen
 from textual.strip import Strip
@@ -99,6 +101,59 @@ def write_to_terminal(app: App[Any], sequence: str) -> None:
         app._driver.write(sequence)
 
 
+class _Stretch(NamedTuple):
+    """A widget's part of one line of the screen."""
+
+    widget: Widget
+    cuts: list[int]  # where the edges of other widgets divide it
+    pieces: list[tuple[int, int, int]]  # those that nothing covers: the index, and the first and last column
+
+
+class _Compositor(Compositor):
+    """Textual's own has every widget render all its lines for each frame, be they covered or unchanged."""
+
+    _known: tuple[object, object] = None, None
+
+    def _render_chops(self, crop: Region, is_rendered_line: Callable[[int], bool]) -> list[dict[int, Any]]:
+        cuts, visible = self.cuts, self.visible_widgets
+        if self._known[0] is not cuts or self._known[1] is not visible:
+            self._known, self._lines = (cuts, visible), dict[int, list[_Stretch]]()
+            self._areas = {widget: region.intersection(clip) for widget, (region, clip) in visible.items()}
+        left, right = crop.column_span
+        wanted: dict[Widget, dict[int, _Stretch]] = {}
+        for y in filter(is_rendered_line, crop.line_range):
+            for stretch in self._lines.get(y) or self._stretches(y):
+                if stretch.pieces[0][1] < right and stretch.pieces[-1][2] > left:
+                    wanted.setdefault(stretch.widget, {})[y] = stretch
+        chops: list[dict[int, Any]] = [dict.fromkeys(line[:-1]) for line in cuts]
+        for widget, lines in wanted.items():
+            region, area, top = visible[widget][0], self._areas[widget], min(lines)
+            part = Region(area.x - region.x, top - region.y, area.width, max(lines) - top + 1)
+            for y, strip in enumerate(widget.render_lines(part), top):
+                if y in lines:
+                    divided = strip.divide(lines[y].cuts)
+                    for index, x, _ in lines[y].pieces:
+                        chops[y][x] = divided[index] if index < len(divided) else None
+        return chops
+
+    def _stretches(self, y: int) -> list[_Stretch]:
+        found, free = [], set(self.cuts[y])
+        for widget, (x, top, width, height) in self._areas.items():  # from front to back
+            if top <= y < top + height:
+                edges = [cut for cut in self.cuts[y] if x <= cut <= x + width]
+                pieces = [(index, *ends) for index, ends in enumerate(pairwise(edges)) if ends[0] in free]
+                free.difference_update(edges[:-1])
+                if pieces:
+                    found.append(_Stretch(widget, [cut - x for cut in edges[1:]], pieces))
+        self._lines[y] = found
+        return found
+
+
+def paint_sparingly() -> None:
+    """For every screen that is made from now on."""
+    textual.screen.Compositor = _Compositor  # type: ignore[attr-defined,misc]
+
+
 class WatchedScreen(Screen[None]):
     is_watched = True  # if not, only a frame that is asked for is painted
 
@@ -107,6 +162,11 @@ class WatchedScreen(Screen[None]):
             super()._compositor_refresh()
         else:
             self._dirty_widgets.clear()
+
+    def _screen_resized(self, size: Size) -> None:
+        # Textual calls it at each change of tab, and so would lay out and paint the screen twice.
+        if size != self._size or self._layout_required:
+            super()._screen_resized(size)
 
 
 def set_frame_period(seconds: float) -> None:
@@ -128,15 +188,10 @@ def set_virtual_size(widget: Widget, size: Size) -> None:
     widget._scroll_update(size)
 
 
-@contextmanager
-def rows_kept(widget: Widget, shift: int) -> Iterator[None]:
-    """Rows that a scroll only moves keep their frames and colours. Textual would make each again."""
-    cache, rows = widget._styles_cache, range(widget.gutter.top, widget.gutter.top + widget.size.height)
-    moved = {
-        y - shift: strip
-        for y, strip in cache._cache.items()
-        if y in rows and y - shift in rows and not cache.is_dirty(y)
-    }
-    yield
-    cache._cache.update(moved)
-    cache._dirty_lines.difference_update(moved)
+def restyle_alone(widget: Widget) -> None:
+    """Textual's own restyling also works out each component class and scrollbar again."""
+    widget._get_component_classes = frozenset  # type: ignore[method-assign]
+    try:
+        widget.app.stylesheet.apply(widget)
+    finally:
+        del widget._get_component_classes

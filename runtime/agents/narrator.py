@@ -1,7 +1,9 @@
 """What an agent says and does, written to the trace while it happens: masked, and of bounded length."""
 
+import asyncio
 import json
 from dataclasses import dataclass
+from itertools import count
 from typing import Literal
 
 from runtime.base import text
@@ -11,6 +13,8 @@ from runtime.trace import events as trace
 from runtime.trace.recorder import Recorder
 
 LONGEST = 20_000  # characters of a message, of a call's diffs, or of a command's output
+_PROSE_SECONDS = 0.05
+_SLOWER = 10  # times as seldom, thoughts and output are written: they are long, and mostly folded
 _CUT = "\n[… the rest is left out]"
 
 
@@ -56,8 +60,16 @@ class Narrator:
                 self.end_message()
                 self._log.note("engine_notice", f"{self._agent}: {self._clip(sentence)}", warning=True)
 
+    async def keep_up(self) -> None:
+        """Write what has streamed in, until cancelled. An event for each piece would swamp the trace."""
+        for tick in count(1):
+            await asyncio.sleep(_PROSE_SECONDS)
+            if tick % _SLOWER == 0:
+                self.flush()
+            elif self._message and self._message.kind == "text":
+                self._write(self._message)
+
     def flush(self) -> None:
-        """Call it now and then. An event for each piece would swamp the trace."""
         for flow in filter(None, [self._message, *(flow for _, flow in self._calls.values())]):
             self._write(flow)
 

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import asdict
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -145,6 +144,7 @@ class Turn:
         self, session: Session, prompt: str, schema: dict[str, Any] | None
     ) -> Answer | EngineFailure:
         log, watcher = self._team.log, asyncio.create_task(self._attend(session))
+        narrating = asyncio.create_task(self._narrator.keep_up())
         with append_private(log.folder / self._agent.name / "raw_output.jsonl") as raw:
             try:
                 async with session, aclosing(session.prompt(prompt, schema)) as stream:
@@ -158,12 +158,13 @@ class Turn:
                         self._record(event)
             finally:
                 watcher.cancel()
+                narrating.cancel()
                 self._narrator.end_message()
         raise AssertionError("an engine's stream ends with an Answer or an EngineFailure")
 
     async def _attend(self, session: Session) -> None:
-        """Hand on the user's steers, and write what has streamed in."""
-        for tick in count(1):
+        """Hand on the user's steers."""
+        while True:
             await asyncio.sleep(0.25)
             steering = mailbox.read_steering(self._team.log.folder)
             if fresh := steering[len(self._steering) :]:
@@ -173,8 +174,6 @@ class Turn:
                 )
                 self._handed.append(steering)
                 session.steer(steer)
-            if tick % 2 == 0:
-                self._narrator.flush()
 
     def _record(self, event: events.Event) -> None:
         team, session, name = self._team, self._session, self._agent.name

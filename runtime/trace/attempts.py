@@ -4,6 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from runtime.trace.queries import Query
+from runtime.trace.schema import TASK
 
 
 class Attempts(NamedTuple):
@@ -12,10 +13,12 @@ class Attempts(NamedTuple):
 
 
 def attempts() -> Query[Attempts]:
+    is_indexed = yield "SELECT 1 FROM sqlite_master WHERE name = 'idx_events_task'", ()
+    tables = "events e CROSS JOIN sessions s" if is_indexed else "sessions s CROSS JOIN events e"
     rows = yield (
-        """SELECT fda_id, status, (SELECT json_extract(payload_json, '$.task') FROM events e
-            WHERE e.fda_id = s.fda_id AND type = 'run_start' AND json_valid(payload_json)) AS task
-        FROM sessions s WHERE task IS NOT NULL ORDER BY started_at DESC, rowid DESC""",
+        f"""SELECT s.fda_id, s.status, {TASK} AS task FROM {tables}
+        WHERE e.fda_id = s.fda_id AND type = 'run_start' AND {TASK} IS NOT NULL
+        GROUP BY s.rowid ORDER BY s.started_at DESC, s.rowid DESC""",
         (),
     )
     latest, earlier = dict[object, str](), {}

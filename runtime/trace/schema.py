@@ -40,6 +40,7 @@ ADDED = {
     "processes": {"pid_started": "REAL"},
 }
 
+TASK = "iif(json_valid(payload_json), json_extract(payload_json, '$.task'), NULL)"  # of a run_start
 # impactus's names where it has the same index, so that none is built twice.
 _INDEXES = {
     "idx_phases_evolution_fda": "phases (fda_id, seq)",
@@ -50,9 +51,17 @@ _INDEXES = {
     "idx_sessions_started": "sessions (started_at)",
     "idx_sessions_status": "sessions (status, total_tokens, total_cost, fda_id)",
     "idx_sessions_waiting": "sessions (fda_id) WHERE outcome = 'blocked' OR waiting_branch IS NOT NULL",
+    "idx_sessions_totals": """sessions
+        (fda_id, status, total_tokens, total_cost, estimated_cost, uncounted, unpriced)""",
+    "idx_events_task": f"events (fda_id) WHERE type = 'run_start' AND {TASK} IS NOT NULL",
     "idx_processes_fda": "processes (fda_id)",
     "idx_events_spend": "events (fda_id) WHERE type IN ('agent_end', 'agent_spend')",
 }
+
+
+def lacks_indexes(db: sqlite3.Connection) -> bool:
+    """A new index needs no new VERSION, since an older imp can go on using the file."""
+    return not _INDEXES.keys() <= {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
 
 
 def migrate(db: sqlite3.Connection) -> None:

@@ -40,7 +40,7 @@ def open_for_writing(path: Path) -> sqlite3.Connection:
                 raise
             time.sleep(0.05)
     db.execute("PRAGMA synchronous = NORMAL")
-    if version < schema.VERSION:
+    if version < schema.VERSION or schema.lacks_indexes(db):
         with transaction(db):
             schema.migrate(db)
     return db

@@ -1,14 +1,18 @@
 """The conversation of the run that is in sight, read from its events."""
 
+from typing import TYPE_CHECKING
+
 from textual.reactive import var
 
-from runtime.engines.session_files.model import Entry
 from runtime.project import Project
 from runtime.trace import queries
 from runtime.trace.feed import Feed
 from screens.part import Part
 from screens.sources.pulse import Change
-from widgets.transcript.of_run import Story
+
+if TYPE_CHECKING:
+    from runtime.engines.session_files.model import Entry
+    from widgets.transcript.of_run import Story
 
 KEPT = 4  # runs, so that coming back to one reads only its new events
 _BATCH = 200  # few enough to decode between two key presses
@@ -23,20 +27,14 @@ class RunConversation(Part):
         self.entries: list[Entry] = []
         self._stories: dict[str, tuple[Story, int]] = {}
         self._first: str | None = None
-        self._log_bytes = 0
 
     @property
     def wanted(self) -> object:
         return self.run_id
 
-    def has_grown(self) -> bool:
-        """Far cheaper than a poll, so it can be asked many times a second."""
-        try:
-            size = (self.project.sessions / (self.run_id or "") / "events.jsonl").stat().st_size
-        except OSError:
-            return False
-        before, self._log_bytes = self._log_bytes, size
-        return size != before
+    @property
+    def followed(self) -> str | None:
+        return self.run_id
 
     async def read(self, trace: tuple[Feed, Change] | None) -> None:
         if not (trace and (run_id := self.run_id)):
@@ -46,11 +44,16 @@ class RunConversation(Part):
             return
         if change.history and (first := await feed.read(queries.first_event_id())) != self._first:
             self._first, self._stories, self.told = first, {}, None  # the trace was rebuilt
+        from widgets.transcript.of_run import Story  # slow to load, and Home mostly needs none
+
         story, position = self._stories.pop(run_id, (Story(), 0))
-        while run_id == self.run_id and (events := await feed.read(queries.events(run_id, position, _BATCH))):
+        while run_id == self.run_id:
+            events = await feed.read(queries.events(run_id, position, _BATCH))
             for event in events:
                 story.take(event)
-            position = events[-1]["rowid"]
+                position = event["rowid"]
+            if len(events) < _BATCH:
+                break
         self._stories = dict([*self._stories.items(), (run_id, (story, position))][-KEPT:])
         if run_id == self.run_id:
             self.entries, self.told = story.entries[:], (run_id, position)

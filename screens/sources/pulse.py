@@ -19,13 +19,13 @@ class Change:
 
 class Pulse:
     def __init__(self) -> None:
-        self._live: dict[str, RunRow] = {}
+        self.live: dict[str, RunRow] = {}
         self._position: int | None = None
 
     async def take(self, feed: Feed, written: bool, check_processes: bool) -> Change:
         # A killed run writes nothing, so only its process can tell.
-        if not (written or self._position is None or (check_processes and self._live)):
-            return Change(self._live)
+        if not (written or self._position is None or (check_processes and self.live)):
+            return Change(self.live)
         heard = {}
         if written and self._position is not None:
             heard = await feed.read(queries.runs_heard_from(self._position))
@@ -34,6 +34,6 @@ class Pulse:
             self._position = max(heard.values())
         elif unexplained:
             self._position = await feed.read(queries.last_position())
-        before, self._live = self._live, {run["fda_id"]: run for run in await feed.read(queries.live_runs())}
-        history = unexplained or before.keys() != self._live.keys() or not heard.keys() <= before.keys()
-        return Change(self._live, frozenset(heard), history)
+        before, self.live = self.live, {run["fda_id"]: run for run in await feed.read(queries.live_runs())}
+        history = unexplained or before.keys() != self.live.keys() or not heard.keys() <= before.keys()
+        return Change(self.live, frozenset(heard), history)

@@ -18,8 +18,6 @@ import psutil
 from imp_tui.app import LOGIN_DELAY
 from runtime.base import text
 from runtime.project import Project
-from runtime.trace import queries
-from runtime.trace.reader import read
 from tests.benchmarks import big_trace
 from tests.benchmarks.figures import IMP, Figure, cpu_once
 from tests.screens.stage import Stage
@@ -60,7 +58,7 @@ def _first_frame(project, empty):
     # The machine's speed drifts by more than the 10% at stake, so each ratio is taken within one turn.
     turns = [[cpu_once(*command) for command in commands] for _ in range(41)]
     to_empty, to_bare = (statistics.median(turn[0] / turn[other] for turn in turns) for other in (1, 2))
-    yield Figure("CPU to one frame with data, against a bare Textual app", to_bare, "x", 2)
+    yield Figure("CPU to one frame with data, against a bare Textual app", to_bare, "x", 1.5)
     yield Figure("CPU to one frame with data, against an empty project", to_empty, "x", 1.1)
 
 
@@ -74,13 +72,6 @@ def _in_a_terminal(project):
             yield Figure("CPU on Home while 10 events/s arrive", terminal.load(), "%", 5)
             terminal.press("3", "▌. benchrun  Keep")
             yield Figure("CPU on Runs, following that run", terminal.load(), "%", 5)
-            down = [("j", f"▌. {run_id}") for run_id in read(project.db, queries.run_ids())[1:201]]
-            yield Figure("Key to paint then, p95, down the list of runs", terminal.p95(down), "ms", 30)
-            panels = [("l", "╭─ Runs"), ("h", "┏━ Runs")] * 30
-            yield Figure("  from panel to panel", terminal.p95(panels), "ms")
-            yield Figure(
-                "  from tab to tab", terminal.p95([("1", "Latest runs"), ("3", "┏━ Runs")] * 30), "ms"
-            )
         terminal.press("n", "Plan, build, test and repair")  # this loads all that the keys can need
         yield Figure("Peak memory, with the form for a new run opened too", terminal.peak / 1e6, "MB", 100)
 
@@ -110,6 +101,10 @@ def _ten_events_a_second(project):
         writer.join()
 
 
+def p95(values):
+    return statistics.quantiles(values, n=20, method="inclusive")[-1]
+
+
 class Terminal:
     def __init__(self, root):
         self._ours, theirs = pty.openpty()
@@ -123,6 +118,7 @@ class Terminal:
         self._cockpit = psutil.Popen([IMP], cwd=root, env=env, stdin=theirs, stdout=theirs, stderr=theirs)
         os.close(theirs)
         self.peak, self.shown = 0, ""
+        self.spent = []  # the CPU seconds of each key of the last `p95`
 
     def __enter__(self):
         return self
@@ -143,34 +139,45 @@ class Terminal:
 
     def p95(self, presses):
         """Milliseconds from key to paint, for keys that come a tenth of a second apart."""
-        waits = []
+        waits, self.spent = [], []
         for key, pattern in presses:
+            before = self._own_cpu()
             waits.append(self.press(key, pattern))
+            self.spent.append(self._own_cpu() - before)
             self.drain(0.1)
-        return statistics.quantiles(waits, n=20)[-1] * 1000
+        return p95(waits) * 1000
+
+    def keys(self, name, presses, target):
+        """On the clock, and in CPU time, which other work on the machine changes less."""
+        yield Figure(name, self.p95(presses), "ms", target)
+        yield Figure("  CPU", p95(self.spent) * 1000, "ms")
 
     def wait_for(self, pattern):
         sent, deadline = b"", time.monotonic() + 30
         while not re.search(pattern, shown := text.printable(sent.decode(errors="ignore"))):
             assert time.monotonic() < deadline, f"{pattern!r} never showed"
-            sent += self._read(1)
+            sent += self.read(1)
         self.shown += shown
 
     def drain(self, seconds):
         end = time.monotonic() + seconds
         while (left := end - time.monotonic()) > 0:
-            self._read(left)
+            self.read(left)
 
     def cpu(self):
         """Seconds so far, with those of its children that have ended."""
         return sum(self._cockpit.cpu_times()[:4])
 
-    def load(self):
+    def load(self, seconds=15):
         """Percent of one core."""
         self.drain(1)
-        self._cockpit.cpu_percent()
-        self.drain(15)
-        return self._cockpit.cpu_percent()
+        before = self._own_cpu()
+        self.drain(seconds)
+        return (self._own_cpu() - before) / seconds * 100
 
-    def _read(self, seconds):
+    def _own_cpu(self):
+        """To the nanosecond: Linux has a clock for each process."""
+        return time.clock_gettime(~self._cockpit.pid << 3 | 2)
+
+    def read(self, seconds):
         return os.read(self._ours, 1 << 16) if select.select([self._ours], [], [], seconds)[0] else b""

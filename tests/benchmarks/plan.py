@@ -13,15 +13,15 @@ SECTION = "## Part {0}\n\nSome *words* on `it`, and a [link](x).\n\n- one\n- two
 
 
 def measure(scratch):
-    (small, _), (large, load) = (_lists(_project(scratch, tasks)) for tasks in (50, 1000))
+    (small, _), (large, load) = (_lists(project_of(scratch, tasks)) for tasks in (50, 1000))
     for name, value in large.items():
         yield Figure(f"1,000 tasks: {name}", value * 1000, "ms")
         yield Figure("  against 50 tasks", value / small[name], "x", 2 if "p95" in name else None)
     yield Figure("1,000 tasks: CPU when idle on Work", load, "%", 2)
-    yield from _document(_project(scratch, 1))
+    yield from _document(project_of(scratch, 1))
 
 
-def _project(scratch, tasks):
+def project_of(scratch, tasks):
     project = Project(scratch / f"plan-{tasks}")
     project.roster.parent.mkdir(parents=True)
     project.roster.write_text("agents: []\n")
