@@ -6,6 +6,7 @@ from functools import cache
 from pygments import token
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 
+from widgets.courtesy import give_way
 from widgets.spans import Span, Tone
 
 LONGEST_LEXED = 1000  # characters of a line; lexers crawl on longer ones
@@ -30,6 +31,7 @@ def toned(lines: list[str], language: str) -> Iterator[list[Span]]:
         tone = _TONES.get(kind[:1]) or _TONES.get(kind[:2], "plain")
         for number, part in enumerate(words.split("\n")):
             if number:
+                give_way()
                 yield row
                 row = []
             if row and row[-1][1] == tone:

@@ -25,6 +25,7 @@ from textual.widget import Widget
 from textual.worker import WorkerFailed
 
 from runtime.base import text
+from widgets.courtesy import key_came
 from widgets.kitty import REPORT_BASE_LAYOUT, KittyKeys
 
 
@@ -74,6 +75,7 @@ class TerminalDriver(LinuxDriver):
                     os.dup2(os.open(os.devnull, os.O_WRONLY), self._file.fileno())  # for Python's last flush
                     self._loop.call_soon_threadsafe(self._app.exit)
                     return
+                key_came()
             typed = keys.feed(decode(data))
             for event in (*(parser.feed(typed) if typed else ()), *parser.tick()):
                 self.process_message(event)
@@ -151,7 +153,7 @@ class _Compositor(Compositor):
 
 def paint_sparingly() -> None:
     """For every screen that is made from now on."""
-    textual.screen.Compositor = _Compositor  # type: ignore[attr-defined,misc]
+    textual.screen.Compositor = _Compositor  # type: ignore[attr-defined]
 
 
 class WatchedScreen(Screen[None]):
@@ -190,7 +192,7 @@ def set_virtual_size(widget: Widget, size: Size) -> None:
 
 def restyle_alone(widget: Widget) -> None:
     """Textual's own restyling also works out each component class and scrollbar again."""
-    widget._get_component_classes = frozenset  # type: ignore[method-assign]
+    widget._get_component_classes = frozenset  # type: ignore[assignment]
     try:
         widget.app.stylesheet.apply(widget)
     finally:

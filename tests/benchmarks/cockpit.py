@@ -162,7 +162,7 @@ class Terminal:
     def drain(self, seconds):
         end = time.monotonic() + seconds
         while (left := end - time.monotonic()) > 0:
-            self.read(left)
+            self.shown += text.printable(self.read(left).decode(errors="ignore"))
 
     def cpu(self):
         """Seconds so far, with those of its children that have ended."""

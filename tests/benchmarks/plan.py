@@ -1,11 +1,10 @@
 """Work and Plan in a real pseudo-terminal: a plan of 1,000 tasks against one of 50, and a 200 KB document."""
 
-import statistics
 import time
 
 from runtime.plan.importing.bring import import_file
 from runtime.project import Project
-from tests.benchmarks.cockpit import Terminal
+from tests.benchmarks.cockpit import Terminal, p95
 from tests.benchmarks.figures import Figure
 
 KEYS = 40
@@ -15,7 +14,7 @@ SECTION = "## Part {0}\n\nSome *words* on `it`, and a [link](x).\n\n- one\n- two
 def measure(scratch):
     (small, _), (large, load) = (_lists(project_of(scratch, tasks)) for tasks in (50, 1000))
     for name, value in large.items():
-        yield Figure(f"1,000 tasks: {name}", value * 1000, "ms")
+        yield Figure(f"1,000 tasks: {name}", value * 1000, "ms", 16 if "p95" in name else None)
         yield Figure("  against 50 tasks", value / small[name], "x", 2 if "p95" in name else None)
     yield Figure("1,000 tasks: CPU when idle on Work", load, "%", 2)
     yield from _document(project_of(scratch, 1))
@@ -39,9 +38,9 @@ def _lists(project):
     with Terminal(project.root) as terminal:
 
         def down(first):
-            p95 = terminal.p95(("j", rf"╭─ {number:02} Step") for number in range(first, first + KEYS))
+            slow = terminal.p95(("j", rf"╭─ {number:02} Step") for number in range(first, first + KEYS))
             terminal.press("g", "╭─ 01 Step")
-            return p95 / 1000
+            return slow / 1000
 
         terminal.wait_for("No runs yet")
         found = {"time to open Work": terminal.press("2", "01 Step 1")}
@@ -61,21 +60,18 @@ def _document(project):
         terminal.press("[", "can be read")
 
         def there_and_back():
-            return [terminal.press("l", "┏━ big.md"), terminal.press("h", "╭─ big.md")]
+            waits = []
+            for key, pattern in ("l", "┏━ big.md"), ("h", "╭─ big.md"):
+                waits.append(terminal.press(key, pattern))
+                terminal.drain(0.1)
+            return waits
 
         terminal.shown, began, busy = "", time.perf_counter(), []
         yield Figure("A 200 KB document: time to its first rows", terminal.press("[", "Part 0") * 1000, "ms")
         while "ai-docs/big.md" not in terminal.shown.partition("reading on")[2]:
             busy += there_and_back()
         yield Figure("A 200 KB document: laid out to its end in", time.perf_counter() - began, "s")
-        resting = [wait for _ in range(KEYS // 2) for wait in there_and_back()]
-        yield Figure("A 200 KB document: key to paint, p95, while it is laid out", _p95(busy) * 1000, "ms")
-        yield Figure("  against the same keys afterwards", _p95(busy) / _p95(resting), "x", 4)
+        yield Figure("A 200 KB document: from panel to panel meanwhile, p95", p95(busy) * 1000, "ms", 30)
         terminal.press("l", "┏━ big.md")
         ends = [("G", f"Part {len(parts) - 1}"), ("g", "Part 0")] * (KEYS // 2)
-        waits = [terminal.press(*pair) for pair in ends]
-        yield Figure("A 200 KB document: key to paint, p95, from end to end", _p95(waits) * 1000, "ms")
-
-
-def _p95(waits):
-    return statistics.quantiles(waits, n=20, method="inclusive")[-1]
+        yield from terminal.keys("A 200 KB document: key to paint, p95, from end to end", ends, 16)

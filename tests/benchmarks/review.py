@@ -1,7 +1,5 @@
 """The review of a 20,000-line diff, in a real pseudo-terminal."""
 
-import statistics
-
 from imp_tui.app import LOGIN_DELAY
 from runtime.project import Project
 from tests.benchmarks.cockpit import Terminal
@@ -27,14 +25,7 @@ def measure(scratch):
         yield Figure("  CPU", cpu, "ms")
         terminal.drain(8)
         terminal.press("j", "▌")
-        before, waits = terminal.cpu(), []
-        for _ in range(KEYS):
-            waits.append(terminal.press("j", "▌"))
-            terminal.drain(0.1)
-        yield Figure(
-            "Key to paint, p95, down the lines", statistics.quantiles(waits, n=20)[-1] * 1000, "ms", 16
-        )
-        yield Figure("  CPU for each", (terminal.cpu() - before) * 1000 / KEYS, "ms")
+        yield from terminal.keys("Key to paint, p95, down the lines", [("j", "▌")] * KEYS, 16)
         slower = {
             "to the next file": ("}", "2/20"),
             "to the end": ("G", "20/20"),

@@ -64,7 +64,16 @@ def _rounds(project):
     sessions = [("6", "Commands"), ("]", "Talk 1")]
     yield "Sessions", sessions, to_and_fro(("j", "▌"), ("k", "▌")), KEY
     yield "Health", [("8", "quality_scripts")], to_and_fro(("j", "▌"), ("k", "▌")), KEY
-    yield "Typing in Chat", [("7", "Message")], typing(0x140), KEY
+    review = [
+        ("3", "╭─ Runs"),
+        ("h", "┏━ Runs"),
+        ("/", "Search"),
+        ("Rewrite", "1 run found"),
+        ("\r", "┏━ Runs"),
+        ("d", "line_9 "),
+    ]
+    yield "Review", review, [("j", "▌")] * KEYS, KEY
+    yield "Typing in Chat", [("\x1b", "┏━ Runs"), ("7", "Message")], typing(0x140), KEY
 
 
 def _words(terminal):
@@ -83,8 +92,9 @@ def _words(terminal):
 def _project(scratch):
     project = plan.project_of(scratch / "streaming", 50)
     project.roster.write_text(AGENTS)
-    commit(project.root, {"a.py": "1\n"}, {"a.py": "2\n"})
+    sides = ({"a.py": "".join(f"line_{n} = {side}\n" for n in range(200))} for side in (1, 2))
     stage = Stage(project)
     stage.many_runs(200)
+    stage.run("reviewed", "Rewrite").emit("landed", "commit", sha=commit(project.root, *sides)).end()
     stage.close()
     return project

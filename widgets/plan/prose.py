@@ -10,6 +10,7 @@ from rich.cells import cell_len, chop_cells
 
 from runtime.base import text
 from widgets.code import toned
+from widgets.courtesy import give_way
 from widgets.spans import Row, Span, Tone, width_of
 
 Placed = tuple[int, Row]
@@ -19,6 +20,15 @@ _INLINE = MarkdownIt("commonmark")
 _LABEL_LINE = re.compile(r"\n(?=\**\w[\w ]{0,24}\**:)")
 _ANY_LINE = re.compile("\n")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+
+
+def _between_blocks(*_: object) -> bool:
+    """A rule of the parser that never matches."""
+    give_way()
+    return False
+
+
+_BLOCKS.block.ruler.before("table", "between_blocks", _between_blocks)
 
 
 def render(document: str, language: str, width: int, keeps_lines: bool = False) -> Iterator[Placed]:
@@ -55,6 +65,7 @@ def _markdown(tokens: list[Token], env: dict[str, object], width: int, keeps_lin
     table: list[list[Row]] = []
     line, is_first = 1, True
     for before, each in zip([None, *tokens], tokens, strict=False):
+        give_way()
         line = each.map[0] + 1 if each.map else line
         room = max(width - width_of(leads), 8)
         rows: list[Placed] = []

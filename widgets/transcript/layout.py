@@ -7,6 +7,7 @@ from widgets.spans import Row, plain
 from widgets.transcript.entries import entry_rows
 
 _LOADING: list[Row] = [[("…", "quiet")]]
+_KEPT = 500  # entries whose rows are remembered
 
 
 class Place(NamedTuple):
@@ -25,9 +26,8 @@ class Layout:
 
     def take(self, page: Page) -> None:
         if page.subject != self.page.subject:
-            self._flipped, self._peeked = set(), None
+            self._flipped, self._peeked, self._laid = set(), None, {}
         self.page = page
-        self._laid = {position: laid for position, laid in self._laid.items() if position in page.entries}
 
     def is_open(self, position: int) -> bool:
         return position == self._peeked or self._all_open != (position in self._flipped)
@@ -52,6 +52,8 @@ class Layout:
         if laid is None or laid[0] != look:
             rows = entry_rows(*look)
             rows = rows[1:] if position == 0 and rows and not rows[0] else rows
+            if len(self._laid) >= _KEPT:
+                del self._laid[next(iter(self._laid))]
             laid = self._laid[position] = look, rows or _LOADING
         return laid[1]
 
