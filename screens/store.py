@@ -124,6 +124,8 @@ class Store(DOMNode):
         self._is_over = True
         self._asked.set()
         async with self._reading:
+            if self._following:
+                self._following.cancel()
             if self._feed:
                 await self._feed.close()
             for part in self._parts.values():

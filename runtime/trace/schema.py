@@ -42,7 +42,7 @@ ADDED = {
     "processes": {"pid_started": "REAL"},
 }
 
-TASK = "iif(json_valid(payload_json), json_extract(payload_json, '$.task'), NULL)"  # of a run_start
+TASK = "CASE WHEN json_valid(payload_json) THEN json_extract(payload_json, '$.task') END"  # of a run_start
 # impactus's names where it has the same index, so that none is built twice.
 _INDEXES = {
     "idx_phases_evolution_fda": "phases (fda_id, seq)",

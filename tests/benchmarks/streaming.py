@@ -10,6 +10,7 @@ from tests.benchmarks import plan
 from tests.benchmarks.cockpit import Terminal, p95
 from tests.benchmarks.figures import Figure
 from tests.benchmarks.talkers import now, talking
+from tests.runtime.chat.transcripts.helpers import START, PiFile
 from tests.screens.stage import Stage, commit
 
 KEYS = 40
@@ -61,8 +62,8 @@ def _rounds(project):
     yield "Work", [("\x1b", "Reply"), ("2", "01 Step 1")], tasks, KEY
     yield "Plan", [("4", "M1 Phase")], to_and_fro(("j", "╭─ 01 Step"), ("k", "╭─ M1")), KEY
     yield "Agents", [("5", "agent1")], to_and_fro(("j", "▌.{0,3}agent1"), ("k", "▌.{0,3}agent0")), KEY
-    sessions = [("6", "Commands"), ("]", "Talk 1")]
-    yield "Sessions", sessions, to_and_fro(("j", "▌"), ("k", "▌")), KEY
+    sessions = to_and_fro(("j", "▌[^▌]{0,30}Chat 1"), ("k", "▌[^▌]{0,30}Chat 0"))
+    yield "Sessions", [("6", "Chat 1")], sessions, KEY
     yield "Health", [("8", "quality_scripts")], to_and_fro(("j", "▌"), ("k", "▌")), KEY
     review = [
         ("3", "╭─ Runs"),
@@ -93,6 +94,8 @@ def _project(scratch):
     project = plan.project_of(scratch / "streaming", 50)
     project.roster.write_text(AGENTS)
     sides = ({"a.py": "".join(f"line_{n} = {side}\n" for n in range(200))} for side in (1, 2))
+    for number in range(5):
+        PiFile(scratch, project.root, f"chat{number}", START - number * 60).user(f"Chat {number}")
     stage = Stage(project)
     stage.many_runs(200)
     stage.run("reviewed", "Rewrite").emit("landed", "commit", sha=commit(project.root, *sides)).end()

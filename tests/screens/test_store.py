@@ -1,6 +1,7 @@
 import pytest
 
 from runtime.trace import queries
+from runtime.trace.attempts import attempts
 from runtime.trace.feed import Feed
 from screens.sources.listing import Window
 from screens.store import Store
@@ -82,3 +83,14 @@ async def test_coming_back_to_a_run_reads_only_what_it_missed(stage, monkeypatch
     shown = " ".join(line.text for line in store.detail.events)
     assert "early.py" in shown and "late.py" in shown and store.detail.progress.run["status"] == "success"
     assert [event["name"] for event in events if event["type"] == "tool_call"] == ["read: late.py"]
+
+
+async def test_a_trace_from_before_an_index_reads_the_same_and_gains_it_with_the_next_run(feed, stage):
+    stage.run("first", "Add", task=1).end("attempt_cap")
+    stage.run("other", "Ask").end()
+    stage.run("again", "Add", task=1).end()
+    stage.edit("DROP INDEX idx_events_task")
+    assert await feed.read(attempts()) == ({"first": "again"}, {"again": 2})
+    stage.run("later", "More").end()
+    assert await feed.read(attempts()) == ({"first": "again"}, {"again": 2})
+    stage.edit("DROP INDEX idx_events_task")  # it fails if there is none

@@ -3,6 +3,7 @@ import re
 import tomllib
 
 import textual
+from textual._compositor import Compositor
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
 
@@ -26,15 +27,20 @@ def private_names(path):
 
 async def textuals_names(with_driver=False):
     async with App().run_test() as pilot:
-        owners = (pilot.app, pilot.app.screen, pilot.app.screen._styles_cache, textual.screen)
-        owners += (textual, LinuxDriver(pilot.app)) * with_driver  # its names are common ones
+        owners = (pilot.app, pilot.app.screen, textual.screen)
+        owners += (textual, LinuxDriver(pilot.app), Compositor()) * with_driver  # their names are common ones
         return {name for owner in owners for name in dir(owner)}
 
 
 async def test_textual_still_has_each_name():
     used = private_names(MODULE)
-    assert used >= {"_fatal_error", "_compositor_refresh", "_dirty_lines", "UPDATE_PERIOD"}
-    assert used - await textuals_names(with_driver=True) == set()
+    assert used >= {"_fatal_error", "_compositor_refresh", "_render_chops", "UPDATE_PERIOD"}
+    assert used - await textuals_names(with_driver=True) == {
+        "_known",
+        "_lines",
+        "_areas",
+        "_stretches",
+    }  # ours
 
 
 async def test_no_other_module_uses_one():

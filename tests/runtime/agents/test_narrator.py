@@ -1,3 +1,4 @@
+import asyncio
 from itertools import pairwise
 from types import SimpleNamespace
 
@@ -42,3 +43,19 @@ def test_pieces_are_joined_kept_in_order_and_bounded(tmp_path):
     assert said == [("thinking", "Hm", True), ("text", "Let me ", True), ("text", "look.", False)]
     output = "".join(each.text for each in written if each.type == "tool_output")
     assert output == "y\n" * (LONGEST // 2) + "\n[… the rest is left out]" and written[-1].type == "tool_call"
+
+
+async def test_prose_is_written_before_thoughts_are(tmp_path, monkeypatch):
+    written, ticks, sleep = [], [], asyncio.sleep
+    monkeypatch.setattr(asyncio, "sleep", lambda seconds: ticks.append(seconds) or sleep(0))
+    narrator = Narrator(SimpleNamespace(mask=Masker(tmp_path, {}), emit=written.append), "builder")
+    writing, waited = asyncio.create_task(narrator.keep_up()), []
+    for count, event in enumerate([Text("Hello "), Thinking("Well ")], 1):
+        ticks.clear()
+        narrator.hear(event)
+        while len(written) < count:
+            await sleep(0)
+        waited.append(sum(ticks))
+    writing.cancel()
+    assert [each.text for each in written] == ["Hello ", "Well "]
+    assert waited[0] <= 0.1 < waited[1] <= 0.55
