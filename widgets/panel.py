@@ -127,14 +127,18 @@ class Panel(ScrollView, can_focus=True, inherit_bindings=False):
             self.styles.height = height
 
     def repaint(self) -> None:
-        """Send only the rows that differ. While a run is live, most stay as they are."""
+        """Send only the stretch of rows that differ. While a run is live, most stay as they are."""
         top, (width, height) = self.scroll_offset.y, self.size
-        length, shown = self.virtual_size.height, self._painted
-        stale = [y for y in range(height) if y not in shown or shown[y] != self._look(top + y, length)]
-        for y in stale:
-            shown.pop(y, None)
-        if stale:
-            super().refresh(*(Region(0, y, width, 1) for y in stale if len(stale) < height))
+        length, painted = self.virtual_size.height, self._painted
+
+        def is_stale(y: int) -> bool:
+            return y not in painted or painted[y] != self._look(top + y, length)
+
+        # From both ends: when the rows have moved, the first and the last tell it all.
+        if (first := next(filter(is_stale, range(height)), None)) is not None:
+            end = next(filter(is_stale, range(height - 1, first, -1)), first) + 1
+            self._painted = {y: look for y, look in painted.items() if not first <= y < end}
+            super().refresh(Region(0, first, width, end - first))
 
     def refresh(self, *regions: Region, **options: bool) -> Self:
         self._painted = {}

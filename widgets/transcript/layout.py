@@ -79,6 +79,15 @@ class Layout:
         last = len(self.rows(position)) - 1
         return Place(position, last if position < place.position else min(place.row, last))
 
+    def up_to(self, last: Place, count: int) -> list[Place]:
+        """That many rows, or as many as there are from the start."""
+        places = [Place(last.position, row) for row in range(last.row, max(last.row - count, -1), -1)]
+        for position in range(last.position - 1, -1, -1):
+            if (room := count - len(places)) <= 0:
+                break
+            places += [Place(position, row) for row in range(len(self.rows(position)))[: -room - 1 : -1]]
+        return places[::-1]
+
     def step(self, place: Place, rows: int) -> Place:
         """That many rows on, or back, but no further than an end."""
         position, row = place.position, place.row + rows
