@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 POLL_SECONDS = 0.5
 REST_SECONDS = 0.04
-LOOK_SECONDS = 0.03  # between looks at the size of a followed run's log
+LOOK_SECONDS = 0.03  # between looks at a followed run's log
 TICK_SECONDS = 1  # of the clocks on screen, and of the look at live runs' processes
 
 P = TypeVar("P", bound=Part)
@@ -139,17 +139,15 @@ class Store(DOMNode):
 
     async def _follow(self) -> None:
         """While a live run is in sight, read its words as they come, and nothing else."""
-        logs, sizes = str(self.project.sessions), deque([0], maxlen=3)
+        logs, seen = str(self.project.sessions), 0
         while self.is_shown and not self._is_over:
             live = self._pulse.live
             if not (part := next((each for each in self._in_sight if each.followed in live), None)):
                 return
-            run_id = str(part.followed)
-            sizes.append(sizes[-1])
+            run_id, before = str(part.followed), seen
             with suppress(OSError):
-                sizes[-1] = os.stat(f"{logs}/{run_id}/events.jsonl").st_size
-            # An event is in the log a moment before it is in the trace, so the next look reads once more.
-            if sizes[0] != sizes[-1]:
+                seen = os.stat(f"{logs}/{run_id}/events.jsonl").st_mtime_ns
+            if seen != before:
                 async with self._reading:
                     if self._feed and not (self._is_over or self.problem):
                         await self._read_part(part, (self._feed, Change(live, frozenset([run_id]))))

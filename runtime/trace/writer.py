@@ -9,7 +9,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -94,6 +94,9 @@ class Writer:
                 rowid = apply(self._db, record)
         except sqlite3.Error as error:
             raise explain(self._path, error) from error
+        # The cockpit reads when the log's time changes, and only now would it find the event.
+        with suppress(OSError):
+            os.utime(self._log.fileno(), ns=(time.time_ns(), time.time_ns()))
         if self._listener:
             self._listener(
                 EventRow(
