@@ -3,7 +3,6 @@
 import asyncio
 import os
 import time
-from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar, cast
