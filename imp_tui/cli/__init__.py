@@ -35,6 +35,7 @@ SECTIONS = {
     },
     "Run": {
         "run": "run resume land",
+        "check": "check",
         "talk": "reply shell preview",
         "workflows": "workflows",
         "control": "stop steer approve signal verdict discard",
