@@ -20,6 +20,7 @@ from runtime.project import Project
 from runtime.trace.feed import Feed
 from screens.part import Part
 from screens.sources.pulse import Change
+from widgets.courtesy import give_way
 
 Shelf = Literal["Sessions", "Runs", "Commands"]
 LIVE_SECONDS = 60  # a file that was written this lately counts as live
@@ -101,7 +102,12 @@ class Sessions(Part):
 
         def budget(seconds: float) -> Pause:
             deadline = time.monotonic() + seconds
-            return lambda: self._wish is not wish or time.monotonic() > deadline
+
+            def pause() -> bool:
+                give_way()
+                return self._wish is not wish or time.monotonic() > deadline
+
+            return pause
 
         shelved = self.shelved
         if not shelved or shelved.scope != scope or (time.monotonic() >= self._next_scan and not is_new):
