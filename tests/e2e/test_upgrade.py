@@ -1,4 +1,4 @@
-"""What 0.1.1 stored opens and goes on. The release is taken from git's history, and really run."""
+"""What earlier releases stored opens and goes on. Each is taken from git's history, and really run."""
 
 import json
 import subprocess
@@ -11,15 +11,20 @@ from tests.support.project import APPROVE, report, wait_for
 from tests.support.tasks import by_task, landed_tasks
 from tests.support.tools import REPO
 
-RELEASE = "7d2def3"
+RELEASES = {"7d2def3": 1, "72688911": 2}  # with the version of their run.json
 
 
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
+@pytest.fixture
+def commit():
+    return next(iter(RELEASES))
+
+
+@pytest.fixture
+def release(tmp_path_factory, commit):
     folder = tmp_path_factory.mktemp("release")
     packages = ("imp_tui", "runtime", "screens", "widgets")
     archive = subprocess.run(
-        ["git", "archive", RELEASE, *packages], cwd=REPO, capture_output=True, check=True
+        ["git", "archive", commit, *packages], cwd=REPO, capture_output=True, check=True
     )
     subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
     return folder
@@ -39,7 +44,8 @@ def version(box, run_id):
     return json.loads(box.read(f"imp/data/sessions/{run_id}/run.json"))["version"]
 
 
-def test_a_landed_a_waiting_and_a_blocked_run(box, old):
+@pytest.mark.parametrize("commit", RELEASES)
+def test_a_landed_a_waiting_and_a_blocked_run(box, old, commit):
     old("run", "build_test", "Add", "--fda-id", "landed").wait()
     box.agent(build="echo more > more.txt", review=APPROVE)
     old("run", "sdlc", "More", "--fda-id", "waiting", "--no-land").wait()
@@ -48,10 +54,10 @@ def test_a_landed_a_waiting_and_a_blocked_run(box, old):
     old("run", "plan_build_test", "Half", "--fda-id", "blocked").wait()
     outcomes = {row["fda_id"]: (row["outcome"], version(box, row["fda_id"])) for row in box.json("runs")}
     assert outcomes == {
-        "landed": ("goal_met", 1),
-        "waiting": ("not_landed", 1),
-        "reviewed": ("not_landed", 1),
-        "blocked": ("blocked", 1),
+        "landed": ("goal_met", RELEASES[commit]),
+        "waiting": ("not_landed", RELEASES[commit]),
+        "reviewed": ("not_landed", RELEASES[commit]),
+        "blocked": ("blocked", RELEASES[commit]),
     }
     assert (
         "+new" in box.imp("diff", "landed").stdout
