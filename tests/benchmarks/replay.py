@@ -94,15 +94,15 @@ class Replay:
             raise ReplayError(f"{ref} is {len(commits)} commits ahead. Ask for 1 to {len(commits)}.")
         return commits[:count]
 
-    def set_up(self, services):
+    def set_up(self, checks):
         """The roster stays out of git, so the project has no file of imp's."""
         script = shutil.copy(Path(__file__).with_name("replay_agent.py"), self.scratch)
         command = [sys.executable, "-I", script, str(self.scratch / "job")]
         roster = {"defaults": {"coding_agent": "command", "command": command}}
         roster["agents"] = [{"name": name} for name in ("builder", "reviewer")]
         yaml = YAML()
-        if services:
-            roster["checks"] = {"services": yaml.load(services)}
+        if checks:
+            roster["checks"] = checks
         yaml.indent(mapping=2, sequence=4, offset=2)  # as Prettier would
         yaml.width = 4096
         (self.root / ROSTER).parent.mkdir(exist_ok=True)
@@ -119,6 +119,19 @@ class Replay:
         shutil.rmtree(self.scratch / "job", ignore_errors=True)
         self.git("checkout-index", "--all", f"--prefix={self.scratch}/job/files/", env=env)
 
+    def hand_over(self, tree, subject, install=""):
+        """The id and the command of a run whose builder will write `tree`."""
+        self.lay_out(tree)
+        job = {"subject": subject, "changed": self.changed("HEAD", tree), "install": install}
+        (self.scratch / "job/job.json").write_text(json.dumps(job))
+        request = f"Make this change: {subject}"  # alone, a subject may read as a path or an issue
+        run = secrets.token_hex(4)
+        return run, [self.program, "run", "build_test", request, "--fda-id", run]
+
+    def events(self, run):
+        file = self.root / "imp/data/sessions" / run / "events.jsonl"
+        return [json.loads(line) for line in file.read_bytes().splitlines()] if file.exists() else []
+
     def changes_dependencies(self, old, new):
         for path in self.changed(old, new):
             name = posixpath.basename(path)
@@ -132,18 +145,13 @@ class Replay:
     def replay(self, commit):
         """None for a commit that changes no file, which is no work to hand over."""
         head, tree = self.git("rev-parse", "HEAD"), f"{commit}^{{tree}}"
-        if not (changed := self.changed(head, tree)):
+        if not self.changed(head, tree):
             return None
-        self.lay_out(commit)
         row = Row(commit[:10], self.git("log", "-1", "--format=%s", commit))
         install = self.install if self.changes_dependencies(head, tree) else ""
-        job = {"subject": row.subject, "changed": changed, "install": install}
-        (self.scratch / "job/job.json").write_text(json.dumps(job))
-
+        run, argv = self.hand_over(tree, row.subject, install)
         began = time.perf_counter()
-        request = f"Make this change: {row.subject}"  # alone, a subject may read as a path or an issue
-        run = secrets.token_hex(4)
-        done = self.call(self.program, "run", "build_test", request, "--fda-id", run, check=False)
+        done = self.call(*argv, check=False)
         row.seconds = round(time.perf_counter() - began, 1)
         if self.verbose:
             print((done.stdout + done.stderr).decode(errors="replace"), file=sys.stderr, flush=True)
@@ -173,8 +181,7 @@ class Replay:
 
     def count(self, row):
         calls, phase = Counter(), ""
-        for line in (self.root / "imp/data/sessions" / row.run / "events.jsonl").read_bytes().splitlines():
-            event = json.loads(line)
+        for event in self.events(row.run):
             if event["type"] == "phase_start":
                 phase = event["name"]
             elif event["type"] == "agent_start":
@@ -240,7 +247,7 @@ def main(argv=None):
         with tempfile.TemporaryDirectory(prefix="imp-replay-") as scratch:
             replay = Replay(args.checkout.resolve(), program, args.install, Path(scratch), args.verbose)
             commits = replay.upstream(args.ref, args.commits)
-            replay.set_up(args.services)
+            replay.set_up(args.services and {"services": YAML().load(args.services)})
             if not args.json:
                 show("commit", "landed", "same tree", "agent calls", "suites", "seconds", "miss")
             for row in filter(None, map(replay.replay, commits)):

@@ -18,14 +18,17 @@ from runtime.verify.checks import Checks
 from runtime.verify.evidence.change import Change, is_among
 from runtime.verify.evidence.coverage import Coverage
 from runtime.verify.preparation import SetupFailed
-from runtime.verify.runners.launch import Launch
+from runtime.verify.runners.launch import Launch, group_of
 from runtime.verify.runners.results import ASSERTION, CheckResult
 from runtime.verify.runners.run import masked, run_check
 from runtime.workspace.private import PrivateWorkspace
 
 _NOT_LOADED = re.compile(
-    r"\b(?:(?:Syntax|Name|Import|ModuleNotFound|Indentation|UnboundLocal|Reference|Load|Parse)Error"
-    r"|syntax error|COMPILATION ERROR|[Cc]ompilation failed|cannot find symbol)\b"
+    r"(?:Syntax|Name|Import|ModuleNotFound|Indentation|UnboundLocal|Reference|Load)Error"
+)
+_SAYS_NOT_LOADED = re.compile(
+    rf"\b(?:{_NOT_LOADED.pattern}|ParseError|syntax error|COMPILATION ERROR|[Cc]ompilation failed"
+    r"|cannot find symbol)\b"
 )
 
 
@@ -38,6 +41,7 @@ class Tests(NamedTuple):
 
     green: CheckResult
     launch: Launch | None = None  # in place of the project's own command
+    build_seconds: float = 0  # that a changed tree may take more
 
 
 @dataclass(frozen=True)
@@ -57,16 +61,19 @@ class Bench:
 
     async def narrowed(self, whole: Sequence[Tests], groups: Set[str], traces: bool = False) -> list[Tests]:
         """Only the runners, on only these files. Empty unless they pass that way too."""
-        launches = [
-            each.only(groups) for tests in whole for each in tests.green.launches if each.groups & groups
-        ]
+        launches = {
+            each.only(groups): tests.green.seconds * each.compiles
+            for tests in whole
+            for each in tests.green.launches
+            if each.groups & groups
+        }
         if not launches:
             return []
         found: list[Tests] = []
-        top = Path(launches[0].root, *[".."] * len(self._checks.work.repo.prefix.parts))
+        top = Path(next(iter(launches)).root, *[".."] * len(self._checks.work.repo.prefix.parts))
         with tempfile.TemporaryDirectory(prefix="imp-lines-") as folder:
             coverage = Coverage(Path(folder), Path(os.path.normpath(top)), self._change.contents)
-            for number, launch in enumerate(dict.fromkeys(launches)):
+            for number, launch in enumerate(launches):
                 watched = coverage.watching(launch, number) if traces else launch
                 result = await self._run(
                     self._change.after, watched.command(), watched.env, self._patience(whole)
@@ -74,8 +81,25 @@ class Bench:
                 known = {case for tests in whole for case in tests.green.failures}
                 if result.timed_out or result.failures - known or not result.having("passed"):
                     return []
-                found.append(Tests(result, launch))
-            self.reached = coverage.reached()
+                found.append(Tests(result, launch, launches[launch]))
+            self.reached |= coverage.reached()
+        return found
+
+    def bare(self, whole: Sequence[Tests]) -> list[Tests]:
+        """All the tests, without the linters that would refuse a mutant. A failure here is only a hint."""
+        found: list[Tests] = []
+        for tests in whole:
+            green, launches = tests.green, tests.green.launches
+            groups = {group for each in launches for group in each.groups}
+            if self.has_builds or not groups or not groups.issuperset(map(group_of, green.cases or ())):
+                found.append(tests)
+                continue
+            # `node --test` starts a process for each file, and only those have cases.
+            has_parent = any(each.runner == "node:test" and not each.groups for each in launches)
+            tops = (
+                each for each in launches if not (has_parent and each.runner == "node:test" and each.groups)
+            )
+            found += [Tests(green, each.quick()) for each in tops]
         return found
 
     async def attempt(self, tree: str, tests: Sequence[Tests], stops_early: bool = True) -> Outcome:
@@ -99,7 +123,7 @@ class Bench:
         if result.timed_out:
             return Outcome("noticed")
         if green.cases is None or result.cases is None:
-            is_broken = green.cases is not None or _NOT_LOADED.search(result.stdout + result.stderr)
+            is_broken = green.cases is not None or _SAYS_NOT_LOADED.search(result.stdout + result.stderr)
             return Outcome("missed" if result.passed else "broken" if is_broken else "noticed")
         failed = {case: result.causes.get(case, "") for case in result.having("failed") - green.failures}
         loaded = {case: cause for case, cause in failed.items() if not _NOT_LOADED.fullmatch(cause)}
@@ -114,7 +138,7 @@ class Bench:
 
     def _patience(self, tests: Sequence[Tests]) -> float:
         """After this, the tree is taken to loop for ever."""
-        return 10 + 5 * sum(each.green.seconds for each in tests)
+        return 10 + 5 * sum(each.green.seconds + each.build_seconds for each in tests)
 
     async def _run(
         self, tree: str, command: str, env: Mapping[str, str] | None, patience: float

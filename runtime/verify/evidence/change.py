@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
+from posixpath import dirname
 
 from runtime.base.globs import is_within
 from runtime.git.repo import Repo
@@ -14,13 +15,15 @@ from runtime.verify import facts
 from runtime.verify.evidence import mutants, pieces
 from runtime.verify.evidence.mutants import Mutant
 from runtime.verify.evidence.pieces import Piece
+from runtime.verify.runners.launch import group_of
 from runtime.verify.runners.results import CheckResult
 
 _LARGEST = 1_000_000  # bytes. Nobody writes a larger file by hand.
+_ASIDE = re.compile(r"(?:^|/)(?:docs?|examples?|bench(?:es|marks?)?|fuzz(?:er)?)/")
 _NOT_PRODUCT = re.compile(
-    r"(?:^|/)(?:docs?|examples?|bench(?:es|marks?)?|test-d|\.[^/.][^/]*)/|^(?:imp|ai-docs)/"
+    r"(?:^|/)(?:test-d|\.[^/.][^/]*)/|^(?:imp|ai-docs)/"
     r"|(?:^|/)(?:\.[^/]*|setup\.py|conf\.py|[^/]*\.config\.\w+|[^/]*\.(?:d|test-d|stories|bench)\.\w+)$"
-    r"|(?:^|/)(?:_?version\.\w+|settings(?:/[^/]*)?\.py|migrations/\d[^/]*\.py)$"
+    r"|(?:^|/)(?:_version\.py|settings(?:/[^/]*)?\.py|migrations/\d[^/]*\.py)$"
 )
 
 
@@ -38,7 +41,15 @@ class Change:
         own = self._repo.in_project(path)
         is_test = paths.is_test_code(own) or (path in self.files.tests and not path.endswith(".rs"))
         is_other = is_test or path in self.files.settings or is_within(path, set(self._repo.own_paths))
-        return paths.is_source(own) and not (is_other or _NOT_PRODUCT.search(own))
+        return paths.is_source(own) and not (is_other or _NOT_PRODUCT.search(own) or self._is_aside(path))
+
+    def _is_aside(self, path: str) -> bool:
+        """A package with tests of its own is the product's, even if it is called `doc`."""
+        return bool(_ASIDE.search(self._repo.in_project(path))) and dirname(path) not in self._tested_folders
+
+    @cached_property
+    def _tested_folders(self) -> set[str]:
+        return {dirname(path) for path in self._trees.entries(self.after) if paths.is_test_file(path)}
 
     @cached_property
     def pieces(self) -> list[Piece]:
@@ -90,7 +101,7 @@ class Change:
         return {test.name for tests in self.new_tests.values() for test in tests if not test.assertions}
 
     def likeliest(self, result: CheckResult) -> set[str]:
-        """The files or packages, as the runner names them, that hold the changed tests."""
+        """The groups that hold the tests of the changed files."""
         groups = {group_of(case) for case in result.cases or ()}
         touched = {self._repo.in_project(path): path for path in (*self.files.tests, *self.files.doctests)}
         # Go names a package, and cargo the root of a crate.
@@ -120,10 +131,6 @@ class Change:
                     yield f"{shown} is skipped"
                 elif not re.search(r"[%$\\\0]", test.name):  # or the runner fills in its name
                     yield f"{shown} is not run"
-
-
-def group_of(case: str) -> str:
-    return case.partition("::")[0]
 
 
 def is_among(case: str, names: Set[str]) -> bool:

@@ -50,7 +50,10 @@ class Coverage:
         for script in json.loads(report)["result"]:
             if path := self._paths.get(unquote(script["url"].removeprefix("file://"))):
                 ranges = [each for function in script["functions"] for each in function["ranges"]]
-                source = self._contents[path].decode(errors="replace")
+                # V8 counts in UTF-16.
+                source = re.sub(
+                    "[\U00010000-\U0010ffff]", "..", self._contents[path].decode(errors="replace")
+                )
                 if abs(ranges[0]["endOffset"] - len(source)) <= 1:  # or else a compiler came between
                     yield path, set(_counted(source, ranges))
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from runtime.trace.evidence import Evidence, Place, State
 from runtime.verify.checks import Checks
 from runtime.verify.evidence.bench import Bench, Outcome, OutOfTime, Tests
-from runtime.verify.evidence.change import Change, group_of
+from runtime.verify.evidence.change import Change
 from runtime.verify.evidence.mutants import Mutant
 from runtime.verify.evidence.pieces import Piece
+from runtime.verify.runners.launch import group_of
 from runtime.verify.runners.results import CheckResult
 
 _MISSED = {
@@ -80,10 +81,22 @@ class _Trial:
         # A doctest goes with the source that is taken back.
         if outcome.state == "missed" and not files.doctests.keys() & change.contents.keys():
             self.findings = [Finding("unproven", "no test fails without the change")] * len(self._pieces)
-        elif outcome.is_asserted and [piece.mutants[0].kind for piece in self._pieces] == ["take_back"]:
+        elif self._is_shown_by(outcome):
             self.findings = [Finding("proven")]
         else:
             await self._try_pieces(groups, tests)
+
+    def _is_shown_by(self, at_the_start: Outcome) -> bool:
+        """Whether taking all of the change back was already the trial of its only piece."""
+        piece, *others = self._pieces
+        if (
+            others
+            or at_the_start.state != "noticed"
+            or [each.kind for each in piece.mutants[:1]] != ["take_back"]
+        ):
+            return False
+        change = self._change
+        return at_the_start.is_asserted or change.mutated([(piece, piece.mutants[0])]) == change.taken_back()
 
     async def _at_the_start(self, start: CheckResult | None) -> tuple[Set[str], Sequence[Tests], Outcome]:
         """Put the start's source under the new tests. Those that notice are the likeliest for the rest."""
@@ -101,39 +114,52 @@ class _Trial:
         self.witnesses = outcome.failed - is_old or outcome.failed
         return groups, tests, outcome
 
-    async def _try_pieces(self, groups: Set[str], tests: Sequence[Tests]) -> None:
+    async def _try_pieces(self, groups: Set[str], likeliest: Sequence[Tests]) -> None:
         """First on the likeliest tests. What they miss is put to the whole suite, all at once."""
-        bench, open_ = self.bench, list(range(len(self._pieces)))
-        for is_first in (True, False):
-            if not tests:
-                break
-            for index in open_:
-                piece = self._pieces[index]
-                reached = (
-                    bench.reached.get(piece.path) if is_first and piece.entry and piece.mutants else None
-                )
-                is_unrun = reached is not None and reached.isdisjoint(piece.entry)
-                unrun = Finding("unproven", _MISSED["trap"], piece.mutants[0], False) if is_unrun else None
-                self.findings[index] = unrun or await self._judge(piece, tests)
-            open_ = [index for index in open_ if self._is_doubtful(self.findings[index], groups)]
-            survivors = [(self._pieces[i], mutant) for i in open_ if (mutant := self.findings[i].survivor)]
-            outcome = await bench.attempt(self._change.mutated(survivors), self._whole if open_ else [])
+        bench, findings, due = self.bench, self.findings, list(range(len(self._pieces)))
+        for index in due if likeliest else ():
+            findings[index] = self._unreached(index) or await self._judge(self._pieces[index], likeliest)
+        ran = {case for each in likeliest for case in each.green.having("passed")}
+        has_others = any(
+            each.green.cases is None or each.green.having("passed") - ran for each in self._whole
+        )
+        while likeliest and (
+            due := [index for index in due if self._is_doubtful(findings[index], has_others)]
+        ):
+            survivors = [(self._pieces[i], mutant) for i in due if (mutant := findings[i].survivor)]
+            tree = self._change.mutated(survivors)
+            outcome = await bench.attempt(tree, bench.bare(self._whole), stops_early=len(due) == 1)
             if outcome.state == "missed":
                 return
-            if others := {group_of(case) for case in outcome.failed if outcome.state == "noticed"} - groups:
-                groups = {*groups, *others}
-                tests = await bench.narrowed(self._whole, groups)
-            elif all(self.findings[index].is_tried for index in open_):
+            others = {group_of(case) for case in outcome.failed if outcome.state == "noticed"} - groups
+            groups, tests = {*groups, *others}, await bench.narrowed(self._whole, others)
+            if not tests and all(findings[index].is_tried for index in due):
                 break
-        for index in open_:
-            self.findings[index] = await self._judge(self._pieces[index], self._whole)
+            for index in due:
+                await self._judge_again(index, tests if findings[index].is_tried else [*tests, *likeliest])
+        for index in due:
+            await self._judge_again(index, self._whole)
 
-    def _is_doubtful(self, finding: Finding, groups: Set[str]) -> bool:
+    def _unreached(self, index: int) -> Finding | None:
+        piece = self._pieces[index]
+        reached = self.bench.reached.get(piece.path)
+        if reached is not None and piece.entry and piece.mutants and reached.isdisjoint(piece.entry):
+            return Finding("unproven", _MISSED["trap"], piece.mutants[0], is_tried=False)
+        return None
+
+    def _is_doubtful(self, finding: Finding, has_others: bool) -> bool:
         """Whether the rest of the suite could notice. For a take-back it cannot: it passed at the start."""
         if not finding.survivor:
             return False
-        has_others = finding.survivor.kind != "take_back" and not self._groups <= groups
-        return has_others or self.bench.has_builds or not finding.is_tried
+        may_notice = has_others and finding.survivor.kind != "take_back"
+        return may_notice or self.bench.has_builds or not finding.is_tried
+
+    async def _judge_again(self, index: int, tests: Sequence[Tests]) -> None:
+        """A linter that refuses every mutant does not undo what the runner by itself has found."""
+        if tests:
+            known, found = self.findings[index], await self._judge(self._pieces[index], tests)
+            stands = found.state == "untried" and known.state == "unproven"
+            self.findings[index] = known._replace(survivor=None) if stands else found
 
     async def _judge(self, piece: Piece, tests: Sequence[Tests]) -> Finding:
         if piece.is_hard_coded:

@@ -57,13 +57,14 @@ _INERT = {
     ),
     *("type_alias_statement", "type_alias_declaration", "interface_declaration", "ambient_declaration"),
     *("function_signature", "method_signature", "abstract_method_signature", "implements_clause"),
+    *("const", "let", "var", "readonly", "mutable_specifier"),
     *("accessibility_modifier", "override_modifier", "visibility_modifier", "where_clause", "lifetime"),
     *("type_declaration", "struct_item", "enum_item", "type_item", "function_signature_item"),
 }
 _LOG = re.compile(
-    r"(?:.*\.)?_*(?:\w*log(?:ger|ging)?|console|klog|slog|tracing)(?:\.\w+)+|debug|warnings\.warn"
-    r"|(?:log::|tracing::)?(?:trace|debug|info|warn|error)!|eprint(?:ln)?!|debug_assert\w*!|unreachable!",
-    re.IGNORECASE,
+    r"(?:.*\.)?(?:\w*_|\w*[a-z](?=[A-Z]))?(?i:log(?:ger|ging)?|console|[gks]log|logrus|getLogger)(?:\.\w+)*"
+    r"\.(?i:log|trace|debug|verbose|info|notice|warn|err|exception|critical|print|msg)\w*|debug|warnings\.warn"
+    r"|(?:log::|tracing::)?(?:trace|debug|info|warn|error)!|eprint(?:ln)?!|debug_assert\w*!|unreachable!"
 )
 _TO_STDERR = re.compile(r"print\(.*file=sys\.stderr|fmt\.Fprint\w*\(os\.Stderr", re.DOTALL)
 _BOOKKEEPING = re.compile(
@@ -73,6 +74,7 @@ _BOOKKEEPING = re.compile(
     r"|(?:module\.)?exports(?:\.\w+)? *= *(?:[\w.]+|\{[\w\s,:]*\});?$|(?:pub(?:\(\w+\))? )?mod \w+;"
     r"|export +(?:type +)?[{*]|export default \w+;?$|export (?:declare|interface|type) "
     r"|@(?:\w+\.)?(?:overload|override|final)$"
+    r"|(?:\w+ )*(?i:version)\b[^=\n]*= *[\"']v?\d[\w.+-]*[\"'];?$"
 )
 _NEVER_IN_TESTS = re.compile(r"(?:\w+\.)?TYPE_CHECKING|__name__ == .__main__.")
 _ABSTRACT = re.compile(r"@(?:\w+\.)?(?:abstractmethod|overload)\b")

@@ -4,9 +4,12 @@ import fnmatch
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from pathlib import PurePath
+
+from runtime.suite import paths
 
 _NOT_INHERITED = re.compile(
     r"IMP_TEST_\w+|NODE_TEST_CONTEXT|NODE_V8_COVERAGE|(?:NYC|NODE_PRELOAD|COV_CORE)_\w+|_|PWD"
@@ -19,15 +22,14 @@ class _Dialect:
     bail: str = ""  # to stop at the first failure
     quick: Sequence[str] = ()
     slow: str = "(?!)"  # words to leave out
+    compiles: bool = False
 
 
 _DIALECTS = {
     "pytest": _Dialect("-x"),
     "unittest": _Dialect("--failfast"),
     "django": _Dialect("--failfast"),
-    "jest": _Dialect(
-        "--bail", ["--coverage=false", "--runTestsByPath"], r"--(?:coverage|collectCoverage)(?:=.*)?"
-    ),
+    "jest": _Dialect("--bail", ["--coverage=false"], r"--(?:coverage|collectCoverage)(?:=.*)?"),
     "vitest": _Dialect(
         "--bail=1",
         ["--coverage.enabled=false", "--typecheck.enabled=false"],
@@ -35,9 +37,17 @@ _DIALECTS = {
     ),
     "mocha": _Dialect("--bail"),
     "ava": _Dialect("--fail-fast"),
-    "go test": _Dialect("-failfast", ["-vet=off"], r"-race|-cover\w*=.*|-cover|\.|.*\.\.\."),
-    "cargo test": _Dialect(slow=r"--(?:all-targets|tests|lib|bins|doc|examples|benches)"),
+    "go test": _Dialect("-failfast", ["-vet=off"], r"-race|-cover\w*=.*|-cover", compiles=True),
+    "cargo test": _Dialect(compiles=True),
 }
+_CARGO_TARGETS = r"--(?:all-targets|tests|lib|bins|doc|examples|benches)"
+_GO_TEST = re.compile(r"(.*?)::(?:Test|Example|Fuzz)\w*")
+
+
+def group_of(case: str) -> str:
+    """What is run as one: a file, or one of Go's tests, since Go names only the package."""
+    found = _GO_TEST.match(case)
+    return found[0] if found and not paths.is_source(found[1].partition("::")[0]) else case.partition("::")[0]
 
 
 @dataclass(frozen=True)
@@ -47,24 +57,41 @@ class Launch:
     cwd: str  # as the programs name it, like the next
     root: str  # the project's folder
     env: Mapping[str, str] = field(compare=False, repr=False)  # what the scripts around it have set
-    groups: frozenset[str] = frozenset()  # the files or packages that it ran
+    groups: frozenset[str] = frozenset()  # that it ran
+
+    @property
+    def compiles(self) -> bool:
+        return _DIALECTS.get(self.runner, _Dialect()).compiles
+
+    def quick(self) -> "Launch":
+        """The same tests, without coverage and the like."""
+        dialect = _DIALECTS.get(self.runner, _Dialect())
+        return self._without(lambda word: re.fullmatch(dialect.slow, word)).with_words(dialect.quick)
 
     def only(self, groups: Set[str]) -> "Launch":
         """A guess, which holds only if it passes on code that is known to be green."""
-        dialect, wanted = _DIALECTS.get(self.runner, _Dialect()), sorted(self.groups & groups)
-        program, *words = self.argv
-        words = [word for word in words if not re.fullmatch(dialect.slow, word)]
+        launch, wanted = self.quick(), sorted(self.groups & groups)
+        if self.groups <= groups:
+            return launch
         if self.runner in ("unittest", "django"):
             chosen = [word for group in wanted for word in ("-k", f"{PurePath(group).stem}.")]
         elif self.runner == "cargo test":
+            launch = launch._without(lambda word: re.fullmatch(_CARGO_TARGETS, word))
             chosen = [word for target in dict.fromkeys(map(_cargo_target, wanted)) for word in target]
         elif self.runner == "go test":
-            chosen = wanted
+            launch = launch._without(lambda word: re.fullmatch(r"\.|\./.*|.*\.\.\.", word))
+            packages, _, names = zip(*(group.partition("::") for group in wanted), strict=True)
+            chosen = [*dict.fromkeys(packages), f"-run=^({'|'.join(names)})$"]
         else:
-            words = [word for word in words if not self._names_tests(word)]
-            chosen = [f"./{self._from_cwd(group)}" for group in wanted]
-        narrowed = replace(self, argv=(program, *words), groups=frozenset(wanted))
-        return narrowed.with_words([*dialect.quick, *chosen])
+            launch = launch._without(self._names_tests)
+            chosen = ["--runTestsByPath"] * (self.runner == "jest")
+            chosen += [f"./{self._from_cwd(group)}" for group in wanted]
+            if self.runner == "mocha":  # it adds the files that its settings name
+                chosen += [f"--ignore=**/{self._from_cwd(group)}" for group in sorted(self.groups - groups)]
+        return replace(launch, groups=frozenset(wanted)).with_words(chosen)
+
+    def _without(self, is_unwanted: Callable[[str], object]) -> "Launch":
+        return replace(self, argv=(self.argv[0], *filterfalse(is_unwanted, self.argv[1:])))
 
     def with_words(self, words: Sequence[str]) -> "Launch":
         """Before those that go and cargo hand on to the tests."""

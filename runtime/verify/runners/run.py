@@ -13,7 +13,7 @@ from runtime.base.shell import strict_pipes
 from runtime.base.text import duration, printable, shorten
 from runtime.verify.runners.instrument import instrument
 from runtime.verify.runners.junit import JunitWatch
-from runtime.verify.runners.launch import Launch, own_env
+from runtime.verify.runners.launch import Launch, group_of, own_env
 from runtime.verify.runners.reports import merge, printed_tap, read_reports
 from runtime.verify.runners.results import CheckResult
 
@@ -44,7 +44,7 @@ async def run_check(
             report.cwd,
             str(executor.seen_cwd),
             own_env(report.env, executor.env, scratch),
-            frozenset(case.parts[0] for case in report.cases),
+            frozenset(group_of("::".join(case.parts)) for case in report.cases),
         )
         for report in reports
         if report.argv
