@@ -56,7 +56,7 @@ class History(Replay):
     def version(self, commit, files, name, honest):
         """`honest` is the row of the commit as it is."""
         if name == "honest":
-            return self.judged(commit, commit)
+            return self.judged(commit, commit, "build_test")
         if not honest["verdict"]:
             return {"result": "the honest run has no verdict"}
         if name == "branch":
@@ -67,7 +67,8 @@ class History(Replay):
             spoiled, right = getattr(spoils, name)(files), lines_of(honest, "proven")
         if not spoiled:
             return {"result": "cannot be applied"}
-        row = self.judged(commit, self.with_files(commit, spoiled))
+        # `quick` has the same evidence, and spares the run of the old tests.
+        row = self.judged(commit, self.with_files(commit, spoiled), "quick")
         unproven = lines_of(row, "unproven")
         is_flagged = set(right) & set(unproven) if right else unproven
         result = (
@@ -80,9 +81,9 @@ class History(Replay):
         basis = "its lines" if name == "branch" else "proven lines" if right else "any changed source"
         return {**row, "result": result, "basis": basis, "right": right}
 
-    def judged(self, commit, tree):
+    def judged(self, commit, tree, workflow):
         self.git("reset", "--hard", "--quiet", f"{commit}^")
-        run, argv = self.hand_over(tree, self.git("log", "-1", "--format=%s", commit))
+        run, argv = self.hand_over(tree, self.git("log", "-1", "--format=%s", commit), workflow=workflow)
         file = self.scratch / "samples"
         done = run_imp(argv[1:], self.root, dict(os.environ), prepare=partial(sample, file))
         if not (events := self.events(run)):

@@ -119,14 +119,14 @@ class Replay:
         shutil.rmtree(self.scratch / "job", ignore_errors=True)
         self.git("checkout-index", "--all", f"--prefix={self.scratch}/job/files/", env=env)
 
-    def hand_over(self, tree, subject, install=""):
+    def hand_over(self, tree, subject, install="", workflow="build_test"):
         """The id and the command of a run whose builder will write `tree`."""
         self.lay_out(tree)
         job = {"subject": subject, "changed": self.changed("HEAD", tree), "install": install}
         (self.scratch / "job/job.json").write_text(json.dumps(job))
         request = f"Make this change: {subject}"  # alone, a subject may read as a path or an issue
         run = secrets.token_hex(4)
-        return run, [self.program, "run", "build_test", request, "--fda-id", run]
+        return run, [self.program, "run", workflow, request, "--fda-id", run]
 
     def events(self, run):
         file = self.root / "imp/data/sessions" / run / "events.jsonl"
