@@ -58,6 +58,16 @@ class BuildOutput(GenericOutput):
         return self.changed_files
 
 
+class ProveOutput(BuildOutput):
+    """The work is green already, so a builder that gives up or asks only says why it stays unproven."""
+
+    @model_validator(mode="after")
+    def _declining_is_an_answer(self) -> "ProveOutput":
+        if self.status != "success":
+            self.status, self.untested = "success", self.untested or self.question or self.summary
+        return self
+
+
 class Sighting(Part):
     file: str = ""
     note: str = ""

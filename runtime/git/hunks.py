@@ -58,6 +58,16 @@ def edits(trees: Trees, old: Entry | None, new: Entry | None) -> set[Edit] | Non
     return {Edit(*_span(a, b), tuple(lines[slice(*_span(c, d))])) for a, b, c, d in headers}
 
 
+def line_after(changes: Iterable[Edit], line: int) -> int:
+    """Where the edits put a line, counted from 1. A replaced one goes to the start of its edit."""
+    shift = 0
+    for start, end, lines in sorted(changes):
+        if line <= end:
+            return min(line, start + 1) + shift
+        shift += len(lines) - (end - start)
+    return line + shift
+
+
 def apply(content: bytes, changes: Iterable[Edit]) -> bytes | None:
     """None if two edits claim the same line, or insert at the same place."""
     old = io.BytesIO(content).readlines()

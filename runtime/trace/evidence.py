@@ -5,8 +5,11 @@ from typing import Literal
 from pydantic import BaseModel
 
 from runtime.base import text
+from runtime.git import hunks
+from runtime.git.repo import Repo
 
 State = Literal["proven", "unproven", "untried"]
+_LABEL_WIDTH = 72 - len("Imp-Evidence: ")  # hooks limit a message's lines, and no agent can shorten this one
 
 
 class Place(BaseModel):
@@ -35,13 +38,34 @@ class Evidence(BaseModel):
     def having(self, state: State) -> list[Place]:
         return [place for place in self.places if place.state == state]
 
+    def carried(self, repo: Repo, old: str, new: str) -> "Evidence":
+        """With the lines of the tree `old` numbered as in `new`."""
+        changes = repo.trees.changes(old, new)
+        edits = {
+            path: hunks.edits(repo.trees, *changes[repo.tree_path(path)]) or set()
+            for path in {place.path for place in self.places}
+            if repo.tree_path(path) in changes
+        }
+        places = [
+            place.model_copy(update={"lines": sorted({hunks.line_after(each, n) for n in place.lines})})
+            for place in self.places
+            for each in [edits.get(place.path, set())]
+        ]
+        return self.model_copy(update={"places": places})
+
     @property
     def label(self) -> str:
-        """The verdict in a few words, as the commit's trailer has it."""
-        unproven, untried = self.having("unproven"), self.having("untried")
-        details = [_listing(unproven)] * bool(unproven)
-        details += [f"{text.count(len(untried), 'place')} not tried"] * bool(untried)
-        return self.verdict.replace("_", " ") + f" ({'; '.join(details)})" * bool(details)
+        """The verdict with as many places as fit the commit's trailer."""
+        unproven, untried = _outermost(self.having("unproven")), self.having("untried")
+        names = [*(text.listing(unproven, most) for most in (3, 2, 1)), text.count(len(unproven), "place")]
+        for named in names:
+            details = [named] * bool(unproven) + [f"{text.count(len(untried), 'place')} not tried"] * bool(
+                untried
+            )
+            label = self.verdict.replace("_", " ") + f" ({'; '.join(details)})" * bool(details)
+            if len(label) <= _LABEL_WIDTH and label.isprintable():
+                break
+        return label
 
     @property
     def summary(self) -> list[str]:
@@ -54,12 +78,27 @@ class Evidence(BaseModel):
         if self.tests:
             shown += f"; {text.count(len(self.tests), 'test')} would fail without the change"
         rest = [
-            f"{lead}: {_listing(places)} ({places[0].note})."
+            f"{lead}: {_with_cause(places)}."
             for lead, places in (("Unproven", self.having("unproven")), ("Not tried", self.having("untried")))
             if places
         ]
         return [f"{shown}.", " ".join(rest) or "All of it is proven."]
 
 
-def _listing(places: list[Place]) -> str:
-    return text.listing(list(dict.fromkeys(place.where for place in places)), 3)
+def _with_cause(places: list[Place]) -> str:
+    """A cause is given only for the places that have it."""
+    note = places[0].note
+    alike, others = (
+        _outermost([each for each in places if (each.note == note) is same]) for same in (True, False)
+    )
+    return f"{text.listing(alike, 3)} ({note})" + f", and {text.listing(others, 3)}" * bool(others)
+
+
+def _outermost(places: list[Place]) -> list[str]:
+    """Where they are. A branch is not named beside the function that holds it."""
+    found, reach = [], dict[str, int]()
+    for place in sorted(places, key=lambda place: (place.path, place.lines[0], -place.lines[-1])):
+        if place.lines[-1] > reach.get(place.path, -1):
+            reach[place.path] = place.lines[-1]
+            found.append(place.where)
+    return found

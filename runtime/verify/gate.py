@@ -23,6 +23,7 @@ Owner = Literal["builder", "environment", "user"]  # only the first costs an age
 
 class Pass(NamedTuple):
     fact: str = "passed"  # what the reviewer is told
+    is_quiet: bool = False  # a tick in the run's output would claim too much
 
 
 class Problem(NamedTuple):
@@ -143,6 +144,7 @@ class Gate(ABC):
     on_commit = False  # it judges the commit and not just the change, so again on a branch that has moved
     needs_green = True  # it waits until the gates before it find nothing
     repair: str | None = "fix"  # the phase that its problems go to. None: they end the run.
+    report: type[BuildOutput] = BuildOutput  # with which that phase ends
     unlocks_tests = False  # its repair may touch the tests that were written first
     outcome: Outcome | None = None  # of a run that it ends, if not that of the repairs running out
 

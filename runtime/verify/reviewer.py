@@ -67,7 +67,7 @@ def decide_at_landing(candidate: Candidate, gate: str, verdict: Verdict) -> Pass
             )
             return Problem(f"{unseen}. `imp resume {candidate.log.id}` sees to that", owner="environment")
         if verdict.is_routine:
-            return Pass("the user changed it last")
+            return Pass("the user changed it last", is_quiet=True)
         verdict = Problem(verdict.doubt or f"the check of {of_gate(gate)} needs approval", owner="user")
     if isinstance(verdict, Problem) and verdict.reason in record.consent.get(candidate.work.tree, ()):
         candidate.log.remark(gate, f"You agreed that {verdict.reason}.")

@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import NamedTuple
 
 from runtime.agents.ask import ask
-from runtime.agents.reports import BuildOutput
 from runtime.agents.state import Author
 from runtime.agents.team import Team
 from runtime.base import text
@@ -208,7 +207,7 @@ class Verifier:
         if isinstance(verdict, Pass):
             self.record.passed.setdefault(key, {})[gate.name] = verdict.fact
             self.record.answers.pop(gate.name, None)
-            log.gate(gate.name, [], quiet=gate.on_commit)
+            log.gate(gate.name, [], quiet=gate.on_commit or verdict.is_quiet)
         else:
             if verdict.owner == "user":
                 self._waiting[key, gate.name] = verdict
@@ -231,7 +230,7 @@ class Verifier:
         scope = author.scope.model_copy(update={"unlocks": any(each.gate.unlocks_tests for each in found)})
         for gate, _ in found:
             gate.repairing(self.candidate(team.work.start.head))
-        report = await ask(team, phase, author.agent, BuildOutput, description, job, scope=scope)
+        report = await ask(team, phase, author.agent, found[-1].gate.report, description, job, scope=scope)
         candidate = self.candidate(team.work.start.head)
         for gate, _ in found:
             if answer := team.log.mask.text(report.summary).strip():

@@ -31,7 +31,7 @@ def header(review: Review, phase: str, width: int) -> list[Line]:
     facts += [[(f"{text.count(len(files), 'file')} ", "plain"), *_totals(review)]] if files else []
     if unproven := _unproven(review):
         facts.append([(f"{unproven} unproven", "warn")])
-    elif run["evidence"] == "proven" and any(file.evidence for file in files):
+    elif run["evidence"] == "proven" and any("proven" in file.evidence.values() for file in files):
         facts.append([("proven", "good")])
     if comments := _comments(review):
         facts.append([(f"{text.count(comments, 'comment')} to send", "phase")])

@@ -74,6 +74,57 @@ def test_a_refactoring_that_says_so_goes_straight_to_the_reviewer_and_runs_no_te
     assert "Only a refactoring" in box.prompt("evidence_review_1") and found(box)["runs"] == 0
 
 
+@pytest.mark.parametrize("status", ["fail", pytest.param("blocked", marks=pytest.mark.slow)])
+def test_a_builder_that_declines_to_prove_green_work_does_not_end_the_run(empty, status):
+    box = project(empty)
+    work, declines = (
+        put(UNTESTED) + report(untested="None."),
+        report(status=status, summary="It needs a printer"),
+    )
+    box.agent(build=work, prove=declines, evidence_review=APPROVE)
+    said = box.imp("run", "Add sub and mul").stdout
+    assert box.calls == ["build", "prove_1", "evidence_review_1"] and trailer(box).startswith("unproven")
+    assert "It needs a printer" in box.prompt("evidence_review_1")
+    assert "✓ checked tests of the new code" not in said
+
+
+@pytest.mark.slow
+def test_the_trailer_has_the_commit_s_own_lines_and_passes_a_hook_that_limits_them(empty):
+    code, long = Python.files()["calc.py"], "a_rather_long_name/of_a_folder/and_a_file.py"
+    box = project(empty, files={".git/hooks/commit-msg": "#!/bin/sh\n! grep '.\\{73\\}' \"$1\"\n"})
+    (box.root / ".git/hooks/commit-msg").chmod(0o755)
+    work = put(UNTESTED | {long: Python.function("div", "a / b")}) + report(untested="Simple")
+    box.agent(build=work, evidence_review=APPROVE)
+    box.run()
+    assert (box.calls, trailer(box)) == (["build", "evidence_review_1"], "unproven (2 places)")
+
+    box.git("reset", "-q", "--hard", "HEAD~")
+    box.agent(build=put(UNTESTED) + report(untested="Simple"), evidence_review=APPROVE)
+    box.run("--no-land", outcome="not_landed")
+    box.write({"calc.py": f"# One\n# Two\n{code}"})
+    box.commit().attempt("land", box.id)
+    assert trailer(box) == "unproven (calc.py:13-14)" and "a * b" in box.read("calc.py").split("\n")[13]
+
+
+@pytest.mark.slow
+def test_work_that_returns_to_an_unproven_state_is_not_taken_for_proven(empty):
+    box = project(empty)
+    tested = Python.honest({"mul": "a * b"}, [Python.test("mul", Python.check("mul", 6))])
+    refuses = report(approved=False, blocking=["again"])
+    box.agent(
+        build=put(UNTESTED) + report(untested="Simple"),
+        review=f'case "$(grep -c ^review "$OUT/calls")" in 3){APPROVE};; *){refuses};; esac',
+        revise=f'case "$FIA_PHASE" in revise_1) {put(tested)};; *) {put(UNTESTED)};; esac',
+    )
+    row = box.run("--skip", "plan", "--skip", "document", workflow="sdlc")
+    assert [each["payload"]["verdict"] for each in box.events("evidence")] == [
+        "unproven",
+        "proven",
+        "unproven",
+    ]
+    assert (row["evidence"], trailer(box)) == ("unproven", "unproven (calc.py:11-12)")
+
+
 def test_unproven_work_that_the_reviewer_refuses_waits_for_the_user(empty):
     box = project(empty, stop={"attempt_cap": 1})
     stub = {

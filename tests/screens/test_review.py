@@ -241,5 +241,8 @@ async def test_the_gutter_has_the_evidence_and_a_key_goes_to_what_is_unproven(co
         assert "1 unproven" in seen and "no test fails when this gives another value" in seen
         await acted(user, "tilde", "c")
         await typed(user, "Test it")
+        seen = await acted(user, "right_curly_bracket", "X")
+        assert "1 dropped" in seen and "another version of this work" in seen
+        assert not re.search(r"✓ +8 \+", seen) and re.search(r"○ +12 \+ +return a \* b", seen)
     (comment,) = [note for note in repo.json("review", repo.id)["notes"] if note["kind"] == "comment"]
     assert (comment["path"], comment["line"]) == ("calc.py", 11)

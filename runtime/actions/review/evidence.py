@@ -9,18 +9,25 @@ from runtime.git.repo import Repo
 from runtime.trace import queries
 from runtime.trace.evidence import Evidence
 from runtime.trace.reader import read
+from runtime.verify.gates.evidence import matters
 
 _WORST_LAST = ("proven", "untried", "unproven")
 
 
-def of_run(repo: Repo, run_id: str, tree: str) -> Evidence | None:
-    """The last that was found, without the files that have changed on the way to `tree`."""
+class Outdated(Evidence):
+    """What is left of the evidence on another version of the work."""
+
+
+def of_run(repo: Repo, run_id: str, shown: str, landing: str) -> Evidence | None:
+    """The last that was found, on the lines of `shown`. That tree without what is dropped is `landing`."""
     events = read(repo.project.db, queries.events_of_type([run_id], "evidence"))
     if not (events and repo.trees.has(then := events[-1]["payload"]["tree"])):
         return None
-    found, changed = Evidence.model_validate(events[-1]["payload"]), repo.trees.changes(then, tree)
-    places = [place for place in found.places if repo.tree_path(place.path) not in changed]
-    return found.model_copy(update={"places": places}) if places or not found.places else None
+    found = Evidence.model_validate(events[-1]["payload"]).carried(repo, then, shown)
+    if not any(matters(repo, path) for path in repo.trees.changes(then, landing)):
+        return found
+    # The very test that proved a line may be gone.
+    return Outdated(verdict="unproven", places=found.having("unproven"))
 
 
 def marked(repo: Repo, files: Sequence[File], found: Evidence | None) -> list[File]:
@@ -31,9 +38,13 @@ def marked(repo: Repo, files: Sequence[File], found: Evidence | None) -> list[Fi
 
 
 def notes(repo: Repo, found: Evidence | None) -> list[Note]:
-    if not (found and found.places):
+    if isinstance(found, Outdated):
+        said = "The tests were tried on another version of this work, so no line is marked as proven."
+    elif found and found.places:
+        said = found.summary[0]
+    else:
         return []
-    listed = [Note("praise" if found.verdict == "proven" else "concern", "evidence", found.summary[0])]
+    listed = [Note("praise" if found.verdict == "proven" else "concern", "evidence", said)]
     listed += [Note("concern", "evidence", each) for each in found.notes]
     for place in found.having("unproven"):
         first = place.lines[0]

@@ -45,7 +45,9 @@ def read_review(repo: Repo, run_id: str, phase: str | None = None) -> Review:
     parked = state.landing.parked if state and not is_over else None
     is_held = bool(parked and parked.is_asked_for and row["outcome"] == "not_landed")
     notes = list(findings(repo, phases, trees[1], paths, is_held or is_over)) if trees else []
-    found = evidence.of_run(repo, row["fda_id"], trees[1]) if trees else None
+    found = (
+        evidence.of_run(repo, row["fda_id"], trees[1], marks.rest if drops else trees[1]) if trees else None
+    )
     files, notes = evidence.marked(repo, files, found), notes + evidence.notes(repo, found)
     for stored in mailbox.read_steering(folder):
         place, words = read_comment(stored, paths)

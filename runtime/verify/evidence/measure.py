@@ -31,6 +31,9 @@ class Finding(NamedTuple):
     is_tried: bool = True  # or else coverage alone speaks against it
 
 
+_LATE = Finding("untried", "the time ran out")
+
+
 def unmeasured(checks: Checks, change: Change, why: str) -> Evidence:
     """For a change that no test can have shown."""
     return _evidence(checks, change, [Finding("unproven", why)] * len(change.pieces))
@@ -58,7 +61,7 @@ def _evidence(checks: Checks, change: Change, findings: Sequence[Finding]) -> Ev
         for piece, each in zip(change.pieces, findings, strict=True)
     ]
     states = {place.state for place in places}
-    is_proven = "proven" in states and "unproven" not in states
+    is_proven = "proven" in states and "unproven" not in states and _LATE not in findings
     return Evidence(verdict="proven" if is_proven else "unproven" if places else "not_needed", places=places)
 
 
@@ -68,7 +71,7 @@ class _Trial:
         self._whole = [Tests(result) for result in green]
         self._groups = {group_of(case) for result in green for case in result.cases or ()}
         self.bench = Bench(checks, change, seconds)
-        self.findings = [Finding("untried", "the time ran out")] * len(self._pieces)
+        self.findings = [_LATE] * len(self._pieces)
         self.witnesses: Set[str] = set()  # the tests that fail on the source of the start
 
     async def run(self) -> None:

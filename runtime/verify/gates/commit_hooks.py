@@ -97,7 +97,9 @@ def message(candidate: Candidate) -> str:
     trailers = [f"Imp-Run: {log.id}", *([] if task is None else [f"Imp-Task: {task:02}"])]
     trailers += [f"{RETIRES}: {number:02}" for number in sorted(candidate.record.retired)]
     if (found := evidence.of(candidate)) and found.verdict != "not_needed":
-        trailers.append(f"Imp-Evidence: {text.headline(found.label, 200)}")
+        work, proposal = candidate.work, candidate.views.proposal
+        committed = found.carried(work.repo, work.tree, proposal.tree) if proposal else found
+        trailers.append(f"Imp-Evidence: {committed.label}")
     gap = [""] * bool(body and body[0].strip())
     return "\n".join([first, *gap, *map(_wrapped, body), "", *trailers, ""])
 

@@ -1,10 +1,13 @@
 """The tests notice the new code. What they do not is shown to the builder once, and then to the reviewer."""
 
 import hashlib
+import re
 from contextlib import nullcontext
 
+from runtime.agents.reports import ProveOutput
 from runtime.base import text
 from runtime.config.templates import Prompt
+from runtime.git.repo import Repo
 from runtime.suite import paths
 from runtime.trace import events
 from runtime.trace.evidence import Evidence
@@ -12,23 +15,34 @@ from runtime.verify.evidence.change import Change
 from runtime.verify.evidence.measure import measure, unmeasured
 from runtime.verify.gate import Candidate, Gate, Measured, Pass, Problem, Question, Verdict
 
+# What agents write in `untested` in place of leaving it empty.
+_NO_EXCUSE = re.compile(
+    r"(?i)\W*(?:(?:none|n/?a|nothing|empty|null|no|false)\s*(?:$|[^\w\s])|$"
+    r"|(?:no|nothing)\b[\w ]*\buntested\b[\w ]*\W*$"
+    r"|(?:all|everything)\b[\w ]*\b(?:tested|covered)(?: by [\w ]*)?\W*$)"
+)
+
 
 class Proven(Gate):
     name = stage = "evidence"
-    repair = "prove"
+    repair, report = "prove", ProveOutput
 
     def applies(self, candidate: Candidate) -> bool:
         return candidate.team.settings.evidence.enabled and bool(candidate.work.changes())
 
     def key(self, candidate: Candidate) -> str:
-        return subject(candidate)
+        """Only the last evidence is kept, so work that returns to an earlier state is measured again."""
+        return subject(candidate) if of(candidate) else ""
 
     async def judge(self, candidate: Candidate) -> Verdict:
-        record = candidate.record
+        record, work = candidate.record, candidate.work
         if not (found := of(candidate)):
             found = await _measure(candidate)
+            said = {"tree": work.tree, "lines": found.summary}
+            found = found.carried(
+                work.repo, candidate.views.main.after, work.tree
+            )  # the branch may have moved
             record.evidence = Measured(subject=subject(candidate), found=found)
-            said = {"tree": candidate.work.tree, "lines": found.summary}
             candidate.log.emit(events.Measured.model_validate({"name": self.name, **said, **dict(found)}))
         places = found.having("unproven")
         may_ask = _may_ask(candidate) and not candidate.is_landing
@@ -37,7 +51,8 @@ class Proven(Gate):
             reason = f"no test notices {text.listing([place.where for place in places], 3)}"
             reason += "".join(f"; {note}" for note in found.notes[:2])
             return Problem(reason, Prompt("repairs/evidence", places=places, notes=found.notes))
-        return Pass(candidate.team.words(_facts(candidate, found)).strip() if places else found.label)
+        fact = candidate.team.words(_facts(candidate, found)).strip() if places else found.label
+        return Pass(fact, is_quiet=found.verdict != "proven")
 
 
 class Unproven(Gate):
@@ -56,7 +71,7 @@ class Unproven(Gate):
 
     async def judge(self, candidate: Candidate) -> Verdict:
         def refused(objections: list[str]) -> Problem:
-            reason = f"the reviewer did not approve what no test shows: {text.listing(objections)}"
+            reason = f"the reviewer refused the untested code: {text.listing(objections)}"
             return Problem(reason, Prompt("repairs/review", objections=objections), may_wait=True)
 
         return Question(
@@ -65,7 +80,7 @@ class Unproven(Gate):
             subject(candidate),
             Prompt("reviews/unproven"),
             refused,
-            unreviewed=Pass("the roster has no reviewer"),
+            unreviewed=Pass("the roster has no reviewer", is_quiet=True),
             is_routine=True,
         )
 
@@ -79,12 +94,13 @@ def of(candidate: Candidate) -> Evidence | None:
 def subject(candidate: Candidate) -> str:
     """Documents may be added after the evidence is in."""
     work = candidate.work
-    code = {
-        path: change
-        for path, change in work.changes().items()
-        if not path.lower().endswith((".md", ".rst")) or paths.is_test_code(work.repo.in_project(path))
-    }
+    code = {path: change for path, change in work.changes().items() if matters(work.repo, path)}
     return hashlib.sha256(ascii(code).encode()).hexdigest()
+
+
+def matters(repo: Repo, path: str) -> bool:
+    """Whether a change to this file outdates the evidence."""
+    return not path.lower().endswith((".md", ".rst")) or paths.is_test_code(repo.in_project(path))
 
 
 async def _measure(candidate: Candidate) -> Evidence:
@@ -110,7 +126,7 @@ def _may_ask(candidate: Candidate) -> bool:
 
 def _excuse(candidate: Candidate) -> str:
     said = (report.get("untested", "") for report in reversed(candidate.team.state.finished.values()))
-    return next((each for each in said if each.strip(" .").lower() not in ("", "none", "n/a", "nothing")), "")
+    return next((each for each in said if not _NO_EXCUSE.match(each)), "")
 
 
 def _facts(candidate: Candidate, found: Evidence) -> Prompt:
