@@ -75,7 +75,7 @@ class Evidence(BaseModel):
         shown = (
             f"Tests notice {len(self.having('proven'))} of {text.count(len(self.places), 'changed place')}"
         )
-        if self.tests:
+        if self.tests and self.places != self.having("unproven"):  # or they only need a name to exist
             shown += f"; {text.count(len(self.tests), 'test')} would fail without the change"
         rest = [
             f"{lead}: {_with_cause(places)}."

@@ -168,7 +168,7 @@ class Checks:
         return result
 
     async def known(
-        self, tree: str, name: str, command: str | None = None, should_fail: bool = False
+        self, tree: str, name: str, command: str | None = None, should_fail: bool = False, about: str = AT_START
     ) -> CheckResult:
         """The same, but not run again if this attempt has seen it, or an earlier run has seen it pass."""
         command = command or self.commands[name]
@@ -177,10 +177,10 @@ class Checks:
         file = self._file(tree, command)
         async with locks.holding(file.with_suffix(".lock")):  # runs that start together test a tree once
             if not file.exists():
-                return await self.on(tree, name, command, AT_START, should_fail)
+                return await self.on(tree, name, command, about, should_fail)
         result = self._seen[tree, command] = CheckResult(**json.loads(file.read_bytes()) | {"name": name})
         self.results.append(result)
-        known = f"{result.command} {AT_START}: {summary(result)}, as an earlier run of these files found."
+        known = f"{result.command} {about}: {summary(result)}, as an earlier run of these files found."
         self.work.log.note("baseline", known)
         return result
 

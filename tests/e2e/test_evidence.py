@@ -125,6 +125,18 @@ def test_work_that_returns_to_an_unproven_state_is_not_taken_for_proven(empty):
     assert (row["evidence"], trailer(box)) == ("unproven", "unproven (calc.py:11-12)")
 
 
+@pytest.mark.slow
+def test_the_builder_does_not_find_a_mutant_s_build(empty):
+    checks = {"build": "mkdir -p dist; cp text.sh dist", "test": "sh -e test.sh"}
+    script = 'up() {\n  echo "$1"\n}\n'
+    empty.write({"text.sh": script, "test.sh": '. dist/text.sh\n[ "$(up a)" ]\n', ".gitignore": "dist\n"})
+    empty.roster(checks=checks, evidence={}, agents=["builder"])
+    new = {"text.sh": script.replace("echo", "printf"), "test.sh": empty.read("test.sh") + '[ "$(up b)" ]\n'}
+    empty.commit().agent(build=put(new), prove='cp dist/text.sh "$OUT/built"')
+    empty.run()
+    assert (empty.out / "built").read_text() == new["text.sh"]
+
+
 def test_unproven_work_that_the_reviewer_refuses_waits_for_the_user(empty):
     box = project(empty, stop={"attempt_cap": 1})
     stub = {
@@ -200,6 +212,17 @@ def test_another_language_is_taken_back_by_hunks(empty):
         ([2], "proven"),
         ([9], "unproven"),
     ]
+
+
+@pytest.mark.slow
+def test_work_is_not_proven_by_the_part_that_there_was_time_for(empty):
+    script = "up() {\n  echo a\n}\n\n\n\n\ndown() {\n  echo a\n}\n"
+    empty.write({"text.sh": script, "test.sh": '. ./text.sh\n[ "$(up)" ]\n'})
+    empty.roster(checks={"test": "sh -e test.sh"}, evidence={"minutes": 0.07}, agents=["builder"])
+    tests = empty.read("test.sh") + '[ "$(up)" = b ]\n[ "$(down)" = b ] || sleep 60\n'
+    empty.commit().agent(build=put({"text.sh": script.replace("echo a", "echo b"), "test.sh": tests}))
+    assert (empty.run()["evidence"], empty.calls) == ("unproven", ["build"])
+    assert found(empty)["places"][-1]["state"] == "untried"
 
 
 @pytest.mark.slow

@@ -113,8 +113,13 @@ async def _measure(candidate: Candidate) -> Evidence:
         return unmeasured(checks, change, "no test was run")
     log, about = candidate.log, "Find out what the tests notice"
     async with nullcontext() if candidate.is_landing else log.phase(log.next_name(Proven.name), about):
-        green = [await checks.known(view.after, name, each) for name, each in due.items()]
-        return await measure(checks, change, green, candidate.team.settings.evidence.minutes * 60)
+        green = [await checks.known(view.after, *each, about="with the change") for each in due.items()]
+        found = await measure(checks, change, green, candidate.team.settings.evidence.minutes * 60)
+        if checks.preparation.builders(checks.commands):  # or the next agent would find a mutant's build
+            with checks.off_the_record():
+                async with checks.checked_out(view.after):
+                    pass
+        return found
 
 
 def _may_ask(candidate: Candidate) -> bool:
@@ -124,9 +129,13 @@ def _may_ask(candidate: Candidate) -> bool:
     return has_agents and is_tested and "test" in record.required and record.repairs is None
 
 
+def is_excuse(untested: str) -> bool:
+    return not _NO_EXCUSE.match(untested)
+
+
 def _excuse(candidate: Candidate) -> str:
     said = (report.get("untested", "") for report in reversed(candidate.team.state.finished.values()))
-    return next((each for each in said if not _NO_EXCUSE.match(each)), "")
+    return next((each for each in said if is_excuse(each)), "")
 
 
 def _facts(candidate: Candidate, found: Evidence) -> Prompt:
