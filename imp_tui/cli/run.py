@@ -7,15 +7,18 @@ from functools import reduce
 import click
 
 from imp_tui.cli.output import json_option, print_event, print_json, say
+from imp_tui.cli.race import print_race
 from imp_tui.cli.workflows import print_stages
 from runtime.project import Project
 from runtime.run.attempt import Attempt
 from runtime.run.spec import RunResult
 from runtime.trace import queries
 from runtime.trace.describe import MARKS, ending_tone
+from runtime.trace.race import race_of
 from runtime.trace.reader import read
 from runtime.trace.rows import EventRow, RunRow
 from runtime.trace.spent import Spent
+from runtime.trace.words import of_outcome, of_run
 from runtime.workflows.catalog import find_workflow, workflow_or_request
 from runtime.workflows.launch.detach import detach
 from runtime.workflows.launch.execute import execute
@@ -35,6 +38,9 @@ detach_option = click.option(
 @click.argument("prompt", metavar="REQUEST", required=False)
 @click.option("--fda-id", metavar="ID", help="The run's id, instead of a random one.")
 @llm_option
+@click.option(
+    "--race", multiple=True, metavar="SPEC", help="Repeated: these builders compete; the best wins."
+)
 @click.option("--agent", metavar="NAME", help="Who answers in the `prompt` workflow (builder).")
 @click.option("--in-place", is_flag=True, help="Work in the checkout, not in a private copy.")
 @click.option(
@@ -49,6 +55,7 @@ def run(
     prompt: str | None,
     fda_id: str | None,
     llm: tuple[str, ...],
+    race: tuple[str, ...],
     agent: str | None,
     in_place: bool,
     land: bool | None,
@@ -77,6 +84,7 @@ def run(
         land=land,
         skip=skip,
         dry_run=dry_run,
+        race=race,
     )
     if dry_run:
         print_stages(Project.find(), attempt.spec, as_json)
@@ -123,17 +131,25 @@ def exit_code(result: RunResult) -> int:
 def follow(attempt: Attempt, as_json: bool) -> RunResult:
     """Run it here, and tell each fact once."""
     project, run_id, told = Project(attempt.root), attempt.spec.id, list[str]()
+    evidence: list[str] = []
 
     def show(event: EventRow) -> None:
         with suppress(OSError):  # the run goes on when its terminal or pipe has gone
             if event["type"] == "run_start":
                 say(f"Run {run_id}. `imp` in another terminal shows it live.", "quiet")
+            elif event["type"] == "evidence":
+                evidence[:] = event["payload"]["lines"] if event["payload"]["places"] else []
             elif event["type"] not in ("run_end", "parked", "landed"):
                 print_event(event)
                 told.append(event["payload"].get("note", ""))
 
     result = execute(attempt, None if as_json else show)
     with suppress(OSError):
+        if attempt.spec.race:
+            if not as_json:
+                say()
+            print_race(read(project.db, race_of(run_id)), as_json)
+            return result
         row = read(project.db, queries.run(run_id))
         if result.is_held and find_workflow(project, attempt.spec.workflow, unlisted=True).traits.writes_plan:
             how = f"`imp diff {run_id}` shows it, and `imp land {run_id}` approves it."
@@ -147,6 +163,8 @@ def follow(attempt: Attempt, as_json: bool) -> RunResult:
             print_json(row)
         elif result.outcome == "goal_met":
             _show_result(row, result, reduce(lambda rest, note: rest.replace(note, ""), told, result.reason))
+        for line in evidence if result.outcome in ("goal_met", "not_landed") else ():
+            say(line, "warn" if row["evidence"] == "unproven" else "plain")
     return result
 
 
@@ -155,13 +173,10 @@ def _show_result(row: RunRow, result: RunResult, untold: str) -> None:
         say(f"\n{answer['summary']}")
         for finding in answer.get("findings", ()):
             say(f"  {finding['file']}: {finding['note']}")
-    landed = f", landed as {row['commit_sha'][:8]}" if row["commit_sha"] else ""
+    landed = f" as {row['commit_sha'][:8]}" if row["commit_sha"] else ""
     used = Spent.of(row)
     spent = f" {used.words()}." * bool(used.tokens or used.cost)
-    say(
-        f"\n✓ Run {row['fda_id']}: goal met{landed}.{spent}",
-        "good",
-    )
+    say(f"\n✓ Run {row['fda_id']}: {of_run(row)}{landed}.{spent}", "good")
     if untold.strip():
         say(" ".join(untold.split()))
 
@@ -173,5 +188,5 @@ def _explain_ending(result: RunResult, run_id: str) -> None:
         f"imp discard {run_id} drops the work",
     }.get(result.outcome, f"imp diff {run_id} shows the work; imp resume {run_id} goes on")
     tone = ending_tone(result.outcome)
-    say(f"\n{MARKS[tone]} Run {run_id}: {result.outcome.replace('_', ' ')}. {result.reason}", tone, err=True)
+    say(f"\n{MARKS[tone]} Run {run_id}: {of_outcome(result.outcome)}. {result.reason}", tone, err=True)
     say(f"Next: {next_step}", err=True)

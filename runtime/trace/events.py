@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from runtime.trace.evidence import Evidence
 from runtime.trace.rows import Outcome
+from runtime.trace.standing import Standing
 
 PhaseKind = Literal["engineer", "agent", "code"]
 
@@ -25,6 +26,8 @@ class RunStart(_Event):
     resumed: bool
     task: int | None = None  # that it builds
     follows: str | None = None  # the run that it follows up on
+    race: str | None = None  # that it is, or is an entrant of
+    stages: list[str] = []  # that it expects to go through
     pid: int
     pid_started: float | None
 
@@ -231,7 +234,13 @@ class GateVerdict(_Event):
 
 class Measured(_Event, Evidence):
     type: Literal["evidence"] = "evidence"
-    said: str
+    tree: str
+    lines: list[str]  # all that, in words
+
+
+class Standings(_Event):
+    type: Literal["race"] = "race"
+    standings: list[Standing]
 
 
 class WaitStart(_Event):
@@ -277,5 +286,5 @@ Event = (
     | (AgentStart | AgentExit | Prompt | Piece | ToolStart | ToolCall | UsageUpdate | Spend | Report)
     | (EngineError | EngineRelay | EngineFallback | EngineContinuation)
     | (CheckStart | CheckEnd | GateVerdict | Measured)
-    | (WaitStart | WaitEnd | Awaiting | Received | Landed | Parked | Discarded)
+    | (WaitStart | WaitEnd | Awaiting | Received | Landed | Parked | Discarded | Standings)
 )

@@ -49,6 +49,7 @@ class RunRow(Doubts):
     waits_for: str | None  # set while it waits for an approval or an event: a sentence that asks for it
     evidence: str | None  # proven, unproven or not_needed
     pr_url: str | None
+    race: str | None  # the id of the race that it is, or is an entrant of
     relayed: int
 
 
@@ -138,12 +139,16 @@ class CostRow(Doubts):
     cache_pct: float | None
 
 
+def is_race(run: RunRow) -> bool:
+    return run["race"] == run["fda_id"]
+
+
 def workflow_name(run: RunRow) -> str:
     return " + ".join(name.removeprefix("fda_") for name in run["fda_name"].split(" + "))
 
 
 def ending(run: RunRow) -> str:
-    """How a run stands, in words: `running`, `goal met`, `attempt cap`."""
+    """How a run stands, for `imp evolve --json`: `running`, `goal met`. People read `words.of_run`."""
     if run["status"] == "running":
         return "waiting" if run["waits_until"] or run["waits_for"] else "running"
     return (run["outcome"] or run["status"]).replace("_", " ")

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 
-from runtime.actions.review.values import NOTE_MARKS, File, Note, Review, quote
+from runtime.actions.review.values import EVIDENCE_MARKS, NOTE_MARKS, Diff, File, Note, Review, quote
 from runtime.base import text
 from widgets.patch import CODE, DiffLine
 from widgets.spans import Row, Span, Tone, plain
@@ -20,7 +20,13 @@ def counts(added: int | None, deleted: int | None) -> list[Span]:
     return [(f"+{added}", "good" if added else "quiet"), (f" −{deleted}", "bad" if deleted else "quiet")]
 
 
-def overview(review: Review) -> list[DiffLine]:
+def overview(diff: Diff) -> list[DiffLine]:
+    lines = _of_run(diff) if isinstance(diff, Review) else []
+    lines += [_remark(note, "", 0) for note in diff.notes if not note.place.path]
+    return [*lines, _BLANK] if lines else []
+
+
+def _of_run(review: Review) -> list[DiffLine]:
     run, lines = review.run, []
     if run["waiting_branch"] and review.message:
         subject, _, body = text.shorten(review.message, 1000).partition("\n")
@@ -33,8 +39,7 @@ def overview(review: Review) -> list[DiffLine]:
         lines.append(
             _prose([(f"! {run['waiting_branch']} holds other work than this. That would land.", "warn")])
         )
-    lines += [_remark(note, "", 0) for note in review.notes if not note.place.path]
-    return [*lines, _BLANK] if lines else []
+    return lines
 
 
 def file_lines(
@@ -63,6 +68,8 @@ def file_lines(
     noted = [note.place for note in notes if note.place.line and not note.place.is_removed]
     around = {at for place in noted for at in range(place.line - CONTEXT, place.line + CONTEXT + 1)}
     lines = list(_with_context(file, section, whole, around | set(revealed)))
+    if file.evidence:
+        lines = [_with_evidence(line, file.evidence) for line in lines]
     if file.is_dropped or file.dropped_hunks:
         lines = list(_with_drops(file, lines))
     return [*_with_notes([heading, *lines], notes), DiffLine("note", "", file.path, other=END)]
@@ -97,6 +104,11 @@ def _gap(file: File, hidden: range, title: str) -> Iterator[DiffLine]:
     if hidden:
         words = "  ·  ".join(filter(None, [text.count(len(hidden), "hidden line"), title]))
         yield DiffLine("gap", words, file.path, other=hidden.start, hidden=hidden)
+
+
+def _with_evidence(line: DiffLine, states: Mapping[int, str]) -> DiffLine:
+    state = states.get(line.number) if line.kind in ("+", " ") else None
+    return line._replace(mark=EVIDENCE_MARKS[state]) if state else line
 
 
 def _with_drops(file: File, lines: Sequence[DiffLine]) -> Iterator[DiffLine]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from textual.binding import Binding
 from textual.message import Message
 
-from runtime.actions.review.values import File, Note, Place, Review, quote
+from runtime.actions.review.values import Diff, File, Note, Place, quote
 from runtime.base import text
 from widgets.diff import DiffView
 from widgets.patch import DiffLine
@@ -18,7 +18,7 @@ MORE = 10  # lines of context at each end of a gap
 
 
 class Shown(NamedTuple):
-    review: Review
+    review: Diff
     patch: str
     sections: Mapping[str, Sequence[DiffLine]]  # by path. Of a long patch, only the start at first.
     wholes: Mapping[str, Sequence[str]]  # the new files that were asked for
@@ -112,6 +112,20 @@ class ReviewView(DiffView):
     def step(self, direction: int) -> bool:
         """To the next match, or without a search to the next note. It wraps around."""
         stops = self._matches if self._sought else self.entries(lambda line: line.kind in ("remark", "!"))
+        return self._step_to(stops, direction)
+
+    def step_to_unproven(self) -> bool:
+        """To the first line of the next such place."""
+        firsts = {
+            (note.place.path, note.place.line)
+            for note in (self._shown.review.notes if self._shown else ())
+            if note.kind == "unproven"
+        }
+        return self._step_to(
+            self.entries(lambda line: line.kind in ("+", " ") and (line.path, line.number) in firsts), 1
+        )
+
+    def _step_to(self, stops: list[int], direction: int) -> bool:
         if stops and not self.jump(stops, direction):
             self.select(stops[0 if direction > 0 else -1], self.size.height // 3)
         return bool(stops)

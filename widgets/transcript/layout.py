@@ -7,6 +7,7 @@ from widgets.spans import Row, plain
 from widgets.transcript.entries import entry_rows
 
 _LOADING: list[Row] = [[("…", "quiet")]]
+_KEPT = 500  # entries whose rows are remembered
 
 
 class Place(NamedTuple):
@@ -25,9 +26,8 @@ class Layout:
 
     def take(self, page: Page) -> None:
         if page.subject != self.page.subject:
-            self._flipped, self._peeked = set(), None
+            self._flipped, self._peeked, self._laid = set(), None, {}
         self.page = page
-        self._laid = {position: laid for position, laid in self._laid.items() if position in page.entries}
 
     def is_open(self, position: int) -> bool:
         return position == self._peeked or self._all_open != (position in self._flipped)
@@ -52,6 +52,8 @@ class Layout:
         if laid is None or laid[0] != look:
             rows = entry_rows(*look)
             rows = rows[1:] if position == 0 and rows and not rows[0] else rows
+            if len(self._laid) >= _KEPT:
+                del self._laid[next(iter(self._laid))]
             laid = self._laid[position] = look, rows or _LOADING
         return laid[1]
 
@@ -76,6 +78,15 @@ class Layout:
         position = max(min(place.position, self.page.length - 1), 0)
         last = len(self.rows(position)) - 1
         return Place(position, last if position < place.position else min(place.row, last))
+
+    def up_to(self, last: Place, count: int) -> list[Place]:
+        """That many rows, or as many as there are from the start."""
+        places = [Place(last.position, row) for row in range(last.row, max(last.row - count, -1), -1)]
+        for position in range(last.position - 1, -1, -1):
+            if (room := count - len(places)) <= 0:
+                break
+            places += [Place(position, row) for row in range(len(self.rows(position)))[: -room - 1 : -1]]
+        return places[::-1]
 
     def step(self, place: Place, rows: int) -> Place:
         """That many rows on, or back, but no further than an end."""

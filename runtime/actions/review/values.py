@@ -1,7 +1,7 @@
 """What a review shows. It is quick to load, so that widgets can use it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -15,6 +15,12 @@ NOTE_MARKS: dict[str, tuple[str, Tone]] = {
     "comment": ("»", "phase"),
     "sent": ("»", "quiet"),
     "praise": ("✓", "good"),
+    "unproven": ("○", "warn"),
+}
+EVIDENCE_MARKS: dict[str, tuple[str, Tone]] = {
+    "proven": ("✓", "good"),
+    "unproven": NOTE_MARKS["unproven"],
+    "untried": ("·", "quiet"),
 }
 _QUOTED = 80  # characters of a line
 _COMMENT = re.compile(r"([^\n]+?):(\d+)(?:-(\d+))?( \(removed\))? `([^\n]*?)`: (.*)", re.DOTALL)
@@ -40,7 +46,7 @@ class Place(NamedTuple):
 class Note(NamedTuple):
     """A remark on the work: the user's, the reviewer's or a check's."""
 
-    kind: Literal["comment", "sent", "fault", "concern", "praise"]
+    kind: Literal["comment", "sent", "fault", "concern", "praise", "unproven"]
     author: str
     text: str
     place: Place = Place()
@@ -70,18 +76,23 @@ class File:
     is_seen: bool = False
     is_dropped: bool = False
     dropped_hunks: Sequence[Hunk] = ()
+    evidence: Mapping[int, str] = field(default_factory=dict)  # by line: proven, unproven or untried
 
 
-@dataclass(frozen=True)
-class Review:
-    run: RunRow
+@dataclass(frozen=True, kw_only=True)
+class Diff:
     trees: tuple[str, str] | None  # before and after
     files: list[File]
     notes: list[Note] = field(default_factory=list)
+    committed: str | None = None  # the tree of the commit that the work began on
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review(Diff):
+    run: RunRow
     message: str = ""
     target: str = ""  # the branch that it would land on
     phases: list[PhaseRow] = field(default_factory=list)  # those that changed a file
-    committed: str | None = None  # the tree of the commit that the run began on
     is_held: bool = False  # it waits only because the user asked for that
     is_verified: bool = True  # false while a drop, or its undoing, has yet to be tried
     lands_other_work: bool = False  # what waits on its branch is not what is shown
