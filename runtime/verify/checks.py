@@ -168,7 +168,12 @@ class Checks:
         return result
 
     async def known(
-        self, tree: str, name: str, command: str | None = None, should_fail: bool = False, about: str = AT_START
+        self,
+        tree: str,
+        name: str,
+        command: str | None = None,
+        should_fail: bool = False,
+        about: str = AT_START,
     ) -> CheckResult:
         """The same, but not run again if this attempt has seen it, or an earlier run has seen it pass."""
         command = command or self.commands[name]

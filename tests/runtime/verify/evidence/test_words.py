@@ -34,14 +34,16 @@ def test_lines_follow_the_edits_above_them():
 
 
 @pytest.mark.parametrize(
-    "said", ["", " - ", "N/A", "empty", "None - all tested", "No untested parts.", "All of it is covered by tests."]
+    "said",
+    ["", " - ", "N/A", "empty", "None - all tested", "No untested parts.", "All of it is covered by tests."],
 )
 def test_a_word_for_nothing_is_no_excuse(said):
     assert not is_excuse(said)
 
 
 @pytest.mark.parametrize(
-    "said", ["No test can reach the printer", "Nothing changes in behaviour", "All tested but the retry", "Moved"]
+    "said",
+    ["No test can reach the printer", "Nothing changes in behaviour", "All tested but the retry", "Moved"],
 )
 def test_a_reason_is_an_excuse(said):
     assert is_excuse(said)
