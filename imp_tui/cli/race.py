@@ -31,6 +31,9 @@ def print_race(race: Race, as_json: bool) -> None:
         return say(f"The race is under way. `imp stop {run['fda_id']}` stops it.")
     mark, tone = _ENDINGS.get(run["outcome"], ("✗", "bad"))
     say(f"{mark} Race {run['fda_id']}: {run['outcome_reason']}", tone)
+    if best:
+        for line in race.evidence.get(best.id, ()):
+            say(line, "warn" if best.run["evidence"] == "unproven" else "plain")
     if best and not best.has_landed:
         say(f"Next: imp diff {best.id}, then imp land {best.id} or another; or imp discard {run['fda_id']}")
     elif any(each.is_open for each in race.entrants) and not best:

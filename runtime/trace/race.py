@@ -58,6 +58,7 @@ class Entrant(NamedTuple):
 class Race(NamedTuple):
     run: RunRow
     entrants: list[Entrant]  # that have begun, the best first
+    evidence: dict[str, list[str]]  # the two lines on each entrant that needed any
 
     @property
     def landed(self) -> Entrant | None:
@@ -87,7 +88,10 @@ def race_of(run_id: str) -> Query[Race]:
     entrants = [
         Entrant(each, runs[each.fda_id], each.fda_id in landed) for each in standings if each.fda_id in runs
     ]
-    return Race(runs[row["race"]], entrants)
+    found = {
+        event["fda_id"]: event["payload"] for event in (yield from queries.events_of_type(ids, "evidence"))
+    }
+    return Race(runs[row["race"]], entrants, {key: it["lines"] for key, it in found.items() if it["places"]})
 
 
 def refuse_race(run: RunRow) -> None:

@@ -68,6 +68,7 @@ def test_evidence_comes_before_size(pycalc):
     pycalc.commit().agent(build=by_entrant(untested, tested))
     said = pycalc.imp("run", "Add dist", *models(2), "--fda-id", "r").stdout
     assert "Behind r-2: its tests do not prove its change" in said and "r-2 (m2) has landed" in said
+    assert said.endswith("All of it is proven.\n")
 
 
 @pytest.mark.slow
