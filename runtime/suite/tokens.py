@@ -28,6 +28,7 @@ _GROUPED = {
 _STRINGS = {"string", "concatenated_string", "template_string"}
 _NUMBERS = {"number", "integer", "float", "integer_literal", "float_literal", "int_literal"}
 _CASTS = {"as_expression", "satisfies_expression", "non_null_expression"}  # gone when the test runs
+_BRANCHING = {"if_statement", "else_clause", "for_statement", "for_in_statement", "while_statement"}
 _SILENT = {",", ";", "=>", "function", "type_annotation", "line_continuation"}
 
 
@@ -67,12 +68,23 @@ def _bound_in(function: "Node") -> Iterator[str]:
 def _parts(node: "Node") -> "list[Node | str]":
     if node.type in _CASTS:
         return [node.children[0]]
+    if _has_optional_braces(node):
+        return [*node.named_children]
     parts: list[Node | str] = [
         each for each in node.children if not (node.type in _UNBRACKETED and each.type in ("(", ")"))
     ]
     if node.type == "new_expression" and not node.child_by_field_name("arguments"):
         parts += ["(", ")"]
     return ["‹", *parts, "›"] if node.type in _GROUPED else parts
+
+
+def _has_optional_braces(node: "Node") -> bool:
+    if node.type not in ("block", "statement_block") or node.named_child_count != 1 or not node.parent:
+        return False
+    if node.type == "block":
+        return node.parent.type in ("match_arm", "closure_expression")
+    # Around an `if`, they decide whose the next `else` is.
+    return node.parent.type in _BRANCHING and node.named_children[0].type not in _BRANCHING
 
 
 def _literal(node: "Node") -> str | None:

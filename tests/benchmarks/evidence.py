@@ -19,7 +19,9 @@ def measure(scratch):
     box.agent(build=put(Python.honest({"mul": "a * b", "mod": "a % b"}, tests)))
     found = [_once(box) for _ in range(3)]  # the first one compiles Python's bytecode
     yield Figure("The first evidence in a workspace, against one suite", found[0][0], "x")
-    yield Figure("Later evidence, against one suite", statistics.mean(ratio for ratio, _ in found[1:]), "x", 0.5)
+    yield Figure(
+        "Later evidence, against one suite", statistics.mean(ratio for ratio, _ in found[1:]), "x", 0.5
+    )
     yield Figure("Runs of tests for three places", found[-1][1], "", 5)
 
 

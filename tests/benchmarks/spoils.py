@@ -148,6 +148,8 @@ def _python(node):
 
 def _javascript(node):
     name = _called(node)
+    if name == "t.plan":  # with nothing to count, tape would wait for ever
+        return "setTimeout(() => t.end())"
     if re.fullmatch(r"expect\..*", name):
         return f"void [{_operands(assertions.chain(node)[1])}]"
     if re.fullmatch(r"assert(?:\.\w+)*|t\.(?!end|test|teardown|comment|skip|timeout)\w+", name):

@@ -136,6 +136,20 @@ def test_a_test_outside_the_likeliest_ones_counts_and_an_untested_branch_is_name
 
 
 @pytest.mark.slow
+def test_an_old_test_notices_half_a_change_and_a_linter_hides_no_unproven_place(empty):
+    old = "def unit():\n    return 1\n\n\ndef size(a):\n    return a * unit()\n"
+    other = "import shape\n\n\ndef test_size():\n    assert shape.size(2) == 2\n"
+    checks = {"test": "! grep None calc.py && python -m pytest"}
+    box = project(
+        empty, agents=["builder"], files={"shape.py": old, "tests/test_shape.py": other}, checks=checks
+    )
+    new = old.replace("return 1", "return 2").replace("a * unit()", "a * unit() // 2")
+    box.agent(build=put(Python.honest({"mul": "max(a, b)"}) | {"shape.py": new}))
+    box.run()
+    assert [each["state"] for each in found(box)["places"]] == ["proven", "unproven", "proven", "proven"]
+
+
+@pytest.mark.slow
 def test_another_language_is_taken_back_by_hunks(empty):
     script = 'up() {\n  echo "$1"\n}\n\n\n\n\ndown() {\n  echo "$1"\n}\n'
     empty.write({"text.sh": script, "test.sh": '. ./text.sh\n[ "$(up a)" ]\n'})

@@ -138,7 +138,7 @@ class Bench:
 
     def _patience(self, tests: Sequence[Tests]) -> float:
         """After this, the tree is taken to loop for ever."""
-        return 10 + 5 * sum(each.green.seconds + each.build_seconds for each in tests)
+        return 10 + sum(5 * each.green.seconds + 2 * each.build_seconds for each in tests)
 
     async def _run(
         self, tree: str, command: str, env: Mapping[str, str] | None, patience: float

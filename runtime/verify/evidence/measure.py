@@ -148,10 +148,10 @@ class _Trial:
         return None
 
     def _is_doubtful(self, finding: Finding, has_others: bool) -> bool:
-        """Whether the rest of the suite could notice. For a take-back it cannot: it passed at the start."""
+        """Whether the rest of the suite could notice. It cannot if all is taken back: it passed at the start."""
         if not finding.survivor:
             return False
-        may_notice = has_others and finding.survivor.kind != "take_back"
+        may_notice = has_others and (finding.survivor.kind != "take_back" or len(self._pieces) > 1)
         return may_notice or self.bench.has_builds or not finding.is_tried
 
     async def _judge_again(self, index: int, tests: Sequence[Tests]) -> None:

@@ -28,7 +28,7 @@ class Piece:
     lines: Sequence[int]  # of the new file; for a removal, the line beside it
     mutants: Sequence[Mutant]  # the first that compiles decides
     entry: Sequence[int] = field(default=())  # if none of these lines runs, the piece does not
-    is_minor: bool = False  # it only names a value, so the pieces that use the name speak for it
+    is_minor: bool = False  # it only names a value or rewords an error, so the other pieces speak for it
     is_hard_coded: bool = False
 
 
@@ -111,7 +111,7 @@ class _Splitter:
             self._path,
             [line for line in lines if line not in taken] or lines,
             [Mutant("take_back", tuple(splices)), *others][:_MOST_MUTANTS],
-            is_minor=not old and all(_is_new_name(each, edit) for each in new),
+            is_minor=_only_rewords(old, new) if old else all(_is_new_name(each, edit) for each in new),
         )
 
     def _put_back(self, edit: Edit, old: "list[Node]") -> Splice:
@@ -199,6 +199,11 @@ def _is_new_name(node: "Node", edit: Edit) -> bool:
     """Or a name that is gone. Python declares a variable just as it assigns to an old one."""
     name, other = syntax.declared_name(node), edit.old_parent if edit.new else edit.parent
     return name is not None and not (name and re.search(rf"\b{re.escape(name)}\b", source.text_of(other)))
+
+
+def _only_rewords(old: "Sequence[Node]", new: "Sequence[Node]") -> bool:
+    was, now = ([syntax.key(each, has_messages=False) for each in side] for side in (old, new))
+    return was == now
 
 
 def _joined(first: Piece, second: Piece) -> Piece:

@@ -1,6 +1,7 @@
 """What a node is to the evidence: a body, a definition, or something that no test need show."""
 
 import re
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from runtime.base import source
@@ -66,6 +67,7 @@ _LOG = re.compile(
     r"\.(?i:log|trace|debug|verbose|info|notice|warn|err|exception|critical|print|msg)\w*|debug|warnings\.warn"
     r"|(?:log::|tracing::)?(?:trace|debug|info|warn|error)!|eprint(?:ln)?!|debug_assert\w*!|unreachable!"
 )
+_MAKES_ERROR = re.compile(r"panic!?|bail!|anyhow!|errors\.New|fmt\.Errorf")
 _TO_STDERR = re.compile(r"print\(.*file=sys\.stderr|fmt\.Fprint\w*\(os\.Stderr", re.DOTALL)
 _BOOKKEEPING = re.compile(
     r"__(?:all|version|slots|author)__\b|\.\.\.$"
@@ -133,18 +135,26 @@ def _called(node: "Node") -> str:
     return assertions.dotted(assertions.chain(node)) if node.type in ("call", "call_expression") else ""
 
 
-def key(node: "Node") -> str:
+def key(node: "Node", has_messages: bool = True) -> str:
     """The same for two nodes that differ only in layout and in what is inert."""
     inert = set[int]()
 
     def enter(each: "Node") -> bool:
-        if is_inert(each):
+        if is_inert(each) or (not has_messages and _is_message(each)):
             inert.add(each.id)
         return each.id not in inert
 
     for _ in source.walk(node, enter):
         pass
     return tokens.joined([node], inert)
+
+
+def _is_message(node: "Node") -> bool:
+    """The text of an error."""
+    return "string" in node.type and any(
+        each.type in ("raise_statement", "throw_statement") or _MAKES_ERROR.fullmatch(_called(each))
+        for each in takewhile(lambda each: each.type not in BLOCKS, source.ancestors(node))
+    )
 
 
 def unwrapped(node: "Node") -> "Node":

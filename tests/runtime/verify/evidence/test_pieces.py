@@ -32,7 +32,12 @@ INERT = {
         "¶export const VERSION = '2.0.1';",
     ],
     "go": [
-        *('log.Printf("a")', "if err != nil {\n    return 0, err\n}", '¶import "os"', "¶type A struct{ a int }"),
+        *(
+            'log.Printf("a")',
+            "if err != nil {\n    return 0, err\n}",
+            '¶import "os"',
+            "¶type A struct{ a int }",
+        ),
         '¶const Version = "v2.0"',
     ],
     "rs": ['debug!("a");', 'eprintln!("a");', "¶use std::fs;", "¶struct A(i32);", "¶#[inline]", "¶mod a;"],
@@ -55,7 +60,10 @@ PIECES = {
         "switch (a) {\ncase 1:\n    b++;\n    break;\ndefault:\n    return 2;\n}": ["body", "value"],
         "¶const g = (a) => a * 2;": ["value"],
     },
-    "ts": {"if (a > b) {\n    return a;\n}": ["condition"], "¶class A {\n  g(): void { f(1, 2); }\n}": ["body"]},
+    "ts": {
+        "if (a > b) {\n    return a;\n}": ["condition"],
+        "¶class A {\n  g(): void { f(1, 2); }\n}": ["body"],
+    },
     "go": {
         'log.Fatal("a")': ["take_back"],
         "if a > b {\n    return a\n}": ["condition"],
@@ -64,7 +72,10 @@ PIECES = {
     },
     "rs": {
         "if a > b {\n    return a;\n}": ["condition"],
-        "¶fn g(a: i32) -> i32 {\n    match a {\n        0 => 1,\n        _ => a,\n    }\n}": ["value", "value"],
+        "¶fn g(a: i32) -> i32 {\n    match a {\n        0 => 1,\n        _ => a,\n    }\n}": [
+            "value",
+            "value",
+        ],
     },
 }
 
@@ -113,15 +124,36 @@ def test_a_changed_line_is_taken_back_and_a_removed_one_is_put_back(suffix):
 @pytest.mark.parametrize(
     ("suffix", "old", "new"),
     [
-        ("py", "def f(a):\n    return g(a, 'b')\n", 'def f(a: int) -> str:\n    return g(\n        a, "b",\n    )\n'),
+        (
+            "py",
+            "def f(a):\n    return g(a, 'b')\n",
+            'def f(a: int) -> str:\n    return g(\n        a, "b",\n    )\n',
+        ),
         ("js", "var a = b => { go(b) }\n", "const a = (b) => {\n  go(b);\n};\n"),
         ("ts", "const a = go(b);\n", "const a: A = go<B>(b! as B);\n"),
         ("rs", "fn f() { let mut a = 1; }\n", "pub const fn f() {\n    let a = 1;\n}\n"),
+        ("js", "if (a) go(a);\n", "if (a) { go(a); }\n"),
+        ("rs", "fn f() { match a {\n_ => go(),\n} }\n", "fn f() { match a {\n_ => {\ngo()\n}\n} }\n"),
         ("rb", "def f\n  1\nend\n", "# Why\ndef f\n\n      1\nend\n"),
     ],
 )
 def test_layout_and_types_give_no_piece(suffix, old, new):
     assert split(suffix, old.encode(), new.encode()) == []
+
+
+@pytest.mark.parametrize(
+    ("suffix", "line", "is_minor"),
+    [
+        ("py", 'raise ValueError(f"old {a}")', True),
+        ("js", "throw new Error('old');", True),
+        ("go", 'return errors.New("old")', True),
+        ("py", 'raise old("a")', False),
+        ("py", 'go("old")', False),
+    ],
+)
+def test_an_error_s_new_wording_is_minor(suffix, line, is_minor):
+    (piece,) = split(suffix, written(suffix, line), written(suffix, line.replace("old", "new")))
+    assert piece.is_minor == is_minor
 
 
 def test_code_that_only_moved_gives_no_piece():
@@ -141,6 +173,10 @@ def test_mutants_parse_and_differ_however_the_file_is_saved_and_formatting_alone
         assert [[line + 1 for line in piece.lines] for piece in found] == [list(each.lines) for each in same]
         for content, each in ((new, found), (saved, same)):
             for mutant in spoiled(each, content):
-                assert mutant != content and not source.parse(f"a.{suffix}", mutant).has_error, mutant.decode()
-        spaced = re.sub(rb"\n", lambda _: chance.choice([b"\n", b"\n\n", b"  \n"]), new).replace(b"    ", b"\t")
+                assert mutant != content and not source.parse(f"a.{suffix}", mutant).has_error, (
+                    mutant.decode()
+                )
+        spaced = re.sub(rb"\n", lambda _: chance.choice([b"\n", b"\n\n", b"  \n"]), new).replace(
+            b"    ", b"\t"
+        )
         assert split(suffix, new, spaced) == split(suffix, new, saved) == []

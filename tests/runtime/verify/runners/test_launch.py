@@ -13,7 +13,12 @@ FILES = ("test/a.js", "test/b.js")
     ("runner", "given", "groups", "narrowed"),
     [
         ("pytest", "py -m pytest -q tests", ("tests/a.py", "tests/b.py"), "py -m pytest -q ./tests/a.py -x"),
-        ("unittest", "py -m unittest", ("t/test_a.py", "t/test_b.py"), "py -m unittest -k test_a. --failfast"),
+        (
+            "unittest",
+            "py -m unittest",
+            ("t/test_a.py", "t/test_b.py"),
+            "py -m unittest -k test_a. --failfast",
+        ),
         ("jest", "jest --coverage", FILES, "jest --coverage=false --runTestsByPath ./test/a.js --bail"),
         (
             "vitest",
@@ -41,7 +46,12 @@ FILES = ("test/a.js", "test/b.js")
 )
 def test_a_runner_is_narrowed_to_its_first_group(runner, given, groups, narrowed):
     launch = Launch(runner, tuple(given.split()), "/my project", "/my project", {}, frozenset(groups))
-    assert shlex.split(launch.only({groups[0]}).command(bails=True)) == ["cd", "/my project", "&&", *narrowed.split()]
+    assert shlex.split(launch.only({groups[0]}).command(bails=True)) == [
+        "cd",
+        "/my project",
+        "&&",
+        *narrowed.split(),
+    ]
 
 
 def test_files_are_named_from_the_folder_in_which_the_runner_started():
@@ -50,7 +60,13 @@ def test_files_are_named_from_the_folder_in_which_the_runner_started():
 
 
 def test_a_group_is_a_file_or_one_of_go_s_tests():
-    cases = ("t/a.py::TestA::test_b", "a.test.js::a::Test b", "gopkg.in/a.v3::TestA::b", "m/a::ExampleB", "m/a")
+    cases = (
+        "t/a.py::TestA::test_b",
+        "a.test.js::a::Test b",
+        "gopkg.in/a.v3::TestA::b",
+        "m/a::ExampleB",
+        "m/a",
+    )
     assert [*map(group_of, cases)] == ["t/a.py", "a.test.js", "gopkg.in/a.v3::TestA", "m/a::ExampleB", "m/a"]
 
 
