@@ -1,4 +1,4 @@
-"""The evidence for a tested change of three places, in a project whose suite has 20 files that each take a while."""
+"""The evidence for a tested change of three places, beside 20 files of tests that each take a while."""
 
 import statistics
 

@@ -1,8 +1,8 @@
 """The evidence gate on a repository's own commits: `python -m tests.benchmarks.history RESULTS [CHECKOUT]`.
 
 CHECKOUT is a clone whose tests can run. It is reset to the parent of each commit, so keep no work in it.
-Each commit that changes source and tests goes through imp as it is, and in three spoiled versions. RESULTS gets
-a line of JSON for each run, and runs that it already has are not made again. In the end it is summed up.
+Each commit that changes source and tests goes through imp as it is, and in three spoiled versions.
+RESULTS gets a line of JSON for each run that it does not have yet, and is then summed up.
 """
 
 import argparse
@@ -142,7 +142,7 @@ def summary(rows):
         pairs = [(row["evidence"][unit], row["suite"][unit]) for row in timed]
         took, suite = map(statistics.median, zip(*pairs, strict=True))
         within = sum(own <= max(5, whole / 2) for own, whole in pairs)
-        yield f"{unit}: the median is {took:.1f}, a suite's {suite:.1f}; {within} of {len(pairs)} within the target"
+        yield f"{unit}: median {took:.1f}, a suite's {suite:.1f}; {within} of {len(pairs)} within the target"
     for name in VERSIONS[1:]:
         found = Counter((row["result"], row.get("basis")) for row in rows if row["version"] == name)
         for (result, basis), count in sorted(found.items(), key=str):

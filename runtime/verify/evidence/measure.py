@@ -148,7 +148,7 @@ class _Trial:
         return None
 
     def _is_doubtful(self, finding: Finding, has_others: bool) -> bool:
-        """Whether the rest of the suite could notice. It cannot if all is taken back: it passed at the start."""
+        """Whether the rest of the suite could notice. With all taken back it cannot, as the start shows."""
         if not finding.survivor:
             return False
         may_notice = has_others and (finding.survivor.kind != "take_back" or len(self._pieces) > 1)

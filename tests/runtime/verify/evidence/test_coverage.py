@@ -17,7 +17,7 @@ PYTHON = {
     "test_a.py": "import unittest, größe\nclass A(unittest.TestCase):\n    def test(self): größe.f(0)\n",
 }
 NODE = {
-    "größe.js": f"// {'🙂' * 30}\r\nexports.f = (a) => {{\r\n  if (a)\r\n    return 1;\r\n  return 2;\r\n}};\r\n",
+    "größe.js": f"// {'🙂' * 30}\r\nexports.f = (a) => {{\r\nif (a)\r\nreturn 1;\r\nreturn 2;\r\n}};\r\n",
     "a.test.js": "require('node:test')('a', () => { require('./größe.js').f(0); });\n",
 }
 GO = {
