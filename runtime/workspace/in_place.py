@@ -39,12 +39,14 @@ class InPlace(Workspace):
         with self.repo.checkout() as checkout:
             return self.repo.capture(checkout, never=self._given)
 
-    def restore(self, tree: str) -> None:
+    def restore(self, tree: str, known: str | None = None) -> None:
+        """What the `known` tree holds is only swapped for a check, so that is no news to the user."""
         with self.repo.checkout() as checkout:
-            changes = self.repo.trees.changes(self.repo.capture(checkout, never=self._given), tree)
-            if changes:
+            now = self.repo.capture(checkout, never=self._given)
+            if changes := self.repo.trees.changes(now, tree):
                 checkout.reread(changes)
-                self._save([path for path in changes if os.path.lexists(self.top / path)])
+                is_news = not known or not changes.keys().isdisjoint(self.repo.trees.changes(known, now))
+                self._save([path for path in changes if os.path.lexists(self.top / path)], is_news)
                 change_checkout(self.repo, checkout, tree, is_saved=True)
 
     def agent_began(self, owner: str) -> None:
@@ -75,11 +77,12 @@ class InPlace(Workspace):
     @contextmanager
     def checked_out(self, tree: str) -> Iterator[list[str]]:
         own = self.checkpoint()
-        self.restore(tree)
+        self.restore(tree, known=own)
         try:
             yield []
         finally:
-            self.after_setup(own)
+            self.restore(own, known=tree)
+            self._take_stock()
 
     def after_setup(self, tree: str) -> None:
         self.restore(tree)
@@ -88,13 +91,14 @@ class InPlace(Workspace):
     def ignored_paths(self) -> set[str]:
         return set(self._small)
 
-    def _save(self, paths: list[str]) -> None:
+    def _save(self, paths: list[str], is_news: bool = True) -> None:
         if paths:
             saved = private_dir(self._folder / "saved")
             folder = saved / str(len(os.listdir(saved)) + 1)
             for path in paths:
                 _copy(self.top / path, folder / path)
-            self._on_save(folder, paths)
+            if is_news:
+                self._on_save(folder, paths)
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -111,7 +111,7 @@ def _node(root: Path, folders: list[Path], known: Hints) -> Iterator[_Found]:
 
 
 def _python(root: Path, folders: list[Path], known: Hints) -> Iterator[_Found]:
-    packages = [each for each in folders[1:] if any((each / name).is_file() for name in python.MARKERS)]
+    packages = [each for each in folders[1:] if python.is_package(each)]
     outer: list[tuple[Path, PythonProject, dict[str, str]]] = []
     for folder in (root, *(each for each in packages if not is_aside(each, root))):
         inner = [each for each in packages if folder in each.parents]

@@ -36,6 +36,12 @@ _TOOLS = {  # by check, in order of choice: the call, its settings files, and th
 }
 
 
+def is_package(folder: Path) -> bool:
+    """A folder of tests may list what those need, and is the project's all the same."""
+    found = {name for name in MARKERS if (folder / name).is_file()}
+    return bool(found - {"requirements.txt"} if re.fullmatch("tests?|testing", folder.name) else found)
+
+
 class PythonProject:
     def __init__(self, root: Path, folder: Path, known: Hints, inner: Sequence[Path]) -> None:
         """`inner` are the Python packages below `folder`."""
