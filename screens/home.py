@@ -195,7 +195,9 @@ class Home(RunKeys):
             return
         self._mount_conversation()
         self.conversation.display = self.reply_box.display = bool(key)
-        self.conversation.caption(f"{key}: {run['request'].lstrip('# ')}" if run and self._is_talking else "")
+        self.conversation.caption(
+            f"{key}: {run['request'].lstrip('# ')}" if run and self._is_talking else "Conversation"
+        )
         self.conversation.turn_to(key)
         self.reply_box.address(run)
 

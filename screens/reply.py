@@ -14,6 +14,7 @@ from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
 from screens.composer import Composer
 from widgets.chat.prompt import Prompt
+from widgets.hints import key_for
 
 
 class ReplyBox(Composer):
@@ -38,7 +39,18 @@ class ReplyBox(Composer):
     def address(self, run: RunRow | None) -> None:
         self.run = run
         self.turn_to(f"reply-{run['fda_id']}" if run else "")
-        if (hint := f"❯ {purpose(run)}" if run else "") != self.placeholder:
+        self._hint()
+
+    def on_focus(self) -> None:
+        self.call_later(self._hint)
+
+    def on_blur(self) -> None:
+        self.call_later(self._hint)
+
+    def _hint(self) -> None:
+        """From outside it names the key that leads here. Inside, the cursor has the first cell."""
+        way_in = "" if self.has_focus else f"Press {key_for('run.steer', 'm')} ❯"
+        if (hint := f"{way_in} {purpose(self.run)}" if self.run else "") != self.placeholder:
             self.placeholder = hint
 
     def action_leave(self) -> None:

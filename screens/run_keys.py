@@ -41,7 +41,7 @@ class RunKeys(Tab):
         _key("r", "resume", "go on, with an answer or what is missing"),
         _key("D", "discard", "drop the run's work"),
         _key("u", "rewind", "undo its commit in the working tree"),
-        _key("d", "diff", "review what it changed"),
+        Binding("d", "on_run('diff')", "Review", id="run.diff", tooltip="read what it changed, and comment"),
         _key("V", "compare", "the entrants of its race"),
         Binding("n", "new_run", "New run", id="run.new"),
         Binding("t", "suite", "Tests", id="run.suite", tooltip="run the suite in your checkout"),
@@ -237,16 +237,24 @@ class RunKeys(Tab):
         await self.app.push_screen(ResumeRun(self.store, run), self.started)
 
     async def _land(self, run: RunRow) -> None:
+        def find_target() -> str:
+            from runtime.actions.review.reading import target_of
+            from runtime.git.repo import Repo
+
+            return target_of(Repo(self.store.project))
+
         def land() -> str:
-            from runtime.actions.launch import launch
-            from runtime.workflows.launch.resume import prepare_land
+            from runtime.actions.review import edits
 
-            return f"Landing the run {launch(prepare_land(self.store.project, run['fda_id']))}."
+            return f"Landing the run {edits.land(self.store.project, run['fda_id'], target)}."
 
+        try:
+            target = await asyncio.to_thread(find_target)
+        except (ImpError, OSError) as error:
+            return self.tell(str(error), failed=True)
         question = (
             f"{run['outcome_reason']}\n\n"  # a yes agrees to what it names
-            f"Commit the work on {run['waiting_branch']} to your current branch? "
-            "If yours has moved, the two are tested together first."
+            f"Land it on {target}, as one commit? If that has moved, the two are tested together first."
         )
         await self._confirm(_about("Land", run), question, land)
 
@@ -305,21 +313,23 @@ def refusal(verb: str, run: RunRow | None) -> str:
         return "" if applies else f"This is a race. `{key_for('run.compare', 'V')}` lists its runs."
     if verb in ("reply", "shell", "editor", "preview", "take_over"):
         if verb == "take_over" and run["status"] == "success":
-            return "This run is over. `m` goes on with its session."
-        return "This run was discarded. `n` starts a new one." if run["outcome"] == "discarded" else ""
+            return f"This run is over. `{key_for('run.steer', 'm')}` goes on with its session."
+        return _over("discarded") if run["outcome"] == "discarded" else ""
     if verb == "approve":
         return "" if run["waits_for"] else "This run is not waiting for you."
     if run["status"] == "running":
-        return "" if verb == "stop" else "This run is still running. `s` stops it."
+        return "" if verb == "stop" else f"This run is still running. `{key_for('run.stop', 's')}` stops it."
     if verb == "stop":
         return "This run is not running."
     if verb == "rewind":
         return "" if run["commit_sha"] or run["status"] == "success" else "This run has landed nothing."
     if run["status"] == "success" or run["outcome"] == "discarded":
-        return (
-            f"This run was {'accepted' if run['status'] == 'success' else 'discarded'}. `n` starts a new one."
-        )
+        return _over("accepted" if run["status"] == "success" else "discarded")
     return "This run has no accepted work waiting." if verb == "land" and not run["waiting_branch"] else ""
+
+
+def _over(how: str) -> str:
+    return f"This run was {how}. `{key_for('run.new', 'n')}` starts a new one."
 
 
 def _about(verb: str, run: RunRow) -> str:

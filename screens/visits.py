@@ -29,4 +29,8 @@ def leave_for(app: App[Any], way: str, project: Project, run_id: str) -> str:
         raise ImpError(
             f"That needs a terminal of its own. Run `imp shell {run_id}{option}` in one."
         ) from None
-    return done.result().said
+    code, said = done.result()
+    if code and way != "shell":  # a shell only hands on the code of the last command
+        again = f"`imp shell {run_id}{option}` shows what it prints."
+        raise ImpError(f"The program ended with code {code}. {again} {said}".rstrip())
+    return said

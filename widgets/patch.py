@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from runtime.base import text
@@ -16,6 +16,8 @@ MOST_LEXED = 2000  # lines at a time; more would hold up the cockpit
 CODE = frozenset("+- ")
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _BARE_END = re.compile(r"\n[-+ ].*(?<!\r)\n(?!\\)")
+_LONG_QUOTE = re.compile("\"{3}|'{3}")
+_BEFORE_STRING = re.compile(r"(?:[=(\[{,:+]|\breturn)\s*[bfru]{0,2}$|^\s*[bfru]{1,2}$")
 _FACTS = ("new file", "deleted file", "new mode", "rename from", "Binary files")
 
 Kind = Literal["file", "note", "gap", "remark", "!", "+", "-", " "]
@@ -98,7 +100,22 @@ def with_syntax(lines: Sequence[DiffLine]) -> list[DiffLine]:
         for other in "+-" if hunk else "":
             side = [index for index in hunk if lines[index].kind != other]
             language = re.split("[./]", lines[hunk[0]].path)[-1]
-            for index, row in zip(side, toned([lines[at].text for at in side], language), strict=False):
+            code = [lines[at].text for at in side]
+            opened = _left_open(code) if side and lines[side[0]].number > 1 else []
+            rows = islice(toned([*opened, *code], language), len(opened), None)
+            for index, row in zip(side, rows, strict=False):
                 if plain(row) == lines[index].text:  # a lexer may drop or change characters
                     shown[index] = lines[index]._replace(syntax=row)
     return shown
+
+
+def _left_open(code: Sequence[str]) -> list[str]:
+    """The quotes of a long string that began above these lines. Without them, code and string would swap."""
+    for at, line in enumerate(code):
+        if found := _LONG_QUOTE.search(line):
+            before = "\n".join([*code[:at], line[: found.start()]]).strip()
+            if line[found.end() :].strip(" ),"):
+                return []
+            is_start = _BEFORE_STRING.search(before) if before else "".join(code[at + 1 : at + 2]).strip()
+            return [] if is_start else [found[0]]
+    return []

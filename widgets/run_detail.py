@@ -169,7 +169,10 @@ class RunDetail(Vertical):
     def _empty(self, texts: Texts | None) -> str:
         if self.sought and not texts:
             return "Reading…"
-        return "No line has that." if self.search.value else VIEWS[self.view].empty
+        if self.search.value:
+            return "No line has that."
+        is_live = self._detail and self._detail.progress.run["status"] == "running"
+        return "No edits yet." if is_live and self.view == "Diff" else VIEWS[self.view].empty
 
 
 def _subject(sought: Sought) -> object:

@@ -45,6 +45,9 @@ def _steps(progress: Progress) -> tuple[list[Step], Sequence[str]]:
     states: dict[str, str] = {}
     current, aside = "", None
     for phase in progress.phases:
+        if states.get(current) in ("waiting", "stopped"):  # the run has gone on, so that is to come again
+            del states[current]
+            current = next(reversed(states), "")
         names = phase["name"], re.sub(r"(?:_\d+)?(?:\..*)?$", "", phase["name"])  # less its round and branch
         known = (of_stage(name, phase["kind"] == "agent") for name in names)
         if stage := next((name for name in known if name in stages), None):

@@ -9,6 +9,7 @@ import click
 from imp_tui.cli.output import json_option, print_event, print_json, say
 from imp_tui.cli.race import print_race
 from imp_tui.cli.workflows import print_stages
+from runtime.actions.comments import send_back
 from runtime.project import Project
 from runtime.run.attempt import Attempt
 from runtime.run.spec import RunResult
@@ -22,7 +23,7 @@ from runtime.trace.words import of_outcome, of_run
 from runtime.workflows.catalog import find_workflow, workflow_or_request
 from runtime.workflows.launch.detach import detach
 from runtime.workflows.launch.execute import execute
-from runtime.workflows.launch.resume import prepare_land, prepare_resume
+from runtime.workflows.launch.resume import prepare_land
 from runtime.workflows.launch.start import LARGEST_BRIEF, prepare_run
 
 llm_option = click.option(
@@ -103,7 +104,7 @@ def resume(
     run_id: str, answer: str, llm: tuple[str, ...], retry_unchanged: bool, detached: bool, as_json: bool
 ) -> int:
     """Go on with a run. Finished agent phases are reused, and your changes since are taken in."""
-    attempt = prepare_resume(Project.find(), run_id, answer=answer, llm=llm, retry_unchanged=retry_unchanged)
+    attempt = send_back(Project.find(), run_id, answer, llm, retry_unchanged)
     return carry_out(attempt, detached, as_json)
 
 

@@ -64,13 +64,20 @@ def prepare_resume_with(
     if remark:
         comment(project, run_id, remark)
     try:
-        attempt = prepare_resume(
-            project, run_id, answer=words if is_answer else "", llm=llm, retry_unchanged=retry_unchanged
-        )
+        return send_back(project, run_id, words if is_answer else "", llm, retry_unchanged)
     except ImpError:
         if remark:  # the user still has it, and may reword it
             comment(project, run_id, "", Masker(project.root).text(remark))
         raise
-    if words.strip():
-        record_reply(project, attempt.spec.id, words)
+
+
+def send_back(
+    project: Project, run_id: str, answer: str, llm: Sequence[str], retry_unchanged: bool
+) -> Attempt:
+    """A resume that the user asks for. Their comments and their answer join the conversation."""
+    run_id = read(project.db, queries.run(run_id))["fda_id"]
+    sent = [*comments(project, run_id), answer]
+    attempt = prepare_resume(project, run_id, answer=answer, llm=llm, retry_unchanged=retry_unchanged)
+    for words in filter(str.strip, sent):
+        record_reply(project, run_id, words)
     return attempt

@@ -24,7 +24,8 @@ from runtime.base.secrets import Masker
 from runtime.config.roster.models import RosterFile
 from runtime.config.settings import check_commands, project_settings
 from runtime.engines.catalog import HISTORIES, install_hint, locate
-from runtime.engines.events import EngineChoice
+from runtime.engines.events import EngineChoice, EngineName
+from runtime.engines.state import sandbox_rules
 from runtime.git.command import GitError
 from runtime.git.repo import Repo
 from runtime.plan.editor import editor_command
@@ -107,9 +108,10 @@ def take_over(project: Project, run_id: str) -> Left:
         if control.await_stopped(project, [run_id], 30):
             raise ImpError(f"The run {run_id} has not stopped yet. Try again once it has.")
     with _editing(project, run_id, by_agent=True) as copy:
-        argv, folder = _session_command(copy.state)
+        engine, argv, folder = _session_command(copy.state)
         own = private_dir(copy.workspace.repo.home / "runs" / run_id / "engines")
-        executor = copy.workspace.executor(for_agent=True).with_rules([Rule(own, "write")])
+        executor = copy.workspace.executor(for_agent=True)
+        executor = executor.with_rules([Rule(own, "write"), *sandbox_rules(engine, executor.env)])
         if str(executor.seen_cwd) != folder:
             raise ImpError(
                 "Another run has the workspace that this session belongs to. "
@@ -233,8 +235,8 @@ def _latest(repo: Repo, state: RunState) -> str:
     return _state(repo.project, run_id).work.tree
 
 
-def _session_command(state: RunState) -> tuple[list[str], str]:
-    """For the agent that was at work last, and the folder that its session is tied to."""
+def _session_command(state: RunState) -> tuple[EngineName, list[str], str]:
+    """For the agent that was at work last: its engine, the command, and its session's folder."""
     team = state.team
     last = team.writing or team.author
     session = team.sessions.get(last.agent if last else "") or next(reversed(team.sessions.values()), None)
@@ -245,7 +247,5 @@ def _session_command(state: RunState) -> tuple[list[str], str]:
         raise ImpError(f"No agent of the run {state.spec.id} has a session yet.")
     if not (program := locate(EngineChoice(session.engine), os.environ)):
         raise ImpError(f"{session.engine} was not found. {install_hint(session.engine)}")
-    return [
-        program,
-        *HISTORIES[session.engine].resume(Path(session.session), session.session),
-    ], session.folder
+    arguments = HISTORIES[session.engine].resume(Path(session.session), session.session)
+    return session.engine, [program, *arguments], session.folder

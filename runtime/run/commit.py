@@ -53,9 +53,7 @@ async def _hear_out(run: Run) -> None:
     if (author := run.team.state.author) and steering.unread(run.team):
         phase, job = run.log.next_name("steer"), Prompt("jobs/steer")
         told = mailbox.read_steering(run.log.folder)
-        await ask(
-            run.team, phase, author.agent, BuildOutput, "Follow the user's steer", job, scope=author.scope
-        )
+        await ask(run.team, phase, author.agent, BuildOutput, "Act on your message", job, scope=author.scope)
         steering.note_read(run.team, author.agent, told)  # whichever of the roster's agents played it
 
 

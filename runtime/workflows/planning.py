@@ -43,7 +43,7 @@ async def map(run: Run) -> None:
         await _write(
             run,
             run.log.next_name("continue"),
-            "Do what is still owed",
+            "Make the changes asked for",
             Prompt("jobs/map_tasks"),
             lambda *_: [],
         )

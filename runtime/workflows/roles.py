@@ -107,7 +107,9 @@ async def _lead(
     was_done = phase in team.state.finished and not run.log.used[phase]
     report = await ask(team, phase, agent, kind, description, job, **options)
     if was_done and team.state.owed:
-        await ask(team, run.log.next_name("continue"), agent, kind, "Do what is still owed", job, **options)
+        await ask(
+            team, run.log.next_name("continue"), agent, kind, "Make the changes asked for", job, **options
+        )
     team.state.owed = []
     if not (was_done and run.work.state.message):  # a hook may have had it reworded since
         run.work.name_commit(report.commit_message)

@@ -155,7 +155,7 @@ class DiffScreen(ModalScreen[None]):
     def _arrange(self) -> None:
         width = self.app.size.width
         self._files.display = width >= WIDE or self.focused is self._files
-        self._files.styles.width = min(max(width // 4, 36), 48, width // 2)
+        self._files.styles.width = min(max(width // 4, 30), 48, width // 2)
 
     def _header(self, width: int) -> list[Line]:
         raise NotImplementedError

@@ -13,6 +13,7 @@ from screens.review.source import Sought
 from screens.run_keys import refusal
 from screens.store import Store
 from widgets.dialogs import Ask, Choose, Confirm
+from widgets.hints import key_for
 from widgets.spans import Line
 
 WHOLE_RUN = "the whole run"
@@ -53,7 +54,7 @@ class ReviewScreen(DiffScreen):
         if verb == "comment" and review.run["status"] == "running":
             return ""
         if verb in ("drop", "land") and self._phase:
-            return "This is one phase alone. `p` shows the whole run."
+            return f"This is one phase alone. `{key_for('runs.phase', 'p')}` shows the whole run."
         if review.run["status"] == "running":
             return "The run is still at work."
         return refusal("land" if verb in ("land", "message") else "resume", review.run)

@@ -8,7 +8,11 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from runtime.config.detect.dev_server import dev_command
+from tests.support.confined import confined
+from tests.support.model_server import ModelServer, Say, Shell
 from tests.support.project import APPROVE, Python, put, report, wait_for
+from tests.support.real_engines import MODELS, configure, loopback_only
+from tests.support.tools import need
 
 
 def by_hand(box, script, code=0):
@@ -148,3 +152,20 @@ def test_land_names_a_test_that_the_user_has_weakened_and_a_second_land_approves
     assert "test_add" not in box.read(Python.tests) and box.calls == calls
     stages = [event["payload"]["stages"] for event in box.events("run_start")]
     assert stages[0] == ["build", "checks", "review", "land"]
+
+
+@pytest.mark.slow
+def test_a_take_over_in_the_sandbox_may_write_the_engines_state_but_not_its_settings(tmp_path):
+    steps = [Shell("echo new > new.txt"), Say('{"status": "success"}')]
+    with confined("bubblewrap", tmp_path) as box, loopback_only(), ModelServer(steps) as server:
+        typed = "cd ~/.pi/agent && mkdir taken && ! echo {} > settings.json"  # in place of the user's session
+        wrapper = box.out / "pi"
+        wrapper.write_text(
+            f'#!/bin/sh\n[ "$1" = --session ] && {{ {typed}; exit; }}\nexec {need("pi")} "$@"\n'
+        )
+        wrapper.chmod(0o755)
+        box.env |= configure("pi", box.home, server.url) | {"PI_PATH": str(wrapper)}
+        box.roster({"builder": {"coding_agent": "pi", "model": MODELS["pi"]}}, checks={"test": "true"})
+        box.commit().run("--no-land", outcome="not_landed")
+        box.imp("shell", box.id, "--agent")
+        assert (box.home / ".pi/agent/taken").is_dir()

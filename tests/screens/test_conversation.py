@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+import os
 import re
 from contextlib import nullcontext
 
 import psutil
 import pytest
 
+from runtime.base.processes import liveness
 from screens.tab import Tab
 from tests.screens.goals import busy_goal
 from tests.screens.stage import ended, talking
@@ -48,6 +50,21 @@ async def test_the_turns_of_all_agents_stream_with_the_verdicts_between_them(coc
         run.end("aborted", "Ended by SIGTERM.")
         assert "● bash" not in await user.wait_for("✗ imp Ended by SIGTERM.")
         assert "match 1 of 1" in await user.see("enter", "slash", *"REFUNDS", "enter")
+
+
+async def test_a_question_is_rendered_a_failed_edit_says_why_and_the_box_names_its_key(cockpit, stage):
+    run = stage.run("run1", "Add CSV export", stages=["build", "checks", "land"]).agent("build")
+    call = {"agent": "builder", "call": "c"}
+    run.emit("tool_start", "edit: a.py", edits=[{"path": "a.py", "diff": "-old\n+never written"}], **call)
+    run.emit("tool_call", "edit: a.py", ok=False, result="The text was not found.", **call)
+    run.emit("reply", "reply", text="first remark").emit("reply", "reply", text="second remark")
+    async with cockpit(stage.project) as user:
+        screen = await user.wait_for("Press m ❯ Steer the agent")
+        assert "─ Conversation ─" in screen and "│ The text was not found." in screen
+        assert "never written" not in screen and re.search("first remark.*\n.*second remark", screen)
+        assert "Press m" not in await user.see("m")
+        run.end("blocked", "Which for `to_csv`?\n\n- **commas**\n- tabs")
+        assert in_order(await user.wait_for("? asks"), "Which for to_csv?", "• commas", "• tabs")
 
 
 def test_markdown_keeps_a_fence_whole_and_a_lists_numbers():
@@ -133,6 +150,9 @@ async def test_keys_open_a_shell_the_editor_and_a_preview(cockpit, repo, monkeyp
         assert "You changed mine.txt." in await user.see("dollar_sign", "E", "O")
         await user.wait_for("2 files +2 −0")
         assert "Your changes to new.txt" in told[1] and "can be taken over" in told[2]
+        monkeypatch.setenv("EDITOR", "false")
+        await user.see("E")
+        assert f"ended with code 1. `imp shell {repo.id} --editor`" in told[3]
         await user.see("W")
         screen = await user.wait_for("from the shell")
         assert "http://localhost:" in screen and "edited" in screen
@@ -183,7 +203,13 @@ async def test_the_header_shows_the_stages_to_come_and_a_repair_while_it_lasts(c
         assert "✓ plan  ● build  ○ checks  ○ review  ○ land" in await user.see()
         run.phase("test_1").check(False, "boom").agent("fix_1")
         assert "✓ build  ✗ checks  ● fix_1  ○ review  ○ land" in await user.see()
-        run.phase("test_2").check(True, "").phase("commit").end()
+        run.phase("test_2").check(True, "").phase("commit").end_phase("Left.").end("not_landed", "Left.")
+        assert "✓ checks  ◔ land" in await user.see()
+        process = {"pid": os.getpid(), "pid_started": liveness.started(os.getpid())}
+        run.emit("run_start", "fda_build_test", resumed=True, request="", **process).agent("continue_1")
+        assert "✓ checks  ● continue_1  ○ review  ○ land" in (screen := await user.see())
+        assert "imp resumed" not in screen
+        run.phase("commit").end()
         screen = await user.see()
         assert "✓ plan  ✓ build  ✓ checks  ✓ land" in screen and "○" not in screen
 

@@ -21,6 +21,7 @@ SPELLED = re.compile(
     | \b(?i:ctrl|shift|alt)[+-]\w | (?<!\S)\^[a-z]\b | \bF\d+\b | [↑↓]
     | \b(Esc|esc|Enter|Space|Tab|PgUp|PgDn)\b
     | (^|[.;:,·]\ |\b(?:[Tt]hen|and|or)\ )({_SIGN}|[aAI](?=\ [a-z]+s\ (?!are)))\ (?:[a-z]+s|to|for)\b
+    | `{_SIGN}`\ [a-z]+s\b
     | \b(with|use|hit|type)\ {_SIGN}[.,]""",
     re.VERBOSE,
 )
@@ -81,6 +82,7 @@ def test_no_sentence_spells_a_key_out_and_each_hint_names_a_real_one():
         '"No goal. R starts one."',
         'f"{n} more · G follows"',
         '"Stop it with s."',
+        '"It runs. `s` stops it."',
     ],
 )
 def test_a_hint_that_spells_a_key_out_is_found(hint):

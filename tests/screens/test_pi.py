@@ -101,7 +101,7 @@ async def test_a_session_is_found_read_unfolded_searched_and_copied(stage, home,
         assert "match 3 of 3" in await user.see("N")
         assert "no match" in await user.see("slash", *"zzz", "enter")
         assert "match" not in await user.see("escape")
-        assert "newText: quote(expense)" in await user.see("z", "G")
+        assert "│ +quote(expense)" in await user.see("z", "G")
         assert "1 session found" in await user.see("escape")
 
 

@@ -151,11 +151,14 @@ async def test_comments_reach_the_agent_and_a_seen_mark_falls_when_its_file_chan
         await acted(user, "enter")
         assert (await ended(repo, repo.id))["outcome"] == "not_landed"
         assert "1 of 2 seen" in await user.wait_for("+ II")
+        assert "» you, sent · 10-12  Why?" in await find(user, "Why?")
         await acted(user, "p")
         screen = await typed(user, "cont")
         assert "only continue_1" in screen and "long.txt" not in screen
         pages = (REPO / "docs/cockpit.md").read_text()
         assert [name for name in own_keys(user.app.screen) if f"`{name}`" not in pages] == []
+        await user.see("escape", "escape", "3")
+        assert re.search(r"❯ You.*\n.*long.txt:10-12 `line ten`: Why\?", await user.wait_for("❯ Say what"))
     assert "long.txt:10-12 `line ten`: Why?" in repo.prompt("continue_1")
     assert "all of z.txt" in repo.prompt("continue_1")
     assert repo.landed(f"imp/{repo.id}") == {"a.txt", "long.txt"}

@@ -60,7 +60,8 @@ async def test_a_question_is_answered_and_a_run_is_stopped_at_once(cockpit, repo
         assert "The agent asks" in screen and "Up or down?" in screen
         await submit(user, *"Down")
         await asyncio.to_thread(repo.paused)
-        await user.see()
+        await user.see("right_square_bracket")
+        await user.wait_for("No edits yet.")
         await user.see("s", "down", "enter")
         assert (await ended(repo, repo.id))["outcome"] == "stopped_by_request"
     assert "Question: Up or down?\nAnswer: Down" in repo.prompt("build", 2)
@@ -78,7 +79,8 @@ async def test_a_phases_diff_is_shown_then_the_work_lands_and_is_rewound(cockpit
         assert "0 of 2 seen" in await user.see("enter")
         await user.see("escape")
 
-        await user.see("L", "n")
+        assert "Land it on main, as one commit?" in await user.see("L")
+        await user.see("n")
         assert repo.commits == 1
         await user.see("L", "y")
         await user.wait_for("u Rewind")

@@ -1,5 +1,6 @@
 import subprocess
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from textual.app import App
@@ -79,6 +80,23 @@ def test_syntax_follows_each_side_of_a_hunk(tmp_path):
     assert syntax["+", "x = 1"] == [("x = ", "plain"), ("1", "warn")]
     assert syntax[" ", "if a"] == [("if", "phase"), (" a", "plain")]
     assert syntax["+", "if 1"] == [("if 1", "plain")]
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        'def f():\n    """One.\n\n    Two.\n    Three.\n    """\n',
+        'def f():\n    """One.\n\n    Two.\n    Three."""\n',
+        'def f():\n    """One.\n    Two.\n    """\n\n\n',
+        'def f():\n    a = 1\n    b = r"""\n    Two.\n    """\n',
+        'def f():\n    """\n    One.\n    """\n',
+        'import a\ndef f():\n    """One.\n    """\n',
+    ],
+)
+def test_code_is_code_wherever_in_a_long_string_its_hunk_begins(tmp_path, above):
+    patch = git_diff(tmp_path, {"f.py": f"{above}    return 1\n"}, {"f.py": f"{above}    return 2\n"})
+    changed = [line.syntax for line in with_syntax(parse(patch)) if line.kind in ("+", "-")]
+    assert len(changed) == 2 and all(("return", "phase") in row for row in changed)
 
 
 def test_a_long_patch_is_whole_though_only_its_start_has_syntax(tmp_path):

@@ -16,6 +16,7 @@ FOLDED_OUTPUT = 6  # the last, of a running command or a failed check
 _LONGEST_RENDERED = 50_000  # characters of Markdown
 _MARKUP = re.compile(r"[`*_|]|\]\(|^ *(?:[#>+-]|\d+\.)", re.MULTILINE)
 _DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "bad"}
+_SAYS: Row = [("● ", "phase")]
 _BAR: Row = [("  │ ", "quiet")]
 _VERDICTS: dict[str, Span] = {
     "phase": ("●", "phase"),
@@ -45,7 +46,7 @@ def entry_rows(entry: Entry, is_open: bool, width: int) -> list[Row]:
         return [*rows, _heading(entry, width)]
     if entry.kind == "verdict":
         return rows + _verdict(entry, is_open, width)
-    if entry.kind == "assistant" and not entry.title and (rendered := _markdown(entry.text, width)):
+    if entry.kind == "assistant" and not entry.title and (rendered := _markdown(entry.text, _SAYS, width)):
         return rows + rendered
     if entry.kind in _PLAIN:
         lead, tone = _PLAIN[entry.kind]
@@ -53,7 +54,9 @@ def entry_rows(entry: Entry, is_open: bool, width: int) -> list[Row]:
             lead = (f"  {entry.title}: ", "quiet")
         return rows + _block(entry.text, [lead], tone, width, [(" " * cell_len(lead[0]), "plain")])
     rows.append(_head(entry, is_open, width))
-    if entry.diff:
+    if entry.diff and entry.failed and not is_open:  # nothing was changed, and the reason matters more
+        rows += _block(text.headline(entry.result or "", 2 * width), _BAR, "quiet", width)
+    elif entry.diff:
         rows += _diff(entry.diff, is_open, width)
     if entry.output:
         rows += _tail(entry.output, is_open, width)
@@ -111,19 +114,24 @@ def _verdict(entry: Entry, is_open: bool, width: int) -> list[Row]:
         (f"{sign} ", tone),
         ("asks " if entry.title == "asks" else "imp ", "strong" if tone != "quiet" else tone),
     ]
-    rows = _block(
-        entry.text, lead, "plain" if tone == "phase" else tone, width, [(" " * width_of(lead), "plain")]
-    )
+    hang: Row = [(" " * width_of(lead), "plain")]
+    if entry.title == "asks" and (rendered := _markdown(entry.text, lead, width, tone)):  # an agent's words
+        return rendered
+    rows = _block(entry.text, lead, "plain" if tone == "phase" else tone, width, hang)
     return rows + (_tail(entry.result, is_open, width) if entry.result and (is_open or entry.failed) else [])
 
 
-def _markdown(words: str, width: int) -> list[Row]:
+def _markdown(words: str, lead: Row, width: int, tone: Tone = "plain") -> list[Row]:
     if len(words) > _LONGEST_RENDERED or not _MARKUP.search(words):
         return []
     from widgets.transcript.markdown import markdown_rows  # slow to load
 
-    rows = markdown_rows(words.strip("\n"), max(width - 2, 8))
-    return [[("  " if number else "● ", "phase"), *row] for number, row in enumerate(rows)]
+    hang: Row = [(" " * width_of(lead), "plain")]
+    rows = markdown_rows(words.strip("\n"), max(width - width_of(lead), 8))
+    return [
+        [*(hang if number else lead), *((part, tone if own == "plain" else own) for part, own in row)]
+        for number, row in enumerate(rows)
+    ]
 
 
 def _diff(diff: str, is_open: bool, width: int) -> list[Row]:

@@ -50,6 +50,8 @@ class Story:
             case "run_start" if not self.entries:
                 title = f"You, after the run {get('follows')}" * bool(get("follows"))
                 self.entries.append(Entry("user", get("request"), title, at=_moment(event)))
+            case "reply" if len(self.entries) > 1 and self.entries[-1].kind == "user":
+                self._change(-1, text=f"{self.entries[-1].text}\n{get('text')}")
             case "reply":
                 self.entries.append(Entry("user", get("text"), at=_moment(event)))
             case "phase_start" if get("kind") == "agent":
@@ -87,7 +89,7 @@ class Story:
                 pass
             case "phase_end" if self.entries[-1].failed:
                 pass
-            case "phase_start" | "run_end" | "tool_output":
+            case "run_start" | "phase_start" | "run_end" | "tool_output":
                 pass
             case _ if kind not in _UNSAID and (said := describe(event)):
                 self._verdict(said.tone, said.text)

@@ -17,7 +17,7 @@ from runtime.landing import parking
 from runtime.landing.target import Parked
 from runtime.run.review import Marks
 from runtime.run.state import RunState
-from runtime.trace import mailbox, queries
+from runtime.trace import queries
 from runtime.trace.reader import read
 
 
@@ -47,8 +47,8 @@ def read_review(repo: Repo, run_id: str, phase: str | None = None) -> Review:
     notes = list(findings(repo, phases, trees[1], paths, is_held or is_over)) if trees else []
     found = evidence.of_run(repo, row["fda_id"], trees[1]) if trees else None
     files, notes = evidence.marked(repo, files, found), notes + evidence.notes(repo, found)
-    for stored in mailbox.read_steering(folder):
-        place, words = read_comment(stored, paths)
+    for reply in read(project.db, queries.events_of_type([row["fda_id"]], "reply")):
+        place, words = read_comment(str(reply["payload"].get("text", "")), paths)
         notes += [Note("sent", "you, sent", words, place)] * bool(place.path)
     for stored in () if is_over else comments(project, row["fda_id"]):
         place, words = read_comment(stored, paths)

@@ -97,7 +97,7 @@ async def _write(run: Run, phase: str, agent: str, description: str, subject: Su
     was_done = phase in run.team.state.finished
     await ask(run.team, phase, agent, QaOutput, description, job, gates={"qaSound": sound}, scope=scope)
     if was_done and run.team.state.owed:
-        await _write(run, run.log.next_name("continue"), agent, "Do what is still owed", subject, job)
+        await _write(run, run.log.next_name("continue"), agent, "Make the changes asked for", subject, job)
     run.team.state.owed = []
 
 

@@ -101,7 +101,7 @@ async def catch_up(run: Run) -> None:
             run.log.next_name("continue"),
             "builder",
             BuildOutput,
-            "Do what is still owed",
+            "Make the changes asked for",
             roles.duties(run),
         )
         run.team.state.owed = []
