@@ -110,28 +110,24 @@ def _heading(entry: Entry, width: int) -> Row:
 
 def _verdict(entry: Entry, is_open: bool, width: int) -> list[Row]:
     sign, tone = _VERDICTS.get(entry.title, ("·", "quiet"))
-    lead: Row = [
-        (f"{sign} ", tone),
-        ("asks " if entry.title == "asks" else "imp ", "strong" if tone != "quiet" else tone),
-    ]
+    is_question = entry.title == "asks"  # an agent's words, not imp's
+    who: Span = ("asks ", tone) if is_question else ("imp ", "strong" if tone != "quiet" else tone)
+    lead: Row = [(f"{sign} ", tone), who]
     hang: Row = [(" " * width_of(lead), "plain")]
-    if entry.title == "asks" and (rendered := _markdown(entry.text, lead, width, tone)):  # an agent's words
+    if is_question and (rendered := _markdown(entry.text, lead, width)):
         return rendered
-    rows = _block(entry.text, lead, "plain" if tone == "phase" else tone, width, hang)
+    rows = _block(entry.text, lead, "plain" if is_question or tone == "phase" else tone, width, hang)
     return rows + (_tail(entry.result, is_open, width) if entry.result and (is_open or entry.failed) else [])
 
 
-def _markdown(words: str, lead: Row, width: int, tone: Tone = "plain") -> list[Row]:
+def _markdown(words: str, lead: Row, width: int) -> list[Row]:
     if len(words) > _LONGEST_RENDERED or not _MARKUP.search(words):
         return []
     from widgets.transcript.markdown import markdown_rows  # slow to load
 
     hang: Row = [(" " * width_of(lead), "plain")]
     rows = markdown_rows(words.strip("\n"), max(width - width_of(lead), 8))
-    return [
-        [*(hang if number else lead), *((part, tone if own == "plain" else own) for part, own in row)]
-        for number, row in enumerate(rows)
-    ]
+    return [[*(hang if number else lead), *row] for number, row in enumerate(rows)]
 
 
 def _diff(diff: str, is_open: bool, width: int) -> list[Row]:
