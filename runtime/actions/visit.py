@@ -7,12 +7,13 @@ import signal
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from runtime.actions import control
 from runtime.actions.launch import launch
+from runtime.agents import relay
 from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.files import private_dir
@@ -21,8 +22,11 @@ from runtime.base.locks import Lock
 from runtime.base.processes.executor import Executor
 from runtime.base.processes.sandbox import Rule
 from runtime.base.secrets import Masker
+from runtime.config.roster.llm import apply_llm
+from runtime.config.roster.load import load_roster
 from runtime.config.roster.models import RosterFile
 from runtime.config.settings import check_commands, project_settings
+from runtime.engines import billing
 from runtime.engines.catalog import HISTORIES, install_hint, locate
 from runtime.engines.events import EngineChoice, EngineName
 from runtime.engines.state import sandbox_rules
@@ -111,6 +115,9 @@ def take_over(project: Project, run_id: str) -> Left:
         engine, argv, folder = _session_command(copy.state)
         own = private_dir(copy.workspace.repo.home / "runs" / run_id / "engines")
         executor = copy.workspace.executor(for_agent=True)
+        executor = replace(
+            executor, env=billing.environment(_paid_by(project, copy.state, engine), executor.env)
+        )
         executor = executor.with_rules([Rule(own, "write"), *sandbox_rules(engine, executor.env)])
         if str(executor.seen_cwd) != folder:
             raise ImpError(
@@ -233,6 +240,16 @@ def _latest(repo: Repo, state: RunState) -> str:
     if state.team.writing and rescued.exists():
         return rescued.read_text()
     return _state(repo.project, run_id).work.tree
+
+
+def _paid_by(project: Project, state: RunState, engine: EngineName) -> EngineChoice:
+    """The roster's choice that had the session, so that a key beats the plan only where it did in the run."""
+    used = {
+        (name, session.target) for name, session in state.team.sessions.items() if session.engine == engine
+    }
+    agents = apply_llm(load_roster(project), state.spec.llm).agents.items()
+    choices = (each for name, agent in agents for each in agent.chain if (name, relay.key(each)) in used)
+    return next(choices, EngineChoice(engine))
 
 
 def _session_command(state: RunState) -> tuple[EngineName, list[str], str]:

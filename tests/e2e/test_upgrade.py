@@ -23,9 +23,7 @@ def commit():
 def release(tmp_path_factory, commit):
     folder = tmp_path_factory.mktemp("release")
     packages = ("imp_tui", "runtime", "screens", "widgets")
-    archive = subprocess.run(
-        ["git", "archive", commit, *packages], cwd=REPO, capture_output=True, check=True
-    )
+    archive = subprocess.run(["git", "archive", commit, *packages], cwd=REPO, capture_output=True, check=True)
     subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
     return folder
 

@@ -82,7 +82,8 @@ class ClaudeCode(Control):
                 for block in event["message"]["content"]:
                     if block["type"].text == "tool_result":
                         self._commands.pop(call := block["tool_use_id"].text, None)
-                        yield ToolEnd(call, not block["is_error"], block["content"].prose)
+                        said = block["content"].prose.removeprefix("<tool_use_error>")
+                        yield ToolEnd(call, not block["is_error"], said.removesuffix("</tool_use_error>"))
             case "rate_limit_event":
                 yield from self._rate_limit(event["rate_limit_info"])
             case "result":

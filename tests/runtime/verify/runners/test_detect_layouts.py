@@ -239,3 +239,8 @@ def test_no_ci_file_breaks_detection(found, data, text):
         "justfile": text,
     }
     assert found(PYTEST | files)["test"].startswith("python3 -m pytest")
+
+
+def test_a_folder_of_tests_that_lists_its_own_requirements_is_run(found):
+    test = found({**PYTEST, "tests/requirements.txt": "pytest\n"}, "pytest")["test"]
+    assert test.endswith("-m pytest")
