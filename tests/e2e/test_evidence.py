@@ -246,5 +246,5 @@ def test_when_the_time_runs_out_it_says_what_was_not_tried_and_asks_nobody(empty
     assert (box.run("--in-place")["evidence"], box.calls) == ("unproven", ["build"])
     assert (
         trailer(box) == "unproven (1 place not tried)" and box.read("calc.py") == Python.honest()["calc.py"]
-    assert "undoing" not in box.notes()
     )
+    assert "undoing" not in box.notes()
