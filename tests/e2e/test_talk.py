@@ -175,7 +175,11 @@ def test_a_take_over_in_the_sandbox_may_write_the_engines_state_but_not_its_sett
 def test_a_take_over_stays_on_the_plan_though_a_key_is_set(box):
     box.run("--no-land", outcome="not_landed")
     state = json.loads(box.read(stored := f"imp/data/sessions/{box.id}/run.json"))
-    state["team"]["sessions"]["builder"] |= {"engine": "claude_code", "session": "earlier"}
+    state["team"]["sessions"]["builder"] |= {
+        "engine": "claude_code",
+        "target": "claude_code",
+        "session": "earlier",
+    }
     box.write({stored: json.dumps(state)})
     (claude := box.out / "claude").write_text('#!/bin/sh\necho "key: ${ANTHROPIC_API_KEY:-none}"\n')
     claude.chmod(0o755)
