@@ -146,6 +146,8 @@ def explain(project: Project) -> list[Setting]:
             "detected" if key in commands else "default",
         )
     add("landing", roster.landing, "mode", roster.landing.mode)
+    for key, value in roster.forge:
+        add("forge", roster.forge, key, value)
     for key, value in roster.stop:
         add("stop", roster.stop, key, value)
     for key, value in notify_settings(roster):

@@ -1,5 +1,6 @@
 """What imp needs from a forge."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
@@ -13,18 +14,34 @@ class RateLimited(ImpError):
         self.seconds = seconds  # until the forge takes requests again
 
 
+class Address(NamedTuple):
+    """Where a repository is."""
+
+    site: str  # as in https://github.com
+    path: str  # as in owner/name
+
+
+def signature(run_id: str) -> str:
+    """Ends what imp posts, unseen. imp posts under the user's name, so nothing else tells it apart."""
+    return f"<!-- imp {run_id} -->"
+
+
 class Comment(NamedTuple):
-    id: str
+    id: str  # no other comment of the request has it
     author: str
     body: str
     may_write: bool  # its author has write access to the repository
+
+    @property
+    def is_imps(self) -> bool:
+        return bool(re.search(rf"^{signature('[^ ]+')}\s*\Z", self.body, re.MULTILINE))
 
 
 class Thread(NamedTuple):
     """An unresolved review thread, or the text of a review that asks for changes."""
 
     id: str
-    path: str
+    path: str  # empty for a review's text
     line: int
     comments: Sequence[Comment]
 
@@ -34,7 +51,8 @@ class Check(NamedTuple):
     # `errored` is the CI's own failure, as when it was cancelled or could not start.
     state: Literal["pending", "passed", "skipped", "failed", "errored"]
     url: str = ""
-    log_id: str = ""
+    log_id: str = ""  # whatever `log` needs
+    summary: str = ""
 
 
 @dataclass(frozen=True)
@@ -45,6 +63,7 @@ class PullRequest:
     branch: str
     base: str
     head: str  # the commit
+    body: str = ""
     merge_commit: str | None = None
     checks: Sequence[Check] = ()  # of `head`
     threads: Sequence[Thread] = ()

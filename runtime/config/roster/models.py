@@ -167,7 +167,16 @@ class Evidence(Section):
 
 
 class Landing(Section):
-    mode: Word[Literal["commit", "review"]] = "commit"
+    mode: Word[Literal["commit", "review", "pr"]] = "commit"
+
+
+class Forge(Section):
+    kind: Word[Literal["github", "gitlab", "gitea", "forgejo"]] | None = None
+    url: Name = ""  # of the site, where the remote does not tell it
+    remote: Name = "origin"
+    base: Name = ""
+    rounds: Count = 5
+    poll_seconds: float = Field(default=30, gt=0)
 
 
 class Sdlc(Section):
@@ -216,6 +225,7 @@ class RosterFile(Section):
     sandbox: Sandbox = Sandbox()
     evidence: Evidence = Evidence()
     landing: Landing = Landing()
+    forge: Forge = Forge()
     stop: Stop = Stop()
     sdlc: Sdlc = Sdlc()
     qa: Qa = Qa()
