@@ -74,7 +74,7 @@ def test_a_trace_from_before_outcomes_existed_opens(sample):
             "ALTER TABLE sessions DROP COLUMN outcome; ALTER TABLE sessions DROP COLUMN outcome_reason"
         )
     assert [run["outcome"] for run in sample.json("runs", "--limit", "2")] == ["aborted", None]
-    assert "success" in sample.imp("runs").stdout
+    assert " done " in sample.imp("runs").stdout
 
 
 def test_its_runs_can_be_rebuilt_from_their_logs(sample):
