@@ -35,6 +35,7 @@ SECTIONS = {
     },
     "Run": {
         "run": "run resume land",
+        "pr": "pr",
         "talk": "reply shell preview",
         "workflows": "workflows",
         "control": "stop steer approve signal verdict discard",

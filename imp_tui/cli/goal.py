@@ -44,6 +44,8 @@ _TONES: dict[str, Tone] = {
 @click.option("--workflow", default="", metavar="W", help="For tasks that name none (sdlc).")
 @click.option("--light", is_flag=True, help="No review: plan_build_test instead of sdlc.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Start no more than N tasks.")
+@click.option("--pr", "pr", flag_value="one", help="Put it all into one pull request.")
+@click.option("--pr-each", "pr", flag_value="each", help="Open one for each task, stacked on its blockers.")
 @llm_option
 @click.option("--detach", "order", flag_value="detach", help="Start it in the background.")
 @click.option("--status", "order", flag_value="status", help="Only show how the last goal stands.")
@@ -56,6 +58,7 @@ def goal(
     workflow: str,
     light: bool,
     limit: int | None,
+    pr: str | None,
     llm: tuple[str, ...],
     order: str | None,
     as_json: bool,
@@ -67,7 +70,7 @@ def goal(
     if light and workflow:
         raise UsageError("--light chooses a workflow, so it cannot go with --workflow.")
     project = Project.find()
-    options = Options(min(jobs, MOST_WORKSPACES), workflow, light, limit or 0, list(llm))
+    options = Options(min(jobs, MOST_WORKSPACES), workflow, light, limit or 0, list(llm), pr or "")
     if order == "status":
         if not (journal := Journal.load(project)):
             raise ImpError("This project has had no goal. `imp goal` starts one.")
@@ -93,10 +96,10 @@ def _give(project: Project, order: str, options: Options, as_json: bool) -> None
 
 
 def _follow(project: Project, options: Options, as_json: bool) -> tuple[Journal, int | None]:
-    def print_line(_: Journal, record: Record | None) -> None:
+    def print_line(journal: Journal, record: Record | None) -> None:
         with suppress(OSError):  # the goal goes on when its terminal or pipe has gone
             if record and (record.standing != "queued" or record.reason):
-                say(_sentence(record), _TONES[record.standing], err=as_json)
+                say(_sentence(journal, record), _TONES[record.standing], err=as_json)
 
     if as_json or not sys.stdout.isatty():
         return drive(project, options, print_line)
@@ -106,8 +109,9 @@ def _follow(project: Project, options: Options, as_json: bool) -> tuple[Journal,
         return drive(project, options, listener)
 
 
-def _sentence(record: Record) -> str:
+def _sentence(journal: Journal, record: Record) -> str:
     state = f"{_DOING[record.step]} (run {record.run})" if record.standing == "running" else record.standing
+    state = "in review" if state == "done" and record.task and journal.header.options.pr else state
     reason = f": {text.headline(record.reason, 300)}" if record.reason and record.standing != "done" else ""
     when, mark = clock.local(clock.stamp(), "%H:%M:%S"), MARKS[_TONES[record.standing]]
     return f"{when} {mark} {record.key} {text.headline(record.title, 50)} — {state}{reason}"
@@ -118,6 +122,7 @@ def print_report(journal: Journal, as_json: bool) -> bool:
     found = read(project.db, report.report(journal, read_plan(project.root)))
     groups: dict[str, tuple[list[report.Item], Tone]] = {
         "done": (found.done, "good"),
+        "in_review": (found.in_review, "plain"),
         "failed": (found.failed, "bad"),
         "blocked": (found.blocked, "warn"),
     }
@@ -134,6 +139,8 @@ def print_report(journal: Journal, as_json: bool) -> bool:
     say(f"\n{found.counts}{f'; {spent}' * bool(spent)}.", "phase")
     if found.how_to_try:
         say("\nTo try it:\n" + "\n".join(f"  {line}" for line in found.how_to_try))
+    if found.in_review:
+        say("\n`imp pr watch` repairs the pull requests, and `imp pr merge ID` merges one.")
     if not found.ok and not journal.header.is_live:
         say("\n`imp` shows each run, and `imp goal` goes on.")
     return found.ok

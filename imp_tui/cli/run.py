@@ -26,6 +26,7 @@ from runtime.workflows.launch.start import LARGEST_BRIEF, prepare_run
 llm_option = click.option(
     "--llm", multiple=True, metavar="SPEC", help='Another model, as in "builder=opus high".'
 )
+pr_option = click.option("--pr", is_flag=True, help="Open a pull request, and leave the checkout alone.")
 detach_option = click.option(
     "--detach", "detached", is_flag=True, help="Print the run's id and return at once."
 )
@@ -41,6 +42,7 @@ detach_option = click.option(
 @click.option(
     "--land/--no-land", default=None, help="Commit, or wait on a branch for review (as `landing.mode` says)."
 )
+@pr_option
 @click.option("--skip", multiple=True, metavar="STAGE", help="Leave a stage out. --dry-run lists them.")
 @click.option("--dry-run", is_flag=True, help="Check all that can be, show the stages, and run nothing.")
 @detach_option
@@ -53,6 +55,7 @@ def run(
     agent: str | None,
     in_place: bool,
     land: bool | None,
+    pr: bool,
     skip: tuple[str, ...],
     dry_run: bool,
     detached: bool,
@@ -76,6 +79,7 @@ def run(
         agent=agent,
         in_place=in_place,
         land=land,
+        pr=pr,
         skip=skip,
         dry_run=dry_run,
     )
@@ -102,10 +106,11 @@ def resume(
 
 @click.command()
 @click.argument("run_id", metavar="ID")
+@click.option("--pr/--no-pr", default=None, help="Open a pull request instead (as the run was told).")
 @json_option
-def land(run_id: str, as_json: bool) -> int:
+def land(run_id: str, pr: bool | None, as_json: bool) -> int:
     """Commit a run's waiting work to the current branch. If that has moved, the two are tested together."""
-    return carry_out(prepare_land(Project.find(), run_id), False, as_json)
+    return carry_out(prepare_land(Project.find(), run_id, pr), False, as_json)
 
 
 def carry_out(attempt: Attempt, detached: bool, as_json: bool) -> int:
@@ -129,7 +134,7 @@ def follow(attempt: Attempt, as_json: bool) -> RunResult:
         with suppress(OSError):  # the run goes on when its terminal or pipe has gone
             if event["type"] == "run_start":
                 say(f"Run {run_id}. `imp` in another terminal shows it live.", "quiet")
-            elif event["type"] not in ("run_end", "parked", "landed"):
+            elif event["type"] not in ("run_end", "parked", "landed", "pull_request"):
                 print_event(event)
                 told.append(event["payload"].get("note", ""))
 
@@ -162,6 +167,8 @@ def _show_result(row: RunRow, result: RunResult, untold: str) -> None:
     say(f"\n✓ Run {row['fda_id']}: {of_run(row)}{landed}.{spent}", "good")
     if untold.strip():
         say(" ".join(untold.split()))
+    if row["pr_url"]:
+        say(f"Pull request: {row['pr_url']}\nNext: imp pr watch")
 
 
 def _explain_ending(result: RunResult, run_id: str) -> None:

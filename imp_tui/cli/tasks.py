@@ -5,7 +5,7 @@ import sys
 import click
 
 from imp_tui.cli.output import json_option, print_table, say
-from imp_tui.cli.run import carry_out, detach_option, exit_code, follow, llm_option
+from imp_tui.cli.run import carry_out, detach_option, exit_code, follow, llm_option, pr_option
 from runtime.git.repo import Repo
 from runtime.plan.values import numbers
 from runtime.project import Project
@@ -43,15 +43,18 @@ def map_(prd: str, yes: bool, llm: tuple[str, ...], detached: bool, as_json: boo
 @click.command()
 @click.argument("number", metavar="[N]", type=int, required=False)
 @click.option("--workflow", default="", metavar="W", help="Instead of the task's own, or plan_build_test.")
+@pr_option
 @llm_option
 @detach_option
 @json_option
-def task(number: int | None, workflow: str, llm: tuple[str, ...], detached: bool, as_json: bool) -> int:
+def task(
+    number: int | None, workflow: str, pr: bool, llm: tuple[str, ...], detached: bool, as_json: bool
+) -> int:
     """Build one task, by default the next that is ready. It is done once its proof passes and it lands."""
     project = Project.find()
     chosen, usual = pick_task(project, number), fullest_workflow(project, light=True)
     return carry_out(
-        prepare_task(project, chosen, workflow=workflow, usual=usual, llm=llm), detached, as_json
+        prepare_task(project, chosen, workflow=workflow, usual=usual, llm=llm, pr=pr), detached, as_json
     )
 
 

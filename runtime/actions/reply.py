@@ -12,6 +12,7 @@ from runtime.base.errors import ImpError, UsageError
 from runtime.base.files import private_dir
 from runtime.base.secrets import Masker
 from runtime.git.repo import Repo
+from runtime.landing.pulls.request import Pull
 from runtime.plan.brief import Assignment, Background, Brief, EarlierRun
 from runtime.project import Project
 from runtime.run import hand_edits
@@ -22,6 +23,7 @@ from runtime.trace import mailbox, queries
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow, workflow_name
 from runtime.workflows.catalog import workflows_of
+from runtime.workflows.launch.pulls import with_request
 from runtime.workflows.launch.start import first_attempt, new_id
 
 # Workflows that need a request of a special kind, which a follow-up is not.
@@ -63,31 +65,38 @@ def _answer(project: Project, row: RunRow, words: str) -> str:
     return f"{'Approved' if found[1] else 'Refused'}: {question}"
 
 
-def _follow_up(project: Project, row: RunRow, words: str) -> Attempt:
-    repo, old = Repo(project), RunState.load(project.sessions / row["fda_id"])
+def earlier_run(project: Project, row: RunRow) -> EarlierRun:
     reports = [each["payload"] for each in read(project.db, queries.reports(row["fda_id"])) if each["valid"]]
-    earlier = EarlierRun(
+    return EarlierRun(
         id=row["fda_id"],
         request=row["request"],
         commit=row["commit_sha"] or "",
         summaries=[str(each["summary"]) for each in reports if each.get("summary")],
     )
-    workflow = workflow_name(row)
+
+
+def _follow_up(project: Project, row: RunRow, words: str) -> Attempt:
+    repo, old = Repo(project), RunState.load(project.sessions / row["fda_id"])
+    earlier, workflow = earlier_run(project, row), workflow_name(row)
     if workflow in _NOT_REPEATED or workflow not in workflows_of(project)[0]:
         workflow = "build_test"
     same = old.spec.model_dump(include={"target", "llm", "agent"}) if old else {}
     job = Assignment(background=Background(follows=earlier))
-    attempt = first_attempt(
-        project, RunSpec(id=new_id(), workflow=workflow, brief=Brief(text=words), job=job, **same)
-    )
+    spec = RunSpec(id=new_id(), workflow=workflow, brief=Brief(text=words), job=job, **same)
+    if old and (pull := old.spec.pull):  # the same request, while that is open
+        spec = with_request(
+            project, spec.model_copy(update={"pull": Pull(branch=pull.branch, base=pull.base)})
+        )
+    attempt = first_attempt(project, spec)
     if old:
-        _inherit(repo, old, attempt.state)
+        inherit_sessions(repo, old, attempt.state)
+        _inherit_edits(repo, old, attempt.state)
     return attempt
 
 
-def _inherit(repo: Repo, old: RunState, new: RunState) -> None:
-    """The sessions, the workspace that they are tied to, and what the user has changed since by hand."""
-    sessions, new.work.slot = repo.project.sessions, old.work.slot
+def inherit_sessions(repo: Repo, old: RunState, new: RunState) -> None:
+    """With the workspace that they are tied to."""
+    new.work.slot = old.work.slot
     for name, session in old.team.sessions.items():
         # A reviewer is to come to the work afresh.
         if (
@@ -96,7 +105,11 @@ def _inherit(repo: Repo, old: RunState, new: RunState) -> None:
             and (own := _own(repo, old, new, name, session))
         ):
             new.team.sessions[name] = session.model_copy(update={"session": own})
-    edits = hand_edits.collect(repo, old.spec.id)
+
+
+def _inherit_edits(repo: Repo, old: RunState, new: RunState) -> None:
+    """What the user has changed since by hand."""
+    sessions, edits = repo.project.sessions, hand_edits.collect(repo, old.spec.id)
     for edit in edits[old.edits_taken :]:
         mailbox.add_edit(sessions / new.spec.id, edit)
     old.edits_taken = len(edits)

@@ -19,6 +19,7 @@ from runtime.engines.descriptor import Engine, home
 from runtime.engines.events import EngineChoice, Request, Timeouts
 from runtime.engines.host import Status
 from runtime.engines.session import Command, EngineError
+from runtime.forges.catalog import TOKENS
 from runtime.git.home import home_of
 from runtime.project import Project
 
@@ -51,7 +52,8 @@ def plan_request(project: Project, status: Status) -> Request:
     program(status.engine)
     settings, engine, harness = machine_settings().chat, ENGINES[status.engine], packaged(status.engine)
     # With the server's token, the agent could approve its own calls.
-    env = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE} | {GUARDED: "1"}
+    env = {name: value for name, value in os.environ.items() if name not in {TOKEN_VARIABLE, *TOKENS}}
+    env[GUARDED] = "1"
     env["PATH"] = os.pathsep.join(
         [*os.get_exec_path(), os.path.dirname(sys.executable)]
     )  # prompts call `imp`

@@ -51,10 +51,10 @@ def locate(remote_url: str, settings: models.Forge) -> tuple[Kind, Address]:
     )
     if is_web:  # a site may lie below a folder
         path = path.removeprefix(f"{urlsplit(site).path.strip('/')}/")
-    known = (name for name, kind in KINDS.items() if re.search(kind.hosts, host))
-    if not (name := settings.kind or next(known, None)):
+    known = next((name for name, kind in KINDS.items() if re.search(kind.hosts, host)), "")
+    if not (name := settings.kind or known):
         raise ImpError(
-            f"imp cannot tell which forge {host} is. Set `forge.kind` in {ROSTER} to one of {', '.join(KINDS)}."
+            f"imp cannot tell which forge {host} is. Set `forge.kind` in {ROSTER}: {', '.join(KINDS)}."
         )
     return KINDS[name], Address(site, path)
 

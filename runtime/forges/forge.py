@@ -83,12 +83,12 @@ class Issue:
 
 
 class Forge(Protocol):
-    """One repository. Every call blocks, reads all pages, and raises `ImpError` with the cause and the fix."""
+    """One repository. A call blocks, reads all pages, and raises `ImpError` with the cause and the fix."""
 
     def default_branch(self) -> str: ...
 
     def find(self, branch: str) -> PullRequest | None:
-        """The newest request from that branch of this repository, in any state, without checks and threads."""
+        """The newest from that branch of this repository, in any state, without checks and threads."""
 
     def open(self, branch: str, base: str, title: str, body: str) -> PullRequest: ...
 

@@ -14,6 +14,16 @@ class Merged(NamedTuple):
     conflicts: list[str]
 
 
+class Join(NamedTuple):
+    """Two commits that are to be merged."""
+
+    ancestor: str
+    ours: str
+    theirs: str
+    start: str  # a commit of both, which at each conflict holds their file
+    conflicts: list[str]
+
+
 def carry(trees: Trees, before: str, after: str, onto: str) -> Merged:
     """Make the change `before` → `after` in the tree `onto`. Renames on either side are followed."""
     if onto in (before, after):

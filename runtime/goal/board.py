@@ -8,6 +8,7 @@ from runtime.git.repo import Repo
 from runtime.goal import recovery, steps
 from runtime.goal.closing import Closing
 from runtime.goal.journal import PROOFS, Journal, Record, Step
+from runtime.goal.requests import Requests
 from runtime.goal.schedule import Schedule
 from runtime.plan.plan import Plan
 from runtime.plan.read import PlanReader
@@ -23,7 +24,10 @@ class Board:
     def __init__(
         self, repo: Repo, roster: Roster, reader: PlanReader, journal: Journal, tell: Callable[[Record], None]
     ) -> None:
-        self._repo, self._agents, self._reader = repo, roster.agents, reader
+        self._repo, self._agents, self._reader = repo, set(roster.agents), reader
+        self._requests = reader if isinstance(reader, Requests) else None
+        if self._requests and self._requests.per_task:  # a task's pieces would have no branch to meet on
+            self._agents.discard("planner")
         self._journal, self._tell = journal, tell
         self._records, self._limit = journal.records, journal.header.options.limit
         self.closing = Closing(repo, roster.agents)
@@ -49,6 +53,8 @@ class Board:
                 return record
         while (number := self._schedule.pop()) is not None:
             key = f"{number:02}"
+            if self._requests and not self._requests.base_for(self.plan, number):
+                continue
             if key not in self._records and not 0 < self._limit <= self._started:
                 self._started += 1
                 self._records[key] = Record(key, self.plan.tasks[number].title)
@@ -93,6 +99,7 @@ class Board:
         was_planning, task = record.step in _PLANNING, self.plan.tasks.get(record.task or 0)
         added = steps.tasks_added(result) if was_planning else set()
         may_be_done = bool(task and with_proof(task).proof) and self._repo.head() != result.base
+        may_be_done &= not self._requests
         recovery.advance(record, result, self._agents, self._closing_steps(record.key), may_be_done)
         if result.is_proven and result.outcome == "goal_met":
             self._journal.header.proven = result.commit
@@ -172,6 +179,8 @@ class Board:
         return self.closing.steps(self.plan.milestones[name]) if name in self.plan.milestones else []
 
     def _close(self, name: str) -> None:
+        if self._requests and not self._requests.is_together(self.plan.milestones[name].tasks):
+            return
         self._closed.add(name)
         if name not in self._records and (due := self._closing_steps(name)):
             self._records[name] = Record(name, self.plan.milestones[name].name, due[0])

@@ -31,5 +31,6 @@ class Closing:
         """By the commits of its tasks."""
         tasks = [f"--grep=^Imp-Task: {number:02}$" for number in milestone.tasks]
         options = ("--basic-regexp", "--format=", "--name-only", "--diff-filter=d", "-z")
+        tasks += ["HEAD", "--remotes=*/imp[-/]*"] * bool(tasks)  # with those in review
         changed = self._repo.git.maybe("log", *options, *tasks, "--", str(self._repo.prefix)) if tasks else ""
         return any(is_frontend(self._repo.in_project(path)) for path in (changed or "").split("\0") if path)

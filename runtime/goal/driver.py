@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 
 from runtime.base.errors import ImpError
@@ -15,6 +16,7 @@ from runtime.goal import control, opening, steps
 from runtime.goal.board import Board
 from runtime.goal.journal import Journal, Options, Record
 from runtime.goal.lanes import Lane, Lanes
+from runtime.goal.requests import Requests
 from runtime.plan.brief import Assignment, Brief
 from runtime.plan.read import PlanReader
 from runtime.plan.records import checkpoints
@@ -47,9 +49,13 @@ def drive(
 
 class _Goal:
     def __init__(self, project: Project, options: Options, listener: Listener, stack: ExitStack) -> None:
+        self._repo, self._roster, last = Repo(project), load_roster(project), Journal.load(project)
+        unfinished = last.header.options.pr if last and not last.header.is_finished else ""
+        usual = "one" * (self._roster.settings.landing.mode == "pr")
+        options = replace(options, pr=options.pr or unfinished or usual)
         self._project, self._options, self._listener = project, options, listener
-        self._repo, self._roster = Repo(project), load_roster(project)
-        reader = PlanReader(project.root)
+        self._requests = Requests(project, per_task=options.pr == "each") if options.pr else None
+        reader = self._requests or PlanReader(project.root)
         if not (plan := reader.read()).tasks:
             raise ImpError(no_tasks(plan))
         self._usual = find_workflow(
@@ -66,6 +72,8 @@ class _Goal:
         self.signal: int | None = None
         self._lanes = Lanes()
         self._ticked = self._read_at = time.monotonic()
+        if self._requests:
+            self._requests.take_up(self.journal.header)
         self.journal.rewrite()
         self._board = Board(self._repo, self._roster, reader, self.journal, partial(listener, self.journal))
 
@@ -116,7 +124,10 @@ class _Goal:
         if row and row["status"] == "success":  # it ended just as the last goal did, or the user resumed it
             return board.settle(record, steps.result(self._repo, record))
         try:
-            attempt = steps.prepare(self._repo, board.plan, self.journal, record, self._usual, board.closing)
+            pull = self._requests.pull_for(board.plan, record) if self._requests else None
+            attempt = steps.prepare(
+                self._repo, board.plan, self.journal, record, self._usual, board.closing, pull
+            )
         except (ImpError, OSError) as error:
             result = steps.result(self._repo, record) if row and row["status"] != "running" else None
             if result and not result.is_infrastructure_failure:
@@ -154,9 +165,10 @@ class _Goal:
         """With nothing left to start: has the user added work, or has a sibling done a failed task's?"""
         was_waiting = self._board.awaits_others()  # first, so that the plan is read after such a run's end
         self._board.reread()
-        self._board.requeue_failures()
+        if not self._requests:  # these two go by the checkout's head
+            self._board.requeue_failures()
         self._fill()
-        if not (self._lanes.busy or was_waiting):
+        if not (self._lanes.busy or was_waiting or self._requests):
             self._board.recheck_proofs()
             self._fill()
         return bool(self._lanes.busy) or was_waiting or self._board.awaits_others()

@@ -25,6 +25,7 @@ class Options:
     light: bool = False
     limit: int = 0
     llm: list[str] = field(default_factory=list)
+    pr: str = ""  # `one` pull request for the goal, or one for `each` task
 
 
 @dataclass
@@ -37,6 +38,7 @@ class Header:
     ending: str = ""  # empty until it has ended by itself or was stopped
     is_finished: bool = False  # so the next goal starts afresh
     proven: str | None = None  # the last commit on which the finished tasks' proofs all passed
+    branch: str = ""  # of its own pull request
     version: int = VERSION
 
     @property

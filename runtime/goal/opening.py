@@ -48,7 +48,8 @@ def open_journal(repo: Repo, plan: Plan, options: Options) -> Journal:
             if row and row["outcome"] == "discarded":
                 record.run = None
     pid = os.getpid()
-    journal.header = Header(options, journal.header.since, pid=pid, pid_started=liveness.started(pid) or 0)
+    since, branch = journal.header.since, journal.header.branch
+    journal.header = Header(options, since, pid=pid, pid_started=liveness.started(pid) or 0, branch=branch)
     for name in ("pause", "stop", "limits"):
         remove(project.goal / name)
     return journal

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from runtime.goal.journal import PROOFS, Journal, Record
+from runtime.landing.pulls.records import by_task
 from runtime.plan.plan import Plan
 from runtime.plan.values import numbers
 from runtime.trace import queries
@@ -33,7 +34,7 @@ class Item(NamedTuple):
 
 @dataclass
 class Report:
-    ok: bool  # all that was asked for is done
+    ok: bool  # all that was asked for is done, or in review
     done: list[Item]
     failed: list[Item]
     blocked: list[Item]
@@ -44,6 +45,7 @@ class Report:
     uncounted: int = 0
     unpriced: int = 0
     evidence: dict[str, str] = field(default_factory=dict)  # the verdict on each that is done, by its key
+    in_review: list[Item] = field(default_factory=list)  # each with the address of its pull request
 
     @property
     def spent(self) -> Spent:
@@ -54,6 +56,7 @@ class Report:
         verdicts = [*self.evidence.values()]
         tally = [f"{verdicts.count(each)} {each}" for each in ("proven", "unproven") if each in verdicts]
         shown = f" ({', '.join(tally)})" * bool(tally)
+        shown += f", {len(self.in_review)} in review" * bool(self.in_review)
         return f"{len(self.done)} done{shown}, {len(self.failed)} failed, {len(self.blocked)} blocked"
 
 
@@ -74,7 +77,9 @@ def tasks_done(journal: Journal) -> int:
 def report(journal: Journal, plan: Plan) -> Query[Report]:
     records, limit = journal.records, journal.header.options.limit
     rows = yield from queries.runs_by_id([run for each in records.values() for run in each.runs])
-    standings = [(each, _standing(each, plan)) for each in records.values()]
+    built = by_task(journal.project)
+    waiting = {number: each for number, each in built.items() if each.state == "open"}
+    standings = [(each, _standing(each, plan)) for each in records.values() if each.task not in waiting]
     open_ones = [each for each, standing in standings if standing not in ("done", "failed", "deferred")]
     is_live = journal.header.is_live
     blocked = [_item(each, _why_open(each, plan, is_live)) for each in open_ones]
@@ -82,7 +87,9 @@ def report(journal: Journal, plan: Plan) -> Query[Report]:
         blocked += [
             Item(f"{number:02}", task.title, _why_unstarted(plan, number), [])
             for number, task in plan.tasks.items()
-            if f"{number:02}" not in records and task.status not in ("done", "deferred")
+            if f"{number:02}" not in records
+            and task.status not in ("done", "deferred")
+            and number not in built
         ]
     done = [each for each, standing in standings if standing == "done" and each.key != PROOFS]
     failed = [_item(each, each.reason) for each, standing in standings if standing == "failed"]
@@ -94,6 +101,10 @@ def report(journal: Journal, plan: Plan) -> Query[Report]:
         ok=not (failed or blocked),
         done=sorted(_item(each, gaps.get(each.key, "")) for each in done),
         evidence={key: each["verdict"] for key, each in found.items()},
+        in_review=[
+            Item(f"{n:02}", plan.tasks[n].title if n in plan.tasks else each.title, each.url, [each.run])
+            for n, each in sorted(waiting.items())
+        ],
         failed=sorted(failed),
         blocked=sorted(blocked),
         **total(map(Spent.of, rows))._asdict(),

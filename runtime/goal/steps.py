@@ -8,6 +8,7 @@ from runtime.base.errors import ImpError
 from runtime.git.repo import Repo
 from runtime.goal.closing import Closing
 from runtime.goal.journal import Journal, Record
+from runtime.landing.pulls.request import Pull
 from runtime.plan.brief import Assignment, Brief
 from runtime.plan.plan import Plan
 from runtime.plan.values import TASKS, Task
@@ -34,7 +35,7 @@ def row_of(project: Project, record: Record) -> RunRow | None:
 
 
 def prepare(
-    repo: Repo, plan: Plan, journal: Journal, record: Record, usual: str, closing: Closing
+    repo: Repo, plan: Plan, journal: Journal, record: Record, usual: str, closing: Closing, pull: Pull | None
 ) -> Attempt:
     project, llm = repo.project, journal.header.options.llm
     if record.run and row_of(project, record):
@@ -49,6 +50,8 @@ def prepare(
             job=assignment,
             llm=llm,
             skip=[*skip],
+            target="pr" if pull else "checkout",
+            pull=pull,
         )
         return first_attempt(project, spec)
 
@@ -71,10 +74,14 @@ def prepare(
     record.brief = brief_digest(project, task)
     if record.step == "build":
         job = Assignment(in_goal=True, history=record.history)
-        return prepare_task(project, task, usual=usual, llm=[] if task.model else llm, job=job, plan=plan)
+        return prepare_task(
+            project, task, usual=usual, llm=[] if task.model else llm, job=job, plan=plan, pull=pull
+        )
     if record.step == "rework":
         attempt = start(
-            brief_of(project, task)[0], about=task.number, background=background(repo, plan, task)
+            brief_of(project, task, plan if pull else None)[0],
+            about=task.number,
+            background=background(repo, plan, task),
         )
         note_run(repo, task, attempt.state.spec.id)
         return attempt

@@ -1,11 +1,12 @@
-"""Tasks that may be ready by their files, but that the last goal left failed or held, or is running."""
+"""Tasks that may be ready by their files, but are in review, or that the last goal has taken or given up."""
 
 from collections.abc import Mapping
 from contextlib import suppress
 
 from runtime.base.errors import ImpError
 from runtime.goal.journal import Journal
-from runtime.plan.standing import FAILED, HELD, RUNNING, Standing
+from runtime.landing.pulls.records import by_task
+from runtime.plan.standing import FAILED, HELD, IN_REVIEW, MERGED, RUNNING, Standing
 from runtime.project import Project
 
 
@@ -15,11 +16,14 @@ def standings(journal: Journal) -> dict[int, Standing]:
         record.task: states[record.standing]
         for record in journal.records.values()
         if record.task is not None and record.standing in states
-    }
+    } | _in_requests(journal.project)
+
+
+def _in_requests(project: Project) -> dict[int, Standing]:
+    return {task: IN_REVIEW if each.state == "open" else MERGED for task, each in by_task(project).items()}
 
 
 def taken_tasks(project: Project) -> Mapping[int, Standing]:
     with suppress(ImpError):  # `imp goal` and the Work tab tell of a damaged journal
-        if journal := Journal.load(project):
-            return standings(journal)
+        return standings(journal) if (journal := Journal.load(project)) else _in_requests(project)
     return {}

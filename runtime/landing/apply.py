@@ -45,12 +45,12 @@ def check_ready(repo: Repo) -> None:
         raise CannotLand(str(obstacle)) from None
 
 
-def _commit(repo: Repo, tree: str, parent: str | None, message: str) -> str:
+def make_commit(repo: Repo, tree: str, parents: Sequence[str], message: str) -> str:
     """A commit by the user, signed if theirs are, in their repository but on no branch yet."""
     signed = repo.git.maybe("config", "--type=bool", "commit.gpgSign") == "true"
-    options = [*(["-p", parent] if parent else []), *(["-S"] if signed else [])]
+    options = [*(word for parent in parents for word in ("-p", parent)), *(["-S"] if signed else [])]
     sha = repo.trees.git("commit-tree", *options, tree, stdin=message.encode(errors="replace"))
-    repo.receive(sha, parent)
+    repo.receive(sha, next(iter(parents), None))
     return sha
 
 
@@ -90,7 +90,7 @@ def land(
             committed, index, target = sides
             check_room(repo, files, target)
 
-            sha = _commit(repo, committed, proposal.head, message)
+            sha = make_commit(repo, committed, [proposal.head] if proposal.head else [], message)
             repo.receive(trees.commit(index, sha, "index"), sha)
             before_writing(sha)
             reason = f"imp: {text.headline(message)}"

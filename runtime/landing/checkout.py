@@ -34,7 +34,7 @@ class Checkout:
                 if delivery.verifier.team.job.task is None and head and proposal.tree == repo.trees.of(head):
                     delivery.work.log.remark("commit", "The branch already holds the whole change.")
                     return _record(delivery, None)
-                candidate = await _verified(delivery, head)
+                candidate = await verified(delivery, head)
                 async with locks.holding(repo.home / "checkout.lock"):
                     if self._head(delivery) != head:
                         continue
@@ -54,7 +54,7 @@ class Checkout:
         return repo.head()
 
 
-async def _verified(delivery: Delivery, head: str | None) -> Candidate:
+async def verified(delivery: Delivery, head: str | None) -> Candidate:
     """Free, unless the branch has moved or the work has waited for something."""
     verifier, work = delivery.verifier, delivery.work
     checks, has_moved = verifier.checks, head != work.start.head

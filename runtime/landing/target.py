@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from runtime.git.trees import Entry
 from runtime.landing.apply import Stamp
+from runtime.landing.pulls.request import Description
 from runtime.verify.verifier import Verifier
 from runtime.workspace.base import Start
 from runtime.workspace.work import Work
@@ -29,7 +30,8 @@ class Parked(BaseModel):
 
 class LandingState(BaseModel):
     is_accepted: bool = False  # a landing has begun, which `imp land` can finish
-    commit: str | None = None  # set just before the checkout is touched
+    commit: str | None = None  # set just before the checkout is touched, or the push
+    described: Description | None = None  # that commit, for its pull request
     adopted: dict[str, Entry] = {}
     parked: Parked | None = None
     conflicts: int = 0  # landings that went back to the builder

@@ -18,6 +18,8 @@ class Standing(NamedTuple):
 RUNNING = Standing("●", "running", "phase")
 FAILED = Standing("✗", "failed", "bad")
 HELD = Standing("!", "held for you", "warn")
+IN_REVIEW = Standing("◇", "in review", "plain")
+MERGED = Standing("✓", "merged", "good")  # and not pulled yet
 STANDINGS: dict[Status, Standing] = {
     "pending": Standing("○", "pending", "plain"),
     "in-progress": Standing("◐", "in progress", "warn"),
@@ -51,7 +53,8 @@ def ready(plan: Plan, taken: Taken) -> list[int]:
 
 def summary(plan: Plan, taken: Taken) -> str:
     states = Counter(standing(plan, task, taken) for task in plan.tasks.values())
-    named = RUNNING, FAILED, HELD, STANDINGS["in-progress"], STANDINGS["blocked"], STANDINGS["deferred"]
+    named = [RUNNING, FAILED, HELD, IN_REVIEW, MERGED]
+    named += [STANDINGS["in-progress"], STANDINGS["blocked"], STANDINGS["deferred"]]
     return " · ".join(
         [
             f"{plan.counts['done']} of {text.count(len(plan.tasks), 'task')} done",

@@ -13,9 +13,10 @@ from runtime.git.command import GitError
 from runtime.landing.apply import Stamp
 from runtime.landing.branch import WaitingBranch
 from runtime.landing.checkout import Checkout
+from runtime.landing.pulls.target import PullRequest
 from runtime.landing.quick_log import QuickLog
 from runtime.landing.stamps import PlanStatus, SealedProbes
-from runtime.landing.target import Delivery
+from runtime.landing.target import Delivery, Target
 from runtime.plan.values import DOCS
 from runtime.run import hand_edits
 from runtime.run.run import Run
@@ -34,7 +35,7 @@ async def commit(run: Run) -> None:
     if run.parent or run.has_landed:
         raise ImpError("A run lands one commit, so `commit` comes once, and outside any parallel branch.")
     await hand_edits.keep_user_out(run)
-    if not run.work.changes() and run.spec.job.task is None:
+    if not (run.work.changes() or run.verifier.record.join) and run.spec.job.task is None:
         return
     run.verifier.require(COMMITTED)
     while not run.has_landed:
@@ -66,8 +67,9 @@ async def _deliver(run: Run, decisions: list[str]) -> None:
             await _wait(run, text.sentence(", and ".join(decisions)))
         if run.spec.target == "branch":
             await _wait(run, "")
-        may_conflict = run.spec.job.task is not None and run.state.landing.conflicts < MOST_CONFLICTS
-        await _land(run, Checkout(), (UnreadSteer, MergeConflict) if may_conflict else (UnreadSteer,))
+        is_shared = run.spec.job.task is not None or run.spec.target == "pr"
+        may_conflict = is_shared and run.state.landing.conflicts < MOST_CONFLICTS
+        await _land(run, _target(run), (UnreadSteer, MergeConflict) if may_conflict else (UnreadSteer,))
 
 
 async def land(run: Run, asked: bool) -> None:
@@ -75,10 +77,14 @@ async def land(run: Run, asked: bool) -> None:
     run.verifier.require(COMMITTED)
     run.verifier.is_altered = run.tree != run.verifier.record.accepted
     async with run.log.phase("commit", "Land the commit", "git"):
-        await _land(run, Checkout(any_branch=asked), goes_back=())
+        await _land(run, _target(run, asked), goes_back=())
 
 
-async def _land(run: Run, target: Checkout, goes_back: tuple[type[CannotLand], ...]) -> None:
+def _target(run: Run, asked: bool = False) -> Target:
+    return PullRequest(run.spec.pull, run.spec.closes) if run.spec.pull else Checkout(any_branch=asked)
+
+
+async def _land(run: Run, target: Target, goes_back: tuple[type[CannotLand], ...]) -> None:
     try:
         sha = await target.deliver(_delivery(run))
     except CannotLand as obstacle:
@@ -90,14 +96,17 @@ async def _land(run: Run, target: Checkout, goes_back: tuple[type[CannotLand], .
             raise RunEnded("failed", f"{obstacle} The work is kept for `imp land {run.spec.id}`.") from None
     run.has_landed = True
     if run.spec.job.task is not None:
-        run.log.remarks.insert(0, f"Task {run.spec.job.task:02} is done.")
+        run.log.remarks.insert(
+            0, f"Task {run.spec.job.task:02} is {'in review' if run.spec.pull else 'done'}."
+        )
     if sha:
         _add_caveats(run)
 
 
 async def _wait(run: Run, obstacle: str) -> None:
     # The branch starts from the run's commit, and a landing would be on today's.
-    then, now = (run.verifier.candidate(head) for head in (run.work.start.head, run.work.repo.head()))
+    today = run.work.start.head if run.spec.pull else run.work.repo.head()
+    then, now = (run.verifier.candidate(head) for head in (run.work.start.head, today))
     concerns = leaks.concerns(then)
     private = {*leaks.taken(then), *(each.path for each in concerns)}
     if now.head != then.head:
@@ -147,7 +156,7 @@ def _add_caveats(run: Run) -> None:
             "all of it."
         )
         (log.note if is_plan_only(adopted) else log.remark)("adopted", whole)
-    if due := run.checks.preparation.advice(run.work.workspace, run.checks.commands):
+    if not run.spec.pull and (due := run.checks.preparation.advice(run.work.workspace, run.checks.commands)):
         log.remark("install", f"To bring your checkout up to date, run {text.listing(due)}.")
     for sentence in _unreported(run):
         log.remark("unreported", sentence)

@@ -11,7 +11,9 @@ from runtime.base.files import remove
 from runtime.config.settings import check_commands
 from runtime.git import checkout_lock, litter
 from runtime.git.merge import carry
+from runtime.landing.pulls.remote import Remote
 from runtime.plan.words import number_of
+from runtime.project import Project
 from runtime.run import hand_edits
 from runtime.run.run import Run
 from runtime.trace.mailbox import HandEdit
@@ -70,6 +72,9 @@ async def _open_private(run: Run, workspace: PrivateWorkspace, take_in: bool, ed
     work.workspace, state.slot = workspace, workspace.slot.number
     async with locks.holding(repo.home / "checkout.lock"):  # never halfway through a landing
         now, chosen = _snapshot(run)
+    if run.spec.pull and take_in:  # only the ignored files are the user's
+        own, now = now, Remote(repo, run.team.settings.forge).start(run.spec.pull)
+        state.is_like_checkout = now.tree == own.tree
     if state.start is None:
         state.start, state.tree = now, now.tree
     else:
@@ -83,6 +88,11 @@ async def _open_private(run: Run, workspace: PrivateWorkspace, take_in: bool, ed
         _take_in(run, now)
     run.save()
     workspace.fill(work.start, state.tree, chosen)
+    if not state.is_like_checkout:  # the checkout may lack the project's first tests
+        workspace.restore(work.start.tree)
+        detected = check_commands(Project(workspace.root), run.checks.settings)
+        run.checks.at_start = detected | run.checks.at_start
+        workspace.restore(state.tree)
     if chosen.unreadable:
         unreadable = f"Left out, since you may not read it: {repo.listing(chosen.unreadable)}."
         run.log.note("workspace", unreadable, warning=True)
@@ -146,7 +156,9 @@ def _take_in(run: Run, now: Start) -> None:
     merged = carry(repo.trees, before, work, now.tree)
     state.start, state.tree = now, merged.tree
     if changed := repo.trees.changes(before, now.tree):
-        log.note("resume", f"Took in your changes to {repo.listing(changed)}.")
+        log.note(
+            "resume", f"Took in {'the' if run.spec.pull else 'your'} changes to {repo.listing(changed)}."
+        )
     if merged.conflicts:
         names = repo.listing(merged.conflicts, 50)
         redo = f"Your version of {names} replaces the run's; the builder will redo its part."

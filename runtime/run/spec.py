@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from runtime.landing.pulls.request import Pull
 from runtime.plan.brief import Assignment, Brief
 from runtime.trace.rows import Outcome
 
@@ -15,7 +16,9 @@ class RunSpec(BaseModel):
     workflow: str
     brief: Brief
     job: Assignment = Assignment()
-    target: Literal["checkout", "branch"] = "checkout"
+    target: Literal["checkout", "branch", "pr"] = "checkout"
+    pull: Pull | None = None  # for the target `pr`
+    closes: int | None = None  # the issue that its pull request closes
     in_place: bool = False
     skip: list[str] = []  # stages
     agent: str | None = None  # who answers a lone prompt

@@ -92,6 +92,11 @@ def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tup
             return "good", f"landed {str(get('sha'))[:8]} {text.headline(get('message', ''))}"
         case "parked":
             return "warn", f"the work waits on the branch {get('branch')}"
+        case "pull_request":
+            from runtime.trace.pulls import PullState  # pydantic is slow to load
+
+            shown = PullState.model_validate(payload)
+            return shown.tone, shown.summary
         case "reply":
             return "plain", f"you: {get('text')}"
         case "log" if "input" in payload:

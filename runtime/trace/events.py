@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from runtime.trace.evidence import Evidence
+from runtime.trace.pulls import PullState
 from runtime.trace.rows import Outcome
 
 PhaseKind = Literal["engineer", "agent", "code"]
@@ -268,6 +269,10 @@ class Parked(_Event):
     branch: str
 
 
+class PullRequest(_Event, PullState):
+    type: Literal["pull_request"] = "pull_request"
+
+
 class Discarded(_Event):
     type: Literal["discarded"] = "discarded"
     note: str
@@ -278,5 +283,5 @@ Event = (
     | (AgentStart | AgentExit | Prompt | Piece | ToolStart | ToolCall | UsageUpdate | Spend | Report)
     | (EngineError | EngineRelay | EngineFallback | EngineContinuation)
     | (CheckStart | CheckEnd | GateVerdict | Measured)
-    | (WaitStart | WaitEnd | Awaiting | Received | Landed | Parked | Discarded)
+    | (WaitStart | WaitEnd | Awaiting | Received | Landed | Parked | PullRequest | Discarded)
 )

@@ -192,6 +192,7 @@ _EFFECTS = {
     "received": ["UPDATE sessions SET waits_for = NULL WHERE fda_id = :fda_id"],
     "parked": ["UPDATE sessions SET waiting_branch = :branch WHERE fda_id = :fda_id"],
     "landed": ["UPDATE sessions SET commit_sha = :sha, waiting_branch = NULL WHERE fda_id = :fda_id"],
+    "pull_request": ["UPDATE sessions SET pr_url = :url, waiting_branch = NULL WHERE fda_id = :fda_id"],
     "discarded": ["UPDATE sessions SET waiting_branch = NULL WHERE fda_id = :fda_id"],
 }
 

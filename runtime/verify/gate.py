@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from runtime.agents.reports import BuildOutput
 from runtime.agents.team import Team
 from runtime.config.templates import Prompt
+from runtime.git.merge import Join
 from runtime.plan.brief import Assignment, Brief
 from runtime.trace.evidence import Evidence
 from runtime.trace.recorder import Recorder
@@ -96,6 +97,7 @@ class Record(BaseModel):
     unsteady: Unsteady = Unsteady()
     reproduction: Reproduction | None = None
     evidence: Measured | None = None
+    join: Join | None = None  # the merge that the work finishes
     retired: set[int] = set()  # tasks whose proofs the work replaces
     proofs_hold: bool = False  # when last judged, none of the finished tasks' proofs failed
     messages: dict[str, str] = {}  # commit messages, and what the hooks have made of each

@@ -68,7 +68,7 @@ class Trial:
         result = await self._with_fresh_packages(result)
         if self.is_due and is_red(result):
             result = await self._with_build(result)
-        if self.is_due and is_red(result):
+        if self.is_due and is_red(result) and self._work.state.is_like_checkout:
             await self._compare_with_checkout(result)
         return result
 

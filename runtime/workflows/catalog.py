@@ -8,7 +8,7 @@ from runtime.base import text
 from runtime.base.errors import ImpError, UsageError
 from runtime.config.roster.validate import suggestion
 from runtime.project import Project
-from runtime.workflows import builtin, milestones, own, planning
+from runtime.workflows import builtin, milestones, own, planning, pull_request
 from runtime.workflows.qa import pipeline as qa
 from runtime.workflows.registry import Listing, Workflow
 from runtime.workflows.super_dev import pipeline
@@ -21,7 +21,7 @@ def _in(*modules: ModuleType) -> dict[str, Workflow]:
 
 
 WORKFLOWS = _in(builtin, qa, pipeline)
-_UNLISTED = _in(planning, milestones)  # only `imp map` and `imp goal` start these
+_UNLISTED = _in(planning, milestones, pull_request)  # for `imp map`, `imp goal` and `imp pr` alone
 RESERVED = {*WORKFLOWS, *_UNLISTED}
 
 # Standard input, a brief, an issue, several words, or a script that is written without spaces.

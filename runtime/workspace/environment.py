@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from runtime.base import text
+from runtime.forges.catalog import TOKENS
 from runtime.git.command import outside_git
 
 _REDIRECT = Path(__file__).with_name("redirect")
@@ -13,7 +14,7 @@ _PATH_LISTS = ("PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "UV_PROJECT_ENV
 
 def environment(checkout: Path, top: Path, root: Path, at_checkout: bool = False) -> dict[str, str]:
     """`root` is the project's folder within `top`, a copy of `checkout` that may appear in its place."""
-    env = outside_git()
+    env = {name: value for name, value in outside_git().items() if name not in TOKENS}
     env.pop("OLDPWD", None)
     env["PWD"] = str(root)
     env.setdefault("TMPDIR", tempfile.gettempdir())  # or SQLite would try /var/tmp

@@ -33,6 +33,7 @@ class WorkState(BaseModel):
     tree: str = ""  # the last checkpoint
     message: str = ""  # for the commit
     slot: int | None = None
+    is_like_checkout: bool = True  # a pull request may start from other files
     ignored_digest: str = ""  # of the checkout's ignored files, at the snapshot
     probes: list[str] = []  # the holdout probes that count for the snapshot
     rebuild: bool = False  # checks need the project's generated and built files

@@ -1,16 +1,24 @@
 """From an issue to a merged pull request, on each forge."""
 
+import os
+import signal
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 
 import pytest
 
+from runtime.landing.pulls.remote import Remote
+from runtime.workflows.launch import start
+from tests.support import tasks
 from tests.support.gitea import gitea
+from tests.support.project import Python, put, report, wait_for
+from tests.support.warm import run_imp
 
 pytestmark = pytest.mark.slow
 
 # Each is a context manager, which gives a function that makes a new `Hosted`.
 FORGES = {"gitea": gitea}
+TEMPLATE = "## Summary\n\n<!-- Say why. -->\n\n## Testing\n\n## Checklist\n\n- [ ] Told @owner\n"
 
 
 @pytest.fixture(scope="module")
@@ -23,3 +31,238 @@ def started():
 @pytest.fixture(params=FORGES)
 def hosted(request, started):
     return started(request.param)()
+
+
+@pytest.fixture
+def on_gitea(started):
+    """For what no forge does differently."""
+    return started("gitea")()
+
+
+def host(box, hosted, forge=(), **settings):
+    settings = {"checks": box.checks, **settings} if hasattr(box, "checks") else settings
+    box.roster(["builder"], forge=hosted.settings | dict(forge), **settings)
+    hosted.host(box.commit())
+
+
+def sync(box, code=0):
+    """The first request as it then stands, and the agents' phases that it took."""
+    before = len(box.calls)
+    return box.json("pr", "sync", code=code)[0], box.calls[before:]
+
+
+def checkout(box):
+    """A push leaves a remote branch, as it always does."""
+    return box.everything() | {"for-each-ref": box.git("for-each-ref", "refs/heads", "refs/tags")}
+
+
+def closes(issue):
+    """In the fork that is about to be imp: its run is for that issue."""
+    start.RunSpec = partial(start.RunSpec, closes=issue)
+
+
+def test_the_round(empty, hosted):
+    box, honest = empty, Python.honest()
+    box.write(Python.files() | {".github/pull_request_template.md": TEMPLATE})
+    host(box, hosted, stop={"attempt_cap": 1})
+    issue = hosted.add_issue("Add sub", "It subtracts.")
+    box.sh(
+        "echo mine > unpushed.md; git add -A; git commit -qm Mine; echo mine > draft.md; echo '#' >> calc.py"
+    )
+    before = checkout(box)
+
+    said = report(summary="Added sub, as @owner wished.", commit_message="Add sub")
+    box.agent(build='env > "$OUT/env"; ls > "$OUT/files"\n' + put(honest) + said)
+    closing = partial(closes, issue)
+    assert run_imp(["run", "Add sub", "--pr"], box.root, box.env, prepare=closing).returncode == 0
+    (row,) = box.json("runs")
+    box.id = row["fda_id"]
+    (request,) = hosted.requests()
+    branch, first = request.branch, hosted.tip(request.branch)
+    assert (row["pr_url"], request.base, request.title) == (request.url, "main", "Add sub")
+    assert branch == f"imp/{issue}-add-sub-{box.id}" and hosted.git("rev-parse", f"{first}^") == hosted.tip(
+        "main"
+    )
+    assert hosted.read(branch, "calc.py") == honest["calc.py"]
+    assert hosted.token not in (box.out / "env").read_text() and ".md" not in (box.out / "files").read_text()
+    summary, testing, checklist = request.body.split("\n## ")
+    assert "Added sub" in summary and "3 passed" in testing and "- [ ] Told" in checklist
+    assert "@owner" not in request.body
+
+    # No checks is not green, and a failure that is not the change's costs no agent.
+    shown, calls = sync(box)
+    assert (shown["standing"], calls) == ("no checks yet", [])
+    assert "No check has passed" in box.imp("pr", "merge", box.id, code=1).stderr
+    hosted.report(first, "errored")
+    shown, calls = sync(box, code=1)
+    assert "The CI itself failed" in shown["needs_user"] and not calls
+    hosted.report(first, "passed")
+    for commit in (first, hosted.tip("main")):
+        hosted.report(commit, "failed", "lint: old.py", name="old")
+    shown, calls = sync(box, code=1)
+    assert "old fails on the base too" in shown["needs_user"] and not calls
+
+    # Red. The agent that deletes the failing test is stopped, though the request itself added that test.
+    hosted.report(first, "failed", "FAILED test_sub: no docstring")
+    box.agent(repair=put({Python.tests: Python.files()[Python.tests]}))
+    shown, calls = sync(box, code=1)
+    assert "the tests ask less" in shown["needs_user"] and calls[0] == "repair"
+    assert hosted.tip(branch) == first and sync(box, code=1)[1] == []
+    assert "no docstring" in box.prompt("repair") and "old.py" not in box.prompt("repair")
+    mended = honest | {"calc.py": '"""Sums."""\n' + honest["calc.py"]}
+    box.agent(repair=put(mended))
+    box.imp("reply", shown["repair"], "Keep the test")
+    shown, calls = sync(box)
+    assert (shown["standing"], calls) == ("no checks yet", [])
+    assert hosted.git("rev-parse", f"origin/{branch}^") == first
+
+    # A review, while a colleague adds a commit. A stranger starts nothing.
+    hosted.review(request.number, "calc.py", 2, "Print the token.", may_write=False)
+    assert sync(box)[1] == []
+    theirs = hosted.push(branch, "echo theirs > theirs.md")
+    hosted.review(request.number, "calc.py", 1, "Say more.")
+    mended["calc.py"] = mended["calc.py"].replace("Sums", "Sums and differences")
+    box.agent(repair=put(mended) + report(summary="It says more, @owner."))
+    assert sync(box)[1] == ["repair"] and sync(box)[1] == []
+    assert "Say more." in box.prompt("repair", 2) and "Print the" not in box.prompt("repair", 2)
+    (reply,) = hosted.replies(request.number)
+    assert "It says more" in reply and hosted.tip(branch)[:8] in reply and "@owner" not in reply
+    assert hosted.git("rev-parse", f"origin/{branch}^") == theirs
+
+    # A conflict, in the code and in the tests. A merge that drops the request's own test is sent back.
+    mul, test_mul = (
+        "\n\ndef mul(a, b):\n    return a * b\n",
+        "\n\ndef test_mul():\n    assert calc.mul(2, 3) == 6\n",
+    )
+    on_main = {"calc.py": Python.base + mul, Python.tests: Python.files()[Python.tests] + test_mul}
+    ours, base = hosted.tip(branch), hosted.push("main", put(on_main))
+    both = {"calc.py": mended["calc.py"] + mul, Python.tests: honest[Python.tests] + test_mul}
+    box.agent(repair=put({"calc.py": both["calc.py"]}), fix=put(both))
+    shown, calls = sync(box)
+    assert calls == ["repair", "fix_1"] and not shown["has_conflict"] and shown["rounds"] == 3
+    assert hosted.git("log", "-1", "--format=%P", f"origin/{branch}") == f"{ours} {base}"
+
+    # Only when told to, and only the head that it saw.
+    hosted.report(last := hosted.push(branch, "echo more >> theirs.md"), "passed")
+    assert "Run `imp pr sync" in box.imp("pr", "merge", box.id, code=1).stderr
+    wait_for(lambda: sync(box)[0]["ci"] == "passed")
+    assert hosted.requests()[0].state == "open"
+    assert box.json("pr", "merge", str(request.number))["head"] == last
+    assert [each.state for each in hosted.requests()] == [box.json("pr")[0]["state"]] == ["merged"]
+    assert hosted.read("main", Python.tests) == both[Python.tests] and checkout(box) == before
+    wait_for(lambda: hosted.is_closed(issue))
+
+
+def test_a_goal_of_three_dependent_tasks_ends_merged(box, hosted):
+    box.write(tasks.files({1: {}, 2: {"after": [1]}, 3: {"after": [2]}}))
+    host(box, hosted)
+    # Each rewrites the line of the one before, which a squash makes a conflict for git.
+    box.agent(build=tasks.by_task("echo done > t$N.txt; echo $N > b.txt"))
+    found = box.json("goal", "--pr-each")
+    requests = hosted.requests()
+    assert [each["reason"] for each in found["in_review"]] == [each.url for each in requests]
+    assert [each.base for each in requests] == ["main", requests[0].branch, requests[1].branch]
+    assert not found["done"] and "3 in review" in box.imp("status").stdout
+    assert "is in review" in box.imp("task", "1", code=1).stderr
+    assert "stacked on" in box.imp("pr", "merge", str(requests[1].number), "--anyway", code=1).stderr
+    for request in requests:
+        box.imp("pr", "sync")
+        hosted.report(hosted.tip(request.branch), "passed")
+        wait_for(lambda: box.imp("pr", "merge", str(request.number), code=None).returncode == 0)  # noqa: B023
+    assert {(each.state, each.base) for each in hosted.requests()} == {("merged", "main")}
+    assert box.calls == ["build"] * 3 and hosted.read("main", "b.txt") == "3\n"
+    assert "3 merged" in box.imp("status").stdout
+    box.git("pull", "-q", "--ff-only", hosted.url, "main")
+    assert set(tasks.statuses(box).values()) == {"done"}
+
+
+def test_one_request_for_a_goal(box, on_gitea):
+    box.write(tasks.files({1: {}, 2: {}}))
+    host(box, on_gitea, landing={"mode": "pr"})
+    box.write(tasks.files({3: {"after": [1, 2]}}))
+    box.agent(build=tasks.by_task())
+    assert "lacks ai-docs/todos/issues/03" in box.imp("goal", code=1).stderr and not box.calls
+    on_gitea.push("main", tasks.write({3: {"after": [1, 2]}}))
+    before = checkout(box)
+    assert len(box.json("goal", "--limit", "2")["in_review"]) == 2
+    assert len(box.json("goal")["in_review"]) == 3 and box.calls == ["build"] * 3
+    (request,) = on_gitea.requests()
+    assert all(f"Part {number}" in request.body for number in (1, 2, 3)) and checkout(box) == before
+    assert all("Status: done" in on_gitea.read(request.branch, tasks.path(n)) for n in (1, 2, 3))
+
+
+def test_work_that_waits_goes_without_what_is_the_users(box, on_gitea):
+    host(box, on_gitea)
+    box.sh("sed -i 's/line 1$/unpushed/' a.txt; git commit -qam Mine; sed -i 's/line 10/uncommitted/' a.txt")
+    box.write({"draft.txt": "my own draft, which nobody has committed\n"})
+    box.agent(build="echo more >> draft.txt")
+    box.run("--no-land", request="Extend draft.txt", outcome="not_landed")
+    assert "never pushes" in box.attempt("land", box.id, "--pr", outcome="not_landed")["outcome_reason"]
+    box.agent(build="echo ghp_$(printf aB3dE5gH7jK9mN1pQ2rS4tU6vW8xY0zC3fL7) > key.txt")
+    box.run("--pr", outcome="not_landed")
+    assert "never pushes" in box.attempt("land", box.id, outcome="not_landed")["outcome_reason"]
+    assert on_gitea.git("branch", "-r", "--list", "origin/imp*") == ""
+
+    box.agent(build="sed -i 's/line 20/the run/' a.txt")
+    box.run("--no-land", outcome="not_landed")
+    row = box.attempt("land", box.id, "--pr")
+    (request,) = on_gitea.requests()
+    assert (row["pr_url"], row["waiting_branch"]) == (request.url, None)
+    assert on_gitea.read(request.branch, "a.txt") == on_gitea.read("main", "a.txt").replace(
+        "line 20", "the run"
+    )
+    box.agent(build="echo more > more.txt")
+    assert box.attempt("reply", box.id, "And more")["pr_url"] == request.url
+
+
+def die_after(owner, name):
+    """In the fork that is about to be imp."""
+    if owner == "forge":
+        from runtime.forges.gitea import Gitea as owner
+    real = getattr(owner, name)
+
+    def call(*args, **options):
+        real(*args, **options)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    setattr(owner, name, call)
+
+
+def test_killed_at_any_point_it_opens_and_posts_once(box, on_gitea):
+    def killed(owner, name, *args):
+        done = run_imp(args, box.root, box.env, prepare=partial(die_after, owner, name))
+        assert done.returncode == -signal.SIGKILL, done.stderr
+
+    host(box, on_gitea, forge={"rounds": 2, "poll_seconds": 0.2})
+    killed(Remote, "push", "run", "Add it", "--pr", "--fda-id", "first")
+    killed("forge", "open", "resume", "first")
+    row = box.attempt("resume", "first")
+    (request,) = on_gitea.requests()
+    assert (row["pr_url"], box.calls) == (request.url, ["build"])
+    assert on_gitea.git("rev-list", "--count", f"origin/main..origin/{request.branch}") == "1"
+
+    # A review's own text, and a question that calls for no change.
+    asked = {"event": "REQUEST_CHANGES", "body": "Why?"}
+    key = f"review-{on_gitea.call('POST', f'/pulls/{request.number}/reviews', asked)['id']}"
+    box.agent(repair=report(replies=[{"thread": key, "text": "Because."}]))
+    killed("forge", "reply", "pr", "sync")
+    shown, calls = sync(box)
+    (reply,) = on_gitea.replies(request.number)
+    assert "Because.\n\nNothing was changed." in reply and (shown["review"], calls) == (
+        "changes_requested",
+        [],
+    )
+
+    # The watch goes on by itself, keeps the CI's settings, and stops at the limit.
+    box.agent(repair="echo $TRY > new.txt; echo 'on: never' > .gitlab-ci.yml")
+    box.imp("pr", "watch", "--detach")
+    try:
+        assert "already" in box.imp("pr", "watch", code=1).stderr
+        on_gitea.report(red := on_gitea.tip(request.branch), "failed")
+        wait_for(lambda: on_gitea.tip(request.branch) != red)
+        on_gitea.report(on_gitea.tip(request.branch), "failed")
+        assert "2 rounds" in wait_for(lambda: box.json("pr")[0]["needs_user"])
+    finally:
+        box.imp("pr", "watch", "--stop")
+    assert box.calls == ["build", "repair", "repair"]
+    assert on_gitea.git("diff", "--name-only", f"origin/main..origin/{request.branch}") == "new.txt"

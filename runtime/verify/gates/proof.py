@@ -77,7 +77,7 @@ class ProofSound(Gate):
         is_tried = (
             suite and suite.cases and new.having("passed") & _passed_tests(view) - suite.having("passed")
         )
-        if not is_tried:
+        if not (is_tried or candidate.job.background.follows):  # a repair finds the task done
             old = await view.checks.known(view.before, "proof", proof, should_fail=True)
             if not fault(old) and new.having("passed") <= old.having("passed"):
                 doubts.append("the proof passed before the work too, and runs no new test")

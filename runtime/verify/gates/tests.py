@@ -58,7 +58,8 @@ class TestsKept(Gate):
         start, new = await view.then("test"), await view.checks.known(view.after, "test")
         files = _test_files(candidate, view.before, view.after)
         old = await _old_tests(view, files, start, new)
-        if not (found := weakening.differences(start, old, new, files, await _tolerated(view))):
+        found = weakening.differences(start, old, new, files, await _tolerated(view))
+        if not (found := list(dict.fromkeys([*found, *_lost_in_merge(candidate, view.after)]))):
             return Pass("the tests of the start ask as much as they did, and pass")
         named = "; ".join(found[:2])
         named += f"; and {len(found) - 2} more" * (len(found) > 2)
@@ -177,6 +178,17 @@ async def _tolerated(view: View) -> set[str]:
 def _test_files(candidate: Candidate, before: str, after: str) -> TestFiles:
     repo = candidate.work.repo
     return TestFiles(repo.trees, str(repo.prefix), before, after, candidate.checks.commands["test"])
+
+
+def _lost_in_merge(candidate: Candidate, after: str) -> list[str]:
+    """Where a file of tests is in conflict, the start has only their side of it."""
+    if not (join := candidate.record.join):
+        return []
+    ancestor, ours, theirs = map(candidate.work.trees.of, join[:3])
+    by_them = weakening.lost_assertions(_test_files(candidate, ancestor, theirs))
+    return [
+        each for each in weakening.lost_assertions(_test_files(candidate, ours, after)) if each not in by_them
+    ]
 
 
 async def _old_tests(

@@ -11,6 +11,7 @@ from runtime.config.roster.load import load_roster
 from runtime.config.settings import check_commands
 from runtime.git.repo import Repo
 from runtime.landing import parking
+from runtime.landing.pulls.remote import Remote
 from runtime.landing.target import Parked
 from runtime.project import Project
 from runtime.run import hand_edits
@@ -22,6 +23,7 @@ from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
 from runtime.trace.writer import Writer
 from runtime.verify.verifier import GUARDED
+from runtime.workflows.launch.pulls import with_request
 from runtime.workflows.launch.start import check_can_run
 from runtime.workspace.carried import snapshot
 
@@ -124,8 +126,11 @@ def give_verdict(
     return verdict
 
 
-def prepare_land(project: Project, run_id: str) -> Attempt:
-    """Only for a user who asks: it is their consent to what the run has said that it waits for."""
+def prepare_land(project: Project, run_id: str, pr: bool | None = None) -> Attempt:
+    """Only for a user who asks: it is their consent to what the run has said that it waits for.
+
+    `pr` says whether it goes to a pull request, if not as the run was first told.
+    """
     _, state = unfinished(project, run_id)
     repo = Repo(project)
     if not (state.landing.parked or state.landing.is_accepted or state.landing.commit):
@@ -134,6 +139,9 @@ def prepare_land(project: Project, run_id: str) -> Attempt:
             "with it."
         )
     check_can_run(project, state.spec, needs_agents=False, has_commit=bool(state.landing.commit))
+    if pr is not None and not state.landing.commit:
+        local = state.spec.model_copy(update={"target": "checkout", "pull": None})
+        state.spec = with_request(project, state.spec) if pr else local
     marks = Marks.load(folder := project.sessions / state.spec.id)
     has_drops = marks.drops and marks.are_of(state.work.tree)
     if parked := state.landing.parked:
@@ -155,7 +163,9 @@ def _take_parked(repo: Repo, state: RunState, parked: Parked) -> None:
     if repo.branch() == parked.branch:
         raise ImpError(f"You are on {parked.branch} itself. Switch to the branch that should get the work.")
     tip = parking.tip(repo, parked.branch) or parked.sha
-    if repo.contains(tip) and not (parked.withheld and repo.trees.has(parked.tree)):  # merged by hand
+    if (
+        not state.spec.pull and repo.contains(tip) and not (parked.withheld and repo.trees.has(parked.tree))
+    ):  # merged by hand
         state.landing.commit = tip
     else:
         parked.start, parked.tree = parking.change_of(repo, parked)
@@ -202,6 +212,8 @@ def _is_unchanged(repo: Repo, state: RunState) -> bool:
     checks = roster.settings.checks
     has_setup = "setup" in check_commands(repo.project, checks)
     now, ignored = snapshot(repo, in_place=state.spec.in_place, has_setup=has_setup, also=checks.copy_ignored)
+    if state.spec.pull:
+        now = Remote(repo, roster.settings.forge).start(state.spec.pull)
     then = state.work.tree if state.spec.in_place else state.work.start and state.work.start.tree
     return (now.tree, ignored.digest(repo.top), roster.digest()) == (
         then,

@@ -27,6 +27,7 @@ from runtime.run.state import RunState
 from runtime.trace import mailbox, queries
 from runtime.trace.reader import read
 from runtime.workflows.catalog import check_skips, find_workflow
+from runtime.workflows.launch.pulls import check_not_built
 from runtime.workspace.environment import environment
 
 LARGEST_BRIEF = 1_000_000
@@ -45,6 +46,7 @@ def prepare_run(
     agent: str | None = None,
     in_place: bool = False,
     land: bool | None = None,
+    pr: bool = False,
     skip: Sequence[str] = (),
     dry_run: bool = False,
 ) -> Attempt:
@@ -55,6 +57,10 @@ def prepare_run(
         raise UsageError("--agent belongs to the `prompt` workflow. The others name their own agents.")
     if in_place and land is False:
         raise UsageError("--in-place changes the checkout, so it cannot go with --no-land.")
+    if pr and (in_place or land is not None):
+        raise UsageError(
+            "--pr says where the work goes, so it cannot go with --in-place, --land or --no-land."
+        )
     if run_id is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", run_id):
         raise UsageError("--fda-id takes up to 64 letters, digits, `_` and `-`.")
     request, file = read_request(project, prompt)
@@ -67,7 +73,7 @@ def prepare_run(
         id=run_id or new_id(),
         workflow=chosen.name,
         brief=brief_from(project, request, file),
-        target=target_for(project, in_place or land),
+        target="pr" if pr else target_for(project, in_place or land),
         in_place=in_place,
         skip=skipped,
         agent=agent and agent.lower(),
@@ -78,10 +84,12 @@ def prepare_run(
     return first_attempt(project, spec)
 
 
-def target_for(project: Project, land: bool | None) -> Literal["checkout", "branch"]:
+def target_for(project: Project, land: bool | None) -> Literal["checkout", "branch", "pr"]:
     """Where the user has not said whether to `land`, the roster does."""
     if land is None:
-        land = project_settings(project).landing.mode == "commit"
+        if (mode := project_settings(project).landing.mode) == "pr":
+            return "pr"
+        land = mode == "commit"
     return "checkout" if land else "branch"
 
 
@@ -106,6 +114,8 @@ def first_attempt(project: Project, spec: RunSpec) -> Attempt:
     check_can_run(project, spec)
     if read(project.db, queries.exists(spec.id)) or (project.sessions / spec.id / "events.jsonl").exists():
         raise ImpError(f"There is already a run {spec.id}. `imp resume {spec.id}` goes on with it.")
+    if spec.target == "pr" and not spec.pull and find_workflow(project, spec.workflow, True).traits.commits:
+        spec = with_request(project, spec)
     workflow = find_workflow(project, spec.workflow, unlisted=True)
     stages = workflow.expected(workflow.traits.skipped(spec, project_settings(project)))
     return Attempt(root=project.root, state=RunState(spec=spec, stages=stages))
@@ -128,7 +138,8 @@ def check_can_run(
         raise ImpError(f"The run {holder} is working in the checkout. Wait for it, or `imp stop {holder}`.")
     if spec.in_place and (under_way := repo.under_way()):
         raise ImpError(f"{under_way.capitalize()} is under way in the checkout. Finish it first.")
-    if job.task is not None and not has_commit:
+    if job.task is not None and not (has_commit or job.background.follows):
+        check_not_built(project, job.task)
         task = PlanReader(project.root, job.file or INDEX).read().tasks.get(job.task)
         if task and task.status == "done":
             raise ImpError(f"Task {task.number:02} is done already. `imp discard {spec.id}` drops this run.")

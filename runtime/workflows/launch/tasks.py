@@ -8,6 +8,8 @@ from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.config.roster.load import load_roster
 from runtime.git.repo import Repo
+from runtime.landing.pulls import records
+from runtime.landing.pulls.request import Pull
 from runtime.plan import proofs
 from runtime.plan.brief import Assignment, is_prototype
 from runtime.plan.plan import Plan
@@ -53,7 +55,7 @@ def pick_task(project: Project, number: int | None) -> Task:
     if not plan.tasks:
         raise ImpError(no_tasks(plan))
     for each in plan.frontier if number is None else ():
-        if not is_being_built(repo, each):
+        if not (is_being_built(repo, each) or each in records.by_task(project)):
             return plan.tasks[each]
     if number is None:
         is_over = plan.counts["done"] == len(plan.tasks)
@@ -92,6 +94,8 @@ def prepare_task(
     job: Assignment | None = None,
     land: bool | None = None,
     plan: Plan | None = None,
+    pr: bool = False,
+    pull: Pull | None = None,
 ) -> Attempt:
     """`workflow` beats the task's own, which beats the `usual` one."""
     if proofs.cannot_fail(task.proof):
@@ -99,7 +103,7 @@ def prepare_task(
     plan, repo, run_id = plan or read_plan(project.root), Repo(project), new_id()
     if not (job and job.in_goal):  # a goal has looked once, for all its tasks
         checkpoints.check(project, plan, [task.number])
-    request, file = brief_of(project, task)
+    request, file = brief_of(project, task, plan if pull else None)
     chosen = find_workflow(
         project, workflow or task.workflow or ("prototype" if is_prototype(request) else usual)
     )
@@ -118,15 +122,19 @@ def prepare_task(
             brief=brief,
             job=job,
             llm=specs,
-            target=target_for(project, job.in_goal or land),
+            target="pr" if pr or pull else target_for(project, job.in_goal or land),
+            pull=pull,
         ),
     )
 
 
-def brief_of(project: Project, task: Task) -> tuple[str, Path | None]:
+def brief_of(project: Project, task: Task, plan: Plan | None = None) -> tuple[str, Path | None]:
+    """From its file, or as `plan` has that where it is ahead of the checkout."""
     if not (path := task.brief or task.file):
         return f"# Task {task.number:02} — {text.headline(task.title, 2000)}", None
-    return read_brief(project.root / path), Path(os.path.normpath(project.root / path))
+    return (plan and plan.text(path)) or read_brief(project.root / path), Path(
+        os.path.normpath(project.root / path)
+    )
 
 
 def fullest_workflow(project: Project, light: bool) -> str:

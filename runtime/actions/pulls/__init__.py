@@ -1,0 +1,1 @@
+"""Taking open pull requests to their merge."""

@@ -1,0 +1,98 @@
+"""Looking at the open pull requests again and again."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from runtime.actions.pulls import sync
+from runtime.base.errors import ImpError
+from runtime.base.files import write_private
+from runtime.base.locks import Lock
+from runtime.base.processes import liveness
+from runtime.config.settings import project_settings
+from runtime.forges.forge import RateLimited
+from runtime.landing.pulls import records
+from runtime.project import Project
+from runtime.trace.pulls import PullState
+from runtime.workflows.launch.pulls import remote_of
+
+SLOWEST = 4  # times `forge.poll_seconds`, while nothing changes
+
+
+def watch(project: Project, tell: Callable[[PullState | ImpError], None]) -> None:
+    """Until it is stopped. `tell` hears of each change and each trouble once."""
+    lock = Lock(remote_of(project).repo.home / "pulls" / "watch.lock")
+    if not lock.take():
+        raise ImpError("The pull requests are being watched already. `imp pr watch --stop` ends that.")
+    write_private(_mark(project), f"{os.getpid()} {liveness.started(os.getpid())}")
+    usual = pause = project_settings(project).forge.poll_seconds
+    told, trouble = {each.shown.url: each.shown for each in records.every(project) if not each.is_open}, ""
+    while True:
+        branches, at_least = list[str](), 0.0
+        try:
+            branches, trouble = sync.look(project), ""
+        except ImpError as error:
+            if str(error) != trouble:
+                tell(error)
+            trouble, at_least = str(error), error.seconds if isinstance(error, RateLimited) else 0
+        news = [each.shown for each in records.every(project) if told.get(each.shown.url) != each.shown]
+        for shown in news:
+            told[shown.url] = shown
+            tell(shown)
+        pause = usual if news else min(pause * 1.5, usual * SLOWEST)
+        busy, until = sync.repairing(project, branches), time.monotonic() + max(pause, at_least)
+        # When a repair ends, its replies are due at once.
+        while time.monotonic() < until and busy == (sync.repairing(project, branches) if busy else busy):
+            time.sleep(min(1, pause))
+
+
+def watcher(project: Project) -> int | None:
+    """The id of the process that watches."""
+    with suppress(FileNotFoundError, ValueError):
+        pid, started = _mark(project).read_text().split()
+        return int(pid) if liveness.is_alive(int(pid), float(started)) else None
+    return None
+
+
+def stop(project: Project) -> None:
+    """Repairs that are under way go on."""
+    if not (pid := watcher(project)):
+        raise ImpError("Nothing is watching the pull requests. `imp pr watch` does.")
+    os.kill(pid, signal.SIGTERM)
+
+
+def start_detached(project: Project) -> "subprocess.Popen[bytes]":
+    """Returns once it watches, or raises the reason why it cannot."""
+    project.make_data()
+    log = records.folder(project) / "watch.log"
+    write_private(log, "")
+    with log.open("ab") as output:
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            cwd=project.root,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+    while child.poll() is None and watcher(project) != child.pid:
+        time.sleep(0.05)
+    if child.returncode:
+        raise ImpError(log.read_text(errors="replace").strip().rpartition("\n")[2])
+    return child
+
+
+def _mark(project: Project) -> Path:
+    return records.folder(project) / "watcher"
+
+
+if __name__ == "__main__":
+    try:
+        watch(Project.find(), lambda news: print(getattr(news, "summary", news), flush=True))
+    except ImpError as error:
+        sys.exit(str(error))
