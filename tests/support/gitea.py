@@ -15,7 +15,7 @@ from tests.support.forge import Hosted, Request
 from tests.support.project import wait_for
 from tests.support.tools import REPO, need
 
-PEOPLE = ("owner", "user", "stranger")
+PEOPLE = ("owner", "dev", "stranger")
 SETTINGS = """\
 [server]
 HTTP_ADDR = 127.0.0.1
@@ -91,11 +91,11 @@ class OnGitea(Hosted):
         self._client, self._tokens, self.path = client, tokens, f"owner/{name}"
         self.call("POST", "/user/repos", {"name": name, "default_branch": "main"}, within="")
         self.call("PATCH", "", {"has_pull_requests": True, "default_merge_style": "squash"})
-        self.call("PUT", "/collaborators/user", {"permission": "write"})
+        self.call("PUT", "/collaborators/dev", {"permission": "write"})
         self.site = f"http://127.0.0.1:{port}"
         self.remote = f"{self.site}/{self.path}.git"
         self.url = self.remote.replace("//", f"//owner:{tokens['owner']}@")
-        self.settings, self.token = {"kind": "gitea"}, tokens["user"]
+        self.settings, self.token = {"kind": "gitea"}, tokens["dev"]
         self.env = {"GITEA_TOKEN": self.token}
 
     def call(self, method, path, body=None, who="owner", within=None, **query):
@@ -138,4 +138,4 @@ class OnGitea(Hosted):
         found = self.call("GET", f"/issues/{number}/comments")
         for review in self._all(f"/pulls/{number}/reviews"):
             found += self.call("GET", f"/pulls/{number}/reviews/{review['id']}/comments")
-        return [each["body"] for each in found if each["user"]["login"] == "user"]
+        return [each["body"] for each in found if each["user"]["login"] == "dev"]

@@ -27,7 +27,7 @@ from runtime.run.state import RunState
 from runtime.trace import mailbox, queries
 from runtime.trace.reader import read
 from runtime.workflows.catalog import check_skips, find_workflow
-from runtime.workflows.launch.pulls import check_not_built
+from runtime.workflows.launch.pulls import check_not_built, with_request
 from runtime.workspace.environment import environment
 
 LARGEST_BRIEF = 1_000_000
@@ -114,9 +114,9 @@ def first_attempt(project: Project, spec: RunSpec) -> Attempt:
     check_can_run(project, spec)
     if read(project.db, queries.exists(spec.id)) or (project.sessions / spec.id / "events.jsonl").exists():
         raise ImpError(f"There is already a run {spec.id}. `imp resume {spec.id}` goes on with it.")
-    if spec.target == "pr" and not spec.pull and find_workflow(project, spec.workflow, True).traits.commits:
-        spec = with_request(project, spec)
     workflow = find_workflow(project, spec.workflow, unlisted=True)
+    if spec.target == "pr" and not spec.pull and workflow.traits.commits:
+        spec = with_request(project, spec)
     stages = workflow.expected(workflow.traits.skipped(spec, project_settings(project)))
     return Attempt(root=project.root, state=RunState(spec=spec, stages=stages))
 
