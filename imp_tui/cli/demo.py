@@ -17,7 +17,8 @@ from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.words import READY, of_run
 
-_HIGHLIGHTS = ("phase_start", "phase_end", "report", "reply", "engine_relay", "landed", "run_end")
+_HIGHLIGHTS = {"phase_start", "phase_end", "report", "reply", "engine_relay", "landed", "run_end"}
+_HIGHLIGHTS |= {"evidence", "gate_fail"}
 
 
 @click.command()

@@ -79,7 +79,7 @@ class Gitea:
             said = each["description"] or ""
             state = "errored" if said == "Has been cancelled" else _STATES.get(each["status"])
             latest[each["context"]] = Check(
-                each["context"], state or "pending", each["target_url"], commit, said
+                each["context"], state or "pending", each["target_url"] or "", commit, said
             )
         return list(latest.values())
 
@@ -162,7 +162,7 @@ class Gitea:
         """The API has no threads. Like the site, this takes the comments on one line for one."""
         lines = defaultdict[tuple[str, int, int], list[Any]](list)
         for review in (each for each in reviews if each["comments_count"]):
-            for each in self._get(f"/pulls/{number}/reviews/{review['id']}/comments") or ():
+            for each in self._list(f"/pulls/{number}/reviews/{review['id']}/comments"):
                 lines[each["path"], each["position"], each["original_position"]].append(each)
         threads = []
         for (path, new, old), found in lines.items():
@@ -174,7 +174,7 @@ class Gitea:
         return threads
 
     def _conversation(self, number: int) -> list[Any]:
-        return self._get(f"/issues/{number}/comments") or []
+        return self._list(f"/issues/{number}/comments")
 
     def _comment(self, found: Any) -> Comment:
         login = (found["user"] or {}).get("login", "")
@@ -195,7 +195,7 @@ class Gitea:
 
     @cached_property
     def _assignees(self) -> set[str]:
-        return {each["login"] for each in self._get("/assignees") or ()}
+        return {each["login"] for each in self._list("/assignees")}
 
     @cached_property
     def _repository(self) -> Any:
@@ -206,23 +206,26 @@ class Gitea:
         seen = 0
         for page in count(1):
             answer = self._send("GET", path, absent, params={**query, "page": page, "limit": _PAGE})
-            items = (self._json(answer) if answer.is_success else None) or []
+            items = (self._json(answer, is_list=True) if answer.is_success else None) or []
             yield from items
             seen += len(items)
             if not items or seen >= int(answer.headers.get("x-total-count", seen + 1)):
                 return
 
+    def _list(self, path: str) -> list[Any]:
+        """One that has no pages."""
+        return self._json(self._send("GET", path), is_list=True) or []
+
     def _get(self, path: str, absent: Container[int] = (), **query: str) -> Any:
         answer = self._send("GET", path, absent, params=query)
         return self._json(answer) if answer.is_success else None
 
-    def _json(self, answer: httpx.Response) -> Any:
-        try:
-            return answer.json()
-        except ValueError:
-            raise ImpError(
-                f"{self._address.site} did not answer as Gitea does. Try again, or check `forge.url`."
-            ) from None
+    def _json(self, answer: httpx.Response, is_list: bool = False) -> Any:
+        """Nothing at all is no answer: it must not read as no checks, or as no request."""
+        with suppress(ValueError):
+            if (found := answer.json()) is not None or is_list:
+                return found
+        raise ImpError(f"{self._address.site} did not answer as Gitea does. Try again, or check `forge.url`.")
 
     def _send(self, method: str, path: str, absent: Container[int] = (), **options: Any) -> httpx.Response:
         """`absent` are the refusals that the caller expects."""

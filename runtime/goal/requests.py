@@ -50,12 +50,12 @@ class Requests(PlanReader):
 
     def base_for(self, plan: Plan, task: int) -> str | None:
         """The branch that holds all its blockers' work. None until enough of them are merged."""
-        if not self.per_task:
-            return self._base
         built = {number: each for each in records.every(self._project) for number in each.tasks}
         blockers = {n: built[n] for n in plan.blockers.get(task, ()) if n in built}
         if not (in_review := [number for number, each in blockers.items() if each.is_open]):
             return self._base
+        if not self.per_task:
+            return self._base if self.is_together(tuple(in_review)) else None
         for number in in_review:
             top, below = blockers[number].shown, _below(plan, number)
             if all(

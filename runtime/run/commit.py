@@ -67,7 +67,7 @@ async def _deliver(run: Run, decisions: list[str]) -> None:
             await _wait(run, text.sentence(", and ".join(decisions)))
         if run.spec.target == "branch":
             await _wait(run, "")
-        is_shared = run.spec.job.task is not None or run.spec.target == "pr"
+        is_shared = bool(run.spec.remote_start) if run.spec.pull else run.spec.job.task is not None
         may_conflict = is_shared and run.state.landing.conflicts < MOST_CONFLICTS
         await _land(run, _target(run), (UnreadSteer, MergeConflict) if may_conflict else (UnreadSteer,))
 

@@ -31,7 +31,7 @@ from runtime.workspace.private import PrivateWorkspace, rescue_file
 def probes_due(run: Run) -> list[str]:
     """By name, as the checkout has them now."""
     own = run.spec.job.task or number_of(run.spec.brief.path or "")
-    return [probe.name for probe in holdout.due(run.work.repo.project, own)]
+    return [probe.name for probe in holdout.due(run.work.repo.project, own, holdout.plan_for(run.work))]
 
 
 async def open_workspace(run: Run, take_in: bool = True, held: PrivateWorkspace | None = None) -> None:
@@ -72,8 +72,8 @@ async def _open_private(run: Run, workspace: PrivateWorkspace, take_in: bool, ed
     work.workspace, state.slot = workspace, workspace.slot.number
     async with locks.holding(repo.home / "checkout.lock"):  # never halfway through a landing
         now, chosen = _snapshot(run)
-    if run.spec.pull and take_in:  # only the ignored files are the user's
-        own, now = now, Remote(repo, run.team.settings.forge).start(run.spec.pull)
+    if (pull := run.spec.remote_start) and take_in:  # only the ignored files are the user's
+        own, now = now, Remote(repo, run.team.settings.forge).start(pull)
         state.is_like_checkout = now.tree == own.tree
     if state.start is None:
         state.start, state.tree = now, now.tree
@@ -86,6 +86,8 @@ async def _open_private(run: Run, workspace: PrivateWorkspace, take_in: bool, ed
         run.state.edits_tried = len(edits)
     if take_in:
         _take_in(run, now)
+    if pull:
+        state.probes = probes_due(run)
     run.save()
     workspace.fill(work.start, state.tree, chosen)
     if not state.is_like_checkout:  # the checkout may lack the project's first tests
@@ -157,7 +159,8 @@ def _take_in(run: Run, now: Start) -> None:
     state.start, state.tree = now, merged.tree
     if changed := repo.trees.changes(before, now.tree):
         log.note(
-            "resume", f"Took in {'the' if run.spec.pull else 'your'} changes to {repo.listing(changed)}."
+            "resume",
+            f"Took in {'the' if run.spec.remote_start else 'your'} changes to {repo.listing(changed)}.",
         )
     if merged.conflicts:
         names = repo.listing(merged.conflicts, 50)

@@ -24,6 +24,23 @@ class RunSpec(BaseModel):
     agent: str | None = None  # who answers a lone prompt
     llm: list[str] = []
 
+    @property
+    def remote_start(self) -> Pull | None:
+        """Its pull request, if it starts from that one's branch or base and not from the user's files."""
+        return None if self.pull and self.pull.is_late else self.pull
+
+    race: list[str] = []  # with these it is a race: it gives the request to a run for each model
+    entered_in: str | None = None  # the race that it is an entrant of
+
+    def entrants(self) -> "list[RunSpec]":
+        """Their work waits on branches, for the race or the user to choose from."""
+        alike = {"race": [], "entered_in": self.id, "target": "branch"}
+        own = [model if "=" in model else f"{self.agent or 'builder'}={model}" for model in self.race]
+        return [
+            self.model_copy(update={**alike, "id": f"{self.id}-{number}", "llm": [*self.llm, llm]})
+            for number, llm in enumerate(own, 1)
+        ]
+
 
 class Findings(BaseModel):
     """What a workflow has found out, besides its commit."""

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from runtime.trace.evidence import Evidence
 from runtime.trace.pulls import PullState
 from runtime.trace.rows import Outcome
+from runtime.trace.standing import Standing
 
 PhaseKind = Literal["engineer", "agent", "code"]
 
@@ -26,6 +27,7 @@ class RunStart(_Event):
     resumed: bool
     task: int | None = None  # that it builds
     follows: str | None = None  # the run that it follows up on
+    race: str | None = None  # that it is, or is an entrant of
     stages: list[str] = []  # that it expects to go through
     pid: int
     pid_started: float | None
@@ -233,7 +235,13 @@ class GateVerdict(_Event):
 
 class Measured(_Event, Evidence):
     type: Literal["evidence"] = "evidence"
+    tree: str
     lines: list[str]  # all that, in words
+
+
+class Standings(_Event):
+    type: Literal["race"] = "race"
+    standings: list[Standing]
 
 
 class WaitStart(_Event):
@@ -283,5 +291,5 @@ Event = (
     | (AgentStart | AgentExit | Prompt | Piece | ToolStart | ToolCall | UsageUpdate | Spend | Report)
     | (EngineError | EngineRelay | EngineFallback | EngineContinuation)
     | (CheckStart | CheckEnd | GateVerdict | Measured)
-    | (WaitStart | WaitEnd | Awaiting | Received | Landed | Parked | PullRequest | Discarded)
+    | (WaitStart | WaitEnd | Awaiting | Received | Landed | Parked | PullRequest | Discarded | Standings)
 )

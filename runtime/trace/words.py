@@ -22,18 +22,21 @@ _OUTCOMES = {
     "aborted": "cut off",
 }
 _STATES = {"success": "passed", "fail": "failed", "aborted": "cut off"}
-_CHECKS = ("generate", "lint", "typecheck", "build", "test", "quality")
+_CHECKS = ("evidence", "generate", "lint", "typecheck", "build", "test", "quality")
 _GATES = {  # by the words of their ids
     "artifacts exist": "reported files",
     "changed something": "a real change",
     "checklist": "the brief's boxes",
+    "checks kept": "the checks of later runs",
     "claimed changes": "reported changes",
     "committable": "work that a commit can hold",
     "deliverables": "promised files",
     "document sound": "the document",
     "earlier proofs": "proofs of finished tasks",
     "env files": "no new .env file",
+    "evidence": "tests of the new code",
     "files non empty": "content of reported files",
+    "fresh clone": "a fresh clone",
     "holdout": "hidden tests",
     "phase green": "the phase's tests",
     "plan sound": "the plan",
@@ -46,6 +49,7 @@ _GATES = {  # by the words of their ids
     "still ignored": "ignored files",
     "tests kept": "existing tests",
     "ui": "the UI review",
+    "unproven": "the review of untested code",
     "users files": "your uncommitted files",
     "verdict consistent": "the reviewer's verdict",
 }
@@ -73,6 +77,8 @@ def of_run(run: RunRow) -> str:
         return "asks" if run["waits_for"] else "waiting" if run["waits_until"] else "running"
     if run["outcome"] == "goal_met" and run["commit_sha"]:
         return "landed"
+    if run["outcome"] == "goal_met" and run["pr_url"]:
+        return "pushed"
     outcome = run["outcome"] or ("goal_met" if run["status"] == "success" else "failed")
     return of_outcome(outcome, run["outcome_reason"] or "")
 

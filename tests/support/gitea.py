@@ -95,7 +95,7 @@ class OnGitea(Hosted):
         self.site = f"http://127.0.0.1:{port}"
         self.remote = f"{self.site}/{self.path}.git"
         self.url = self.remote.replace("//", f"//owner:{tokens['owner']}@")
-        self.settings, self.token = {"kind": "gitea"}, tokens["dev"]
+        self.settings, self.token = {}, tokens["dev"]
         self.env = {"GITEA_TOKEN": self.token}
 
     def call(self, method, path, body=None, who="owner", within=None, **query):

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import NamedTuple
 
 from runtime.actions.pulls import rounds
 from runtime.actions.pulls.triage import Faults, triage, unanswered
@@ -68,15 +69,17 @@ def look(project: Project, name: str = "", starts: bool = True) -> list[str]:
         # Before the look, which must show the push of a repair that counts as over.
         busy = repairing(project, branches)
         seen = remote.look([each for each in known if each.shown.branch in {*branches, *below}])
-        for branch in branches:
-            if (request := seen.get(branch)) and request.state == "open":
-                try:
-                    with remote.forge() as forge:
-                        _advance(remote, forge, branch, request, busy, starts)
-                except RateLimited:
-                    raise
-                except ImpError as error:  # the others still get their turn
-                    _show(project, branch, request, needs_user=str(error))
+        still_open = {name: each for name, each in seen.items() if name in branches and each.state == "open"}
+        bases = {base for each in still_open.values() for base in (each.base, remote.base_of(each.base))}
+        tips = remote.tips(*still_open, *bases) if still_open else {}
+        for branch, request in still_open.items():
+            try:
+                with remote.forge() as forge:
+                    _advance(_Look(remote, forge, tips, busy, starts), branch, request)
+            except RateLimited:
+                raise
+            except ImpError as error:  # the others still get their turn
+                _show(project, branch, request, needs_user=str(error))
         return branches
 
 
@@ -91,10 +94,16 @@ def taking_turns(remote: Remote) -> Iterator[None]:
         lock.release()
 
 
-def _advance(
-    remote: Remote, forge: Forge, branch: str, request: PullRequest, busy: set[str], starts: bool
-) -> None:
-    project = remote.repo.project
+class _Look(NamedTuple):
+    remote: Remote
+    forge: Forge
+    tips: dict[str, str]  # of the requests' branches and bases
+    busy: set[str]  # the repairs that were at work before it
+    starts: bool
+
+
+def _advance(look: _Look, branch: str, request: PullRequest) -> None:
+    (remote, forge, tips, busy, starts), project = look, look.remote.repo.project
     record = _loaded(project, branch)
     row = rounds.row_of(project, record)
     if row and (row["fda_id"] in busy or row["status"] == "running"):
@@ -106,7 +115,6 @@ def _advance(
             fresh.handled |= record.round.items if row else set()
             fresh.round = None
     request = _on_its_base(remote, forge, record := _loaded(project, branch), request)
-    tips = remote.tips(branch, request.base)
     if branch not in tips or request.base not in tips:
         raise ImpError(f"{remote.name} lacks its branch or its base. Restore that, or close the request.")
     if tips[branch] != request.head:  # the forge has yet to take in a push
@@ -115,7 +123,8 @@ def _advance(
     with records.editing(project, branch) as fresh:
         fresh.excused |= faults.excused
         fresh.shown.has_conflict = faults.has_conflict and not faults.since
-        fresh.shown.stacked_on *= not faults.is_restacked
+        if faults.is_restacked:
+            fresh.shown.stacked_on = request.base if records.load(project, request.base) else ""
     if row and record.round and _is_stuck(project, record.round, request, faults):
         if starts and rounds.resume(remote, record):
             return _show(project, branch, request, repair=row["fda_id"])

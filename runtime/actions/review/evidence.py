@@ -9,18 +9,14 @@ from runtime.git.repo import Repo
 from runtime.trace import queries
 from runtime.trace.evidence import Evidence
 from runtime.trace.reader import read
-from runtime.trace.rows import PhaseRow
 
 _WORST_LAST = ("proven", "untried", "unproven")
 
 
-def of_run(repo: Repo, phases: Sequence[PhaseRow], tree: str) -> Evidence | None:
+def of_run(repo: Repo, run_id: str, tree: str) -> Evidence | None:
     """The last that was found, without the files that have changed on the way to `tree`."""
-    events = read(repo.project.db, queries.events_of_type([row["fda_id"] for row in phases[:1]], "evidence"))
-    if not events:
-        return None
-    then = next((row["tree_before"] for row in phases if row["phase_id"] == events[-1]["phase_id"]), None)
-    if not (then and repo.trees.has(then)):
+    events = read(repo.project.db, queries.events_of_type([run_id], "evidence"))
+    if not (events and repo.trees.has(then := events[-1]["payload"]["tree"])):
         return None
     found, changed = Evidence.model_validate(events[-1]["payload"]), repo.trees.changes(then, tree)
     places = [place for place in found.places if repo.tree_path(place.path) not in changed]

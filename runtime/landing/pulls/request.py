@@ -22,6 +22,7 @@ class Pull(BaseModel):
     branch: str
     base: str
     title: str = ""  # if not its first commit's subject
+    is_late: bool = False  # it was asked for afterwards, so the run has started from the user's files
     # For a repair:
     join: Join | None = None  # its commit merges the base in
     checks: list[FailedCheck] = []

@@ -63,7 +63,7 @@ class PullRequest:
         if record and record.shown.number:
             seen = remote.look([record]).get(self.pull.branch)
             if not (tip and seen and seen.state == "open"):
-                raise CannotLand(f"{record.shown.url} is no longer open. `imp land --pr` opens another.")
+                raise CannotLand(f"{record.shown.url} is no longer open. `imp land ID --pr` opens another.")
 
     def _head(self, remote: Remote, tip: str | None) -> str:
         """That the work is judged on."""
@@ -89,7 +89,7 @@ class PullRequest:
         final = work.log.mask.text(verifier.record.messages.get(written, written))
         delivery.state.described = description.describe(verifier, candidate, final, self.closes)
         parents = [join.ours, join.theirs] if join else [head]
-        return apply.make_commit(work.repo, sides.commit, parents, description.inert(final))
+        return apply.make_commit(work.repo, sides.commit, parents, description.unmentioned(final))
 
     def _publish(self, delivery: Delivery, remote: Remote) -> str:
         """Each step looks first whether it has been done."""
@@ -129,8 +129,9 @@ class PullRequest:
 
 def _check_may_leave(candidate: Candidate) -> None:
     """The user's word can let these into a commit, but a push cannot be taken back."""
+    local = f"`imp land {candidate.log.id} --no-pr` commits it in your checkout."
     if taken := leaks.taken(candidate):
         names = candidate.work.repo.listing(set(taken.values()))
-        raise CannotLand(f"The commit would hold your uncommitted {names}, which imp never pushes.")
+        raise CannotLand(f"The commit would hold your uncommitted {names}, which imp never pushes. {local}")
     if secrets := leaks.Secrets().concerns(candidate):
-        raise CannotLand(text.sentence(f"{leaks.reason(secrets)}, and imp never pushes a secret"))
+        raise CannotLand(f"{text.sentence(leaks.reason(secrets))} imp never pushes a secret. {local}")
