@@ -83,7 +83,7 @@ def race_of(run_id: str) -> Query[Race]:
     standings = [Standing(**each) for event in told[-1:] for each in event["payload"]["standings"]]
     ids = [each.fda_id for each in standings]
     runs = {run["fda_id"]: run for run in (yield from queries.runs_by_id([row["race"], *ids]))}
-    landed = {event["fda_id"] for event in (yield from queries.events_of_type(ids, "landed"))}
+    landed = {event["fda_id"] for event in (yield from queries.events_of_type(ids, "landed", "pull_request"))}
     entrants = [
         Entrant(each, runs[each.fda_id], each.fda_id in landed) for each in standings if each.fda_id in runs
     ]

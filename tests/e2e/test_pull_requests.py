@@ -7,11 +7,13 @@ from functools import cache, partial
 
 import pytest
 
+from runtime.forges.forge import Address
+from runtime.forges.gitea import Gitea
 from runtime.landing.pulls.remote import Remote
 from runtime.workflows.launch import start
 from tests.support import tasks
 from tests.support.gitea import gitea
-from tests.support.project import Python, put, report, wait_for
+from tests.support.project import APPROVE, Python, put, report, wait_for
 from tests.support.warm import run_imp
 
 pytestmark = pytest.mark.slow
@@ -211,14 +213,47 @@ def test_work_that_waits_goes_without_what_is_the_users(box, on_gitea):
     assert on_gitea.read(request.branch, "a.txt") == on_gitea.read("main", "a.txt").replace(
         "line 20", "the run"
     )
-    box.agent(build="echo more > more.txt")
-    assert box.attempt("reply", box.id, "And more")["pr_url"] == request.url
+
+
+def test_the_description_tells_what_needs_eyes_and_a_push_meanwhile_stays(empty, on_gitea):
+    box = empty
+    box.write(Python.files())
+    box.roster(["builder", "reviewer"], evidence={"enabled": True})
+    on_gitea.host(box.commit())
+    untested = {"calc.py": Python.base + Python.sub, Python.tests: Python.head + Python.test_add}
+    box.agent(build=put(untested) + report(untested="Trivial."), **{"*review": APPROVE})
+    box.run("--pr")
+    (request,) = on_gitea.requests()
+    assert "approved changes to the tests" in request.body and "test_calc.py has lost" in request.body
+    assert "Evidence: unproven" in request.body and "`calc.py:" in request.body
+
+    box.agent(build="pause; echo ours > ours.md")
+    follow_up = box.start("reply", box.id, "Document it")
+    try:
+        box.paused()
+        theirs = on_gitea.push(request.branch, "echo theirs > theirs.md")
+    finally:
+        box.go()
+    assert request.url in follow_up.communicate()[0]
+    assert on_gitea.git("rev-parse", f"origin/{request.branch}^") == theirs
+
+
+def test_issues_on_gitea(on_gitea):
+    forge = Gitea(Address(on_gitea.site, on_gitea.path), on_gitea.token)
+    label = on_gitea.call("POST", "/labels", {"name": "ready", "color": "#00aa00"})["id"]
+    for number in (1, 2, 3):
+        on_gitea.call("POST", "/issues", {"title": f"Part {number}", "labels": [label] * (number != 2)})
+    on_gitea.call("POST", "/issues/3/dependencies", {"index": 1, "owner": "owner", "repo": on_gitea.path[6:]})
+    for who in ("owner", "stranger"):
+        on_gitea.call("POST", "/issues/3/comments", {"body": "So"}, who)
+    assert [(each.number, each.blockers) for each in forge.issues()] == [(3, [1]), (2, []), (1, [])]
+    assert [each.number for each in forge.issues(label="ready")] == [3, 1]
+    assert forge.issues(label="none") == forge.issues(milestone="none") == []
+    assert [each.may_write for each in forge.issue(3).comments] == [True, False]
 
 
 def die_after(owner, name):
     """In the fork that is about to be imp."""
-    if owner == "forge":
-        from runtime.forges.gitea import Gitea as owner
     real = getattr(owner, name)
 
     def call(*args, **options):
@@ -235,7 +270,7 @@ def test_killed_at_any_point_it_opens_and_posts_once(box, on_gitea):
 
     host(box, on_gitea, forge={"rounds": 2, "poll_seconds": 0.2})
     killed(Remote, "push", "run", "Add it", "--pr", "--fda-id", "first")
-    killed("forge", "open", "resume", "first")
+    killed(Gitea, "open", "resume", "first")
     row = box.attempt("resume", "first")
     (request,) = on_gitea.requests()
     assert (row["pr_url"], box.calls) == (request.url, ["build"])
@@ -245,7 +280,7 @@ def test_killed_at_any_point_it_opens_and_posts_once(box, on_gitea):
     asked = {"event": "REQUEST_CHANGES", "body": "Why?"}
     key = f"review-{on_gitea.call('POST', f'/pulls/{request.number}/reviews', asked)['id']}"
     box.agent(repair=report(replies=[{"thread": key, "text": "Because."}]))
-    killed("forge", "reply", "pr", "sync")
+    killed(Gitea, "reply", "pr", "sync")
     shown, calls = sync(box)
     (reply,) = on_gitea.replies(request.number)
     assert "Because.\n\nNothing was changed." in reply and (shown["review"], calls) == (
