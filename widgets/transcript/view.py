@@ -73,7 +73,7 @@ class TranscriptView(Panel):
         return [("▌" if self.is_lit(index) else " ", "phase"), *(highlighted(row, search) if search else row)]
 
     def is_lit(self, index: int) -> bool:
-        return self.has_focus and self._in_sight[index : index + 1] == [self._cursor]
+        return self._in_sight[index : index + 1] == [self._cursor] and self.has_focus
 
     def copied(self) -> str:
         entry = self._entries.page.entries.get(self._cursor.position)
@@ -175,11 +175,11 @@ class TranscriptView(Panel):
         if self._landing and self._cursor.position in entries.page.entries:
             self._land()
         self._cursor = entries.end if self.following else entries.clamp(self._cursor)
-        top = max(min(entries.clamp(self._top), self._cursor), entries.step(self._cursor, -below))
-        self._top = top = entries.step(entries.step(top, below), -below)  # no blank rows past the end
-        places = [top]
-        while len(places) <= below and (place := entries.step(places[-1], 1)) != places[-1]:
-            places.append(place)
+        bottom = self._cursor
+        if not self.following:
+            bottom = max(entries.step(min(entries.clamp(self._top), bottom), below), bottom)
+        places = entries.up_to(bottom, below + 1)
+        self._top = places[0]
         return places
 
     def _annotate(self) -> None:
