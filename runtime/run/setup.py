@@ -70,6 +70,7 @@ async def _isolated_workspace(run: Run) -> PrivateWorkspace:
 async def _open_private(run: Run, workspace: PrivateWorkspace, take_in: bool, edits: list[HandEdit]) -> None:
     work, state, repo = run.work, run.work.state, run.work.repo
     work.workspace, state.slot = workspace, workspace.slot.number
+    workspace.commits_to = run.spec.pull.branch if run.spec.pull else None
     async with locks.holding(repo.home / "checkout.lock"):  # never halfway through a landing
         now, chosen = _snapshot(run)
     if (pull := run.spec.remote_start) and take_in:  # only the ignored files are the user's

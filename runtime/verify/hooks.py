@@ -89,7 +89,7 @@ async def after_commit(repo: Repo) -> None:
 
 def _stage(workspace: PrivateWorkspace, head: str | None, tree: str) -> Git:
     workspace.restore(tree)
-    return workspace.make_git(head, workspace.repo.branch())
+    return workspace.make_git(head, workspace.commits_to or workspace.repo.branch())
 
 
 def _executor(workspace: PrivateWorkspace) -> Executor:

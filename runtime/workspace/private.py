@@ -37,6 +37,7 @@ class PrivateWorkspace(Workspace):
         self._history: str | None = None  # the commit that the workspace's own commits follow
         self._head: str | None = None  # the same for the checks, who may see any history
         self._branch: str | None = None
+        self.commits_to: str | None = None  # the branch that hooks see, if not the checkout's
         self._is_clean = False  # nothing has run since the ignored files were last reset
         self._watch: stranded.Watch | None = None
         remove(slot.folder / "index.lock")  # ours, left by a crash

@@ -206,7 +206,9 @@ def test_work_that_waits_goes_without_what_is_the_users(box, on_gitea):
     assert on_gitea.git("branch", "-r", "--list", "origin/imp*") == ""
 
     box.agent(build="sed -i 's/line 20/the run/' a.txt")
-    box.run("--no-land", outcome="not_landed")
+    box.write({".git/hooks/pre-commit": '#!/bin/sh\ntest "$(git branch --show-current)" != main\n'})
+    (box.root / ".git/hooks/pre-commit").chmod(0o755)
+    assert "hook refuses" in box.run(outcome="not_landed")["outcome_reason"]
     row = box.attempt("land", box.id, "--pr")
     (request,) = on_gitea.requests()
     assert (row["pr_url"], row["waiting_branch"]) == (request.url, None)

@@ -94,11 +94,11 @@ def test_a_long_log_keeps_its_fault_and_its_end():
 
 
 def test_a_template_is_filled_in_as_people_save_it():
-    form = "---\nname: x\n---\n# Type of change\n- [ ] fix\n\nHow was it tested?\n---\n## Related issue\n## Why\n"
+    form = "---\nname: x\n---\n# Type of change\n- [ ] fix\n\nTested?\n---\n## Related issue\n## Why\n"
     body = description.filled(form.replace("\n", "\r\n"), ABOUT, "id")
     assert body.split("\n\n") == [
         "# Type of change\n- [ ] fix",
-        *("How was it tested?\n---", "CHECKS", "## Related issue", "Closes #3", "## Why", "WHAT"),
+        *("Tested?\n---", "CHECKS", "## Related issue", "Closes #3", "## Why", "WHAT"),
         "<!-- imp id -->",
     ]
     plain = description.filled("", ABOUT, "id")
