@@ -97,6 +97,13 @@ class Gitea:
 
     def reply(self, number: int, thread: Thread, body: str) -> None:
         if thread.path:
+            drafts = [each for each in self._pages(f"/pulls/{number}/reviews") if each["state"] == "PENDING"]
+            if drafts and self._get(f"/pulls/{number}")["user"]["id"] in {
+                each["user"]["id"] for each in drafts
+            }:
+                raise ImpError(
+                    "A reply would publish the review that you are writing. Submit or delete that."
+                )
             side = "old_position" if thread.id.endswith("-old") else "new_position"
             comment = {"path": thread.path, side: thread.line, "body": body}
             self._send("POST", f"/pulls/{number}/reviews", json={"event": "COMMENT", "comments": [comment]})

@@ -7,7 +7,8 @@ from functools import cache, partial
 
 import pytest
 
-from runtime.forges.forge import Address
+from runtime.base.errors import ImpError
+from runtime.forges.forge import Address, Thread
 from runtime.forges.gitea import Gitea
 from runtime.landing.pulls.remote import Remote
 from runtime.workflows.launch import start
@@ -240,8 +241,12 @@ def test_the_description_tells_what_needs_eyes_and_a_push_meanwhile_stays(empty,
     assert on_gitea.git("rev-parse", f"origin/{request.branch}^") == theirs
 
 
+def forge_of(on_gitea):
+    return Gitea(Address(on_gitea.site, on_gitea.path), on_gitea.token)
+
+
 def test_issues_on_gitea(on_gitea):
-    forge = Gitea(Address(on_gitea.site, on_gitea.path), on_gitea.token)
+    forge = forge_of(on_gitea)
     label = on_gitea.call("POST", "/labels", {"name": "ready", "color": "#00aa00"})["id"]
     for number in (1, 2, 3):
         on_gitea.call("POST", "/issues", {"title": f"Part {number}", "labels": [label] * (number != 2)})
@@ -289,6 +294,16 @@ def test_killed_at_any_point_it_opens_and_posts_once(box, on_gitea):
         "changes_requested",
         [],
     )
+
+    # The user's own draft of a review is not published along with a reply.
+    draft = {
+        "event": "PENDING",
+        "body": "Hm",
+        "comments": [{"path": "new.txt", "new_position": 1, "body": "Hm"}],
+    }
+    on_gitea.call("POST", f"/pulls/{request.number}/reviews", draft, "dev")
+    with pytest.raises(ImpError, match="would publish"):
+        forge_of(on_gitea).reply(request.number, Thread("1", "new.txt", 1, ()), "Done")
 
     # The watch goes on by itself, keeps the CI's settings, and stops at the limit.
     box.agent(repair="echo $TRY > new.txt; echo 'on: never' > .gitlab-ci.yml")

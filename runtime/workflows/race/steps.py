@@ -43,7 +43,8 @@ async def race(run: Run) -> None:
         await _land_best(run, project)
     winner = _look(run).landed
     assert winner
-    run.log.remarks[:] = [f"{winner.name} has landed.", await set_aside(project, run.spec.id)]
+    where = f"is in review: {url}" if (url := winner.run["pr_url"]) else "has landed"
+    run.log.remarks[:] = [f"{winner.name} {where}.", await set_aside(project, run.spec.id)]
     if run.spec.pull and (record := records.load(project, run.spec.pull.branch)):
         run.log.emit(records.event(record))
     run.has_landed = True
