@@ -88,6 +88,11 @@ class Project:
         """The files of `imp goal`. No run's id starts with an underscore."""
         return self.sessions / "_goal"
 
+    @property
+    def pulls(self) -> Path:
+        """The files of `imp pr`."""
+        return self.sessions / "_pulls"
+
     @cached_property
     def _places(self) -> tuple[str, str]:
         # Parsing YAML would cost more than all the rest of `imp runs`, and few rosters move the data.

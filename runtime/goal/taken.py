@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from runtime.base.errors import ImpError
 from runtime.goal.journal import Journal
-from runtime.landing.pulls.records import by_task
 from runtime.plan.standing import FAILED, HELD, IN_REVIEW, MERGED, RUNNING, Standing
 from runtime.project import Project
 
@@ -20,6 +19,10 @@ def standings(journal: Journal) -> dict[int, Standing]:
 
 
 def _in_requests(project: Project) -> dict[int, Standing]:
+    if not project.pulls.exists():
+        return {}
+    from runtime.landing.pulls.records import by_task  # slow to load
+
     return {task: IN_REVIEW if each.state == "open" else MERGED for task, each in by_task(project).items()}
 
 

@@ -69,7 +69,7 @@ def stop(project: Project) -> None:
 def start_detached(project: Project) -> "subprocess.Popen[bytes]":
     """Returns once it watches, or raises the reason why it cannot."""
     project.make_data()
-    log = records.folder(project) / "watch.log"
+    log = project.pulls / "watch.log"
     write_private(log, "")
     with log.open("ab") as output:
         child = subprocess.Popen(
@@ -88,7 +88,7 @@ def start_detached(project: Project) -> "subprocess.Popen[bytes]":
 
 
 def _mark(project: Project) -> Path:
-    return records.folder(project) / "watcher"
+    return project.pulls / "watcher"
 
 
 if __name__ == "__main__":

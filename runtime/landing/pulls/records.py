@@ -43,17 +43,13 @@ class Record(BaseModel):
         return bool(self.shown.number) and self.shown.state == "open"
 
 
-def folder(project: Project) -> Path:
-    return project.sessions / "_pulls"
-
-
 def load(project: Project, branch: str) -> Record | None:
     return _read(file) if (file := _file(project, branch)).exists() else None
 
 
 def every(project: Project) -> list[Record]:
     """Those that have been opened, oldest first."""
-    found = (_read(file) for file in folder(project).glob("*.json"))
+    found = (_read(file) for file in project.pulls.glob("*.json"))
     return sorted((each for each in found if each.shown.number), key=lambda each: each.shown.number)
 
 
@@ -102,7 +98,7 @@ def by_task(project: Project) -> dict[int, PullState]:
 
 
 def _file(project: Project, branch: str) -> Path:
-    return folder(project) / f"{quote(branch, safe='')}.json"
+    return project.pulls / f"{quote(branch, safe='')}.json"
 
 
 def _read(file: Path) -> Record:

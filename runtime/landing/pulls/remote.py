@@ -50,7 +50,7 @@ class Remote:
     @contextmanager
     def forge(self) -> Iterator[Forge]:
         """Once it has asked for a pause, no imp of this project calls it until that is over."""
-        file, left = records.folder(self.repo.project) / "paused-until", 0.0
+        file, left = self.repo.project.pulls / "paused-until", 0.0
         with suppress(FileNotFoundError, ValueError):
             left = float(file.read_text()) - time.time()
         if left <= 0:
