@@ -8,7 +8,9 @@ import tempfile
 import time
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["pytest", __name__, "imp_tui.cli.run", "imp_tui.cli.reports"])
+_FORKS.set_forkserver_preload(
+    ["pytest", __name__, "imp_tui.cli.run", "imp_tui.cli.reports", "imp_tui.cli.pr", "httpx"]
+)
 
 
 def _network():
