@@ -159,8 +159,9 @@ def test_the_round(empty, hosted):
 def test_a_goal_of_three_dependent_tasks_ends_merged(box, hosted):
     box.write(tasks.files({1: {}, 2: {"after": [1]}, 3: {"after": [2]}}))
     host(box, hosted)
+    box.write({"imp/data/holdout/01-hidden.py": "open('t1.txt')  # unseen\n"})
     # Each rewrites the line of the one before, which a squash makes a conflict for git.
-    box.agent(build=tasks.by_task("echo done > t$N.txt; echo $N > b.txt"))
+    box.agent(build=tasks.by_task("echo done > t$N.txt; echo $N > b.txt"), repair="echo mended >> t1.txt")
     found = box.json("goal", "--pr-each")
     requests = hosted.requests()
     assert [each["reason"] for each in found["in_review"]] == [each.url for each in requests]
@@ -168,12 +169,17 @@ def test_a_goal_of_three_dependent_tasks_ends_merged(box, hosted):
     assert not found["done"] and "3 in review" in box.imp("status").stdout
     assert "is in review" in box.imp("task", "1", code=1).stderr
     assert "stacked on" in box.imp("pr", "merge", str(requests[1].number), "--anyway", code=1).stderr
+    assert all("holdout: passed" in each.body and "unseen" not in each.body for each in requests)
+    hosted.report(hosted.tip(requests[0].branch), "failed")
     for request in requests:
         box.imp("pr", "sync")
         hosted.report(hosted.tip(request.branch), "passed")
         wait_for(lambda: box.imp("pr", "merge", str(request.number), code=None).returncode == 0)  # noqa: B023
     assert {(each.state, each.base) for each in hosted.requests()} == {("merged", "main")}
-    assert box.calls == ["build"] * 3 and hosted.read("main", "b.txt") == "3\n"
+    assert box.calls == ["build"] * 3 + ["repair"] and "holdout" not in hosted.git(
+        "ls-tree", "-r", "origin/main"
+    )
+    assert [hosted.read("main", name) for name in ("b.txt", "t1.txt")] == ["3\n", "done\nmended\n"]
     assert "3 merged" in box.imp("status").stdout
     box.git("pull", "-q", "--ff-only", hosted.url, "main")
     assert set(tasks.statuses(box).values()) == {"done"}
