@@ -37,6 +37,7 @@ SECTIONS = {
         "run": "run resume land",
         "race": "race",
         "check": "check",
+        "pr": "pr",
         "talk": "reply shell preview",
         "workflows": "workflows",
         "control": "stop steer approve signal verdict discard",

@@ -5,6 +5,7 @@ from collections.abc import Container
 from runtime.git.repo import Repo
 from runtime.goal.journal import Step
 from runtime.goal.recovery import CLOSING
+from runtime.landing.pulls.remote import PUSHED
 from runtime.plan.values import Milestone
 from runtime.verify.frontend import is_frontend
 from runtime.workflows.catalog import find_workflow
@@ -31,5 +32,6 @@ class Closing:
         """By the commits of its tasks."""
         tasks = [f"--grep=^Imp-Task: {number:02}$" for number in milestone.tasks]
         options = ("--basic-regexp", "--format=", "--name-only", "--diff-filter=d", "-z")
+        tasks += ["HEAD", PUSHED] * bool(tasks)
         changed = self._repo.git.maybe("log", *options, *tasks, "--", str(self._repo.prefix)) if tasks else ""
         return any(is_frontend(self._repo.in_project(path)) for path in (changed or "").split("\0") if path)

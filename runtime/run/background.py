@@ -6,6 +6,7 @@ from pathlib import Path
 from runtime.base import text
 from runtime.base.files import append_private
 from runtime.git.repo import Repo
+from runtime.landing.pulls.remote import PUSHED
 from runtime.plan.brief import Background, FinishedTask, LastAttempt
 from runtime.plan.plan import Plan
 from runtime.plan.values import Task
@@ -56,7 +57,7 @@ def _attempt(repo: Repo, state: RunState, reason: str) -> LastAttempt:
 def _finished(repo: Repo, task: Task) -> FinishedTask:
     """From its commit, which every clone has, and from its builder's report where this one has that."""
     found = ("-1", f"--grep=^Imp-Task: {task.number:02}$", "--format=%B%x00", "--name-only", "-z")
-    message, _, names = (repo.git.maybe("log", *found) or "").partition("\0")
+    message, _, names = (repo.git.maybe("log", *found, "HEAD", PUSHED) or "").partition("\0")
     run_id = re.search(r"^Imp-Run: ([\w-]+)$", message, re.M)
     state = run_id and RunState.load(repo.project.sessions / run_id[1])
     report = state.team.finished.get("build", {}) if state else {}

@@ -77,6 +77,8 @@ def of_run(run: RunRow) -> str:
         return "asks" if run["waits_for"] else "waiting" if run["waits_until"] else "running"
     if run["outcome"] == "goal_met" and run["commit_sha"]:
         return "landed"
+    if run["outcome"] == "goal_met" and run["pr_url"]:
+        return "pushed"
     outcome = run["outcome"] or ("goal_met" if run["status"] == "success" else "failed")
     return of_outcome(outcome, run["outcome_reason"] or "")
 

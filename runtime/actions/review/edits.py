@@ -15,6 +15,7 @@ from runtime.git.repo import Repo
 from runtime.git.trees import Entry, Trees
 from runtime.project import Project
 from runtime.run.review import Marks
+from runtime.run.state import RunState
 from runtime.workflows.launch.resume import prepare_land, unfinished
 
 
@@ -86,6 +87,6 @@ def reword(project: Project, run_id: str, message: str) -> None:
 
 def land(project: Project, run_id: str, target: str) -> str:
     """Detached, and only on the `target` that the user was shown."""
-    if (now := target_of(Repo(project))) != target:
+    if (now := target_of(Repo(project), RunState.load(project.sessions / run_id))) != target:
         raise ImpError(f"Your checkout is on {now} now, not on {target}. Nothing was landed.")
     return launch(prepare_land(project, run_id))

@@ -29,7 +29,8 @@ def _due(candidate: Candidate) -> list[Path]:
     """On a branch that has moved, also those of the tasks that have landed meanwhile."""
     work = candidate.work
     if candidate.head != work.start.head:
-        return holdout.due(work.repo.project, candidate.job.task or number_of(candidate.brief.path or ""))
+        own = candidate.job.task or number_of(candidate.brief.path or "")
+        return holdout.due(work.repo.project, own, holdout.plan_for(work, candidate.head))
     return [probe for probe in holdout.probes(work.repo.project) if probe.name in work.state.probes]
 
 
