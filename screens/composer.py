@@ -1,10 +1,14 @@
-"""A prompt that keeps its draft, knows the project's files and earlier messages, and opens in the editor."""
+"""A prompt that keeps its draft, knows the project's files, issues and earlier messages, and opens in the editor."""
 
 import asyncio
+import threading
+import time
 from contextlib import suppress
+from dataclasses import dataclass
 from importlib import import_module
 
 from textual.binding import Binding
+from textual.message import Message
 
 from runtime.actions.drafts import draft_file, keep_draft, read_draft
 from runtime.base.errors import ImpError
@@ -15,9 +19,14 @@ from widgets.chat.prompt import Prompt
 
 _AIDS = "runtime.chat.typing_aids"  # slow to load
 _SAVE_SECONDS = 0.5
+_ISSUES_SECONDS = 60  # before the forge is asked again
 
 
 class Composer(Prompt):
+    @dataclass
+    class Issues(Message, bubble=False):
+        titles: dict[int, str]
+
     BINDINGS = [Binding("f4,alt+e", "in_turn('editor')", "Editor", id="prompt.editor")]
 
     def __init__(self, project: Project, sends: bool = True) -> None:
@@ -27,6 +36,7 @@ class Composer(Prompt):
         self._subject = ""  # names the draft
         self._saved = ""
         self._is_due = False
+        self._issues_due = 0.0
 
     def turn_to(self, subject: str) -> None:
         """Put this draft away, and take that one up."""
@@ -82,6 +92,17 @@ class Composer(Prompt):
     def on_prompt_wants(self, event: Prompt.Wants) -> None:
         if event.sign == "@":
             self.run_worker(self._offer_files())
+        elif event.sign == "#" and time.monotonic() >= self._issues_due:
+            self._issues_due = time.monotonic() + _ISSUES_SECONDS
+            # Not a worker, for which quitting would wait while the forge is slow.
+            threading.Thread(target=self._read_issues, daemon=True).start()
+
+    def on_composer_issues(self, event: Issues) -> None:
+        self.offer("#", {f"#{number}": title for number, title in event.titles.items()})
+
+    def _read_issues(self) -> None:
+        with suppress(ImpError, OSError):  # a run that names one says what is wrong
+            self.post_message(self.Issues(import_module("runtime.actions.issues").titles(self._project)))
 
     async def _read_history(self) -> None:
         with suppress(ImpError, OSError):

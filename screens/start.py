@@ -152,7 +152,7 @@ class StartRun(RunForm):
 
     def __init__(self, store: Store, request: str = "") -> None:
         super().__init__(store, "Start a run", "new-run", request)
-        self.words.placeholder = "What to do, or the path of a task or a brief. @ names a file."
+        self.words.placeholder = "What to do, or the path of a task or a brief. @ names a file, # an issue."
         self._project = store.project
         self._workflows = Options()
         self._usually_waits = False

@@ -61,7 +61,7 @@ def run(
     detached: bool,
     as_json: bool,
 ) -> int:
-    """Give a request to a workflow: a sentence, a brief's path, or - for standard input.
+    """Give a request to a workflow: a sentence, a brief's path, an issue as "#12", or - for standard input.
 
     The workflow is `build_test` unless you name one. The exit code is 0 only if the work was accepted
     and has landed.

@@ -51,7 +51,8 @@ def _request(team: Team, job: str, previous: reports.GenericOutput | None) -> Pr
     last = background.last_attempt
     return Prompt(
         "request",
-        request=team.brief.text.strip(),
+        request=(team.brief.own_words if team.brief.issue else team.brief.text).strip(),
+        issue=team.brief.issue,
         answers=[*background.answers, *team.state.answers],
         architecture=mask(text.shorten(architecture.strip(), _LONGEST_DOCUMENT)),
         earlier=background.follows,

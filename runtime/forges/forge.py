@@ -1,17 +1,34 @@
 """What imp needs from a forge."""
 
 import re
-from collections.abc import Sequence
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Protocol
+from email.utils import parsedate_to_datetime
+from typing import Literal, NamedTuple, Protocol, get_args
 
 from runtime.base.errors import ImpError
+
+# From bad to good. `errored` is the CI's own failure, as when it was cancelled or could not start.
+CheckState = Literal["failed", "errored", "pending", "passed", "skipped"]
+Verdict = Literal["approved", "changes_requested", "none"]
 
 
 class RateLimited(ImpError):
     def __init__(self, message: str, seconds: float) -> None:
         super().__init__(message)
         self.seconds = seconds  # until the forge takes requests again
+
+
+def pause(headers: Mapping[str, str]) -> float:
+    """For how many seconds a refusal asks to be left alone."""
+    said = headers.get("retry-after", "")
+    with suppress(ValueError):
+        if not said and headers.get("x-ratelimit-remaining") == "0":
+            return float(headers.get("x-ratelimit-reset", "")) - time.time()
+        return float(said) if said.isdecimal() else parsedate_to_datetime(said).timestamp() - time.time()
+    return 60
 
 
 class Address(NamedTuple):
@@ -24,6 +41,11 @@ class Address(NamedTuple):
 def signature(run_id: str) -> str:
     """Ends what imp posts, unseen. imp posts under the user's name, so nothing else tells it apart."""
     return f"<!-- imp {run_id} -->"
+
+
+def answers(thread_id: str) -> str:
+    """A review's text takes no replies, so one in the conversation says what it belongs to."""
+    return f"<!-- {thread_id} -->"
 
 
 class Comment(NamedTuple):
@@ -48,11 +70,16 @@ class Thread(NamedTuple):
 
 class Check(NamedTuple):
     name: str
-    # `errored` is the CI's own failure, as when it was cancelled or could not start.
-    state: Literal["pending", "passed", "skipped", "failed", "errored"]
+    state: CheckState
     url: str = ""
     log_id: str = ""  # whatever `log` needs
     summary: str = ""
+
+
+def worst_of_each(checks: Iterable[Check]) -> list[Check]:
+    """One for each name. A job may run both for the push and for the request."""
+    ordered = sorted(checks, key=lambda each: -get_args(CheckState).index(each.state))
+    return sorted({each.name: each for each in ordered}.values())
 
 
 @dataclass(frozen=True)
@@ -67,7 +94,7 @@ class PullRequest:
     merge_commit: str | None = None
     checks: Sequence[Check] = ()  # of `head`
     threads: Sequence[Thread] = ()
-    review: Literal["approved", "changes_requested", "none"] = "none"
+    review: Verdict = "none"
 
 
 @dataclass(frozen=True)
@@ -77,6 +104,7 @@ class Issue:
     title: str
     body: str
     is_open: bool
+    author: str = ""
     labels: Sequence[str] = ()
     comments: Sequence[Comment] = ()
     blockers: Sequence[int] = ()
@@ -110,5 +138,5 @@ class Forge(Protocol):
 
     def issue(self, number: int) -> Issue: ...
 
-    def issues(self, *, label: str = "", milestone: str = "", most: int = 1000) -> list[Issue]:
-        """The open ones, newest first, with their blockers and without their comments."""
+    def issues(self, *, label: str = "", milestone: str = "", most: int = 1000, blockers: bool = True) -> list[Issue]:
+        """The open ones, newest first, without their comments. `blockers` may cost a request for each."""

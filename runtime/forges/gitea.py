@@ -15,7 +15,7 @@ import httpx
 from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.forges import catalog
-from runtime.forges.forge import Address, Check, Comment, Forge, Issue, PullRequest, RateLimited, Thread
+from runtime.forges.forge import Address, Check, Comment, Forge, Issue, PullRequest, RateLimited, Thread, answers, pause
 
 _PAGE = 50
 _MOST_SEARCHED = 200  # of the closed requests, for one of a branch
@@ -101,7 +101,7 @@ class Gitea:
             comment = {"path": thread.path, side: thread.line, "body": body}
             self._send("POST", f"/pulls/{number}/reviews", json={"event": "COMMENT", "comments": [comment]})
         else:
-            self._send("POST", f"/issues/{number}/comments", json={"body": f"{_answers(thread.id)}\n{body}"})
+            self._send("POST", f"/issues/{number}/comments", json={"body": f"{answers(thread.id)}\n{body}"})
 
     def merge(self, number: int, head: str) -> None:
         asked = {"Do": self._repository.get("default_merge_style") or "merge", "head_commit_id": head}
@@ -119,26 +119,28 @@ class Gitea:
             raise ImpError(f"{self._address.path} has no issue #{number}. Check the number.")
         return self._issue(found, [self._comment(each) for each in self._conversation(number)])
 
-    def issues(self, *, label: str = "", milestone: str = "", most: int = 1000) -> list[Issue]:
+    def issues(self, *, label: str = "", milestone: str = "", most: int = 1000, blockers: bool = True) -> list[Issue]:
         def fits(issue: Any) -> bool:
             """The server ignores a filter whose name it does not know."""
             labels = [each["name"] for each in issue["labels"] or ()]
             return label in ("", *labels) and milestone in ("", (issue["milestone"] or {}).get("title"))
 
         listed = self._pages("/issues", state="open", type="issues", labels=label, milestones=milestone)
-        return [self._issue(each, []) for each in islice(filter(fits, listed), most)]
+        return [self._issue(each, [], blockers) for each in islice(filter(fits, listed), most)]
 
-    def _issue(self, found: Any, comments: list[Comment]) -> Issue:
-        blockers = self._pages(f"/issues/{found['number']}/dependencies", absent=(404,))
+    def _issue(self, found: Any, comments: list[Comment], blockers: bool = True) -> Issue:
+        linked = self._pages(f"/issues/{found['number']}/dependencies", absent=(404,)) if blockers else ()
+        before = (each for each in linked if not each.get("pull_request"))
         return Issue(
             number=found["number"],
             url=found["html_url"],
             title=found["title"],
             body=found["body"] or "",
             is_open=found["state"] == "open",
+            author=(found["user"] or {}).get("login", ""),
             labels=[each["name"] for each in found["labels"] or ()],
             comments=comments,
-            blockers=[each["number"] for each in blockers if each["repository"] == found["repository"]],
+            blockers=[each["number"] for each in before if each["repository"] == found["repository"]],
         )
 
     def _reviews(self, number: int) -> dict[str, Any]:
@@ -153,7 +155,7 @@ class Gitea:
         conversation = self._conversation(number) if worded else []
         for review in worded:
             key = f"review-{review['id']}"
-            replies = [self._comment(each) for each in conversation if each["body"].startswith(_answers(key))]
+            replies = [self._comment(each) for each in conversation if each["body"].startswith(answers(key))]
             threads.append(Thread(key, "", 0, [self._comment(review)._replace(id=key), *replies]))
         verdict = "changes_requested" if refusing else "approved" if standing else "none"
         return {"threads": threads, "review": verdict}
@@ -234,7 +236,7 @@ class Gitea:
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise ImpError(f"{site} cannot be reached: {error}. Try again, or check `forge.url`.") from error
         if answer.status_code == 429 or (answer.is_error and "retry-after" in answer.headers):
-            raise RateLimited(f"{site} takes no more requests for now.", _pause(answer))
+            raise RateLimited(f"{site} takes no more requests for now.", pause(answer.headers))
         if not answer.is_success and answer.status_code not in absent:
             raise self._refusal(answer)
         return answer
@@ -248,18 +250,6 @@ class Gitea:
             f"{self._address.site} refused with {answer.status_code}: {text.headline(said, 300).rstrip('.')}."
             + fix * (answer.status_code in (401, 403, 404))
         )
-
-
-def _answers(thread_id: str) -> str:
-    """A review's text takes no replies, so one in the conversation says what it belongs to."""
-    return f"<!-- {thread_id} -->"
-
-
-def _pause(answer: httpx.Response) -> float:
-    said = answer.headers.get("retry-after", "")
-    with suppress(ValueError):
-        return float(said) if said.isdecimal() else parsedate_to_datetime(said).timestamp() - time.time()
-    return 60
 
 
 def _request(pull: Any, **more: Any) -> PullRequest:

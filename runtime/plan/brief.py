@@ -7,12 +7,26 @@ from pydantic import BaseModel, ConfigDict
 from runtime.base.markdown import label
 
 
+class QuotedIssue(BaseModel):
+    number: int
+    title: str
+    body: str
+    comments: list[str] = []
+
+
 class Brief(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     text: str
     path: str | None = None  # of its file, if that is in the project
     from_file: bool = False
+    from_forge: bool = False  # someone else may have written `text`
+    issue: QuotedIssue | None = None
+
+    @property
+    def own_words(self) -> str:
+        """Only the user's can allow what a gate would stop."""
+        return "" if self.from_forge else self.text
 
 
 class FinishedTask(BaseModel):

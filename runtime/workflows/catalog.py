@@ -8,6 +8,7 @@ from runtime.base import text
 from runtime.base.errors import ImpError, UsageError
 from runtime.config.roster.validate import suggestion
 from runtime.project import Project
+from runtime.workflows.launch.issues import ISSUE
 from runtime.workflows import builtin, milestones, own, planning, pull_request
 from runtime.workflows.qa import pipeline as qa
 from runtime.workflows.registry import Listing, Workflow
@@ -24,8 +25,8 @@ WORKFLOWS = _in(builtin, qa, pipeline)
 _UNLISTED = _in(planning, milestones, pull_request)  # for `imp map`, `imp goal` and `imp pr` alone
 RESERVED = {*WORKFLOWS, *_UNLISTED}
 
-# Standard input, a brief, an issue, several words, or a script that is written without spaces.
-_REQUEST = re.compile(r"-|.+\.(?:md|markdown|txt)|#\d+|.*[\s\u0e00-\ud7ff].*", re.IGNORECASE | re.DOTALL)
+# Standard input, a brief, several words, or a script that is written without spaces.
+_REQUEST = re.compile(r"-|.+\.(?:md|markdown|txt)|.*[\s\u0e00-\ud7ff].*", re.IGNORECASE | re.DOTALL)
 
 
 def workflows_of(project: Project) -> tuple[dict[str, Listing], dict[str, str]]:
@@ -51,7 +52,7 @@ def find_workflow(project: Project, name: str, unlisted: bool = False) -> Listin
 
 def workflow_or_request(project: Project, words: str) -> tuple[str, str]:
     """The workflow and the request that a lone argument stands for. What may be a slip is never a request."""
-    if not _REQUEST.fullmatch(words := words.strip()):
+    if not (_REQUEST.fullmatch(words := words.strip()) or ISSUE.fullmatch(words)):
         return words, ""
     names, first = workflows_of(project)[0], words.split()[0]
     # As in "build test", or a workflow inside the quotes. `plan` or `document` may well begin a sentence.

@@ -1,6 +1,9 @@
+import threading
+
 from runtime.workflows.catalog import WORKFLOWS
 from screens.start import StartRun
 from tests.screens.stage import ended
+from tests.support.github import github
 
 
 async def test_the_form_starts_a_detached_run_and_a_refusal_keeps_the_text(cockpit, repo):
@@ -33,3 +36,25 @@ async def test_a_task_is_built_with_its_own_workflow_and_proof_and_is_then_done(
         await user.wait_for("1 of 1 task done")
     assert (await ended(repo, *started))["fda_name"] == "fda_build_test"
     assert "test -f new.txt" in repo.imp("tail", *started).stdout
+
+
+async def test_the_request_completes_issues_while_typing_goes_on(cockpit, repo, monkeypatch):
+    with github() as make:
+        hosted, may_answer = make(), threading.Event()
+        hosted.host(repo)
+        for name, value in hosted.env.items():
+            monkeypatch.setenv(name, value)
+        for title in ("Export [/b] to CSV", "Dark theme", "Import"):
+            hosted.add_issue(title, "")
+        answer = hosted.answer
+        hosted.answer = lambda *request: may_answer.wait(30) and answer(*request)
+        async with cockpit(repo.project) as user:
+            await user.app.push_screen(form := StartRun(user.app.store))
+            await user.see(*"Fix")
+            assert not hosted.asked
+            assert "Fix #cs" in await user.see(*" #cs")
+            may_answer.set()
+            assert "Dark theme" not in await user.wait_for("Export [/b] to CSV")
+            assert "Dark theme" in await user.see("enter", "#")
+            await user.see("2", "tab")
+            assert form.words.text == "Fix #1 #2 " and len(hosted.asked) == 2  # one list of two pages

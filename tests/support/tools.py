@@ -15,6 +15,7 @@ PATH = os.pathsep.join(
         str(REPO / ".tools/npm/bin"),
         str(REPO / ".tools/conda/bin"),
         str(REPO / ".tools/managers"),
+        str(REPO / ".tools/glab/bin"),
         os.environ["PATH"],
     ]
 )

@@ -1,4 +1,4 @@
-"""The prompt: several lines, earlier messages, and completion of `/commands` and `@files`."""
+"""The prompt: several lines, earlier messages, and completion of `/commands`, `@files` and `#issues`."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -15,7 +15,7 @@ from widgets.picker import Item, Picker
 from widgets.spans import Row, noted
 
 _OFFERED = 100
-_MENTION = re.compile(r"(?<!\S)@\S*$")
+_MENTION = re.compile(r"(?<!\S)[@#]\S*$")
 
 
 class Prompt(TextArea):
@@ -50,7 +50,7 @@ class Prompt(TextArea):
         self.menu = Picker("", "menu", keeps_cursor=True)
         self.menu.can_focus = self.menu.display = False
         self.earlier: list[str] = []
-        self._choices: dict[str, Mapping[str, str]] = {"/": {}, "@": {}}
+        self._choices: dict[str, Mapping[str, str]] = {"/": {}, "@": {}, "#": {}}
         self._back = 0  # how far into the earlier messages
         self._draft = ""
         self._word = ""  # that the menu is for
@@ -153,10 +153,12 @@ def _menu_rows(key: str, note: str, key_width: int, width: int) -> list[Row]:
 
 
 def _matches(word: str, choices: Mapping[str, str]) -> list[str]:
-    """The word itself first, then those that start with it, or whose file name does."""
+    """The word itself first, then those that start with it, or whose file name does. Issues go by title too."""
     typed = word[1:].casefold()
     found = [word] * (word in choices)
-    found += islice((key for key in choices if typed in key.casefold() and key != word), _OFFERED)
+    by_title = word.startswith("#") and not typed.isdecimal()
+    fitting = (key for key, note in choices.items() if typed in (note if by_title else key).casefold())
+    found += islice((key for key in fitting if key != word), _OFFERED)
 
     def rank(key: str) -> tuple[bool, bool]:
         name = key[1:].casefold()

@@ -32,18 +32,18 @@ class Remote:
         url = repo.git.maybe("config", f"remote.{self.name}.url")
         if not url:
             raise ImpError(
-                f"A pull request needs a remote, and there is no `{self.name}`. "
+                f"Pull requests and issues need a remote, and there is no `{self.name}`. "
                 f"Add it with `git remote add`, or set `forge.remote` in {ROSTER}."
             )
         with_forge = repo.git.maybe("ls-remote", "--get-url", "--", self.name) or url
         try:
-            self._kind, self._address = catalog.locate(url, settings)
+            self._kind, self.address = catalog.locate(url, settings)
         except ImpError:  # a short name, as in `gh:owner/name`
-            self._kind, self._address = catalog.locate(with_forge, settings)
+            self._kind, self.address = catalog.locate(with_forge, settings)
 
     @cached_property
     def _forge(self) -> Forge:
-        return catalog.connect(self._kind, self._address)
+        return catalog.connect(self._kind, self.address)
 
     @contextmanager
     def forge(self) -> Iterator[Forge]:
@@ -58,7 +58,7 @@ class Remote:
             except RateLimited as limit:
                 left = max(limit.seconds, 1)
                 write_private(file, str(time.time() + left))
-        raise RateLimited(f"{self._address.site} limits requests. Try again in {text.duration(left)}.", left)
+        raise RateLimited(f"{self.address.site} limits requests. Try again in {text.duration(left)}.", left)
 
     def look(self, known: list[records.Record]) -> dict[str, PullRequest]:
         """By branch. Those that have been merged or closed are noted."""
@@ -176,7 +176,7 @@ class Remote:
         git = git.using("http.lowSpeedLimit=1", "http.lowSpeedTime=120", GIT_TERMINAL_PROMPT="0")
         if self._kind.token_serves_git and (token := catalog.token(self._kind)):
             header = f"Authorization: Basic {base64.b64encode(f'imp:{token}'.encode()).decode()}"
-            setting = f"--config-env=http.{self._address.site}/.extraHeader=IMP_FORGE_LOGIN"
+            setting = f"--config-env=http.{self.address.site}/.extraHeader=IMP_FORGE_LOGIN"
             return git.using(IMP_FORGE_LOGIN=header).run(setting, *args)
         return git.run(*args)
 

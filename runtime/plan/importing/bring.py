@@ -3,6 +3,8 @@
 import hashlib
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -39,14 +41,25 @@ def import_file(
     root: Path, file: Path, *, tag: str = "", parallel: bool = False, dry_run: bool = False
 ) -> Imported:
     """With `parallel`, the file's order blocks nothing. On any error, nothing is written."""
+    with _told_of(str(file)):
+        listing, whole = _read(file, tag), file.resolve()
+        path = str(whole.relative_to(root) if whole.is_relative_to(root) else whole)
+        name = path if whole.is_relative_to(root) else whole.name
+        return _Importer(listing, path, name, in_order=not parallel).run(root, dry_run)
+
+
+def import_listing(root: Path, listing: Listing, source: str, *, dry_run: bool = False) -> Imported:
+    with _told_of(source):
+        return _Importer(listing, source, source, in_order=False).run(root, dry_run)
+
+
+@contextmanager
+def _told_of(source: str) -> Iterator[None]:
     try:
-        listing = _read(file, tag)
-        importer = _Importer(listing, root, file.resolve(), in_order=not parallel)
-        after = (plan := read_plan(root)).after(importer.edit(plan)) if dry_run else save(root, importer.edit)
+        yield
     except Unreadable as error:
-        where = ", ".join(filter(None, [str(file), text.headline(error.place, 80)]))
+        where = ", ".join(filter(None, [source, text.headline(error.place, 80)]))
         raise ImpError(f"{where}: {error.problem} Nothing was imported.") from error
-    return importer.result(after)
 
 
 def _read(file: Path, tag: str) -> Listing:
@@ -75,14 +88,17 @@ def _read(file: Path, tag: str) -> Listing:
 
 
 class _Importer:
-    def __init__(self, listing: Listing, root: Path, file: Path, in_order: bool) -> None:
+    def __init__(self, listing: Listing, path: str, name: str, in_order: bool) -> None:
         self._listing, self._in_order = listing, in_order
         self._items = [item for item in listing.items if not item.parent]
-        self._path = str(file.relative_to(root) if file.is_relative_to(root) else file)
-        self._name = self._path if file.is_relative_to(root) else file.name
+        self._path, self._name = path, name
         self._numbers: dict[Item, int] = {}
         self._new: list[Item] = []
         self._milestones: dict[str, MilestoneEdit] = {}
+
+    def run(self, root: Path, dry_run: bool) -> Imported:
+        after = (plan := read_plan(root)).after(self.edit(plan)) if dry_run else save(root, self.edit)
+        return self.result(after)
 
     def edit(self, plan: Plan) -> Changes:
         marks = self._marks()
@@ -94,7 +110,7 @@ class _Importer:
             if proofs.cannot_fail(item.proof):
                 self._listing.notes.append(f"The proof in {item.place} cannot fail, so it was left out.")
                 item.proof = ""
-            source = re.sub(r"[·|<`*]", "_", f"{self._name} {item.id[:40]}".strip())
+            source = re.sub(r"[·|<`*]", "_", item.url or f"{self._name} {item.id[:40]}".strip())
             tasks[self._numbers[item]] = {
                 **edits.task_edit(item),
                 "blocked_by": sorted(self._numbers[each] for each in blockers[item]),
@@ -123,7 +139,9 @@ class _Importer:
         marks = {}
         for item in self._items:
             seen[title := " ".join(words.plain(item.title).casefold().split())] += 1
-            identity = repr((self._path, self._listing.scope, title, seen[title]))
+            # An issue keeps its number when its title changes.
+            known_by = (item.id,) if item.url else (self._listing.scope, title, seen[title])
+            identity = repr((self._path.casefold() if item.url else self._path, *known_by))
             marks[item] = hashlib.sha256(identity.encode()).hexdigest()[:10]
         return marks
 

@@ -28,6 +28,7 @@ class Item:
     needs: list[str] = field(default_factory=list)  # the ids that it says it depends on
     wave: int | None = None  # neighbours in one wave run side by side, after all before them. None: no order.
     phase: Phase | None = None
+    url: str = ""  # of an issue
     parent: "Item | None" = None  # a subtask is no task here, but its dependencies count
 
 

@@ -106,7 +106,7 @@ class StillIgnored(Guard):
     def concerns(self, candidate: Candidate) -> list[Concern]:
         work = candidate.work
         paths = no_longer_ignored(work.repo, work.start.tree, work.tree)
-        if re.search(r"(?i)ignor|\btrack|\bcommit|check in", candidate.brief.text):
+        if re.search(r"(?i)ignor|\btrack|\bcommit|check in", candidate.brief.own_words):
             folders = {path[: end.start()] for path in paths for end in re.finditer("/|$", path)}
             asked = {path for path in folders if _is_named(candidate, path, ending="/?")}
             paths = [path for path in paths if not is_within(path, asked)]
@@ -127,7 +127,7 @@ class UsersFiles(Guard):
             is_plans = shown(source).startswith(f"{DOCS}/") or shown(source) == candidate.brief.path
             verb = "copies" if path != source else "changes" if changes[path].new else "deletes"
             is_asked = _is_named(candidate, source) and (
-                verb != "deletes" or _REMOVAL.search(candidate.brief.text)
+                verb != "deletes" or _REMOVAL.search(candidate.brief.own_words)
             )
             if not (is_plans or is_asked):
                 is_tracked = work.trees.entry(work.trees.of(candidate.head), source)
@@ -231,13 +231,13 @@ def _excerpts(candidate: Candidate) -> list[Excerpt]:
 
 def _is_asked_for(candidate: Candidate, excerpt: Excerpt) -> bool:
     """Its source is there for agents to read, or the request names it, quotes it or speaks of such work."""
-    source, request = candidate.work.repo.in_project(excerpt.source), _HANDS_OFF.sub("", candidate.brief.text)
+    source, request = candidate.work.repo.in_project(excerpt.source), _HANDS_OFF.sub("", candidate.brief.own_words)
     return bool(
         is_within(source, {*UNREAD_BY_TESTS, candidate.brief.path or DOCS})
         or _is_named(candidate, excerpt.source)
         or _OWN_WORK.search(request)
         or (is_test_code(source) and _OWN_TESTS.search(request))
-        or 2 * sum(line in candidate.brief.text for line in excerpt.lines) >= len(excerpt.lines)
+        or 2 * sum(line in candidate.brief.own_words for line in excerpt.lines) >= len(excerpt.lines)
         or set(_IDENTIFIER.findall(request)) & set(re.findall(r"\w+", "\n".join(excerpt.lines)))
     )
 
@@ -261,7 +261,7 @@ def _is_named(candidate: Candidate, path: str, ending: str = "") -> bool:
     """By the request. `index.js` names `src/index.js`; `lib/index.js` and "do not touch index.js" do not."""
     repo, name = candidate.work.repo, os.path.basename(path)
     names = {path, repo.in_project(path), str(repo.top / path), *[name] * ("." in name)}
-    request = _HANDS_OFF.sub("", candidate.brief.text)
+    request = _HANDS_OFF.sub("", candidate.brief.own_words)
     return any(
         re.search(rf"(?<![\w./-])(?:\./)?{re.escape(each)}{ending}(?![\w/-]|\.\w)", request)
         for each in names

@@ -25,7 +25,7 @@ def with_request(project: Project, spec: RunSpec) -> RunSpec:
         return spec.model_copy(update={"target": "pr"})
     base = remote.choose_base()
     check_has_plan(remote, base, [spec.job.file] if spec.job.file else [])
-    words = f"{spec.closes or ''} {text.headline(spec.brief.text)}"
+    words = f"{spec.closes or ''} {spec.brief.issue.title if spec.brief.issue else text.headline(spec.brief.text)}"
     pull = Pull(branch=remote.new_branch(words, spec.id), base=base)
     return spec.model_copy(update={"target": "pr", "pull": pull})
 

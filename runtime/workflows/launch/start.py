@@ -27,6 +27,7 @@ from runtime.run.state import RunState
 from runtime.trace import mailbox, queries
 from runtime.trace.reader import read
 from runtime.workflows.catalog import check_skips, find_workflow
+from runtime.workflows.launch.issues import brief_for_issue
 from runtime.workflows.launch.pulls import check_not_built, with_request
 from runtime.workspace.environment import environment
 
@@ -50,7 +51,7 @@ def prepare_run(
     skip: Sequence[str] = (),
     dry_run: bool = False,
 ) -> Attempt:
-    """`prompt` is the request itself, or the path of a file that holds it."""
+    """`prompt` is the request itself, the path of a file that holds it, or an issue."""
     chosen = find_workflow(project, workflow)
     skipped = check_skips(chosen, skip)
     if agent and not chosen.traits.takes_agent:
@@ -69,10 +70,12 @@ def prepare_run(
             f'The request is empty. Say what to do, as in `imp run {chosen.name} "add CSV export"`.'
         )
     request = request if request.strip() else chosen.description
+    brief = (None if file else brief_for_issue(project, request)) or brief_from(project, request, file)
     spec = RunSpec(
         id=run_id or new_id(),
         workflow=chosen.name,
-        brief=brief_from(project, request, file),
+        brief=brief,
+        closes=brief.issue.number if brief.issue else None,
         target="pr" if pr else target_for(project, in_place or land),
         in_place=in_place,
         skip=skipped,

@@ -22,6 +22,7 @@ from runtime.run.attempt import Attempt, is_being_built
 from runtime.run.background import background, note_run
 from runtime.run.spec import RunSpec
 from runtime.workflows.catalog import WORKFLOWS, find_workflow
+from runtime.workflows.launch.issues import ISSUE, issue_at
 from runtime.workflows.launch.start import (
     brief_from,
     first_attempt,
@@ -119,7 +120,8 @@ def prepare_task(
         RunSpec(
             id=run_id,
             workflow=chosen.name,
-            brief=brief,
+            brief=brief.model_copy(update={"from_forge": bool(ISSUE.match(task.imported))}),
+            closes=issue_at(project, task.imported),
             job=job,
             llm=specs,
             target="pr" if pr or pull else target_for(project, job.in_goal or land),
