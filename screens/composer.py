@@ -1,4 +1,4 @@
-"""A prompt that keeps its draft, knows the project's files, issues and earlier messages, and opens in the editor."""
+"""A prompt that keeps its draft, knows files, issues and earlier messages, and opens in the editor."""
 
 import asyncio
 import threading

@@ -35,6 +35,8 @@ SECTIONS = {
     },
     "Run": {
         "run": "run resume land",
+        "race": "race",
+        "check": "check",
         "pr": "pr",
         "talk": "reply shell preview",
         "workflows": "workflows",

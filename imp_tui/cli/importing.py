@@ -14,13 +14,19 @@ from runtime.project import Project
 
 @click.command("import")
 @click.argument("file", type=click.Path(path_type=Path), required=False)
-@click.option("--label", default="", metavar="NAME", help="Instead of a file, the open issues with this label.")
-@click.option("--milestone", default="", metavar="NAME", help="Instead of a file, the open issues in this one.")
+@click.option(
+    "--label", default="", metavar="NAME", help="Instead of a file, the open issues with this label."
+)
+@click.option(
+    "--milestone", default="", metavar="NAME", help="Instead of a file, the open issues in this one."
+)
 @click.option("--tag", default="", metavar="TAG", help="The tag of a task-master file to read (master).")
 @click.option("--parallel", is_flag=True, help="Keep only stated dependencies, not the file's order.")
 @click.option("--dry-run", is_flag=True, help="Show the tasks, and write nothing.")
 @json_option
-def import_(file: Path | None, label: str, milestone: str, tag: str, parallel: bool, dry_run: bool, as_json: bool) -> None:
+def import_(
+    file: Path | None, label: str, milestone: str, tag: str, parallel: bool, dry_run: bool, as_json: bool
+) -> None:
     """Add the tasks of a file, or the forge's issues, to ai-docs/. Importing it again adds only what is new.
 
     It reads spec-kit's tasks.md, task-master's tasks.json, ralph's prd.json, slag's PLAN.md and any Markdown

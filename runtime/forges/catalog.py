@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from typing import NamedTuple, cast
 from urllib.parse import urlsplit
@@ -39,7 +40,6 @@ def token(kind: Kind) -> str:
 
 
 def locate(remote_url: str, settings: models.Forge) -> tuple[Kind, Address]:
-    """It asks no server."""
     short = re.fullmatch(r"((?:[^/@]+@)?[^/:]+):(?!//)/?(.*)", remote_url)  # as in git@host:owner/name
     url = urlsplit(f"ssh://{short[1]}/{short[2]}" if short else remote_url)
     host, path = url.hostname or "", url.path.strip("/").removesuffix(".git")
@@ -52,11 +52,22 @@ def locate(remote_url: str, settings: models.Forge) -> tuple[Kind, Address]:
     if is_web:  # a site may lie below a folder
         path = path.removeprefix(f"{urlsplit(site).path.strip('/')}/")
     known = next((name for name, kind in KINDS.items() if re.search(kind.hosts, host)), "")
-    if not (name := settings.kind or known):
+    if not (name := settings.kind or known or _by_asking(site)):
         raise ImpError(
             f"imp cannot tell which forge {host} is. Set `forge.kind` in {ROSTER}: {', '.join(KINDS)}."
         )
     return KINDS[name], Address(site, path)
+
+
+def _by_asking(site: str) -> str:
+    """A Gitea has any name, but tells its version. It is not sent the token."""
+    if not token(KINDS["gitea"]):
+        return ""
+    import httpx
+
+    with suppress(httpx.HTTPError, httpx.InvalidURL, ValueError, TypeError):
+        return "gitea" * ("version" in httpx.get(f"{site}/api/v1/version", timeout=10).json())
+    return ""
 
 
 def connect(kind: Kind, address: Address) -> Forge:

@@ -138,5 +138,7 @@ class Forge(Protocol):
 
     def issue(self, number: int) -> Issue: ...
 
-    def issues(self, *, label: str = "", milestone: str = "", most: int = 1000, blockers: bool = True) -> list[Issue]:
+    def issues(
+        self, *, label: str = "", milestone: str = "", most: int = 1000, blockers: bool = True
+    ) -> list[Issue]:
         """The open ones, newest first, without their comments. `blockers` may cost a request for each."""

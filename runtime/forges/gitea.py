@@ -4,7 +4,6 @@ import time
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from functools import cached_property
 from itertools import count, dropwhile, islice
 from typing import Any, Literal
@@ -15,7 +14,18 @@ import httpx
 from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.forges import catalog
-from runtime.forges.forge import Address, Check, Comment, Forge, Issue, PullRequest, RateLimited, Thread, answers, pause
+from runtime.forges.forge import (
+    Address,
+    Check,
+    Comment,
+    Forge,
+    Issue,
+    PullRequest,
+    RateLimited,
+    Thread,
+    answers,
+    pause,
+)
 
 _PAGE = 50
 _MOST_SEARCHED = 200  # of the closed requests, for one of a branch
@@ -79,7 +89,7 @@ class Gitea:
             said = each["description"] or ""
             state = "errored" if said == "Has been cancelled" else _STATES.get(each["status"])
             latest[each["context"]] = Check(
-                each["context"], state or "pending", each["target_url"], commit, said
+                each["context"], state or "pending", each["target_url"] or "", commit, said
             )
         return list(latest.values())
 
@@ -119,7 +129,9 @@ class Gitea:
             raise ImpError(f"{self._address.path} has no issue #{number}. Check the number.")
         return self._issue(found, [self._comment(each) for each in self._conversation(number)])
 
-    def issues(self, *, label: str = "", milestone: str = "", most: int = 1000, blockers: bool = True) -> list[Issue]:
+    def issues(
+        self, *, label: str = "", milestone: str = "", most: int = 1000, blockers: bool = True
+    ) -> list[Issue]:
         def fits(issue: Any) -> bool:
             """The server ignores a filter whose name it does not know."""
             labels = [each["name"] for each in issue["labels"] or ()]
@@ -164,7 +176,7 @@ class Gitea:
         """The API has no threads. Like the site, this takes the comments on one line for one."""
         lines = defaultdict[tuple[str, int, int], list[Any]](list)
         for review in (each for each in reviews if each["comments_count"]):
-            for each in self._get(f"/pulls/{number}/reviews/{review['id']}/comments") or ():
+            for each in self._list(f"/pulls/{number}/reviews/{review['id']}/comments"):
                 lines[each["path"], each["position"], each["original_position"]].append(each)
         threads = []
         for (path, new, old), found in lines.items():
@@ -176,7 +188,7 @@ class Gitea:
         return threads
 
     def _conversation(self, number: int) -> list[Any]:
-        return self._get(f"/issues/{number}/comments") or []
+        return self._list(f"/issues/{number}/comments")
 
     def _comment(self, found: Any) -> Comment:
         login = (found["user"] or {}).get("login", "")
@@ -197,7 +209,7 @@ class Gitea:
 
     @cached_property
     def _assignees(self) -> set[str]:
-        return {each["login"] for each in self._get("/assignees") or ()}
+        return {each["login"] for each in self._list("/assignees")}
 
     @cached_property
     def _repository(self) -> Any:
@@ -208,23 +220,26 @@ class Gitea:
         seen = 0
         for page in count(1):
             answer = self._send("GET", path, absent, params={**query, "page": page, "limit": _PAGE})
-            items = (self._json(answer) if answer.is_success else None) or []
+            items = (self._json(answer, is_list=True) if answer.is_success else None) or []
             yield from items
             seen += len(items)
             if not items or seen >= int(answer.headers.get("x-total-count", seen + 1)):
                 return
 
+    def _list(self, path: str) -> list[Any]:
+        """One that has no pages."""
+        return self._json(self._send("GET", path), is_list=True) or []
+
     def _get(self, path: str, absent: Container[int] = (), **query: str) -> Any:
         answer = self._send("GET", path, absent, params=query)
         return self._json(answer) if answer.is_success else None
 
-    def _json(self, answer: httpx.Response) -> Any:
-        try:
-            return answer.json()
-        except ValueError:
-            raise ImpError(
-                f"{self._address.site} did not answer as Gitea does. Try again, or check `forge.url`."
-            ) from None
+    def _json(self, answer: httpx.Response, is_list: bool = False) -> Any:
+        """Nothing at all is no answer: it must not read as no checks, or as no request."""
+        with suppress(ValueError):
+            if (found := answer.json()) is not None or is_list:
+                return found
+        raise ImpError(f"{self._address.site} did not answer as Gitea does. Try again, or check `forge.url`.")
 
     def _send(self, method: str, path: str, absent: Container[int] = (), **options: Any) -> httpx.Response:
         """`absent` are the refusals that the caller expects."""

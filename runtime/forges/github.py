@@ -67,7 +67,8 @@ _CONVERSATION = _List("PullRequest", "comments", "first: 100", "id body viewerDi
 _CHECKS = f"id status {{ contexts {{ context state description targetUrl }} }} {_SUITES.text()}"
 _REQUEST = "number url state headRefName baseRefName headRefOid body mergeCommit { oid }"
 _LOOK = (
-    f"fragment Look on PullRequest {{ id {_REQUEST} commits(last: 1) {{ nodes {{ commit {{ oid {_CHECKS} }} }} }} "
+    f"fragment Look on PullRequest {{ id {_REQUEST} "
+    f"commits(last: 1) {{ nodes {{ commit {{ oid {_CHECKS} }} }} }} "
     f"{_THREADS.text()} {_REVIEWS.text()} {_CONVERSATION.text()} }}"
 )
 _REPLY = """mutation($thread: ID!, $body: String!) {
@@ -109,7 +110,9 @@ class GitHub:
         return next((_request(each) for each in found if each and not each["isCrossRepository"]), None)
 
     def open(self, branch: str, base: str, title: str, body: str) -> PullRequest:
-        made = self._client.call("POST", "/pulls", {"head": branch, "base": base, "title": title, "body": body})
+        made = self._client.call(
+            "POST", "/pulls", {"head": branch, "base": base, "title": title, "body": body}
+        )
         return PullRequest(made["number"], made["html_url"], "open", branch, base, made["head"]["sha"], body)
 
     def edit(self, number: int, *, body: str | None = None, base: str | None = None) -> None:
@@ -158,7 +161,9 @@ class GitHub:
         if not found or found.get("pull_request") or found["number"] != number:
             raise ImpError(f"{self._address.path} has no issue #{number}. Check the number.")
         comments = [
-            Comment(str(each["id"]), login := _login(each["user"]), each["body"] or "", self._may_write(login))
+            Comment(
+                str(each["id"]), login := _login(each["user"]), each["body"] or "", self._may_write(login)
+            )
             for each in (self._client.pages(f"/issues/{number}/comments") if found["comments"] else ())
         ]
         return self._issue(found, comments, True)
@@ -176,7 +181,9 @@ class GitHub:
 
     def _issue(self, found: Any, comments: list[Comment], blockers: bool) -> Issue:
         is_blocked = blockers and (found.get("issue_dependencies_summary") or {}).get("total_blocked_by")
-        before = self._client.pages(f"/issues/{found['number']}/dependencies/blocked_by") if is_blocked else ()
+        before = (
+            self._client.pages(f"/issues/{found['number']}/dependencies/blocked_by") if is_blocked else ()
+        )
         return Issue(
             number=found["number"],
             url=found["html_url"],
@@ -218,7 +225,9 @@ class GitHub:
 
     def _checks(self, commit: Any) -> list[Check]:
         checks = [
-            Check(each["context"], _state(each["state"]), each["targetUrl"] or "", "", each["description"] or "")
+            Check(
+                each["context"], _state(each["state"]), each["targetUrl"] or "", "", each["description"] or ""
+            )
             for each in (commit["status"] or {}).get("contexts", ())
         ]
         latest = {}  # a workflow that is set off again leaves its earlier suite on the commit
@@ -252,7 +261,9 @@ class GitHub:
                 return
             more = f"node(id: $id) {{ ... on {field.owner} {{ {field.text(', after: $after')} }} }}"
             document = f"query($id: ID!, $after: String) {{ {more} }}"
-            page = self._client.query(document, id=owner["id"], after=page["pageInfo"]["endCursor"])[field.name]
+            page = self._client.query(document, id=owner["id"], after=page["pageInfo"]["endCursor"])[
+                field.name
+            ]
 
     @cached_property
     def _repository(self) -> Any:
@@ -263,7 +274,9 @@ class GitHub:
         owner, _, name = self._address.path.partition("/")
         variables |= {"owner": ("String!", owner), "name": ("String!", name)}
         declared = ", ".join(f"${key}: {kind}" for key, (kind, _) in variables.items())
-        document = f"query({declared}) {{ repository(owner: $owner, name: $name) {{ {fields} }} }} {fragments}"
+        document = (
+            f"query({declared}) {{ repository(owner: $owner, name: $name) {{ {fields} }} }} {fragments}"
+        )
         return self._client.query(document, **{key: value for key, (_, value) in variables.items()})
 
 

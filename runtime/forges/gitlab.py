@@ -45,7 +45,11 @@ _STATES: dict[str, CheckState] = {
     "FAILED": "failed",
     "CANCELED": "errored",
 }
-_OF_THE_CODE = ("script_failure", "job_execution_timeout", "unknown_failure")  # among the reasons for a failure
+_OF_THE_CODE = (
+    "script_failure",
+    "job_execution_timeout",
+    "unknown_failure",
+)  # among the reasons for a failure
 _WRITERS, _DEVELOPER = ("Developer", "Maintainer", "Owner"), 30
 
 
@@ -67,7 +71,9 @@ class GitLab:
 
     def find(self, branch: str) -> PullRequest | None:
         listed = self._client.pages("/merge_requests", source_branch=branch, state="all")
-        return next((_request(each) for each in listed if each["source_project_id"] == each["project_id"]), None)
+        return next(
+            (_request(each) for each in listed if each["source_project_id"] == each["project_id"]), None
+        )
 
     def open(self, branch: str, base: str, title: str, body: str) -> PullRequest:
         asked = {"source_branch": branch, "target_branch": base, "title": title, "description": body}
@@ -114,7 +120,9 @@ class GitLab:
         if not (found := self._client.call("GET", f"/issues/{number}", absent=(404,))):
             raise ImpError(f"{self._address.path} has no issue #{number}. Check the number.")
         comments = [
-            Comment(str(each["id"]), each["author"]["username"], each["body"], self._may_write(each["author"]))
+            Comment(
+                str(each["id"]), each["author"]["username"], each["body"], self._may_write(each["author"])
+            )
             for each in self._client.pages(f"/issues/{number}/notes", sort="asc")
             # An agent may repeat what it reads where more people can see it.
             if not (each["system"] or each.get("internal"))
@@ -153,8 +161,12 @@ class GitLab:
             fields = f"mergeRequest(iid: $which) {{ {_DISCUSSIONS} }}"
             return self._ask(fields, "String!", found["iid"], after)["discussions"]
 
-        due = (each for each in _all(found["discussions"], more) if each["resolvable"] and not each["resolved"])
-        reviews = [(each["mergeRequestInteraction"] or {}).get("reviewState") for each in _all(found["reviewers"])]
+        due = (
+            each for each in _all(found["discussions"], more) if each["resolvable"] and not each["resolved"]
+        )
+        reviews = [
+            (each["mergeRequestInteraction"] or {}).get("reviewState") for each in _all(found["reviewers"])
+        ]
         verdict: Verdict = "approved" if list(_all(found["approvedBy"])) else "none"
         return PullRequest(
             number=int(found["iid"]),

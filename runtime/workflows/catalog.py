@@ -8,8 +8,8 @@ from runtime.base import text
 from runtime.base.errors import ImpError, UsageError
 from runtime.config.roster.validate import suggestion
 from runtime.project import Project
-from runtime.workflows.launch.issues import ISSUE
 from runtime.workflows import builtin, milestones, own, planning, pull_request
+from runtime.workflows.launch.issues import ISSUE
 from runtime.workflows.qa import pipeline as qa
 from runtime.workflows.registry import Listing, Workflow
 from runtime.workflows.super_dev import pipeline

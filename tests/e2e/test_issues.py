@@ -22,7 +22,10 @@ def test_an_issue_is_a_brief(box, hosted):
     row = box.attempt("run", f"#{number}", outcome="not_landed")
     assert row["request"] == f"Issue #{number}: Add to draft.txt" and "draft.txt" in row["outcome_reason"]
     prompt = box.prompt("build")
-    assert "````markdown\nAdd to draft.txt\n\nMake new.txt.\n```\n<!-- kept -->\n```\nMode: prototype\n````" in prompt
+    assert (
+        "````markdown\nAdd to draft.txt\n\nMake new.txt.\n```\n<!-- kept -->\n```\nMode: prototype\n````"
+        in prompt
+    )
     assert "owner, who can write to the repository:\n\nIn French." in prompt and "Be brief." in prompt
     assert "Delete it all" not in prompt and prompt.count("Add to draft.txt") == 1
 
@@ -48,7 +51,9 @@ def test_issues_become_tasks_once(box, hosted):
     assert "No open issue" in box.imp("import", "--milestone", "v9", code=1).stderr
 
 
-def test_the_ways_to_name_an_issue(box, on_github):
+def test_the_ways_to_name_an_issue(box, started):
+    on_github = started("github")()
+
     def request(words, code=0):
         done = box.imp("run", words, "--no-land", "--dry-run", code=code)
         asked = len(on_github.asked)

@@ -53,7 +53,9 @@ type CheckSuite implements Node {{
 type WorkflowRun {{ event: String!, url: String!, workflow: Workflow! }}
 type Workflow {{ id: ID!, name: String! }}
 type CheckRun {{ databaseId: Int, name: String!, conclusion: String, url: String! }}
-""" + paged(*"PullRequest PullRequestCommit IssueComment Review Thread ReviewComment CheckSuite CheckRun".split())  # noqa: SIM905
+{paged("PullRequest", "PullRequestCommit", "IssueComment", "Review", "Thread", "ReviewComment")}
+{paged("CheckSuite", "CheckRun")}
+"""
 _CONCLUSIONS = {"passed": "SUCCESS", "failed": "FAILURE", "errored": "STARTUP_FAILURE", "pending": None}
 
 
@@ -81,7 +83,9 @@ class OnGitHub(StandIn):
     def suite(self, number, workflow, conclusion, runs=(), event="pull_request"):
         """`runs` are each an id, a name and a conclusion."""
         url = f"{self.site}/{self.path}/runs"
-        runs = [{"databaseId": n, "name": name, "conclusion": end, "url": f"{url}/{n}"} for n, name, end in runs]
+        runs = [
+            {"databaseId": n, "name": name, "conclusion": end, "url": f"{url}/{n}"} for n, name, end in runs
+        ]
         started = workflow and {"event": event, "url": url, "workflow": {"id": workflow, "name": workflow}}
         own = {"__typename": "CheckSuite", "id": f"CheckSuite {number}", "databaseId": number}
         return own | {"conclusion": conclusion, "workflowRun": started, "checkRuns": listed(runs)}
@@ -103,7 +107,9 @@ class OnGitHub(StandIn):
             return self._commit(key) if kind == "Commit" else self._pull(self.pulls[int(key)])
 
         def reply(_, input):
-            self.thread(input["pullRequestReviewThreadId"]).notes.append(note := self.note("user", input["body"]))
+            self.thread(input["pullRequestReviewThreadId"]).notes.append(
+                note := self.note("user", input["body"])
+            )
             return {"comment": self._note(note)}
 
         repository = {
@@ -150,7 +156,9 @@ class OnGitHub(StandIn):
         suites = [self.suite(1, None, None), *self.suites]  # an app that never reports
         for job in self.jobs[oid].values():
             end = _CONCLUSIONS[job.state]
-            suites.append(self.suite(job.id, job.name, end, [(job.id, "job", end)] * (job.state != "errored")))
+            suites.append(
+                self.suite(job.id, job.name, end, [(job.id, "job", end)] * (job.state != "errored"))
+            )
         status = {"contexts": self.statuses} if self.statuses else None
         own = {"__typename": "Commit", "id": f"Commit {oid}", "oid": oid}
         return own | {"status": status, "checkSuites": listed(suites)}
@@ -160,7 +168,11 @@ class OnGitHub(StandIn):
             if not (pull := self.open(sent.head, sent.base, sent.title, sent.body)):
                 errors = [{"resource": "PullRequest", "message": "A pull request already exists."}]
                 raise Refused(422, {"message": "Validation Failed", "errors": errors})
-            return {"number": pull.number, "html_url": self.address_of(pull), "head": {"sha": self.head(pull)}}
+            return {
+                "number": pull.number,
+                "html_url": self.address_of(pull),
+                "head": {"sha": self.head(pull)},
+            }
 
         def merge(sent, number):
             if sent.merge_method != "squash":
@@ -181,7 +193,9 @@ class OnGitHub(StandIn):
             r"PATCH /pulls/(\d+)": lambda sent, number: vars(self.pulls[number]).update(vars(sent)),
             r"PUT /pulls/(\d+)/merge": merge,
             r"GET /actions/jobs/(\d+)/logs": log,
-            "GET /milestones": lambda _: [{"number": n, "title": name} for n, name in enumerate(milestones, 1)],
+            "GET /milestones": lambda _: [
+                {"number": n, "title": name} for n, name in enumerate(milestones, 1)
+            ],
             "GET /issues": issues,
             r"GET /issues/(\d+)": lambda _, number: self._issue(self.issues[number]),
             r"GET /issues/(\d+)/dependencies/blocked_by": lambda _, number: [
@@ -203,7 +217,10 @@ class OnGitHub(StandIn):
         return {
             **{"number": issue.number, "title": issue.title, "body": issue.body or None},
             **{"state": "open" if issue.is_open else "closed", "user": {"login": issue.by}},
-            **{"html_url": f"{self.site}/{self.path}/issues/{issue.number}", "repository_url": self.rest_path},
+            **{
+                "html_url": f"{self.site}/{self.path}/issues/{issue.number}",
+                "repository_url": self.rest_path,
+            },
             **{"labels": [{"name": each} for each in issue.labels], "comments": len(issue.comments)},
             "issue_dependencies_summary": {"total_blocked_by": len(issue.blockers)},
         }

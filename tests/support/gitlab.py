@@ -67,7 +67,9 @@ class OnGitLab(StandIn):
     def root(self):
         project = {
             "mergeRequests": lambda _, iids, first: {
-                "nodes": [self._pull(each) for each in self.pulls.values() if str(each.number) in iids][:first]
+                "nodes": [self._pull(each) for each in self.pulls.values() if str(each.number) in iids][
+                    :first
+                ]
             },
             "mergeRequest": lambda _, iid: self._pull(self.pulls[int(iid)]),
             "pipelines": lambda _, sha, first: connection([*filter(None, [self._pipeline(sha)])], first),
@@ -104,7 +106,9 @@ class OnGitLab(StandIn):
             for each in self.jobs[commit].values()
         ]
         counted = {each["status"] for each in jobs if not each["allowFailure"]}
-        status = self.status or next((each for each in ("RUNNING", "FAILED", "SUCCESS") if each in counted), None)
+        status = self.status or next(
+            (each for each in ("RUNNING", "FAILED", "SUCCESS") if each in counted), None
+        )
         number = list(self.jobs).index(commit)
         own = {"id": f"gid://gitlab/Ci::Pipeline/{number}", "iid": str(number), "status": status}
         return status and own | {"path": f"/{self.path}/-/pipelines/{number}", "jobs": listed(jobs)}
@@ -126,13 +130,24 @@ class OnGitLab(StandIn):
 
         def edit(sent, number):
             pull = self.pulls[number]
-            pull.body, pull.base = getattr(sent, "description", pull.body), getattr(sent, "target_branch", pull.base)
+            pull.body, pull.base = (
+                getattr(sent, "description", pull.body),
+                getattr(sent, "target_branch", pull.base),
+            )
 
         def failed(sent, number):
-            reasons = {"failed": "script_failure", "optional": "script_failure", "errored": "runner_system_failure"}
+            reasons = {
+                "failed": "script_failure",
+                "optional": "script_failure",
+                "errored": "runner_system_failure",
+            }
             assert sent.scope == "failed"
             return [
-                {"id": each.id, "failure_reason": reasons[each.state], "allow_failure": each.state == "optional"}
+                {
+                    "id": each.id,
+                    "failure_reason": reasons[each.state],
+                    "allow_failure": each.state == "optional",
+                }
                 for each in list(self.jobs.values())[number].values()
                 if each.state in reasons
             ]
@@ -155,12 +170,16 @@ class OnGitLab(StandIn):
         return {
             "GET ": lambda _: {"default_branch": "main", "squash_option": "default_on"},
             "GET /merge_requests": lambda sent: [
-                self._rest(each) for each in reversed(self.pulls.values()) if each.branch == sent.source_branch
+                self._rest(each)
+                for each in reversed(self.pulls.values())
+                if each.branch == sent.source_branch
             ],
             "POST /merge_requests": create,
             r"GET /merge_requests/(\d+)": lambda _, number: self._rest(self.pulls[number]),
             r"PUT /merge_requests/(\d+)": edit,
-            r"PUT /merge_requests/(\d+)/merge": lambda sent, number: self.squash(self.pulls[number], sent.sha),
+            r"PUT /merge_requests/(\d+)/merge": lambda sent, number: self.squash(
+                self.pulls[number], sent.sha
+            ),
             r"POST /merge_requests/\d+/discussions/(\w+)/notes": lambda sent, key: self.thread(
                 str(key)
             ).notes.append(self.note("user", sent.body)),

@@ -93,7 +93,9 @@ class StandIn(Hosted):
 
     def requests(self):
         return [
-            Request(each.number, self.address_of(each), each.state, each.title, each.body, each.branch, each.base)
+            Request(
+                each.number, self.address_of(each), each.state, each.title, each.body, each.branch, each.base
+            )
             for each in self.pulls.values()
         ]
 
@@ -183,7 +185,9 @@ class StandIn(Hosted):
             verb, _, pattern = route.partition(" ")
             if verb == method and (found := re.fullmatch(re.escape(self.rest_path) + pattern, url.path)):
                 parts = (int(each) if each.isdecimal() else each for each in found.groups())
-                return self._page(act(SimpleNamespace(**json.loads(body or "{}"), **query), *parts), url, query)
+                return self._page(
+                    act(SimpleNamespace(**json.loads(body or "{}"), **query), *parts), url, query
+                )
         raise KeyError(address)
 
     def _page(self, found, url, query):

@@ -153,10 +153,10 @@ def _menu_rows(key: str, note: str, key_width: int, width: int) -> list[Row]:
 
 
 def _matches(word: str, choices: Mapping[str, str]) -> list[str]:
-    """The word itself first, then those that start with it, or whose file name does. Issues go by title too."""
+    """The word itself first, then those that start with it, or whose file name does."""
     typed = word[1:].casefold()
     found = [word] * (word in choices)
-    by_title = word.startswith("#") and not typed.isdecimal()
+    by_title = word.startswith("#") and not typed.isdecimal()  # an issue
     fitting = (key for key, note in choices.items() if typed in (note if by_title else key).casefold())
     found += islice((key for key in fitting if key != word), _OFFERED)
 

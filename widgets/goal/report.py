@@ -15,7 +15,7 @@ MOST_ITEMS = 200  # of one kind: all are wrapped whenever the sheet is shown
 
 def verdict(state: str, report: "Report") -> Span:
     if report.ok:
-        return "✓ all done", "good"
+        return "✓ all built" if report.in_review else "✓ all done", "good"
     return ("✗ not all done", "bad") if state == "finished" else (f"■ {state}", "warn")
 
 
@@ -26,6 +26,7 @@ def report_sheet(state: str, report: "Report") -> Sheet:
         *fact("Spend", report.spent.words(" · ") or "nothing"),
     ]
     head += _items("Failed", report.failed, ("✗ ", "bad")) + _items("Blocked", report.blocked, ("! ", "warn"))
+    head += _items("In review", report.in_review, ("◇ ", "plain"))
     for place, line in enumerate(report.how_to_try):
         head += fact("" if place else "To try it", line)
     return Sheet("The last goal", head + _items("Done", report.done, ("✓ ", "good")))

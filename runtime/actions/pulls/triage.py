@@ -55,9 +55,8 @@ def _stack(remote: Remote, record: records.Record, request: PullRequest, faults:
         faults.for_user.append(f"It is stacked on {below.shown.url}, which was closed. Reopen or close both.")
     elif merged := below.merge_commit:
         since = below.shown.head if remote.repo.trees.has(below.shown.head) else None
-        faults.is_restacked = remote.holds(request.head, merged) or remote.holds(
-            faults.base, below.shown.head
-        )
+        pairs = (request.head, merged), (request.head, faults.base), (faults.base, below.shown.head)
+        faults.is_restacked = any(remote.holds(*pair) for pair in pairs)
         if not faults.is_restacked:
             faults.joins, faults.since = True, since
 

@@ -24,6 +24,8 @@ from runtime.landing.pulls.request import Pull
 from runtime.project import ROSTER
 from runtime.workspace.base import Start
 
+PUSHED = "--remotes=*/imp[-/]*"  # for `git log`: the work that is in review
+
 
 class Remote:
     def __init__(self, repo: Repo, settings: models.Forge) -> None:

@@ -15,7 +15,7 @@ def remote_of(project: Project) -> Remote:
     return Remote(Repo(project), project_settings(project).forge)
 
 
-def with_request(project: Project, spec: RunSpec) -> RunSpec:
+def with_request(project: Project, spec: RunSpec, is_late: bool = False) -> RunSpec:
     """The one that it has, unless that is over; else a new one."""
     remote = remote_of(project)
     if spec.pull and (record := records.load(project, spec.pull.branch)) and record.is_open:
@@ -25,8 +25,8 @@ def with_request(project: Project, spec: RunSpec) -> RunSpec:
         return spec.model_copy(update={"target": "pr"})
     base = remote.choose_base()
     check_has_plan(remote, base, [spec.job.file] if spec.job.file else [])
-    words = f"{spec.closes or ''} {spec.brief.issue.title if spec.brief.issue else text.headline(spec.brief.text)}"
-    pull = Pull(branch=remote.new_branch(words, spec.id), base=base)
+    title = spec.brief.issue.title if spec.brief.issue else text.headline(spec.brief.text)
+    pull = Pull(branch=remote.new_branch(f"{spec.closes or ''} {title}", spec.id), base=base, is_late=is_late)
     return spec.model_copy(update={"target": "pr", "pull": pull})
 
 

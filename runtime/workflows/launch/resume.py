@@ -19,8 +19,9 @@ from runtime.run.attempt import Attempt
 from runtime.run.review import Marks, apply_drops
 from runtime.run.state import RunState
 from runtime.trace import events, mailbox, queries
+from runtime.trace.race import race_of, refuse_race
 from runtime.trace.reader import read
-from runtime.trace.rows import RunRow
+from runtime.trace.rows import RunRow, is_race
 from runtime.trace.writer import Writer
 from runtime.verify.verifier import GUARDED
 from runtime.workflows.launch.pulls import with_request
@@ -60,6 +61,8 @@ def prepare_resume(
     project: Project, run_id: str, *, answer: str = "", llm: Sequence[str] = (), retry_unchanged: bool = False
 ) -> Attempt:
     row, state = unfinished(project, run_id)
+    if answer.strip() or llm:
+        refuse_race(row)
     folder, repo, team, parked = (
         project.sessions / state.spec.id,
         Repo(project),
@@ -106,6 +109,7 @@ def give_verdict(
     project: Project, run_id: str, missing: Sequence[str], redo: Sequence[str], note: str = ""
 ) -> mailbox.Verdict:
     row, state = unfinished(project, run_id)
+    refuse_race(row)
     folder, mask = project.sessions / state.spec.id, Masker(project.root)
     if len(missing) > MOST_MISSING:
         raise UsageError(f"A verdict takes at most {MOST_MISSING} missing items. Put the rest in a new run.")
@@ -131,7 +135,9 @@ def prepare_land(project: Project, run_id: str, pr: bool | None = None) -> Attem
 
     `pr` says whether it goes to a pull request, if not as the run was first told.
     """
-    _, state = unfinished(project, run_id)
+    row, state = unfinished(project, run_id)
+    if is_race(row) and (best := read(project.db, race_of(run_id)).best):
+        return prepare_land(project, best.id, pr)
     repo = Repo(project)
     if not (state.landing.parked or state.landing.is_accepted or state.landing.commit):
         raise ImpError(
@@ -141,7 +147,7 @@ def prepare_land(project: Project, run_id: str, pr: bool | None = None) -> Attem
     check_can_run(project, state.spec, needs_agents=False, has_commit=bool(state.landing.commit))
     if pr is not None and not state.landing.commit:
         local = state.spec.model_copy(update={"target": "checkout", "pull": None})
-        state.spec = with_request(project, state.spec) if pr else local
+        state.spec = with_request(project, state.spec, is_late=not state.spec.remote_start) if pr else local
     marks = Marks.load(folder := project.sessions / state.spec.id)
     has_drops = marks.drops and marks.are_of(state.work.tree)
     if parked := state.landing.parked:
@@ -180,8 +186,10 @@ def _take_parked(repo: Repo, state: RunState, parked: Parked) -> None:
 
 def discard(project: Project, run_id: str) -> str:
     """Returns a sentence that says what was dropped."""
-    _, state = unfinished(project, run_id)
-    repo, sentence = Repo(project), f"Discarded the run {state.spec.id}."
+    row, state = unfinished(project, run_id)
+    repo, sentence = Repo(project), f"Discarded the {'race' if is_race(row) else 'run'} {state.spec.id}."
+    for entrant in read(project.db, race_of(run_id)).entrants if is_race(row) else ():
+        sentence += f" {discard(project, entrant.id)}" if entrant.is_open else ""
     if state.landing.parked and (tip := parking.tip(repo, branch := state.landing.parked.branch)):
         if (
             tip != state.landing.parked.sha
@@ -212,8 +220,8 @@ def _is_unchanged(repo: Repo, state: RunState) -> bool:
     checks = roster.settings.checks
     has_setup = "setup" in check_commands(repo.project, checks)
     now, ignored = snapshot(repo, in_place=state.spec.in_place, has_setup=has_setup, also=checks.copy_ignored)
-    if state.spec.pull:
-        now = Remote(repo, roster.settings.forge).start(state.spec.pull)
+    if pull := state.spec.remote_start:
+        now = Remote(repo, roster.settings.forge).start(pull)
     then = state.work.tree if state.spec.in_place else state.work.start and state.work.start.tree
     return (now.tree, ignored.digest(repo.top), roster.digest()) == (
         then,

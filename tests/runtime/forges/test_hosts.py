@@ -11,7 +11,7 @@ from runtime.forges import catalog
 from runtime.forges.forge import RateLimited
 from tests.support.github import github
 from tests.support.gitlab import gitlab
-from tests.support.project import TESTS_OWN
+from tests.support.project import TESTS_OWN, Sandbox
 
 pytestmark = pytest.mark.slow
 
@@ -19,8 +19,9 @@ AWKWARD = '@/etc/hosts {owner} :id "$x" \\ é\r\n\r\n} mutation {'
 
 
 @pytest.fixture
-def connect(box, monkeypatch):
+def connect(tmp_path, home, monkeypatch):
     """Gives the forge, with three pull requests."""
+    box = Sandbox(tmp_path, home)
 
     def connect(hosted):
         hosted.host(box.commit())
@@ -115,7 +116,7 @@ def test_refusals_name_their_cause(hosted, connect, monkeypatch):
             forge.look([1])
         assert seconds - 50 < caught.value.seconds <= seconds
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(ImpError, match="is not on PATH. Install it"):
+    with pytest.raises(ImpError, match="is not on PATH"):
         forge.look([1])
 
 
