@@ -18,7 +18,7 @@ from runtime.forges.forge import Address, RateLimited, pause
 from runtime.git.command import outside_git
 
 _SECONDS = 120
-_PLAIN = {"NO_COLOR": "1", "CLICOLOR_FORCE": "0", "GH_FORCE_TTY": "", "GH_DEBUG": "0", "GLAB_DEBUG_HTTP": ""}
+_PLAIN = {"NO_COLOR": "1", "CLICOLOR_FORCE": "0", "GH_FORCE_TTY": ""}
 # Newer releases of gh hold back a coloured log without this flag, and older ones refuse the flag.
 _COLOURS = "--allow-escape-sequences"
 
@@ -91,7 +91,7 @@ class Client:
         if _COLOURS in complaint and method == "GET":
             printed, complaint = self._run([*args, _COLOURS], body)
         head, _, content = printed.partition("\r\n\r\n")
-        if not (status := re.match(r"HTTP/\S+ (\d{3})", head)):
+        if not (status := re.search(r"(?m)^HTTP/\S+ (\d{3})", head)):  # glab's warnings come before it
             said = text.shorten(" ".join(text.printable(complaint).split()), 400).rstrip(".")
             raise ImpError(
                 f"{self._program} got no answer from {self._address.site}: {said}. "

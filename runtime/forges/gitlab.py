@@ -233,7 +233,7 @@ def _last_part(global_id: str) -> str:
 
 def _thread(discussion: Any) -> Thread:
     notes = [each for each in _all(discussion["notes"]) if not each["system"]]
-    place = next((each["position"] for each in notes if each["position"]), {})
+    place: Any = next((each["position"] for each in notes if each["position"]), {})
     comments = [
         Comment(
             _last_part(each["id"]),

@@ -56,7 +56,8 @@ class OnGitLab(StandIn):
         self.site, self.remote = f"http://{host}", f"http://{host}/{self.path}.git"
         self.settings, self.status = {"kind": "gitlab"}, None  # of every pipeline, whatever its jobs say
         login = {"token": self.token, "api_protocol": "http", "api_host": host}
-        config = {"host": host, "check_update": False, "telemetry": False, "hosts": {host: login}}
+        other = host.replace("127.0.0.1", "localhost")  # its default host, for which it has no login
+        config = {"host": other, "check_update": False, "telemetry": False, "hosts": {host: login}}
         (self.folder / "config.yml").write_text(json.dumps(config))
         (self.folder / "config.yml").chmod(0o600)
         self.env = {"GLAB_CONFIG_DIR": str(self.folder), "GLAB_CHECK_UPDATE": "false"}

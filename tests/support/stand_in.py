@@ -26,6 +26,7 @@ from tests.support.forge import Hosted, Request
 
 PAGE = 2
 WRITERS = ("owner", "user")
+_PAGE_INFO = "type PageInfo { hasNextPage: Boolean! endCursor: String }"
 _built = cache(graphql.build_schema)
 
 
@@ -35,8 +36,7 @@ class Refused(Exception):
 
 def paged(*names):
     """The schema's types for lists of these."""
-    lists = (f"type {name}Connection {{ nodes: [{name}] pageInfo: PageInfo! }}" for name in names)
-    return " ".join(["type PageInfo { hasNextPage: Boolean! endCursor: String }", *lists])
+    return " ".join(f"type {name}Connection {{ nodes: [{name}] pageInfo: PageInfo! }}" for name in names)
 
 
 def connection(items, first=None, last=None, after=None, **_):
@@ -178,7 +178,7 @@ class StandIn(Hosted):
             raise Refused(401, {"message": "Bad credentials"})
         assert not body or headers["Content-Type"].startswith("application/json")
         if url.path == self.graphql_path:
-            sent, schema = json.loads(body), _built(self.SCHEMA)
+            sent, schema = json.loads(body), _built(self.SCHEMA + _PAGE_INFO)
             done = graphql.graphql_sync(schema, sent["query"], self.root(), variable_values=sent["variables"])
             return 200, done.formatted, {}
         for route, act in self.routes().items():
