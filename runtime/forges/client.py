@@ -95,7 +95,7 @@ class Client:
             said = text.shorten(" ".join(text.printable(complaint).split()), 400).rstrip(".")
             raise ImpError(
                 f"{self._program} got no answer from {self._address.site}: {said}. "
-                f"Try again, or run {self._login}."
+                f"Try again, run {self._login}, or set `forge.url` if that is not the site's address."
             )
         headers = {name.lower(): value for name, value in re.findall(r"(?m)^([\w-]+): ([^\r\n]*)", head)}
         answer = Answer(int(status[1]), headers, content)

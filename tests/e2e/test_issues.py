@@ -3,7 +3,6 @@
 import pytest
 
 from runtime.plan.read import read_plan
-from tests.support.project import report
 
 pytestmark = pytest.mark.slow
 
@@ -63,7 +62,8 @@ def test_the_ways_to_name_an_issue(box, started):
     box.roster(["builder"], checks=box.checks)
     assert "need a remote" in request("#1", 1) and not request("Fix #1 today")
     on_github.host(box.commit())
-    on_github.add_issue("Store", "Keep them.", "next")
+    key = "ghp_" + "aB3dE5gH7jK9mN1pQ2rS4tU6vW8xY0zC3fL7"
+    on_github.add_issue("Store", f"Keep them. {key}", "next")
     on_github.edit_issue(on_github.add_issue("Old", ""), "Old", is_open=False)
     address = f"{on_github.site}/Owner/Name/issues/1"
     assert request(f"{address}#issuecomment-7") and not request("Make step #1 red")
@@ -71,10 +71,11 @@ def test_the_ways_to_name_an_issue(box, started):
     assert "not an issue of this project" in request(address.replace("Name", "other"), 1)
     assert "either a file" in box.imp("import", code=2).stderr
 
-    box.agent(build="echo new > new.txt" + report())
+    box.agent(build="echo new > new.txt")
     assert box.attempt("run", "Please fix #1, in SQLite", "--pr")["request"] == "Please fix #1, in SQLite"
     assert "in SQLite" in box.prompt("build") and "Keep them." in box.prompt("build")
     box.imp("import", "--label", "next")
+    assert key not in box.prompt("build") + box.read(read_plan(box.root).tasks[1].file)
     box.commit().git("push", "-q", "origin", "main")
     box.attempt("task", "1", "--pr", "--workflow", "build_test")
     assert ["Closes #1" in each.body for each in on_github.requests()] == [True, True]

@@ -1,6 +1,7 @@
 """From an issue to a merged pull request, on each forge."""
 
 import os
+import re
 import signal
 from functools import partial
 
@@ -73,7 +74,7 @@ def test_the_round(empty, hosted):
     for commit in (first, hosted.tip("main")):
         hosted.report(commit, "failed", "lint: old.py", name="old")
     shown, calls = sync(box, code=1)
-    assert "old fails on the base too" in shown["needs_user"] and not calls
+    assert re.match("old.* fails on the base too", shown["needs_user"]) and not calls
 
     # Red. The agent that deletes the failing test is stopped, though the request itself added that test.
     hosted.report(first, "failed", "FAILED test_sub: no docstring")

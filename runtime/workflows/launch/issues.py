@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from runtime.base import text
 from runtime.base.errors import ImpError
+from runtime.base.secrets import Masker
 from runtime.forges.forge import Issue
 from runtime.plan.brief import Brief, QuotedIssue
 from runtime.project import Project
@@ -62,7 +63,7 @@ def _brief(project: Project, number: int, words: str) -> Brief:
         issue = forge.issue(number)
     if not issue.is_open:
         raise ImpError(f"Issue #{number} is closed. Reopen it, or describe the task in words.")
-    quoted = _quoted(issue)
+    quoted = QuotedIssue.model_validate(Masker(project.root)(_quoted(issue).model_dump()))
     return Brief(text=words or f"Issue #{number}: {quoted.title}", issue=quoted, from_forge=not words)
 
 
