@@ -7,7 +7,8 @@ from functools import partial
 
 import pytest
 
-from runtime.forges.forge import Address
+from runtime.base.errors import ImpError
+from runtime.forges.forge import Address, Thread
 from runtime.forges.gitea import Gitea
 from runtime.landing.pulls.remote import Remote
 from tests.support import tasks
@@ -178,7 +179,9 @@ def test_work_that_waits_goes_without_what_is_the_users(box, on_gitea):
     assert on_gitea.git("branch", "-r", "--list", "origin/imp*") == ""
 
     box.agent(build="sed -i 's/line 20/the run/' a.txt")
-    box.run("--no-land", outcome="not_landed")
+    box.write({".git/hooks/pre-commit": '#!/bin/sh\ntest "$(git branch --show-current)" != main\n'})
+    (box.root / ".git/hooks/pre-commit").chmod(0o755)
+    assert "hook refuses" in box.run(outcome="not_landed")["outcome_reason"]
     row = box.attempt("land", box.id, "--pr")
     (request,) = on_gitea.requests()
     assert (row["pr_url"], row["waiting_branch"]) == (request.url, None)
@@ -210,8 +213,12 @@ def test_the_description_tells_what_needs_eyes_and_a_push_meanwhile_stays(empty,
     assert on_gitea.git("rev-parse", f"origin/{request.branch}^") == theirs
 
 
+def forge_of(on_gitea):
+    return Gitea(Address(on_gitea.site, on_gitea.path), on_gitea.token)
+
+
 def test_issues_on_gitea(on_gitea):
-    forge = Gitea(Address(on_gitea.site, on_gitea.path), on_gitea.token)
+    forge = forge_of(on_gitea)
     label = on_gitea.call("POST", "/labels", {"name": "ready", "color": "#00aa00"})["id"]
     for number in (1, 2, 3):
         on_gitea.call("POST", "/issues", {"title": f"Part {number}", "labels": [label] * (number != 2)})
@@ -259,6 +266,16 @@ def test_killed_at_any_point_it_opens_and_posts_once(box, on_gitea):
         "changes_requested",
         [],
     )
+
+    # The user's own draft of a review is not published along with a reply.
+    draft = {
+        "event": "PENDING",
+        "body": "Hm",
+        "comments": [{"path": "new.txt", "new_position": 1, "body": "Hm"}],
+    }
+    on_gitea.call("POST", f"/pulls/{request.number}/reviews", draft, "dev")
+    with pytest.raises(ImpError, match="would publish"):
+        forge_of(on_gitea).reply(request.number, Thread("1", "new.txt", 1, ()), "Done")
 
     # The watch goes on by itself, keeps the CI's settings, and stops at the limit.
     box.agent(repair="echo $TRY > new.txt; echo 'on: never' > .gitlab-ci.yml")
