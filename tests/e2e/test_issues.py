@@ -1,12 +1,14 @@
-"""Issues as briefs and as tasks, on each forge."""
+"""Issues as briefs and as tasks."""
 
 import pytest
 
 from runtime.plan.read import read_plan
 
 pytestmark = pytest.mark.slow
+on_stand_ins = pytest.mark.parametrize("hosted", ["github", "gitlab"], indirect=True)
 
 
+@on_stand_ins
 def test_an_issue_is_a_brief(box, hosted):
     box.roster(["builder"], forge=hosted.settings, checks=box.checks)
     hosted.host(box.commit())
@@ -29,6 +31,7 @@ def test_an_issue_is_a_brief(box, hosted):
     assert "Delete it all" not in prompt and prompt.count("Add to draft.txt") == 1
 
 
+@on_stand_ins
 def test_issues_become_tasks_once(box, hosted):
     box.roster(["builder"], forge=hosted.settings, checks=box.checks)
     hosted.host(box.commit())

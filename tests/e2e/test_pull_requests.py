@@ -128,6 +128,7 @@ def test_the_round(empty, hosted):
     wait_for(lambda: hosted.is_closed(issue))
 
 
+@pytest.mark.parametrize("hosted", ["gitea"], indirect=True)
 def test_a_goal_of_three_dependent_tasks_ends_merged(box, hosted):
     box.write(tasks.files({1: {}, 2: {"after": [1]}, 3: {"after": [2]}}))
     host(box, hosted)

@@ -29,14 +29,7 @@ class Hosted(ABC):
         """All, oldest first."""
 
     @abstractmethod
-    def add_issue(self, title, body, label="", milestone="", blockers=(), by="owner") -> int: ...
-
-    @abstractmethod
-    def edit_issue(self, issue, title, is_open=True): ...
-
-    @abstractmethod
-    def comment(self, issue, body, by):
-        """The owner may write. The stranger and the reporter may not."""
+    def add_issue(self, title, body) -> int: ...
 
     @abstractmethod
     def is_closed(self, issue) -> bool: ...

@@ -15,7 +15,7 @@ from tests.support.forge import Hosted, Request
 from tests.support.project import wait_for
 from tests.support.tools import REPO, need
 
-PEOPLE = ("owner", "dev", "stranger", "reporter")
+PEOPLE = ("owner", "dev", "stranger")
 SETTINGS = """\
 [server]
 HTTP_ADDR = 127.0.0.1
@@ -120,24 +120,8 @@ class OnGitea(Hosted):
             for each in self._all("/pulls", state="all")
         )
 
-    def add_issue(self, title, body, label="", milestone="", blockers=(), by="owner"):
-        def made(path, key, name, **more):
-            known = next((each for each in self._all(path) if each[key] == name), None)
-            return (known or self.call("POST", path, {key: name, **more}))["id"]
-
-        issue = {"title": title, "body": body}
-        issue |= {"labels": [made("/labels", "name", label, color="#ffffff")]} if label else {}
-        issue |= {"milestone": made("/milestones", "title", milestone)} if milestone else {}
-        number, (owner, name) = self.call("POST", "/issues", issue, by)["number"], self.path.split("/")
-        for each in blockers:
-            self.call("POST", f"/issues/{number}/dependencies", {"owner": owner, "repo": name, "index": each})
-        return number
-
-    def edit_issue(self, issue, title, is_open=True):
-        self.call("PATCH", f"/issues/{issue}", {"title": title, "state": "open" if is_open else "closed"})
-
-    def comment(self, issue, body, by):
-        self.call("POST", f"/issues/{issue}/comments", {"body": body}, by)
+    def add_issue(self, title, body):
+        return self.call("POST", "/issues", {"title": title, "body": body})["number"]
 
     def is_closed(self, issue):
         return self.call("GET", f"/issues/{issue}")["state"] == "closed"

@@ -111,6 +111,7 @@ class StandIn(Hosted):
         self.issues[issue].title, self.issues[issue].is_open = title, is_open
 
     def comment(self, issue, body, by):
+        """Only the owner and the user may write."""
         self.issues[issue].comments.append(self.note(by, body))
 
     def is_closed(self, issue):

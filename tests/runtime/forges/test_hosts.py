@@ -76,6 +76,15 @@ def test_one_request_looks_at_all_and_long_lists_are_read_to_their_end(hosted, c
     assert len(request.checks) == 5 and "z broke" in forge.log(request.checks[-1])
 
 
+def test_what_a_stack_needs(hosted, connect):
+    forge = connect(hosted)
+    forge.edit(2, base="a")
+    forge.merge(1, head := hosted.tip("a"))
+    below, above = forge.look([1, 2])
+    assert (below.state, below.head, below.merge_commit) == ("merged", head, hosted.tip("main"))
+    assert (above.state, above.base) == ("open", "a")
+
+
 def test_text_stays_text(hosted, connect):
     forge, branch = connect(hosted), "{owner}&state=x#%41"
     assert forge.find(branch) is None and forge.issues() == []
