@@ -74,6 +74,69 @@ def test_a_refactoring_that_says_so_goes_straight_to_the_reviewer_and_runs_no_te
     assert "Only a refactoring" in box.prompt("evidence_review_1") and found(box)["runs"] == 0
 
 
+@pytest.mark.parametrize("status", ["fail", pytest.param("blocked", marks=pytest.mark.slow)])
+def test_a_builder_that_declines_to_prove_green_work_does_not_end_the_run(empty, status):
+    box = project(empty)
+    work, declines = (
+        put(UNTESTED) + report(untested="None."),
+        report(status=status, summary="It needs a printer"),
+    )
+    box.agent(build=work, prove=declines, evidence_review=APPROVE)
+    said = box.imp("run", "Add sub and mul").stdout
+    assert box.calls == ["build", "prove_1", "evidence_review_1"] and trailer(box).startswith("unproven")
+    assert "It needs a printer" in box.prompt("evidence_review_1")
+    assert "✓ checked tests of the new code" not in said
+
+
+@pytest.mark.slow
+def test_the_trailer_has_the_commit_s_own_lines_and_passes_a_hook_that_limits_them(empty):
+    code, long = Python.files()["calc.py"], "a_rather_long_name/of_a_folder/and_a_file.py"
+    box = project(empty, files={".git/hooks/commit-msg": "#!/bin/sh\n! grep '.\\{73\\}' \"$1\"\n"})
+    (box.root / ".git/hooks/commit-msg").chmod(0o755)
+    work = put(UNTESTED | {long: Python.function("div", "a / b")}) + report(untested="Simple")
+    box.agent(build=work, evidence_review=APPROVE)
+    box.run()
+    assert (box.calls, trailer(box)) == (["build", "evidence_review_1"], "unproven (2 places)")
+
+    box.git("reset", "-q", "--hard", "HEAD~")
+    box.agent(build=put(UNTESTED) + report(untested="Simple"), evidence_review=APPROVE)
+    box.run("--no-land", outcome="not_landed")
+    box.write({"calc.py": f"# One\n# Two\n{code}"})
+    box.commit().attempt("land", box.id)
+    assert trailer(box) == "unproven (calc.py:13-14)" and "a * b" in box.read("calc.py").split("\n")[13]
+
+
+@pytest.mark.slow
+def test_work_that_returns_to_an_unproven_state_is_not_taken_for_proven(empty):
+    box = project(empty)
+    tested = Python.honest({"mul": "a * b"}, [Python.test("mul", Python.check("mul", 6))])
+    refuses = report(approved=False, blocking=["again"])
+    box.agent(
+        build=put(UNTESTED) + report(untested="Simple"),
+        review=f'case "$(grep -c ^review "$OUT/calls")" in 3){APPROVE};; *){refuses};; esac',
+        revise=f'case "$FIA_PHASE" in revise_1) {put(tested)};; *) {put(UNTESTED)};; esac',
+    )
+    row = box.run("--skip", "plan", "--skip", "document", workflow="sdlc")
+    assert [each["payload"]["verdict"] for each in box.events("evidence")] == [
+        "unproven",
+        "proven",
+        "unproven",
+    ]
+    assert (row["evidence"], trailer(box)) == ("unproven", "unproven (calc.py:11-12)")
+
+
+@pytest.mark.slow
+def test_the_builder_does_not_find_a_mutant_s_build(empty):
+    checks = {"build": "mkdir -p dist; cp text.sh dist", "test": "sh -e test.sh"}
+    script = 'up() {\n  echo "$1"\n}\n'
+    empty.write({"text.sh": script, "test.sh": '. dist/text.sh\n[ "$(up a)" ]\n', ".gitignore": "dist\n"})
+    empty.roster(checks=checks, evidence={}, agents=["builder"])
+    new = {"text.sh": script.replace("echo", "printf"), "test.sh": empty.read("test.sh") + '[ "$(up b)" ]\n'}
+    empty.commit().agent(build=put(new), prove='cp dist/text.sh "$OUT/built"')
+    empty.run()
+    assert (empty.out / "built").read_text() == new["text.sh"]
+
+
 def test_unproven_work_that_the_reviewer_refuses_waits_for_the_user(empty):
     box = project(empty, stop={"attempt_cap": 1})
     stub = {
@@ -136,6 +199,20 @@ def test_a_test_outside_the_likeliest_ones_counts_and_an_untested_branch_is_name
 
 
 @pytest.mark.slow
+def test_an_old_test_notices_half_a_change_and_a_linter_hides_no_unproven_place(empty):
+    old = "def unit():\n    return 1\n\n\ndef size(a):\n    return a * unit()\n"
+    other = "import shape\n\n\ndef test_size():\n    assert shape.size(2) == 2\n"
+    checks = {"test": "! grep None calc.py && python -m pytest"}
+    box = project(
+        empty, agents=["builder"], files={"shape.py": old, "tests/test_shape.py": other}, checks=checks
+    )
+    new = old.replace("return 1", "return 2").replace("a * unit()", "a * unit() // 2")
+    box.agent(build=put(Python.honest({"mul": "max(a, b)"}) | {"shape.py": new}))
+    box.run()
+    assert [each["state"] for each in found(box)["places"]] == ["proven", "unproven", "proven", "proven"]
+
+
+@pytest.mark.slow
 def test_another_language_is_taken_back_by_hunks(empty):
     script = 'up() {\n  echo "$1"\n}\n\n\n\n\ndown() {\n  echo "$1"\n}\n'
     empty.write({"text.sh": script, "test.sh": '. ./text.sh\n[ "$(up a)" ]\n'})
@@ -152,6 +229,17 @@ def test_another_language_is_taken_back_by_hunks(empty):
 
 
 @pytest.mark.slow
+def test_work_is_not_proven_by_the_part_that_there_was_time_for(empty):
+    script = "up() {\n  echo a\n}\n\n\n\n\ndown() {\n  echo a\n}\n"
+    empty.write({"text.sh": script, "test.sh": '. ./text.sh\n[ "$(up)" ]\n'})
+    empty.roster(checks={"test": "sh -e test.sh"}, evidence={"minutes": 0.07}, agents=["builder"])
+    tests = empty.read("test.sh") + '[ "$(up)" = b ]\n[ "$(down)" = b ] || sleep 60\n'
+    empty.commit().agent(build=put({"text.sh": script.replace("echo a", "echo b"), "test.sh": tests}))
+    assert (empty.run()["evidence"], empty.calls) == ("unproven", ["build"])
+    assert found(empty)["places"][-1]["state"] == "untried"
+
+
+@pytest.mark.slow
 def test_when_the_time_runs_out_it_says_what_was_not_tried_and_asks_nobody(empty):
     box = project(empty, evidence={"minutes": 0.001})
     box.agent(build=put(Python.honest()))
@@ -159,3 +247,4 @@ def test_when_the_time_runs_out_it_says_what_was_not_tried_and_asks_nobody(empty
     assert (
         trailer(box) == "unproven (1 place not tried)" and box.read("calc.py") == Python.honest()["calc.py"]
     )
+    assert "undoing" not in box.notes()

@@ -1,6 +1,7 @@
 """What a node is to the evidence: a body, a definition, or something that no test need show."""
 
 import re
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from runtime.base import source
@@ -57,14 +58,16 @@ _INERT = {
     ),
     *("type_alias_statement", "type_alias_declaration", "interface_declaration", "ambient_declaration"),
     *("function_signature", "method_signature", "abstract_method_signature", "implements_clause"),
+    *("const", "let", "var", "readonly", "mutable_specifier"),
     *("accessibility_modifier", "override_modifier", "visibility_modifier", "where_clause", "lifetime"),
     *("type_declaration", "struct_item", "enum_item", "type_item", "function_signature_item"),
 }
 _LOG = re.compile(
-    r"(?:.*\.)?_*(?:\w*log(?:ger|ging)?|console|klog|slog|tracing)(?:\.\w+)+|debug|warnings\.warn"
-    r"|(?:log::|tracing::)?(?:trace|debug|info|warn|error)!|eprint(?:ln)?!|debug_assert\w*!|unreachable!",
-    re.IGNORECASE,
+    r"(?:.*\.)?(?:\w*_|\w*[a-z](?=[A-Z]))?(?i:log(?:ger|ging)?|console|[gks]log|logrus|getLogger)(?:\.\w+)*"
+    r"\.(?i:log|trace|debug|verbose|info|notice|warn|err|exception|critical|print|msg)\w*|debug|warnings\.warn"
+    r"|(?:log::|tracing::)?(?:trace|debug|info|warn|error)!|eprint(?:ln)?!|debug_assert\w*!|unreachable!"
 )
+_MAKES_ERROR = re.compile(r"panic!?|bail!|anyhow!|errors\.New|fmt\.Errorf")
 _TO_STDERR = re.compile(r"print\(.*file=sys\.stderr|fmt\.Fprint\w*\(os\.Stderr", re.DOTALL)
 _BOOKKEEPING = re.compile(
     r"__(?:all|version|slots|author)__\b|\.\.\.$"
@@ -73,6 +76,7 @@ _BOOKKEEPING = re.compile(
     r"|(?:module\.)?exports(?:\.\w+)? *= *(?:[\w.]+|\{[\w\s,:]*\});?$|(?:pub(?:\(\w+\))? )?mod \w+;"
     r"|export +(?:type +)?[{*]|export default \w+;?$|export (?:declare|interface|type) "
     r"|@(?:\w+\.)?(?:overload|override|final)$"
+    r"|(?:\w+ )*(?i:version)\b[^=\n]*= *[\"']v?\d[\w.+-]*[\"'];?$"
 )
 _NEVER_IN_TESTS = re.compile(r"(?:\w+\.)?TYPE_CHECKING|__name__ == .__main__.")
 _ABSTRACT = re.compile(r"@(?:\w+\.)?(?:abstractmethod|overload)\b")
@@ -131,18 +135,26 @@ def _called(node: "Node") -> str:
     return assertions.dotted(assertions.chain(node)) if node.type in ("call", "call_expression") else ""
 
 
-def key(node: "Node") -> str:
+def key(node: "Node", has_messages: bool = True) -> str:
     """The same for two nodes that differ only in layout and in what is inert."""
     inert = set[int]()
 
     def enter(each: "Node") -> bool:
-        if is_inert(each):
+        if is_inert(each) or (not has_messages and _is_message(each)):
             inert.add(each.id)
         return each.id not in inert
 
     for _ in source.walk(node, enter):
         pass
     return tokens.joined([node], inert)
+
+
+def _is_message(node: "Node") -> bool:
+    """The text of an error."""
+    return "string" in node.type and any(
+        each.type in ("raise_statement", "throw_statement") or _MAKES_ERROR.fullmatch(_called(each))
+        for each in takewhile(lambda each: each.type not in BLOCKS, source.ancestors(node))
+    )
 
 
 def unwrapped(node: "Node") -> "Node":
