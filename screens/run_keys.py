@@ -240,8 +240,10 @@ class RunKeys(Tab):
         def find_target() -> str:
             from runtime.actions.review.reading import target_of
             from runtime.git.repo import Repo
+            from runtime.run.state import RunState
 
-            return target_of(Repo(self.store.project))
+            project = self.store.project
+            return target_of(Repo(project), RunState.load(project.sessions / run["fda_id"]))
 
         def land() -> str:
             from runtime.actions.review import edits
