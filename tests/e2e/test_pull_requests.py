@@ -1,9 +1,9 @@
 """From an issue to a merged pull request, on each forge."""
 
 import os
+import re
 import signal
-from contextlib import ExitStack
-from functools import cache, partial
+from functools import partial
 
 import pytest
 
@@ -11,35 +11,13 @@ from runtime.base.errors import ImpError
 from runtime.forges.forge import Address, Thread
 from runtime.forges.gitea import Gitea
 from runtime.landing.pulls.remote import Remote
-from runtime.workflows.launch import start
 from tests.support import tasks
-from tests.support.gitea import gitea
 from tests.support.project import APPROVE, Python, put, report, wait_for
 from tests.support.warm import run_imp
 
 pytestmark = pytest.mark.slow
 
-# Each is a context manager, which gives a function that makes a new `Hosted`.
-FORGES = {"gitea": gitea}
 TEMPLATE = "## Summary\n\n<!-- Say why. -->\n\n## Testing\n\n## Checklist\n\n- [ ] Told @owner\n"
-
-
-@pytest.fixture(scope="module")
-def started():
-    """A forge by its name. Each starts once."""
-    with ExitStack() as stack:
-        yield cache(lambda name: stack.enter_context(FORGES[name]()))
-
-
-@pytest.fixture(params=FORGES)
-def hosted(request, started):
-    return started(request.param)()
-
-
-@pytest.fixture
-def on_gitea(started):
-    """For what no forge does differently."""
-    return started("gitea")()
 
 
 def host(box, hosted, forge=(), **settings):
@@ -59,11 +37,6 @@ def checkout(box):
     return box.everything() | {"for-each-ref": box.git("for-each-ref", "refs/heads", "refs/tags")}
 
 
-def closes(issue):
-    """In the fork that is about to be imp: its run is for that issue."""
-    start.RunSpec = partial(start.RunSpec, closes=issue)
-
-
 def test_the_round(empty, hosted):
     box, honest = empty, Python.honest()
     box.write(Python.files() | {".github/pull_request_template.md": TEMPLATE})
@@ -76,8 +49,7 @@ def test_the_round(empty, hosted):
 
     said = report(summary="Added sub, as @owner wished.", commit_message="Add sub")
     box.agent(build='env > "$OUT/env"; ls > "$OUT/files"\n' + put(honest) + said)
-    closing = partial(closes, issue)
-    assert run_imp(["run", "Add sub", "--pr"], box.root, box.env, prepare=closing).returncode == 0
+    box.imp("run", f"#{issue}", "--pr")
     (row,) = box.json("runs")
     box.id = row["fda_id"]
     (request,) = hosted.requests()
@@ -103,7 +75,7 @@ def test_the_round(empty, hosted):
     for commit in (first, hosted.tip("main")):
         hosted.report(commit, "failed", "lint: old.py", name="old")
     shown, calls = sync(box, code=1)
-    assert "old fails on the base too" in shown["needs_user"] and not calls
+    assert re.match("old.* fails on the base too", shown["needs_user"]) and not calls
 
     # Red. The agent that deletes the failing test is stopped, though the request itself added that test.
     hosted.report(first, "failed", "FAILED test_sub: no docstring")
@@ -156,6 +128,7 @@ def test_the_round(empty, hosted):
     wait_for(lambda: hosted.is_closed(issue))
 
 
+@pytest.mark.parametrize("hosted", ["gitea"], indirect=True)
 def test_a_goal_of_three_dependent_tasks_ends_merged(box, hosted):
     box.write(tasks.files({1: {}, 2: {"after": [1]}, 3: {"after": [2]}}))
     host(box, hosted)
