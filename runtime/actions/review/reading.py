@@ -61,7 +61,7 @@ def read_review(repo: Repo, run_id: str, phase: str | None = None) -> Review:
         files=files,
         notes=notes,
         message=(state.work.message or text.headline(row["request"], 72)) if state else "",
-        target=target_of(repo),
+        target=target_of(repo, state),
         phases=[each for each in phases if len({each["tree_before"], each["tree_after"]} - {None, ""}) == 2],
         committed=committed_tree(repo, state),
         is_held=is_held and not (parked and parked.withheld),
@@ -95,7 +95,9 @@ def find_place(repo: Repo, review: Review, words: str) -> Place:
     return Place(file.path, first, int(lines[4] or 0), bool(lines[2]), quote(code[first - 1][1:]))
 
 
-def target_of(repo: Repo) -> str:
+def target_of(repo: Repo, state: RunState | None) -> str:
+    if state and state.spec.pull:
+        return f"a pull request to {state.spec.pull.base}"
     return repo.branch() or "the detached HEAD"
 
 

@@ -8,6 +8,8 @@ from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.config.roster.load import load_roster
 from runtime.git.repo import Repo
+from runtime.landing.pulls import records
+from runtime.landing.pulls.request import Pull
 from runtime.plan import proofs
 from runtime.plan.brief import Assignment, is_prototype
 from runtime.plan.plan import Plan
@@ -20,6 +22,7 @@ from runtime.run.attempt import Attempt, is_being_built
 from runtime.run.background import background, note_run
 from runtime.run.spec import RunSpec
 from runtime.workflows.catalog import WORKFLOWS, find_workflow
+from runtime.workflows.launch.issues import ISSUE, issue_at
 from runtime.workflows.launch.start import (
     brief_from,
     first_attempt,
@@ -53,7 +56,7 @@ def pick_task(project: Project, number: int | None) -> Task:
     if not plan.tasks:
         raise ImpError(no_tasks(plan))
     for each in plan.frontier if number is None else ():
-        if not is_being_built(repo, each):
+        if not (is_being_built(repo, each) or each in records.by_task(project)):
             return plan.tasks[each]
     if number is None:
         is_over = plan.counts["done"] == len(plan.tasks)
@@ -92,6 +95,8 @@ def prepare_task(
     job: Assignment | None = None,
     land: bool | None = None,
     plan: Plan | None = None,
+    pr: bool = False,
+    pull: Pull | None = None,
 ) -> Attempt:
     """`workflow` beats the task's own, which beats the `usual` one."""
     if proofs.cannot_fail(task.proof):
@@ -99,7 +104,7 @@ def prepare_task(
     plan, repo, run_id = plan or read_plan(project.root), Repo(project), new_id()
     if not (job and job.in_goal):  # a goal has looked once, for all its tasks
         checkpoints.check(project, plan, [task.number])
-    request, file = brief_of(project, task)
+    request, file = brief_of(project, task, plan if pull else None)
     chosen = find_workflow(
         project, workflow or task.workflow or ("prototype" if is_prototype(request) else usual)
     )
@@ -115,18 +120,23 @@ def prepare_task(
         RunSpec(
             id=run_id,
             workflow=chosen.name,
-            brief=brief,
+            brief=brief.model_copy(update={"from_forge": bool(ISSUE.match(task.imported))}),
+            closes=issue_at(project, task.imported),
             job=job,
             llm=specs,
-            target=target_for(project, job.in_goal or land),
+            target="pr" if pr or pull else target_for(project, job.in_goal or land),
+            pull=pull,
         ),
     )
 
 
-def brief_of(project: Project, task: Task) -> tuple[str, Path | None]:
+def brief_of(project: Project, task: Task, plan: Plan | None = None) -> tuple[str, Path | None]:
+    """From its file, or as `plan` has that where it is ahead of the checkout."""
     if not (path := task.brief or task.file):
         return f"# Task {task.number:02} — {text.headline(task.title, 2000)}", None
-    return read_brief(project.root / path), Path(os.path.normpath(project.root / path))
+    return (plan and plan.text(path)) or read_brief(project.root / path), Path(
+        os.path.normpath(project.root / path)
+    )
 
 
 def fullest_workflow(project: Project, light: bool) -> str:
