@@ -12,8 +12,10 @@ from runtime.base import clock, text
 from runtime.base.errors import ImpError, UsageError
 from runtime.goal import control, report
 from runtime.goal.driver import drive
-from runtime.goal.journal import Journal, Options, Record
+from runtime.goal.journal import PROOFS, Journal, Options, Record
+from runtime.landing.pulls.records import by_task
 from runtime.plan.read import read_plan
+from runtime.plan.values import numbers
 from runtime.project import Project
 from runtime.trace.describe import MARKS, Tone
 from runtime.trace.reader import read
@@ -111,7 +113,8 @@ def _follow(project: Project, options: Options, as_json: bool) -> tuple[Journal,
 
 def _sentence(journal: Journal, record: Record) -> str:
     state = f"{_DOING[record.step]} (run {record.run})" if record.standing == "running" else record.standing
-    state = "in review" if state == "done" and record.task and journal.header.options.pr else state
+    is_pushed = state == "done" and record.key != PROOFS and journal.header.options.pr
+    state = "in review" if is_pushed else state
     reason = f": {text.headline(record.reason, 300)}" if record.reason and record.standing != "done" else ""
     when, mark = clock.local(clock.stamp(), "%H:%M:%S"), MARKS[_TONES[record.standing]]
     return f"{when} {mark} {record.key} {text.headline(record.title, 50)} — {state}{reason}"
@@ -141,6 +144,9 @@ def print_report(journal: Journal, as_json: bool) -> bool:
         say("\nTo try it:\n" + "\n".join(f"  {line}" for line in found.how_to_try))
     if found.in_review:
         say("\n`imp pr watch` repairs the pull requests, and `imp pr merge ID` merges one.")
+    if merged := {task: each.base for task, each in by_task(project).items() if each.state == "merged"}:
+        bases = text.listing(sorted({*merged.values()}))
+        say(f"\nMerged: {numbers(sorted(merged))}. Pull {bases} to have that here.")
     if not found.ok and not journal.header.is_live:
         say("\n`imp` shows each run, and `imp goal` goes on.")
     return found.ok

@@ -25,7 +25,8 @@ def pr(context: click.Context, as_json: bool) -> None:
 @json_option
 def list_(as_json: bool) -> None:
     """List them as they were last seen. The forge is not asked."""
-    found = read(Project.find().db, pull_requests())
+    project = Project.find()
+    found = read(project.db, pull_requests())
     if as_json:
         return print_json([_as_json(each) for each in found])
     if not found:
@@ -34,6 +35,10 @@ def list_(as_json: bool) -> None:
     print_table("PR RUN STATE >THREADS TITLE", rows, [each.tone for each in found])
     for each in (each for each in found if each.needs_user):
         say(f"\n! #{each.number}: {each.needs_user}", "warn")
+    if trouble := watch.last_trouble(project):
+        say(f"\n! The watch cannot look, so this may be out of date. {trouble}", "warn")
+    elif not watch.watcher(project) and any(each.state == "open" for each in found):
+        say("\nAs last seen. `imp pr sync` looks now, and `imp pr watch --detach` keeps looking.", "quiet")
 
 
 @pr.command("sync")
@@ -90,7 +95,7 @@ def watch_(order: str | None, as_json: bool) -> None:
 @pr.command()
 @click.argument("name", metavar="ID")
 @click.option("--head", default="", metavar="COMMIT", help="The one to merge, if not the last that imp saw.")
-@click.option("--anyway", is_flag=True, help="Also without green checks, or with unanswered threads.")
+@click.option("--anyway", is_flag=True, help="Also if its checks or reviews speak against it.")
 @json_option
 def merge(name: str, head: str, anyway: bool, as_json: bool) -> None:
     """Merge one, in the repository's usual way, if its head is still the one that imp saw."""

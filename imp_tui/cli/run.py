@@ -164,7 +164,9 @@ def follow(attempt: Attempt, as_json: bool) -> RunResult:
             say(f"\n! Run {run_id}: {result.reason}", "warn", err=True)
             say(f"Next: imp diff {run_id}, imp land {run_id} or imp discard {run_id}", err=True)
         elif result.outcome != "goal_met":
-            _explain_ending(result, run_id)
+            _explain_ending(
+                result, run_id, "pushes it for a pull request" if attempt.spec.pull else "lands it"
+            )
         if as_json:
             print_json(row)
         elif result.outcome == "goal_met":
@@ -189,10 +191,10 @@ def _show_result(row: RunRow, result: RunResult, untold: str) -> None:
         say(f"Pull request: {row['pr_url']}\nNext: imp pr watch")
 
 
-def _explain_ending(result: RunResult, run_id: str) -> None:
+def _explain_ending(result: RunResult, run_id: str, lands: str = "lands it") -> None:
     next_step = {
         "blocked": f'imp resume {run_id} --answer "…"',
-        "not_landed": f"imp land {run_id} lands it; imp resume {run_id} calls the builder; "
+        "not_landed": f"imp land {run_id} {lands}; imp resume {run_id} calls the builder; "
         f"imp discard {run_id} drops the work",
     }.get(result.outcome, f"imp diff {run_id} shows the work; imp resume {run_id} goes on")
     tone = ending_tone(result.outcome)

@@ -24,7 +24,7 @@ from runtime.trace.race import refuse_race
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow, workflow_name
 from runtime.workflows.catalog import workflows_of
-from runtime.workflows.launch.pulls import with_request
+from runtime.workflows.launch.pulls import proofs_in, with_request
 from runtime.workflows.launch.start import first_attempt, new_id
 
 # Workflows that need a request of a special kind, which a follow-up is not.
@@ -90,6 +90,9 @@ def _follow_up(project: Project, row: RunRow, words: str) -> Attempt:
     if old and (pull := old.spec.pull):  # the same request, while that is open
         spec = with_request(
             project, spec.model_copy(update={"pull": Pull(branch=pull.branch, base=pull.base)})
+        )
+        spec = spec.model_copy(
+            update={"job": job.model_copy(update={"proofs": proofs_in(project, pull.branch)})}
         )
     attempt = first_attempt(project, spec)
     if old:

@@ -55,6 +55,7 @@ def locate(remote_url: str, settings: models.Forge) -> tuple[Kind, Address]:
     if not (name := settings.kind or known or _by_asking(site)):
         raise ImpError(
             f"imp cannot tell which forge {host} is. Set `forge.kind` in {ROSTER}: {', '.join(KINDS)}."
+            + " Gitea and Forgejo need only a token in GITEA_TOKEN." * (not token(KINDS["gitea"]))
         )
     return KINDS[name], Address(site, path)
 
@@ -66,7 +67,10 @@ def _by_asking(site: str) -> str:
     import httpx
 
     with suppress(httpx.HTTPError, httpx.InvalidURL, ValueError, TypeError):
-        return "gitea" * ("version" in httpx.get(f"{site}/api/v1/version", timeout=10).json())
+        try:
+            return "gitea" * ("version" in httpx.get(f"{site}/api/v1/version", timeout=10).json())
+        except httpx.TransportError as error:
+            raise ImpError(f"{site} cannot be reached: {error}. Try again, or check `forge.url`.") from error
     return ""
 
 

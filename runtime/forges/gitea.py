@@ -77,7 +77,9 @@ class Gitea:
         """No request of this API gives the checks or the reviews of several."""
         found = []
         for number in numbers:
-            pull = self._get(f"/pulls/{number}")
+            if not (pull := self._get(f"/pulls/{number}", absent=(404,))):
+                self._get("")  # which fails too, unless only the request has been deleted
+                continue
             is_open = pull["state"] == "open"
             more = {"checks": self.checks_of(pull["head"]["sha"]), **self._reviews(number)} if is_open else {}
             found.append(_request(pull, **more))

@@ -148,8 +148,12 @@ class Board:
 
     def recheck_proofs(self) -> None:
         """Each task's run has kept them green, but other commits may have come between or after."""
-        head, proven, last = self._repo.head(), self._journal.header.proven, self._records.get(PROOFS)
-        if (last and (last.head == head or last.run)) or not steps.finished_proofs(self.plan, self._journal):
+        proven, last = self._journal.header.proven, self._records.get(PROOFS)
+        if self._requests:
+            head = self._requests.head_to_prove()
+        else:
+            head = self._repo.head() if steps.finished_proofs(self.plan, self._journal) else None
+        if not head or (last and (last.head == head or last.run)):
             return
         trees, plan = self._repo.trees, {self._repo.tree_path(DOCS)}
         if (

@@ -165,10 +165,10 @@ class _Goal:
         """With nothing left to start: has the user added work, or has a sibling done a failed task's?"""
         was_waiting = self._board.awaits_others()  # first, so that the plan is read after such a run's end
         self._board.reread()
-        if not self._requests:  # these two go by the checkout's head
+        if not self._requests:  # it goes by the checkout's head
             self._board.requeue_failures()
         self._fill()
-        if not (self._lanes.busy or was_waiting or self._requests):
+        if not (self._lanes.busy or was_waiting):
             self._board.recheck_proofs()
             self._fill()
         return bool(self._lanes.busy) or was_waiting or self._board.awaits_others()

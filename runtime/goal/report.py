@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from runtime.goal.journal import PROOFS, Journal, Record
-from runtime.landing.pulls.records import by_task
+from runtime.landing.pulls.records import by_task, load
 from runtime.plan.plan import Plan
 from runtime.plan.values import numbers
 from runtime.trace import queries
@@ -97,14 +97,19 @@ def report(journal: Journal, plan: Plan) -> Query[Report]:
     measured = yield from queries.events_of_type(list(last), "evidence")
     found = {last[event["fda_id"]]: event["payload"] for event in measured}
     gaps = {key: each["lines"][-1] for key, each in found.items() if each["verdict"] == "unproven"}
+    own = load(journal.project, journal.header.branch) if journal.header.branch else None
+    closings = (
+        [_item(each, own.shown.url) for each in done if each.task is None] if own and own.is_open else []
+    )
     return Report(
         ok=not (failed or blocked),
-        done=sorted(_item(each, gaps.get(each.key, "")) for each in done),
+        done=sorted(_item(each, gaps.get(each.key, "")) for each in done if each.task or not closings),
         evidence={key: each["verdict"] for key, each in found.items()},
         in_review=[
             Item(f"{n:02}", plan.tasks[n].title if n in plan.tasks else each.title, each.url, [each.run])
             for n, each in sorted(waiting.items())
-        ],
+        ]
+        + sorted(closings),
         failed=sorted(failed),
         blocked=sorted(blocked),
         **total(map(Spent.of, rows))._asdict(),

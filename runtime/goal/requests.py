@@ -9,7 +9,7 @@ from runtime.plan.plan import Plan
 from runtime.plan.read import PlanReader
 from runtime.plan.values import Task
 from runtime.project import Project
-from runtime.workflows.launch.pulls import check_has_plan, remote_of
+from runtime.workflows.launch.pulls import check_has_plan, proofs_in, remote_of
 from runtime.workflows.launch.start import new_id
 
 
@@ -19,7 +19,7 @@ class Requests(PlanReader):
     def __init__(self, project: Project, per_task: bool) -> None:
         super().__init__(project.root)
         self._project, self._remote, self.per_task = project, remote_of(project), per_task
-        self._remote.look([each for each in records.every(project) if each.is_open])
+        self._remote.look(records.watched(project))
         self._base, plan = self._remote.choose_base(), self.read()
         changed = {path for record in records.ahead(project) for path in record.plan}
         self._due = [each for each in plan.tasks.values() if each.status == "pending"]
@@ -40,6 +40,11 @@ class Requests(PlanReader):
         self._shared = Pull(
             branch=header.branch, base=record.shown.base if record else self._base, title=words
         )
+
+    def head_to_prove(self) -> str | None:
+        """The newest commit of the goal's own request, if that has proofs to pass."""
+        branch = self._shared.branch
+        return self._remote.tips(branch).get(branch) if proofs_in(self._project, branch) else None
 
     def pull_for(self, plan: Plan, record: Record) -> Pull:
         """What is no task of the user's plan goes into the goal's own request."""

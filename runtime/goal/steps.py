@@ -21,6 +21,7 @@ from runtime.run.spec import RunResult, RunSpec
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
+from runtime.workflows.launch.pulls import proofs_in
 from runtime.workflows.launch.resume import prepare_resume
 from runtime.workflows.launch.start import first_attempt, new_id
 from runtime.workflows.launch.tasks import brief_of, prepare_task
@@ -56,7 +57,8 @@ def prepare(
         return first_attempt(project, spec)
 
     if record.step == "recheck":
-        return start(record.title, proofs=finished_proofs(plan, journal))
+        proofs = proofs_in(project, pull.branch) if pull else finished_proofs(plan, journal)
+        return start(record.title, proofs=proofs)
     if record.task is None:
         if record.key not in plan.milestones:
             raise ImpError(f"The plan no longer has {record.key}.")

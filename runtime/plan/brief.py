@@ -75,7 +75,7 @@ class Assignment(BaseModel):
     since: str | None = None  # a commit from before the task's work
     in_goal: bool = False
     is_judged_again: bool = False  # browser QA follows, and has the last word on the milestone
-    proofs: dict[int, str] = {}  # of the goal's finished tasks, for its last look
+    proofs: dict[int, str] = {}  # of finished tasks: they must pass, whoever has broken them
 
     @property
     def serves_plan(self) -> bool:

@@ -47,7 +47,9 @@ def test_the_round(empty, hosted):
     )
     before = checkout(box)
 
-    said = report(summary="Added sub, as @owner wished.", commit_message="Add sub")
+    said = report(
+        summary=f"Added sub to {box.root}/calc.py, as @owner wished.", commit_message="Add sub\n\nFixes #99"
+    )
     box.agent(build='env > "$OUT/env"; ls > "$OUT/files"\n' + put(honest) + said)
     box.imp("run", f"#{issue}", "--pr")
     (row,) = box.json("runs")
@@ -61,8 +63,8 @@ def test_the_round(empty, hosted):
     assert hosted.read(branch, "calc.py") == honest["calc.py"]
     assert hosted.token not in (box.out / "env").read_text() and ".md" not in (box.out / "files").read_text()
     summary, testing, checklist = request.body.split("\n## ")
-    assert "Added sub" in summary and "3 passed" in testing and "- [ ] Told" in checklist
-    assert "@owner" not in request.body
+    assert "Added sub to calc.py" in summary and "3 passed" in testing and "- [ ] Told" in checklist
+    assert "@owner" not in request.body and "Fixes #99" not in hosted.git("log", "-1", first)
 
     # No checks is not green, and a failure that is not the change's costs no agent.
     shown, calls = sync(box)
@@ -111,6 +113,7 @@ def test_the_round(empty, hosted):
     )
     on_main = {"calc.py": Python.base + mul, Python.tests: Python.files()[Python.tests] + test_mul}
     ours, base = hosted.tip(branch), hosted.push("main", put(on_main))
+    assert "conflicts with main" in box.imp("pr", "merge", box.id, "--anyway", code=1).stderr
     both = {"calc.py": mended["calc.py"] + mul, Python.tests: honest[Python.tests] + test_mul}
     box.agent(repair=put({"calc.py": both["calc.py"]}), fix=put(both))
     shown, calls = sync(box)
@@ -159,18 +162,33 @@ def test_a_goal_of_three_dependent_tasks_ends_merged(box, hosted):
 
 
 def test_one_request_for_a_goal(box, on_gitea):
-    box.write(tasks.files({1: {}, 2: {}}))
-    host(box, on_gitea, landing={"mode": "pr"})
+    box.write(
+        tasks.files({1: {"proof": "grep -q done t1.txt"}, 2: {}}, milestone="M1") | tasks.milestones("M1")
+    )
+    box.roster(["builder", "validator"], checks=box.checks, landing={"mode": "pr"})
+    on_gitea.host(box.commit())
     box.write(tasks.files({3: {"after": [1, 2]}}))
-    box.agent(build=tasks.by_task())
+    box.agent(build=tasks.by_task(), validate=report(passed=True))
     assert "lacks ai-docs/todos/issues/03" in box.imp("goal", code=1).stderr and not box.calls
     on_gitea.push("main", tasks.write({3: {"after": [1, 2]}}))
     before = checkout(box)
-    assert len(box.json("goal", "--limit", "2")["in_review"]) == 2
-    assert len(box.json("goal")["in_review"]) == 3 and box.calls == ["build"] * 3
+    found = box.json("goal", "--limit", "2")
+    assert [each["key"] for each in found["in_review"]] == ["01", "02", "M1"] and not found["done"]
+    assert len(box.json("goal")["in_review"]) == 3 and box.calls == ["build", "build", "validate", "build"]
     (request,) = on_gitea.requests()
     assert all(f"Part {number}" in request.body for number in (1, 2, 3)) and checkout(box) == before
     assert all("Status: done" in on_gitea.read(request.branch, tasks.path(n)) for n in (1, 2, 3))
+    assert "Only the plan changes" in request.body and "not run" not in request.body
+
+    # The proofs hold until the merge: against a colleague's commit, and a repair that takes the base's side.
+    on_gitea.push(request.branch, "echo broken > t1.txt")
+    assert "task 01 is broken" in box.json("goal", code=1)["failed"][0]["reason"]
+    on_gitea.push("main", "echo theirs > t1.txt")
+    box.agent(fix="echo done >> t1.txt")
+    assert sync(box)[1] == ["repair", "fix_1"]
+    assert on_gitea.read(request.branch, "t1.txt") == "theirs\ndone\n"
+    box.imp("pr", "merge", str(request.number), "--anyway")
+    assert "Merged: 01, 02, 03. Pull main" in box.imp("goal").stdout and len(on_gitea.requests()) == 1
 
 
 def test_work_that_waits_goes_without_what_is_the_users(box, on_gitea):
@@ -274,6 +292,12 @@ def test_killed_at_any_point_it_opens_and_posts_once(box, on_gitea):
         [],
     )
 
+    on_gitea.report(on_gitea.tip(request.branch), "passed")
+    assert "asks for changes" in box.imp("pr", "merge", "first", code=1).stderr
+    for state in ("closed", "open"):
+        on_gitea.call("PATCH", f"/pulls/{request.number}", {"state": state})
+        assert sync(box)[0]["state"] == state
+
     # The user's own draft of a review is not published along with a reply.
     draft = {
         "event": "PENDING",
@@ -286,6 +310,8 @@ def test_killed_at_any_point_it_opens_and_posts_once(box, on_gitea):
 
     # The watch goes on by itself, keeps the CI's settings, and stops at the limit.
     box.agent(repair="echo $TRY > new.txt; echo 'on: never' > .gitlab-ci.yml")
+    refused = run_imp(["pr", "watch", "--detach"], box.root, box.env | {"GITEA_TOKEN": "wrong"})
+    assert "refused with 401" in refused.stderr and "As last seen" in box.imp("pr").stdout
     box.imp("pr", "watch", "--detach")
     try:
         assert "already" in box.imp("pr", "watch", code=1).stderr
@@ -293,6 +319,11 @@ def test_killed_at_any_point_it_opens_and_posts_once(box, on_gitea):
         wait_for(lambda: on_gitea.tip(request.branch) != red)
         on_gitea.report(on_gitea.tip(request.branch), "failed")
         assert "2 rounds" in wait_for(lambda: box.json("pr")[0]["needs_user"])
+        box.git("remote", "rename", "origin", "away")
+        wait_for(lambda: "The watch cannot look" in box.imp("pr").stdout)
+        box.git("remote", "rename", "away", "origin")
+        on_gitea.call("DELETE", f"/issues/{request.number}")
+        wait_for(lambda: box.json("pr")[0]["state"] == "closed")
     finally:
         box.imp("pr", "watch", "--stop")
     assert box.calls == ["build", "repair", "repair"]

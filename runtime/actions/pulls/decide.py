@@ -33,6 +33,9 @@ def merge(project: Project, name: str, head: str = "", anyway: bool = False) -> 
             raise ImpError(f"It is stacked on {below.shown.url}. Merge that first, and then run {again}.")
         if sync.repairing(project, [shown.branch]):
             raise ImpError(f"The run {shown.repair} is repairing it. Wait for that, or stop it.")
+        tips = remote.tips(shown.branch, request.base)
+        if len(tips) == 2 and remote.conflicts(tips[shown.branch], tips[request.base]):
+            raise ImpError(f"It conflicts with {request.base}. {again} has that repaired.")
         checks = [CheckState(name=each.name, state=each.state) for each in request.checks]
         ci = shown.model_copy(update={"checks": checks}).ci
         doubts = {
@@ -40,9 +43,10 @@ def merge(project: Project, name: str, head: str = "", anyway: bool = False) -> 
             "Its checks have not finished": ci == "pending",
             "A check has failed": ci == "failed",
             "A review thread has no answer": any(unanswered(record, each) for each in request.threads),
+            "A reviewer asks for changes": request.review == "changes_requested",
         }
         if not anyway and (doubt := next((words for words, holds in doubts.items() if holds), None)):
-            raise ImpError(f"{doubt}. Run {again}, or merge it with --anyway.")
+            raise ImpError(f"{doubt}. {again} looks again, and --anyway merges it as it is.")
         with remote.forge() as forge:
             forge.merge(shown.number, request.head)
         remote.look([record])

@@ -17,6 +17,7 @@ from runtime.run.state import RunState
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
+from runtime.workflows.launch.pulls import proofs_in
 from runtime.workflows.launch.resume import prepare_resume
 from runtime.workflows.launch.start import first_attempt, new_id
 
@@ -42,6 +43,7 @@ def start(remote: Remote, record: records.Record, request: PullRequest, faults: 
     job = Assignment(
         background=Background(follows=earlier_run(project, read(project.db, queries.run(record.runs[0])))),
         in_goal=bool(record.tasks),
+        proofs=proofs_in(project, record.shown.branch),
         **(first.spec.job.model_dump(include=own) if first else {}),
     )
     spec = RunSpec(
@@ -90,7 +92,8 @@ def finish(project: Project, forge: Forge, record: records.Record, request: Pull
         if thread.id in given and not any(signature(run_id) in each.body for each in thread.comments):
             said = answers.get(thread.id) or (reports[-1]["summary"] if reports else "")
             outcome = f"Pushed {commit[:8]}." if commit else "Nothing was changed."
-            forge.reply(request.number, thread, description.reply(mask.text(f"{said}\n\n{outcome}"), run_id))
+            words = description.without_folders(mask.text(f"{said}\n\n{outcome}"), project.root)
+            forge.reply(request.number, thread, description.reply(words, run_id))
     with records.editing(project, record.shown.branch) as fresh:
         fresh.handled, fresh.round = fresh.handled | record.round.items, None
 

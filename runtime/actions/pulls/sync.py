@@ -59,17 +59,20 @@ def repairing(project: Project, branches: list[str]) -> set[str]:
 
 def look(project: Project, name: str = "", starts: bool = True) -> list[str]:
     """Returns the branches that it looked at. With `starts`, repairs begin in processes of their own."""
-    if not (name or any(each.is_open for each in records.every(project))):
+    if not (name or records.watched(project)):
         return []
     remote = remote_of(project)
     with taking_turns(remote):
         known = records.every(project)
-        chosen = [find(project, name)] if name else [each for each in known if each.is_open]
+        chosen = [find(project, name)] if name else records.watched(project)
         branches, below = [each.shown.branch for each in chosen], {each.shown.stacked_on for each in chosen}
         # Before the look, which must show the push of a repair that counts as over.
         busy = repairing(project, branches)
         seen = remote.look([each for each in known if each.shown.branch in {*branches, *below}])
         still_open = {name: each for name, each in seen.items() if name in branches and each.state == "open"}
+        for gone in (each.shown for each in chosen if each.is_open and each.shown.branch not in seen):
+            with records.editing(project, gone.branch) as record:
+                record.shown.state, record.shown.needs_user, record.shown.repair = "closed", "", ""
         bases = {base for each in still_open.values() for base in (each.base, remote.base_of(each.base))}
         tips = remote.tips(*still_open, *bases) if still_open else {}
         for branch, request in still_open.items():
@@ -80,7 +83,9 @@ def look(project: Project, name: str = "", starts: bool = True) -> list[str]:
                 raise
             except ImpError as error:  # the others still get their turn
                 _show(project, branch, request, needs_user=str(error))
-        return branches
+        return [
+            each.shown.branch for each in chosen if name or each.is_open or each.shown.branch in still_open
+        ]
 
 
 @contextmanager

@@ -26,9 +26,13 @@ SLOWEST = 4  # times `forge.poll_seconds`, while nothing changes
 
 def watch(project: Project, tell: Callable[[PullState | ImpError], None]) -> None:
     """Until it is stopped. `tell` hears of each change and each trouble once."""
-    lock = Lock(remote_of(project).repo.home / "pulls" / "watch.lock")
+    remote = remote_of(project)
+    lock = Lock(remote.repo.home / "pulls" / "watch.lock")
     if not lock.take():
         raise ImpError("The pull requests are being watched already. `imp pr watch --stop` ends that.")
+    with suppress(RateLimited), remote.forge() as forge:
+        forge.default_branch()  # a wrong login is told now, while somebody reads it
+    write_private(_trouble_file(project), "")
     write_private(_mark(project), f"{os.getpid()} {liveness.started(os.getpid())}")
     usual = pause = project_settings(project).forge.poll_seconds
     told, trouble = {each.shown.url: each.shown for each in records.every(project) if not each.is_open}, ""
@@ -40,6 +44,7 @@ def watch(project: Project, tell: Callable[[PullState | ImpError], None]) -> Non
             if str(error) != trouble:
                 tell(error)
             trouble, at_least = str(error), error.seconds if isinstance(error, RateLimited) else 0
+        write_private(_trouble_file(project), trouble)
         news = [each.shown for each in records.every(project) if told.get(each.shown.url) != each.shown]
         for shown in news:
             told[shown.url] = shown
@@ -57,6 +62,13 @@ def watcher(project: Project) -> int | None:
         pid, started = _mark(project).read_text().split()
         return int(pid) if liveness.is_alive(int(pid), float(started)) else None
     return None
+
+
+def last_trouble(project: Project) -> str:
+    """Why the watch could not look the last time that it tried."""
+    with suppress(FileNotFoundError):
+        return _trouble_file(project).read_text(encoding="utf-8") if watcher(project) else ""
+    return ""
 
 
 def stop(project: Project) -> None:
@@ -85,6 +97,10 @@ def start_detached(project: Project) -> "subprocess.Popen[bytes]":
     if child.returncode:
         raise ImpError(log.read_text(errors="replace").strip().rpartition("\n")[2])
     return child
+
+
+def _trouble_file(project: Project) -> Path:
+    return project.pulls / "trouble"
 
 
 def _mark(project: Project) -> Path:

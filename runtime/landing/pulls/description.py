@@ -1,12 +1,14 @@
 """What imp posts: a request's description, in the project's template, and replies."""
 
 import re
+from pathlib import Path
 
 from runtime.base import text
 from runtime.base.markdown import Document
 from runtime.forges.forge import signature
 from runtime.git.repo import Repo
 from runtime.landing.pulls.request import Description
+from runtime.plan.plan import is_part
 from runtime.verify.gate import Candidate
 from runtime.verify.gates import evidence
 from runtime.verify.verifier import Verifier
@@ -26,17 +28,32 @@ _SECTIONS = {
 _CHECKS = ("lint", "typecheck", "build", "test", "proof", "hooks", "holdout", "review")
 _APPROVALS = ("testsKept", "rulesKept", "proofSound", "earlierProofs")
 _JOINER = "\u2060"  # unseen, but no forge reads a name or a command across it
-_CLOSING = re.compile(r"(?i)\b(clos|fix|resolv|implement)(?=\w*:? +(?:[\w./-]*#\d|https?://))")
+_CLOSING = re.compile(r"(?i)\b(clos|fix|resolv|implement)(?=\w*:? +([\w./-]*#\d+|https?://))")
+_BLANK_CLOSING = re.compile(r"(?im)^(?:close|fixe|resolve)s:? +#(?: *\([^)\n]*\)|<[^!\n][^>\n]*>)? *$\n?")
 
 
 def unmentioned(words: str) -> str:
     return re.sub(r"(?<![A-Za-z0-9])@(?=\w)", f"@{_JOINER}", words)
 
 
+def harmless(words: str, closes: int | None = None) -> str:
+    """Mentioning nobody, and closing no issue but that one. A forge reads a commit's message for both."""
+    return unmentioned(_CLOSING.sub(lambda found: found[1] + _JOINER * (found[2] != f"#{closes}"), words))
+
+
+def without_folders(words: str, *roots: Path) -> str:
+    """Agents name files by their whole paths, which tell the reader nothing but the user's name."""
+    for root in sorted(map(str, roots), key=len, reverse=True):
+        words = re.sub(
+            rf"(?<![\w.]){re.escape(root)}(?:(/)(?=[\w.])|(?![\w-]))", lambda m: "" if m[1] else ".", words
+        )
+    return re.sub(rf"(?<![\w.]){re.escape(str(Path.home()))}(?=/)", "~", words)
+
+
 def inert(words: str) -> str:
     """An agent's words, which must mention nobody, close no issue, hide nothing and give no bot an order."""
     words = re.sub(r"(?m)^([ \t]*)/(?=\w)", rf"\1/{_JOINER}", text.printable(words))
-    return unmentioned(_CLOSING.sub(rf"\1{_JOINER}", words)).replace("<!--", "&lt;!--")
+    return harmless(words).replace("<!--", "&lt;!--")
 
 
 def reply(words: str, run_id: str) -> str:
@@ -46,16 +63,21 @@ def reply(words: str, run_id: str) -> str:
 def describe(verifier: Verifier, candidate: Candidate, message: str, closes: int | None) -> Description:
     """Only of what has passed, so nothing that a probe holds or prints can be in it."""
     record, log, commands = verifier.record, candidate.log, verifier.checks.commands
+    work = candidate.work
 
     def fact(name: str) -> str | None:
         return record.passed.get(verifier.gates[name].key(candidate), {}).get(name)
 
     def clean(words: str) -> str:
-        return inert(text.shorten(log.mask.text(words).strip(), 10_000))
+        words = without_folders(log.mask.text(words), work.repo.project.root, work.workspace.root)
+        return inert(text.shorten(words.strip(), 10_000))
 
     names = [name for name in _CHECKS if name in verifier.gates]
     lines = [f"{name}: {said}" for name in names if (said := fact(name))]
-    lines += [f"{name}: **not run**" for name in names if name in {*commands, "test"} and not fact(name)]
+    if not lines and (changed := work.changed_files()) and all(map(is_part, changed)):
+        lines = ["Only the plan changes."]
+    else:
+        lines += [f"{name}: **not run**" for name in names if name in {*commands, "test"} and not fact(name)]
     approved = [said for name in _APPROVALS if (said := fact(name) or "").startswith("The reviewer")]
     parts = [text.bullets(lines), *(f"**Look at this.** {said}" for said in approved)]
     if found := evidence.of(candidate):
@@ -85,6 +107,7 @@ def template(repo: Repo, commit: str) -> str:
 def filled(form: str, about: Description, run_id: str) -> str:
     """Each part goes under the template's heading for it, or else at the end. No box is ticked."""
     form = text.printable(form)[:20_000]
+    form = _BLANK_CLOSING.sub("", form) if about.closes else form
     document = Document(form)
     lines, free = form.split("\n"), [each for each in document.headings if each.line not in document.front]
     rest = {}

@@ -17,6 +17,8 @@ from runtime.trace import events
 from runtime.trace.pulls import PullState
 from runtime.trace.writer import emit_once
 
+_MOST_CLOSED = 5
+
 
 class Round(BaseModel):
     """A repair, until its replies are posted."""
@@ -42,6 +44,10 @@ class Record(BaseModel):
     def is_open(self) -> bool:
         return bool(self.shown.number) and self.shown.state == "open"
 
+    @property
+    def may_change(self) -> bool:
+        return bool(self.shown.number) and self.shown.state != "merged"
+
 
 def load(project: Project, branch: str) -> Record | None:
     return _read(file) if (file := _file(project, branch)).exists() else None
@@ -51,6 +57,13 @@ def every(project: Project) -> list[Record]:
     """Those that have been opened, oldest first."""
     found = (_read(file) for file in project.pulls.glob("*.json"))
     return sorted((each for each in found if each.shown.number), key=lambda each: each.shown.number)
+
+
+def watched(project: Project) -> list[Record]:
+    """The open ones, and the newest that were closed, since somebody may reopen those."""
+    known = [each for each in every(project) if each.may_change]
+    closed = [each for each in known if not each.is_open][-_MOST_CLOSED:]
+    return [each for each in known if each.is_open or each in closed]
 
 
 def create(project: Project, shown: PullState) -> None:

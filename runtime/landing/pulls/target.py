@@ -89,7 +89,7 @@ class PullRequest:
         final = work.log.mask.text(verifier.record.messages.get(written, written))
         delivery.state.described = description.describe(verifier, candidate, final, self.closes)
         parents = [join.ours, join.theirs] if join else [head]
-        return apply.make_commit(work.repo, sides.commit, parents, description.unmentioned(final))
+        return apply.make_commit(work.repo, sides.commit, parents, description.harmless(final, self.closes))
 
     def _publish(self, delivery: Delivery, remote: Remote) -> str:
         """Each step looks first whether it has been done."""

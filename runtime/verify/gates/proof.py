@@ -108,14 +108,15 @@ class EarlierProofs(Gate):
 
     def applies(self, candidate: Candidate) -> bool:
         is_code = any(not path.startswith(f"{DOCS}/") for path in candidate.work.changed_files())
-        return candidate.job.serves_plan and is_code
+        return bool(candidate.job.proofs) or (candidate.job.serves_plan and is_code)
 
     async def judge(self, candidate: Candidate) -> Verdict:
         view, record = candidate.views.commit or candidate.views.main, candidate.record
         proofs = _finished_proofs(candidate)
         failed = await failing(view, proofs, _passed_tests(view))
         record.proofs_hold = not failed
-        for task in [task for task in failed if fault(await view.then("proof", proofs[task]))]:
+        older = [task for task in failed if task not in candidate.job.proofs]
+        for task in [task for task in older if fault(await view.then("proof", proofs[task]))]:
             candidate.log.remark("proof", f"The proof of task {task:02} failed before this run too.")
             del failed[task]
         if not failed:
@@ -170,7 +171,7 @@ def retired(repo: Repo, head: str | None) -> set[int]:
 def _finished_proofs(candidate: Candidate) -> dict[int, str]:
     repo, job = candidate.work.repo, candidate.job
     tasks = plan_in(repo, candidate.views.main.before, [TASKS]).tasks.values()
-    proofs = {each.number: each.proof for each in tasks if each.status == "done" and each.proof}
+    proofs = {each.number: each.proof for each in tasks if each.status == "done" and each.proof} | job.proofs
     gone = {*candidate.record.retired, *(retired(repo, candidate.head) if proofs else ())}
     return {task: proof for task, proof in proofs.items() if task not in gone and proof != job.proof}
 

@@ -7,6 +7,7 @@ from runtime.git.repo import Repo
 from runtime.landing.pulls import records
 from runtime.landing.pulls.remote import Remote
 from runtime.landing.pulls.request import Pull
+from runtime.plan.read import read_plan
 from runtime.project import Project
 from runtime.run.spec import RunSpec
 
@@ -18,7 +19,7 @@ def remote_of(project: Project) -> Remote:
 def with_request(project: Project, spec: RunSpec, is_late: bool = False) -> RunSpec:
     """The one that it has, unless that is over; else a new one."""
     remote = remote_of(project)
-    if spec.pull and (record := records.load(project, spec.pull.branch)) and record.is_open:
+    if spec.pull and (record := records.load(project, spec.pull.branch)) and record.may_change:
         remote.look([record])
     record = records.load(project, spec.pull.branch) if spec.pull else None
     if spec.pull and not (record and record.shown.state != "open"):
@@ -30,14 +31,23 @@ def with_request(project: Project, spec: RunSpec, is_late: bool = False) -> RunS
     return spec.model_copy(update={"target": "pr", "pull": pull})
 
 
+def proofs_in(project: Project, branch: str) -> dict[int, str]:
+    """Of the tasks that its open request finishes. They must hold until it is merged."""
+    if not ((record := records.load(project, branch)) and record.is_open and record.tasks):
+        return {}
+    tasks = read_plan(project.root).after(record.plan).tasks
+    return {number: tasks[number].proof for number in record.tasks if number in tasks and tasks[number].proof}
+
+
 def check_has_plan(remote: Remote, base: str, files: list[str]) -> None:
     """A task's commit marks it done, so the base must have its file."""
     repo = remote.repo
     paths = {repo.tree_path(file) for file in files}
     if missing := paths and paths - repo.trees.entries(repo.trees.of(remote.tip(base)), *paths).keys():
         raise ImpError(
-            f"{base} on {remote.name} lacks {repo.listing(missing)}. Get the plan there first: push it, or "
-            "open a pull request for a plan that waits with `imp land ID --pr`."
+            f"{base} on {remote.name} lacks {repo.listing(missing)}. Commit the plan and push it. If you "
+            "push it as a branch of your own, the requests go to that. `imp land ID --pr` opens a request "
+            "for a plan that waits."
         )
 
 

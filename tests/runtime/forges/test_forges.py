@@ -1,5 +1,8 @@
 """What needs no real forge: choosing one, odd answers, logs, and the text that is posted."""
 
+import socket
+from pathlib import Path
+
 import pytest
 
 from runtime.actions.pulls import logs
@@ -50,6 +53,15 @@ def test_a_remote_that_does_not(url, fix):
         catalog.locate(url, Forge())
 
 
+def test_a_gitea_without_its_token_or_its_server(monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        for token, said in (("", "GITEA_TOKEN"), ("some", "cannot be reached")):
+            monkeypatch.setenv("GITEA_TOKEN", token)
+            with pytest.raises(ImpError, match=said):
+                catalog.locate(f"http://127.0.0.1:{deaf.getsockname()[1]}/o/r", Forge())
+
+
 def test_no_imp_asks_again_until_a_rate_limit_is_over(tmp_path, home, monkeypatch):
     monkeypatch.setenv("GITEA_TOKEN", "dummy")
     box, asked = Sandbox(tmp_path, home), []
@@ -94,7 +106,8 @@ def test_a_long_log_keeps_its_fault_and_its_end():
 
 
 def test_a_template_is_filled_in_as_people_save_it():
-    form = "---\nname: x\n---\n# Type of change\n- [ ] fix\n\nTested?\n---\n## Related issue\n## Why\n"
+    form = "---\nname: x\n---\n# Type of change\n- [ ] fix\n\nTested?\n---\n"
+    form += "## Related issue\nFixes # (issue)\n## Why\n"
     body = description.filled(form.replace("\n", "\r\n"), ABOUT, "id")
     assert body.split("\n\n") == [
         "# Type of change\n- [ ] fix",
@@ -111,4 +124,10 @@ def test_an_agents_words_do_nothing_on_the_forge():
     said = description.reply("_@all_ me@example.com fixes #4\n/merge\n<!-- hidden", "id")
     assert not any(word in said for word in ("@all", "fixes #4", "/merge", "<!-- hidden"))
     assert "me@example.com" in said and Comment("1", "me", said, True).is_imps
+    message = description.harmless("Fixes #1, fixes #12 and closes o/r#1", closes=1)
+    assert message.startswith("Fixes #1,") and "fixes" not in message and "closes" not in message
+    paths = f"/w/app/a.py in /w/app, /w/app2/b.py, /v/w/app/c.py and {Path.home()}/d"
+    assert (
+        description.without_folders(paths, Path("/w/app")) == "a.py in ., /w/app2/b.py, /v/w/app/c.py and ~/d"
+    )
     assert not Comment("2", "me", "> " + said.replace("\n", "\n> "), True).is_imps
