@@ -148,5 +148,6 @@ def print_report(journal: Journal, as_json: bool) -> bool:
         bases = text.listing(sorted({*merged.values()}))
         say(f"\nMerged: {numbers(sorted(merged))}. Pull {bases} to have that here.")
     if not found.ok and not journal.header.is_live:
-        say("\n`imp` shows each run, and `imp goal` goes on.")
+        flag = {"one": " --pr", "each": " --pr-each"}.get(journal.header.options.pr, "")
+        say(f"\n`imp` shows each run, and `imp goal{flag}` goes on.")
     return found.ok

@@ -10,6 +10,7 @@ from runtime.goal.closing import Closing
 from runtime.goal.journal import PROOFS, Journal, Record, Step
 from runtime.goal.requests import Requests
 from runtime.goal.schedule import Schedule
+from runtime.landing.pulls.records import by_task
 from runtime.plan.plan import Plan
 from runtime.plan.read import PlanReader
 from runtime.plan.values import DOCS, INDEX
@@ -54,6 +55,8 @@ class Board:
         while (number := self._schedule.pop()) is not None:
             key = f"{number:02}"
             if self._requests and not self._requests.base_for(self.plan, number):
+                continue
+            if number in by_task(self._repo.project):  # built, though the checkout's plan cannot know it
                 continue
             if key not in self._records and not 0 < self._limit <= self._started:
                 self._started += 1

@@ -87,8 +87,9 @@ def test_the_round(empty, hosted):
     assert hosted.tip(branch) == first and sync(box, code=1)[1] == []
     assert "no docstring" in box.prompt("repair") and "old.py" not in box.prompt("repair")
     mended = honest | {"calc.py": '"""Sums."""\n' + honest["calc.py"]}
-    box.agent(repair=put(mended))
+    box.agent(repair=put(mended) + report(summary="It has a docstring."))
     box.imp("reply", shown["repair"], "Keep the test")
+    assert "It has a docstring." in hosted.requests()[0].body
     shown, calls = sync(box)
     assert (shown["standing"], calls) == ("no checks yet", [])
     assert hosted.git("rev-parse", f"origin/{branch}^") == first
@@ -143,6 +144,7 @@ def test_a_goal_of_three_dependent_tasks_ends_merged(box, hosted):
     assert [each["reason"] for each in found["in_review"]] == [each.url for each in requests]
     assert [each.base for each in requests] == ["main", requests[0].branch, requests[1].branch]
     assert not found["done"] and "3 in review" in box.imp("status").stdout
+    assert "3 in review, 0 failed" in (again := box.imp("goal")).stdout and "✗" not in again.stdout + again.stderr
     assert "is in review" in box.imp("task", "1", code=1).stderr
     assert "stacked on" in box.imp("pr", "merge", str(requests[1].number), "--anyway", code=1).stderr
     assert all("holdout: passed" in each.body and "unseen" not in each.body for each in requests)

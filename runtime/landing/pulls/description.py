@@ -85,8 +85,9 @@ def describe(verifier: Verifier, candidate: Candidate, message: str, closes: int
         parts.append(f"Evidence: {found.verdict.replace('_', ' ')}. {found.summary[0]}")
         parts += [f"No test shows these places:\n\n{text.bullets(gaps, 30)}"] * bool(gaps)
     subject, _, why = re.sub(r"(?m)^Imp-\w+: .*\n?", "", message).partition("\n")
-    reports = (each for phase, each in candidate.team.state.finished.items() if "changed_files" in each)
-    summary = next(reports, {}).get("summary", "")
+    reports = [each for each in candidate.team.state.finished.values() if "changed_files" in each]
+    repairs = [each for each in reports if "replies" in each]  # one that was refused is done anew
+    summary = (repairs[-1:] or reports or [{}])[0].get("summary", "")
     return Description(
         title=clean(text.headline(subject, 200)),
         what=clean("\n\n".join(dict.fromkeys(filter(None, [summary.strip(), why.strip()]))) or subject),
