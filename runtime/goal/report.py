@@ -97,6 +97,9 @@ def report(journal: Journal, plan: Plan) -> Query[Report]:
     measured = yield from queries.events_of_type(list(last), "evidence")
     found = {last[event["fda_id"]]: event["payload"] for event in measured}
     gaps = {key: each["lines"][-1] for key, each in found.items() if each["verdict"] == "unproven"}
+    titles = {each.task: each.title for each in records.values()} | {
+        n: each.title for n, each in plan.tasks.items()
+    }
     own = load(journal.project, journal.header.branch) if journal.header.branch else None
     closings = (
         [_item(each, own.shown.url) for each in done if each.task is None] if own and own.is_open else []
@@ -106,7 +109,7 @@ def report(journal: Journal, plan: Plan) -> Query[Report]:
         done=sorted(_item(each, gaps.get(each.key, "")) for each in done if each.task or not closings),
         evidence={key: each["verdict"] for key, each in found.items()},
         in_review=[
-            Item(f"{n:02}", plan.tasks[n].title if n in plan.tasks else each.title, each.url, [each.run])
+            Item(f"{n:02}", titles.get(n, each.title), each.url, [each.run])
             for n, each in sorted(waiting.items())
         ]
         + sorted(closings),

@@ -144,7 +144,10 @@ def test_a_goal_of_three_dependent_tasks_ends_merged(box, hosted):
     assert [each["reason"] for each in found["in_review"]] == [each.url for each in requests]
     assert [each.base for each in requests] == ["main", requests[0].branch, requests[1].branch]
     assert not found["done"] and "3 in review" in box.imp("status").stdout
-    assert "3 in review, 0 failed" in (again := box.imp("goal")).stdout and "✗" not in again.stdout + again.stderr
+    assert (
+        "3 in review, 0 failed" in (again := box.imp("goal")).stdout
+        and "✗" not in again.stdout + again.stderr
+    )
     assert "is in review" in box.imp("task", "1", code=1).stderr
     assert "stacked on" in box.imp("pr", "merge", str(requests[1].number), "--anyway", code=1).stderr
     assert all("holdout: passed" in each.body and "unseen" not in each.body for each in requests)
