@@ -144,7 +144,8 @@ def test_an_old_test_notices_half_a_change_and_a_linter_hides_no_unproven_place(
         empty, agents=["builder"], files={"shape.py": old, "tests/test_shape.py": other}, checks=checks
     )
     new = old.replace("return 1", "return 2").replace("a * unit()", "a * unit() // 2")
-    box.agent(build=put(Python.honest({"mul": "max(a, b)"}) | {"shape.py": new}))
+    test = Python.test("unit", "import shape\n    assert shape.unit() == 2")
+    box.agent(build=put(Python.honest({"mul": "max(a, b)"}, [test]) | {"shape.py": new}))
     box.run()
     assert [each["state"] for each in found(box)["places"]] == ["proven", "unproven", "proven", "proven"]
 
