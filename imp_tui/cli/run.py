@@ -9,6 +9,7 @@ import click
 from imp_tui.cli.output import json_option, print_event, print_json, say
 from imp_tui.cli.race import print_race
 from imp_tui.cli.workflows import print_stages
+from runtime.actions.comments import send_back
 from runtime.project import Project
 from runtime.run.attempt import Attempt
 from runtime.run.spec import RunResult
@@ -22,12 +23,13 @@ from runtime.trace.words import of_outcome, of_run
 from runtime.workflows.catalog import find_workflow, workflow_or_request
 from runtime.workflows.launch.detach import detach
 from runtime.workflows.launch.execute import execute
-from runtime.workflows.launch.resume import prepare_land, prepare_resume
+from runtime.workflows.launch.resume import prepare_land
 from runtime.workflows.launch.start import LARGEST_BRIEF, prepare_run
 
 llm_option = click.option(
     "--llm", multiple=True, metavar="SPEC", help='Another model, as in "builder=opus high".'
 )
+pr_option = click.option("--pr", is_flag=True, help="Open a pull request, and leave the checkout alone.")
 detach_option = click.option(
     "--detach", "detached", is_flag=True, help="Print the run's id and return at once."
 )
@@ -46,6 +48,7 @@ detach_option = click.option(
 @click.option(
     "--land/--no-land", default=None, help="Commit, or wait on a branch for review (as `landing.mode` says)."
 )
+@pr_option
 @click.option("--skip", multiple=True, metavar="STAGE", help="Leave a stage out. --dry-run lists them.")
 @click.option("--dry-run", is_flag=True, help="Check all that can be, show the stages, and run nothing.")
 @detach_option
@@ -59,12 +62,13 @@ def run(
     agent: str | None,
     in_place: bool,
     land: bool | None,
+    pr: bool,
     skip: tuple[str, ...],
     dry_run: bool,
     detached: bool,
     as_json: bool,
 ) -> int:
-    """Give a request to a workflow: a sentence, a brief's path, or - for standard input.
+    """Give a request to a workflow: a sentence, a brief's path, an issue as "#12", or - for standard input.
 
     The workflow is `build_test` unless you name one. The exit code is 0 only if the work was accepted
     and has landed.
@@ -82,6 +86,7 @@ def run(
         agent=agent,
         in_place=in_place,
         land=land,
+        pr=pr,
         skip=skip,
         dry_run=dry_run,
         race=race,
@@ -103,16 +108,17 @@ def resume(
     run_id: str, answer: str, llm: tuple[str, ...], retry_unchanged: bool, detached: bool, as_json: bool
 ) -> int:
     """Go on with a run. Finished agent phases are reused, and your changes since are taken in."""
-    attempt = prepare_resume(Project.find(), run_id, answer=answer, llm=llm, retry_unchanged=retry_unchanged)
+    attempt = send_back(Project.find(), run_id, answer, llm, retry_unchanged)
     return carry_out(attempt, detached, as_json)
 
 
 @click.command()
 @click.argument("run_id", metavar="ID")
+@click.option("--pr/--no-pr", default=None, help="Open a pull request instead (as the run was told).")
 @json_option
-def land(run_id: str, as_json: bool) -> int:
+def land(run_id: str, pr: bool | None, as_json: bool) -> int:
     """Commit a run's waiting work to the current branch. If that has moved, the two are tested together."""
-    return carry_out(prepare_land(Project.find(), run_id), False, as_json)
+    return carry_out(prepare_land(Project.find(), run_id, pr), False, as_json)
 
 
 def carry_out(attempt: Attempt, detached: bool, as_json: bool) -> int:
@@ -139,7 +145,7 @@ def follow(attempt: Attempt, as_json: bool) -> RunResult:
                 say(f"Run {run_id}. `imp` in another terminal shows it live.", "quiet")
             elif event["type"] == "evidence":
                 evidence[:] = event["payload"]["lines"] if event["payload"]["places"] else []
-            elif event["type"] not in ("run_end", "parked", "landed"):
+            elif event["type"] not in ("run_end", "parked", "landed", "pull_request"):
                 print_event(event)
                 told.append(event["payload"].get("note", ""))
 
@@ -179,6 +185,8 @@ def _show_result(row: RunRow, result: RunResult, untold: str) -> None:
     say(f"\n✓ Run {row['fda_id']}: {of_run(row)}{landed}.{spent}", "good")
     if untold.strip():
         say(" ".join(untold.split()))
+    if row["pr_url"]:
+        say(f"Pull request: {row['pr_url']}\nNext: imp pr watch")
 
 
 def _explain_ending(result: RunResult, run_id: str) -> None:

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from runtime.agents.reports import BuildOutput
 from runtime.agents.team import Team
 from runtime.config.templates import Prompt
+from runtime.git.merge import Join
 from runtime.plan.brief import Assignment, Brief
 from runtime.trace.evidence import Evidence
 from runtime.trace.recorder import Recorder
@@ -23,6 +24,7 @@ Owner = Literal["builder", "environment", "user"]  # only the first costs an age
 
 class Pass(NamedTuple):
     fact: str = "passed"  # what the reviewer is told
+    is_quiet: bool = False  # a tick in the run's output would claim too much
 
 
 class Problem(NamedTuple):
@@ -97,6 +99,7 @@ class Record(BaseModel):
     unsteady: Unsteady = Unsteady()
     reproduction: Reproduction | None = None
     evidence: Measured | None = None
+    join: Join | None = None  # the merge that the work finishes
     retired: set[int] = set()  # tasks whose proofs the work replaces
     proofs_hold: bool = False  # when last judged, none of the finished tasks' proofs failed
     messages: dict[str, str] = {}  # commit messages, and what the hooks have made of each
@@ -143,6 +146,7 @@ class Gate(ABC):
     on_commit = False  # it judges the commit and not just the change, so again on a branch that has moved
     needs_green = True  # it waits until the gates before it find nothing
     repair: str | None = "fix"  # the phase that its problems go to. None: they end the run.
+    report: type[BuildOutput] = BuildOutput  # with which that phase ends
     unlocks_tests = False  # its repair may touch the tests that were written first
     outcome: Outcome | None = None  # of a run that it ends, if not that of the repairs running out
 

@@ -5,9 +5,12 @@ import re
 import shlex
 from pathlib import Path
 
+from runtime.plan.plan import Plan
 from runtime.plan.read import PlanReader
 from runtime.plan.values import TASK_PLACES
 from runtime.project import Project
+from runtime.workspace.plan_trees import plan_in
+from runtime.workspace.work import Work
 
 _INTERPRETERS = {".mjs": "node", ".py": "python3"}
 
@@ -27,10 +30,17 @@ def task_of(name: str) -> int | None:
     return int(found[1]) if (found := re.match(r"_?(\d{1,4})[-_]", name)) else None
 
 
-def due(project: Project, task: int | None = None) -> list[Path]:
+def plan_for(work: Work, head: str | None = None) -> Plan | None:
+    """For a run on other files than the checkout's, whose plan has other tasks done."""
+    if work.state.is_like_checkout or not (work.state.start and probes(work.repo.project)):
+        return None
+    return plan_in(work.repo, work.trees.of(head or work.start.head))
+
+
+def due(project: Project, task: int | None = None, plan: Plan | None = None) -> list[Path]:
     """An unfinished task's probes count only in the runs of that `task`."""
     owners = {probe: task_of(probe.name) for probe in probes(project)}
-    tasks = PlanReader(project.root, *TASK_PLACES).read().tasks if any(owners.values()) else {}
+    tasks = (plan or PlanReader(project.root, *TASK_PLACES).read()).tasks if any(owners.values()) else {}
     early = {number for number in tasks if tasks[number].status != "done"} - {task}
     return [probe for probe, owner in owners.items() if owner not in early]
 

@@ -151,11 +151,14 @@ async def test_comments_reach_the_agent_and_a_seen_mark_falls_when_its_file_chan
         await acted(user, "enter")
         assert (await ended(repo, repo.id))["outcome"] == "not_landed"
         assert "1 of 2 seen" in await user.wait_for("+ II")
+        assert "» you, sent · 10-12  Why?" in await find(user, "Why?")
         await acted(user, "p")
         screen = await typed(user, "cont")
         assert "only continue_1" in screen and "long.txt" not in screen
         pages = (REPO / "docs/cockpit.md").read_text()
         assert [name for name in own_keys(user.app.screen) if f"`{name}`" not in pages] == []
+        await user.see("escape", "escape", "3")
+        assert re.search(r"❯ You.*\n.*long.txt:10-12 `line ten`: Why\?", await user.wait_for("❯ Say what"))
     assert "long.txt:10-12 `line ten`: Why?" in repo.prompt("continue_1")
     assert "all of z.txt" in repo.prompt("continue_1")
     assert repo.landed(f"imp/{repo.id}") == {"a.txt", "long.txt"}
@@ -241,5 +244,8 @@ async def test_the_gutter_has_the_evidence_and_a_key_goes_to_what_is_unproven(co
         assert "1 unproven" in seen and "no test fails when this gives another value" in seen
         await acted(user, "tilde", "c")
         await typed(user, "Test it")
+        seen = await acted(user, "right_curly_bracket", "X")
+        assert "1 dropped" in seen and "another version of this work" in seen
+        assert not re.search(r"✓ +8 \+", seen) and re.search(r"○ +12 \+ +return a \* b", seen)
     (comment,) = [note for note in repo.json("review", repo.id)["notes"] if note["kind"] == "comment"]
     assert (comment["path"], comment["line"]) == ("calc.py", 11)

@@ -11,6 +11,7 @@ from runtime.config.roster.load import load_roster
 from runtime.config.settings import check_commands
 from runtime.git.repo import Repo
 from runtime.landing import parking
+from runtime.landing.pulls.remote import Remote
 from runtime.landing.target import Parked
 from runtime.project import Project
 from runtime.run import hand_edits
@@ -23,6 +24,7 @@ from runtime.trace.reader import read
 from runtime.trace.rows import RunRow, is_race
 from runtime.trace.writer import Writer
 from runtime.verify.verifier import GUARDED
+from runtime.workflows.launch.pulls import with_request
 from runtime.workflows.launch.start import check_can_run
 from runtime.workspace.carried import snapshot
 
@@ -128,11 +130,14 @@ def give_verdict(
     return verdict
 
 
-def prepare_land(project: Project, run_id: str) -> Attempt:
-    """Only for a user who asks: it is their consent to what the run has said that it waits for."""
+def prepare_land(project: Project, run_id: str, pr: bool | None = None) -> Attempt:
+    """Only for a user who asks: it is their consent to what the run has said that it waits for.
+
+    `pr` says whether it goes to a pull request, if not as the run was first told.
+    """
     row, state = unfinished(project, run_id)
     if is_race(row) and (best := read(project.db, race_of(run_id)).best):
-        return prepare_land(project, best.id)
+        return prepare_land(project, best.id, pr)
     repo = Repo(project)
     if not (state.landing.parked or state.landing.is_accepted or state.landing.commit):
         raise ImpError(
@@ -140,6 +145,9 @@ def prepare_land(project: Project, run_id: str) -> Attempt:
             "with it."
         )
     check_can_run(project, state.spec, needs_agents=False, has_commit=bool(state.landing.commit))
+    if pr is not None and not state.landing.commit:
+        local = state.spec.model_copy(update={"target": "checkout", "pull": None})
+        state.spec = with_request(project, state.spec, is_late=not state.spec.remote_start) if pr else local
     marks = Marks.load(folder := project.sessions / state.spec.id)
     has_drops = marks.drops and marks.are_of(state.work.tree)
     if parked := state.landing.parked:
@@ -161,7 +169,9 @@ def _take_parked(repo: Repo, state: RunState, parked: Parked) -> None:
     if repo.branch() == parked.branch:
         raise ImpError(f"You are on {parked.branch} itself. Switch to the branch that should get the work.")
     tip = parking.tip(repo, parked.branch) or parked.sha
-    if repo.contains(tip) and not (parked.withheld and repo.trees.has(parked.tree)):  # merged by hand
+    if (
+        not state.spec.pull and repo.contains(tip) and not (parked.withheld and repo.trees.has(parked.tree))
+    ):  # merged by hand
         state.landing.commit = tip
     else:
         parked.start, parked.tree = parking.change_of(repo, parked)
@@ -210,6 +220,8 @@ def _is_unchanged(repo: Repo, state: RunState) -> bool:
     checks = roster.settings.checks
     has_setup = "setup" in check_commands(repo.project, checks)
     now, ignored = snapshot(repo, in_place=state.spec.in_place, has_setup=has_setup, also=checks.copy_ignored)
+    if pull := state.spec.remote_start:
+        now = Remote(repo, roster.settings.forge).start(pull)
     then = state.work.tree if state.spec.in_place else state.work.start and state.work.start.tree
     return (now.tree, ignored.digest(repo.top), roster.digest()) == (
         then,

@@ -27,6 +27,8 @@ from runtime.run.state import RunState
 from runtime.trace import mailbox, queries
 from runtime.trace.reader import read
 from runtime.workflows.catalog import check_skips, find_workflow
+from runtime.workflows.launch.issues import brief_for_issue
+from runtime.workflows.launch.pulls import check_not_built, with_request
 from runtime.workflows.registry import Listing
 from runtime.workspace.environment import environment
 
@@ -47,17 +49,22 @@ def prepare_run(
     agent: str | None = None,
     in_place: bool = False,
     land: bool | None = None,
+    pr: bool = False,
     skip: Sequence[str] = (),
     dry_run: bool = False,
     race: Sequence[str] = (),
 ) -> Attempt:
-    """`prompt` is the request itself, or the path of a file that holds it."""
+    """`prompt` is the request itself, the path of a file that holds it, or an issue."""
     chosen = find_workflow(project, workflow)
     skipped = check_skips(chosen, skip)
     if agent and not chosen.traits.takes_agent:
         raise UsageError("--agent belongs to the `prompt` workflow. The others name their own agents.")
     if in_place and land is False:
         raise UsageError("--in-place changes the checkout, so it cannot go with --no-land.")
+    if pr and (in_place or land is not None):
+        raise UsageError(
+            "--pr says where the work goes, so it cannot go with --in-place, --land or --no-land."
+        )
     if run_id is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", run_id):
         raise UsageError("--fda-id takes up to 64 letters, digits, `_` and `-`.")
     if race:
@@ -68,11 +75,13 @@ def prepare_run(
             f'The request is empty. Say what to do, as in `imp run {chosen.name} "add CSV export"`.'
         )
     request = request if request.strip() else chosen.description
+    brief = (None if file else brief_for_issue(project, request)) or brief_from(project, request, file)
     spec = RunSpec(
         id=run_id or new_id()[: 6 if race else None],  # an entrant's id adds two letters to its race's
         workflow=chosen.name,
-        brief=brief_from(project, request, file),
-        target=target_for(project, in_place or land),
+        brief=brief,
+        closes=brief.issue.number if brief.issue else None,
+        target="pr" if pr else target_for(project, in_place or land),
         in_place=in_place,
         skip=skipped,
         agent=agent and agent.lower(),
@@ -93,10 +102,12 @@ def _check_race(workflow: Listing, models: Sequence[str], in_place: bool) -> Non
         raise UsageError(f"`{workflow.name}` has no builder whose work could be raced. Try `build_test`.")
 
 
-def target_for(project: Project, land: bool | None) -> Literal["checkout", "branch"]:
+def target_for(project: Project, land: bool | None) -> Literal["checkout", "branch", "pr"]:
     """Where the user has not said whether to `land`, the roster does."""
     if land is None:
-        land = project_settings(project).landing.mode == "commit"
+        if (mode := project_settings(project).landing.mode) == "pr":
+            return "pr"
+        land = mode == "commit"
     return "checkout" if land else "branch"
 
 
@@ -123,6 +134,8 @@ def first_attempt(project: Project, spec: RunSpec) -> Attempt:
         if read(project.db, queries.exists(run_id)) or (project.sessions / run_id / "events.jsonl").exists():
             raise ImpError(f"There is already a run {run_id}. `imp resume {run_id}` goes on with it.")
     workflow = find_workflow(project, spec.workflow, unlisted=True)
+    if spec.target == "pr" and not spec.pull and workflow.traits.commits:
+        spec = with_request(project, spec)
     stages = workflow.expected(workflow.traits.skipped(spec, project_settings(project)))
     return Attempt(root=project.root, state=RunState(spec=spec, stages=["race"] if spec.race else stages))
 
@@ -148,7 +161,8 @@ def check_can_run(
         raise ImpError(f"The run {holder} is working in the checkout. Wait for it, or `imp stop {holder}`.")
     if spec.in_place and (under_way := repo.under_way()):
         raise ImpError(f"{under_way.capitalize()} is under way in the checkout. Finish it first.")
-    if job.task is not None and not has_commit:
+    if job.task is not None and not (has_commit or job.background.follows):
+        check_not_built(project, job.task)
         task = PlanReader(project.root, job.file or INDEX).read().tasks.get(job.task)
         if task and task.status == "done":
             raise ImpError(f"Task {task.number:02} is done already. `imp discard {spec.id}` drops this run.")
