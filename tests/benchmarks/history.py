@@ -144,9 +144,12 @@ def summary(rows):
         within = sum(own <= max(5, whole / 2) for own, whole in pairs)
         yield f"{unit}: median {took:.1f}, a suite's {suite:.1f}; {within} of {len(pairs)} within the target"
     for name in VERSIONS[1:]:
-        found = Counter((row["result"], row.get("basis")) for row in rows if row["version"] == name)
-        for (result, basis), count in sorted(found.items(), key=str):
-            yield f"{name}: {count} {result}" + f" ({basis})" * (result in ("flagged", "missed"))
+        found = Counter(
+            row["result"] + (f" ({row['basis']})" if row.get("verdict") else "")
+            for row in rows
+            if row["version"] == name
+        )
+        yield f"{name}: {dict(sorted(found.items()))}"
 
 
 def main(argv=None):
