@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from runtime.landing.pulls.request import Pull
 from runtime.plan.brief import Assignment, Brief
 from runtime.trace.rows import Outcome
 
@@ -15,11 +16,19 @@ class RunSpec(BaseModel):
     workflow: str
     brief: Brief
     job: Assignment = Assignment()
-    target: Literal["checkout", "branch"] = "checkout"
+    target: Literal["checkout", "branch", "pr"] = "checkout"
+    pull: Pull | None = None  # for the target `pr`
+    closes: int | None = None  # the issue that its pull request closes
     in_place: bool = False
     skip: list[str] = []  # stages
     agent: str | None = None  # who answers a lone prompt
     llm: list[str] = []
+
+    @property
+    def remote_start(self) -> Pull | None:
+        """Its pull request, if it starts from that one's branch or base and not from the user's files."""
+        return None if self.pull and self.pull.is_late else self.pull
+
     race: list[str] = []  # with these it is a race: it gives the request to a run for each model
     entered_in: str | None = None  # the race that it is an entrant of
 

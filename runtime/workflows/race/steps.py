@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from runtime.base import text
 from runtime.base.errors import ImpError
+from runtime.landing.pulls import records
 from runtime.project import Project
 from runtime.run import setup
 from runtime.run.attempt import Attempt
@@ -42,7 +43,10 @@ async def race(run: Run) -> None:
         await _land_best(run, project)
     winner = _look(run).landed
     assert winner
-    run.log.remarks[:] = [f"{winner.name} has landed.", await set_aside(project, run.spec.id)]
+    where = f"is in review: {url}" if (url := winner.run["pr_url"]) else "has landed"
+    run.log.remarks[:] = [f"{winner.name} {where}.", await set_aside(project, run.spec.id)]
+    if run.spec.pull and (record := records.load(project, run.spec.pull.branch)):
+        run.log.emit(records.event(record))
     run.has_landed = True
 
 
