@@ -1,5 +1,7 @@
 import socket
 from contextlib import ExitStack
+from functools import cache
+from importlib import import_module
 
 import pytest
 
@@ -73,6 +75,24 @@ def serve(empty):
             return server, {"coding_agent": engine, "model": MODELS[engine]}
 
         yield start
+
+
+@pytest.fixture(scope="module")
+def started():
+    """A forge by its name, as a function that makes a new `Hosted`. Each starts once."""
+    with ExitStack() as stack:
+        yield cache(lambda name: stack.enter_context(getattr(import_module(f"tests.support.{name}"), name)()))
+
+
+@pytest.fixture(params=["gitea", "github", "gitlab"])
+def hosted(request, started):
+    return started(request.param)()
+
+
+@pytest.fixture
+def on_gitea(started):
+    """For what no forge does differently."""
+    return started("gitea")()
 
 
 @pytest.fixture

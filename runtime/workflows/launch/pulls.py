@@ -25,8 +25,8 @@ def with_request(project: Project, spec: RunSpec, is_late: bool = False) -> RunS
         return spec.model_copy(update={"target": "pr"})
     base = remote.choose_base()
     check_has_plan(remote, base, [spec.job.file] if spec.job.file else [])
-    words = f"{spec.closes or ''} {text.headline(spec.brief.text)}"
-    pull = Pull(branch=remote.new_branch(words, spec.id), base=base, is_late=is_late)
+    title = spec.brief.issue.title if spec.brief.issue else text.headline(spec.brief.text)
+    pull = Pull(branch=remote.new_branch(f"{spec.closes or ''} {title}", spec.id), base=base, is_late=is_late)
     return spec.model_copy(update={"target": "pr", "pull": pull})
 
 
