@@ -8,7 +8,7 @@ from textual.widget import AwaitMount
 
 from runtime.trace.rows import RunRow
 from screens.projects import Elsewhere
-from screens.run_keys import RunKeys
+from screens.pull_keys import PullKeys
 from screens.sources.conversation import RunConversation
 from screens.sources.home import HomePart
 from screens.sources.plans import PlanMeters
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _ENGINE = "engine:"
 
 
-class Home(RunKeys):
+class Home(PullKeys):
     BINDINGS = [Binding("C", "set_up", "Set up", id="home.set_up", tooltip="write a roster, in the wizard")]
     DEFAULT_CSS = """
     Home {
@@ -68,7 +68,7 @@ class Home(RunKeys):
         self.post_message(self.Go("runs", "/"))
 
     def on_mount(self) -> None:
-        self.follow(self._draw, "overview", "unready", "now", "is_set_up", "problem")
+        self.follow(self._draw, "overview", "pulls", "unready", "now", "is_set_up", "problem")
         self.follow(self._draw, "plan", "vitals", of=self._part)
         self.follow(self._draw, "windows", of=self._plans)
         self.follow(self._draw_conversation, "told", of=self.store.part(RunConversation))
@@ -128,7 +128,8 @@ class Home(RunKeys):
             return
         live, latest, vitals = overview.live, overview.latest, self._part.vitals
         held = self.focused.selected if isinstance(self.focused, Picker) else None
-        needs = {key: Item(runs.need_card, (run,)) for key, run in overview.needs.items()}
+        pulls = self.store.pulls
+        needs = {key: Item(runs.need_card, (run, pulls.of(run))) for key, run in overview.needs.items()}
         for name, trouble in self.store.troubles.items():
             needs[f"{_ENGINE}{name}"] = Item(runs.trouble_card, (trouble,))
         has_runs, height = bool(overview.totals.runs), self.app.size.height
@@ -164,7 +165,7 @@ class Home(RunKeys):
         self._draw_figures(runs.totals_note(overview.totals) if has_runs else "")
         self._latest.show(
             list(latest),
-            lambda key: runs.listed(latest[key], now, overview.attempts.get(key, 1)),
+            lambda key: runs.listed(latest[key], now, overview.attempts.get(key, 1), pulls.of(latest[key])),
             "No run has ended yet.",
         )
         self._draw_conversation()

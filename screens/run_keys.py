@@ -62,7 +62,7 @@ class RunKeys(Tab):
     SPARE_KEYS = (
         *("app.quit", "run.transcripts", "run.suite", "runs.back", "transcript.fold"),
         *("run.take_over", "run.preview", "run.editor", "run.shell"),
-        *("diff.next_file", "run.discard", "run.new", "run.rewind"),
+        *("diff.next_file", "run.watch", "run.discard", "run.new", "run.rewind"),
     )
     _offered: object = None
 
@@ -98,15 +98,22 @@ class RunKeys(Tab):
             return f"{key_for('reply.leave', 'escape')} leaves the reply first."
         return refusal(action.split("'")[1], self.current) if action.startswith("on_run") else ""
 
-    def offer_keys(self) -> None:
-        """Call it when the current run may have changed."""
+    @property
+    def offers(self) -> object:
+        """Differs whenever the keys that apply may."""
         run = self.current
-        offered = (
+        return (
             self.store.is_set_up,
             run and (run["status"], run["outcome"], run["waiting_branch"], run["waits_for"], run["race"]),
             run and is_race(run),
         )
-        if offered != self._offered:
+
+    async def catch_up(self) -> None:
+        """Read the current run, if a key was pressed before its row was."""
+
+    def offer_keys(self) -> None:
+        """Call it when the current run may have changed."""
+        if (offered := self.offers) != self._offered:
             self._offered = offered
             self.refresh_bindings()
 
@@ -156,6 +163,7 @@ class RunKeys(Tab):
         await self.app.push_screen(CheckScreen(self.store))
 
     async def action_on_run(self, verb: str) -> None:
+        await self.catch_up()
         if reason := refusal(verb, run := self.current):
             return self.tell(reason)
         # A race has no work of its own, so the user picks whose is meant.
@@ -187,7 +195,7 @@ class RunKeys(Tab):
             if when:
                 self.carry_out(lambda: stop(when), self.tell)
 
-        await self.app.push_screen(Choose(_about("Stop", run), _WHEN), chosen)
+        await self.app.push_screen(Choose(about("Stop", run), _WHEN), chosen)
 
     async def _approve(self, run: RunRow) -> None:
         from screens.approve import Approve
@@ -212,7 +220,7 @@ class RunKeys(Tab):
             return self._leave_for("take_over", run)
         question = "The run stops now, and you get its agent's session. When you quit that, the run goes on."
         await self.app.push_screen(
-            Confirm(_about("Take over", run), question),
+            Confirm(about("Take over", run), question),
             lambda yes: self._leave_for("take_over", run) if yes else None,
         )
 
@@ -258,7 +266,7 @@ class RunKeys(Tab):
             f"{run['outcome_reason']}\n\n"  # a yes agrees to what it names
             f"Land it on {target}, as one commit? If that has moved, the two are tested together first."
         )
-        await self._confirm(_about("Land", run), question, land)
+        await self.confirm(about("Land", run), question, land)
 
     async def _discard(self, run: RunRow) -> None:
         def discard() -> str:
@@ -269,7 +277,7 @@ class RunKeys(Tab):
         branch = f", and delete the branch {run['waiting_branch']}" if run["waiting_branch"] else ""
         whose = "the work of all its entrants" if is_race(run) else "this run's work"
         question = f"Drop {whose}{branch}? It cannot be resumed afterwards."
-        await self._confirm(_about("Discard", run), question, discard)
+        await self.confirm(about("Discard", run), question, discard)
 
     async def _rewind(self, run: RunRow) -> None:
         def rewind(apply: bool) -> list[Line]:
@@ -286,13 +294,21 @@ class RunKeys(Tab):
         def preview(lines: list[Line]) -> None:
             if not lines:
                 return self.tell("The working tree holds nothing of this run's change.")
-            if self.is_active:  # the user may have moved on meanwhile
-                question = Line("Make this change to your working tree? Nothing is committed.", "strong")
-                self.call_later(self._confirm, _about("Rewind", run), [question, *lines], undo)
+            question = Line("Make this change to your working tree? Nothing is committed.", "strong")
+            self.ask_if_here(about("Rewind", run), [question, *lines], undo)
 
         self.carry_out(lambda: rewind(apply=False), preview)
 
-    async def _confirm(self, title: str, lines: Sequence[Line] | str, work: Callable[[], str]) -> None:
+    def ask_if_here(self, title: str, lines: Sequence[Line] | str, work: Callable[[], str]) -> None:
+        """After slow work, during which the user may have moved on. Any thread may call it."""
+
+        async def ask() -> None:
+            if self.is_active:
+                await self.confirm(title, lines, work)
+
+        self.call_later(ask)
+
+    async def confirm(self, title: str, lines: Sequence[Line] | str, work: Callable[[], str]) -> None:
         from widgets.dialogs import Confirm
 
         def answered(yes: bool | None) -> None:
@@ -334,5 +350,5 @@ def _over(how: str) -> str:
     return f"This run was {how}. `{key_for('run.new', 'n')}` starts a new one."
 
 
-def _about(verb: str, run: RunRow) -> str:
+def about(verb: str, run: RunRow) -> str:
     return f"{verb} {run['fda_id']}: {text.headline(run['request'], 50)}"

@@ -6,8 +6,9 @@ from textual.containers import Vertical
 
 from runtime.base import text
 from runtime.trace.rows import RunRow
+from screens.pull_keys import PullKeys
 from screens.reply import ReplyBox
-from screens.run_keys import RunKeys, refusal
+from screens.run_keys import refusal
 from screens.sources.listing import Window
 from screens.sources.run_files import RunFiles
 from screens.sources.size import ChangeSize
@@ -31,7 +32,7 @@ STATES = {
 WHOLE_RUN = "the whole run"
 
 
-class Runs(RunKeys):
+class Runs(PullKeys):
     BINDINGS = [
         Binding("right_square_bracket", "turn(1)", "Next view", id="runs.next_view"),
         Binding("left_square_bracket", "turn(-1)", "Previous view", show=False, id="runs.last_view"),
@@ -79,8 +80,8 @@ class Runs(RunKeys):
 
     def on_mount(self) -> None:
         self._arrange()
-        self.follow(self._draw_list, "listing", "now")
-        self.follow(self._draw_detail, "detail", "now")
+        self.follow(self._draw_list, "listing", "now", "pulls")
+        self.follow(self._draw_detail, "detail", "now", "pulls")
         self.follow(self._draw_detail, "texts", of=self._files)
         self.follow(self._draw_detail, "found", of=self._size_of)
         self.follow(self._draw_conversation, "told", of=self.conversation.part)
@@ -117,12 +118,11 @@ class Runs(RunKeys):
             )
         return super().why_not(action)
 
-    async def action_on_run(self, verb: str) -> None:
-        if self.current is None:  # the key was pressed before the row was read
+    async def catch_up(self) -> None:
+        if self.current is None:
             self._ask()
             await self.store.refresh_now()
             self._draw_list()
-        await super().action_on_run(verb)
 
     def action_search(self) -> None:
         (self._detail.search if self._detail.has_focus_within else self._search).open()
@@ -273,7 +273,12 @@ class Runs(RunKeys):
             # The run being read no longer matches, perhaps because it has ended. It stays until it is closed.
             ids = [*ids[: self._list.cursor], held["fda_id"], *ids[self._list.cursor :]]
             rows, self._holds_stray = rows | {held["fda_id"]: held}, True
-        self._list.show(ids, lambda key: runs.listed(rows.get(key), now, listing.attempts.get(key, 1)), empty)
+        pulls, attempts = self.store.pulls, listing.attempts
+        self._list.show(
+            ids,
+            lambda key: runs.listed(rows.get(key), now, attempts.get(key, 1), pulls.of(rows.get(key))),
+            empty,
+        )
         if asked != self._listed:
             self._listed = asked
             if any(asked):
@@ -294,7 +299,7 @@ class Runs(RunKeys):
             )
             self._size_of.ask(run_id, (next(filter(None, trees[::-1]), None), detail.hand_edits))
             self._detail.change_size = self._size_of.found[1] * (self._size_of.found[0] == run_id)
-        self._detail.show(self.store.detail, self.store.now, self._files.texts)
+        self._detail.show(self.store.detail, self.store.now, self._files.texts, self.store.pulls)
         if self._holds_stray:
             self._draw_list()
         self._seek()

@@ -34,9 +34,12 @@ class Tick(Checkbox):
     """Textual tells on from off by colour alone, which NO_COLOR takes away."""
 
     BUTTON_INNER = " "
+    rival: "Tick | None" = None  # of which only one can be on
 
     def watch_value(self) -> None:
         self.BUTTON_INNER = "✓" if self.value else " "
+        if self.value and self.rival:
+            self.rival.value = False
         super().watch_value()
 
 
@@ -151,7 +154,9 @@ class StartRun(RunForm):
     BINDINGS = [
         Binding("enter,ctrl+s", "submit", "Start", id="start.start", priority=True),
         Binding("ctrl+t", "pick_task", "Task", id="start.task"),
+        Binding("f6", "pull_request", "Pull request", show=False, id="start.pull_request"),
     ]
+    DEFAULT_CSS = "StartRun #pull { margin-top: 0; }"
     SWITCH = "Keep accepted work on a branch, for your review"
 
     def __init__(self, store: Store, request: str = "") -> None:
@@ -160,7 +165,10 @@ class StartRun(RunForm):
         self._model.placeholder = "As it is. Or: opus high; planner=sonnet. A race: opus vs sonnet"
         self._project = store.project
         self._workflows = Options()
-        self._usually_waits = False
+        key = key_for("start.pull_request", "f6", display=self.app.get_key_display)
+        self._pull = Tick(_with_key("Push it, and open a pull request", key, "Tick"), compact=True, id="pull")
+        self._pull.rival, self.switch.rival = self.switch, self._pull
+        self._has_usual = False  # the ticks have shown what the roster says
 
     def compose_body(self) -> ComposeResult:
         yield from (
@@ -173,6 +181,7 @@ class StartRun(RunForm):
             self._workflows,
         )
         yield from super().compose_body()
+        yield self._pull
 
     def on_mount(self) -> None:
         self._workflows.show({DEFAULT_WORKFLOW: noted(DEFAULT_WORKFLOW, "…", 15)})
@@ -181,7 +190,10 @@ class StartRun(RunForm):
     def on_resize(self) -> None:
         # Three rows are kept for a refusal.
         self.words.styles.height = lines = max(min(self.size.height - 24, 8), 3)
-        self._workflows.styles.height = max(min(self.size.height - 13 - lines, 15), 1)
+        self._workflows.styles.height = max(min(self.size.height - 14 - lines, 15), 1)
+
+    def action_pull_request(self) -> None:
+        self._pull.toggle()
 
     def action_pick_task(self) -> None:
         self.run_worker(self._pick_task(), group="task", exclusive=True)
@@ -192,7 +204,8 @@ class StartRun(RunForm):
         from runtime.workflows.launch.tasks import pick_task, prepare_task
 
         workflow = self._workflows.selected or DEFAULT_WORKFLOW
-        land = None if switched == self._usually_waits else not switched
+        pr = self._pull.value
+        land = not switched if switched or (self._has_usual and not pr) else None
         race = [model for spec in llm if _VERSUS.search(spec) for model in _VERSUS.split(spec)]
         llm = [spec for spec in llm if not _VERSUS.search(spec)]
         if task := self._task_named(words):  # so that its proof is run, and landing marks it done
@@ -206,9 +219,10 @@ class StartRun(RunForm):
                 workflow=workflow,
                 llm=llm,
                 land=land,
+                pr=pr,
             )
             return launch(attempt)
-        return launch(prepare_run(self._project, workflow, words, llm=llm, land=land, race=race))
+        return launch(prepare_run(self._project, workflow, words, llm=llm, land=land, pr=pr, race=race))
 
     async def _list_workflows(self) -> None:
         # This loads all that a run needs, which takes long enough to hold up the typing.
@@ -218,8 +232,10 @@ class StartRun(RunForm):
             settings = await asyncio.to_thread(
                 import_module("runtime.config.settings").project_settings, self._project
             )
-            if settings.landing.mode == "review":
-                self.switch.value = self._usually_waits = True
+            usual = {"review": self.switch, "pr": self._pull}.get(settings.landing.mode)
+            if usual and not (self.switch.value or self._pull.value):
+                usual.value = True
+            self._has_usual = True
         if problems:
             self.refuse(next(iter(problems.values())))
         self._workflows.show({name: noted(name, each.description, 15) for name, each in workflows.items()})

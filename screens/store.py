@@ -19,7 +19,7 @@ from screens.part import Part
 from screens.sources.listing import ListingSource, Window
 from screens.sources.overview import OverviewSource
 from screens.sources.pulse import Change, Pulse
-from widgets.values import Detail, Listing, Overview, Trouble
+from widgets.values import Detail, Listing, Overview, Pulls, Trouble
 
 if TYPE_CHECKING:
     from screens.sources.detail import DetailSource
@@ -39,6 +39,7 @@ class Store(DOMNode):
     now = var("")  # moves only while a run is live, so an idle cockpit draws nothing
     overview: var[Overview | None] = var(None)
     unready: var[dict[str, Trouble]] = var(dict)  # by engine, as the engines themselves say
+    pulls: var[Pulls] = var(Pulls)
     listing: var[Listing | None] = var(None)
     detail: var[Detail | None] = var(None)
 
@@ -174,10 +175,18 @@ class Store(DOMNode):
             self.is_set_up = self.project.is_set_up
         if change.history or change.heard or (tick and change.live):
             self.now = clock.stamp()
-        self.overview = await self._overview.read(feed, change)
+        overview = await self._overview.read(feed, change)
+        self.pulls, self.overview = self._with_watch(self._overview.pulls, tick), overview
         self.listing = await self._listing.read(feed, change, self._window)
         self.detail = await self._read_detail(feed, change)
         return feed, change
+
+    def _with_watch(self, pulls: Pulls, tick: bool) -> Pulls:
+        if not pulls.by_url:
+            return pulls
+        from runtime.actions.pulls.watcher import watcher
+
+        return replace(pulls, is_watched=bool(watcher(self.project)) if tick else self.pulls.is_watched)
 
     async def _read_detail(self, feed: Feed, change: Change) -> Detail | None:
         """A run that goes out of sight is kept, so that coming back to it reads only its new events."""

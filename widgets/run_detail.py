@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from runtime.trace.rows import PhaseRow
-from widgets import runs
+from widgets import pulls, runs
 from widgets.choices import choices
 from widgets.diff import DiffView
 from widgets.pager import Pager
@@ -14,7 +14,7 @@ from widgets.panel import Panel
 from widgets.run_views import MAIN_VIEWS, VIEWS, timeline
 from widgets.search import Search
 from widgets.spans import Line, plain
-from widgets.values import Detail, Sought, Texts
+from widgets.values import Detail, Pulls, Sought, Texts
 
 ALL_NAMED = 108  # columns from which every view is named in the frame
 
@@ -41,6 +41,7 @@ class RunDetail(Vertical):
         self._detail: Detail | None = None
         self._texts: Texts | None = None
         self._now = ""
+        self._pulls = Pulls()
         self._phase_id = ""  # the one picked for the diff and the prompts
         self._diffed: object = None
         self._title()
@@ -71,11 +72,19 @@ class RunDetail(Vertical):
         version = progress.run["status"], progress.phases, progress.recent
         return Sought(self.view, progress.run["fda_id"], phase, version)
 
+    @property
+    def _views(self) -> list[str]:
+        has_pull = self._detail and self._pulls.of(self._detail.progress.run)
+        return [name for name in VIEWS if name != "PR" or has_pull or name == self.view]
+
     def compose(self) -> ComposeResult:
         yield from (self._summary, self._conversation, self._pager, self.diff, self.search)
 
-    def show(self, detail: Detail | None, now: str, texts: Texts | None) -> None:
-        self._detail, self._now, self._texts = detail, now, texts
+    def show(self, detail: Detail | None, now: str, texts: Texts | None, known: Pulls) -> None:
+        views = self._views
+        self._detail, self._now, self._texts, self._pulls = detail, now, texts, known
+        if views != self._views:
+            self._title()
         self._draw()
 
     def choose(self, view: str) -> None:
@@ -89,7 +98,7 @@ class RunDetail(Vertical):
         self._draw()
 
     def turn(self, direction: int) -> None:
-        views = list(VIEWS)
+        views = self._views
         self.choose(views[(views.index(self.view) + direction) % len(views)])
 
     def pick(self, phase_id: str) -> None:
@@ -105,11 +114,12 @@ class RunDetail(Vertical):
 
     def _title(self) -> None:
         details = {name: name for name in VIEWS if name not in MAIN_VIEWS}
-        if self.size.width < ALL_NAMED:
+        main = {name: label for name, label in MAIN_VIEWS.items() if name in self._views}
+        if self.size.width < ALL_NAMED + 5 * ("PR" in main):
             details = (
                 {self.view: f"Details: {self.view}"} if self.view in details else {"Timeline": "Details"}
             )
-        options = [(label, f"screen.view({name!r})") for name, label in (MAIN_VIEWS | details).items()]
+        options = [(label, f"screen.view({name!r})") for name, label in (main | details).items()]
         self.panel.border_title = choices(options, f"screen.view({self.view!r})")
 
     def _draw(self) -> None:
@@ -123,6 +133,9 @@ class RunDetail(Vertical):
             self.diff.present([], None, "", "", "")
             return
         summary = runs.summary(detail.progress, self._now, self.change_size, self.size.width - 2)
+        if pull := self._pulls.of(detail.progress.run):
+            rows = pulls.headline(pull, self._pulls.is_watched, self.size.width - 2)
+            summary += [Line(lead=row, wraps=False) for row in rows]
         self._summary.show(summary)
         if not self._summary.styles.height or self._summary.styles.height.value != len(summary):
             self._summary.styles.height = len(summary)
@@ -160,6 +173,8 @@ class RunDetail(Vertical):
             lines = view.lines(detail)
         elif self.view == "Timeline":
             lines = timeline(detail, self._now, self.size.width - 4)
+        elif self.view == "PR":
+            lines = pulls.page(pull) if (pull := self._pulls.of(detail.progress.run)) else ()
         if wanted:
             found = [line for line in lines if wanted in (plain(line.lead) + line.text).casefold()]
             lines, note = found, f"{len(found)} of {len(lines)} lines"

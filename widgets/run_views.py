@@ -100,6 +100,7 @@ VIEWS = {
     "Conversation": View(None, ""),
     "Diff": View(None, "Nothing was changed."),
     "Checks": View(checks, "No check has run."),
+    "PR": View(None, "This run has no pull request."),
     "Timeline": View(None, "No phase has started."),
     "Gates": View(gates, "No gate has judged this run."),
     "Review": View(review, "No reviewer has looked at this run."),
@@ -108,4 +109,5 @@ VIEWS = {
     "Request": View(request, "The request is empty."),
     "Events": View(lambda detail: detail.events, "No events.", tail=True),
 }
-MAIN_VIEWS = {"Conversation": "Conversation", "Diff": "Changes", "Checks": "Checks"}  # the rest are details
+# The rest are details.
+MAIN_VIEWS = {"Conversation": "Conversation", "Diff": "Changes", "Checks": "Checks", "PR": "PR"}

@@ -1,15 +1,21 @@
 """A run in a line or a few: for lists, for the live cards and for the head of its detail."""
 
+from typing import TYPE_CHECKING
+
 from runtime.base import clock, text
 from runtime.plan.progress import Progress as PlanProgress
 from runtime.trace import times
 from runtime.trace.rows import AgentRow, RunRow, workflow_name
 from runtime.trace.spent import Spent
 from runtime.trace.words import of_run
+from widgets import pulls
 from widgets.picker import Item
 from widgets.spans import Line, Row, Span, Tone, column, cut, spread, width_of
 from widgets.stages import PHASE_MARKS, stage_chips
 from widgets.values import Progress, Totals, Trouble, Vitals
+
+if TYPE_CHECKING:
+    from runtime.trace.pulls import PullState
 
 _OUTCOME_MARKS: dict[str | None, Span] = {
     "blocked": ("?", "warn"),
@@ -46,24 +52,29 @@ def totals_note(totals: Totals) -> str:
     return _dotted(text.count(totals.runs, "run"), f"{totals.accepted} accepted", totals.spent.words(" · "))
 
 
-def listed(run: RunRow | None, now: str, attempts: int = 1) -> Item:
+def listed(run: RunRow | None, now: str, attempts: int = 1, pull: "PullState | None" = None) -> Item:
     """A run as one row of a list. None stands for a run that is still being read."""
-    return Item(_list_rows, (run, now if run and run["status"] == "running" else "", attempts))
+    return Item(_list_rows, (run, now if run and run["status"] == "running" else "", attempts, pull))
 
 
-def _list_rows(run: RunRow | None, now: str, attempts: int, width: int) -> list[Row]:
+def _list_rows(
+    run: RunRow | None, now: str, attempts: int, pull: "PullState | None", width: int
+) -> list[Row]:
     """The narrower the list, the fewer columns stand beside the request."""
     if run is None:
         return [[("…", "quiet")]]
-    sign, tone = mark(run)
+    (sign, tone), state = mark(run), of_run(run)
+    if pull := pull if run["status"] == "success" else None:  # the run is over, and its request goes on
+        (sign, tone), state = pulls.mark(pull), pulls.label(pull)
     title: Span = (text.headline(run["request"].lstrip("# ")), "plain")
     again: Span = (f" ×{attempts}" * (attempts > 1), "warn")
     if width < 44:
-        return [spread([(f"{sign} ", tone), title], [again] * (attempts > 1), width)]
+        number: Row = [(f"#{pull.number}", tone)] if pull else [again] * (attempts > 1)
+        return [spread([(f"{sign} ", tone), title], number, width)]
     left: list[Span] = [(f"{sign} ", tone), *column(run["fda_id"], 8, "quiet")]
     if width >= 100:
         left += column(workflow_name(run), 15, "quiet")
-    right: list[Span] = [(f" {of_run(run):>11}" if width >= 70 else f" {of_run(run)}", tone)]
+    right: list[Span] = [(f" {state:>11}" if width >= 70 else f" {state}", tone)]
     if width >= 100:
         right.append((f" {took(run, now):>7} {Spent.of(run).tokens_text:>7}", "quiet"))
     if width >= 70:
@@ -93,8 +104,15 @@ def live_card(progress: Progress, now: str, events: int, vitals: Vitals | None, 
     ]
 
 
-def need_card(run: RunRow, width: int) -> list[Row]:
-    """What the run wants of the user."""
+def need_card(run: RunRow, pull: "PullState | None", width: int) -> list[Row]:
+    """What the run, or its pull request, wants of the user."""
+    if pull and pull.needs_user and not run["waits_for"] and run["fda_id"] == (pull.repair or pull.run):
+        title: Row = [
+            pulls.mark(pull),
+            (f" {run['fda_id']}  ", "quiet"),
+            (text.headline(pull.title), "plain"),
+        ]
+        return [title, cut([(f"  pull request #{pull.number}: {pull.needs_user}", "warn")], width)]
     reason = " ".join((run["outcome_reason"] or "")[:600].split())
     if run["outcome"] == "blocked" or run["waits_for"]:
         reason = text.headline(run["waits_for"] or "", 600) or reason

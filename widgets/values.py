@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from runtime.trace.rows import AgentRow, GateRow, PhaseRow, ReportRow, RunRow
 from runtime.trace.spent import Spent
 from widgets.patch import DiffLine
 from widgets.spans import Line
+
+if TYPE_CHECKING:  # slow to load
+    from runtime.trace.pulls import PullState
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,19 @@ class Overview:
     totals: Totals
     troubles: dict[str, Trouble]  # by engine
     attempts: dict[str, int] = field(default_factory=dict)  # by the latest run of a task that had several
+
+
+@dataclass(frozen=True)
+class Pulls:
+    by_url: "dict[str, PullState]" = field(default_factory=dict)
+    by_repair: "dict[str, PullState]" = field(
+        default_factory=dict
+    )  # a run that has not pushed has no address
+    any_open: bool = False
+    is_watched: bool = False
+
+    def of(self, run: RunRow | None) -> "PullState | None":
+        return (self.by_url.get(run["pr_url"] or "") or self.by_repair.get(run["fda_id"])) if run else None
 
 
 @dataclass(frozen=True)

@@ -49,10 +49,8 @@ def drive(
 
 class _Goal:
     def __init__(self, project: Project, options: Options, listener: Listener, stack: ExitStack) -> None:
-        self._repo, self._roster, last = Repo(project), load_roster(project), Journal.load(project)
-        unfinished = last.header.options.pr if last and not last.header.is_finished else ""
-        usual = "one" * (self._roster.settings.landing.mode == "pr")
-        options = replace(options, pr=options.pr or unfinished or usual)
+        self._repo, self._roster = Repo(project), load_roster(project)
+        options = replace(options, pr=options.pr or opening.usual_pr(project))
         self._project, self._options, self._listener = project, options, listener
         self._requests = Requests(project, per_task=options.pr == "each") if options.pr else None
         reader = self._requests or PlanReader(project.root)

@@ -8,10 +8,12 @@ from runtime.base.errors import ImpError
 from runtime.base.files import remove
 from runtime.base.locks import Lock
 from runtime.base.processes import liveness
+from runtime.config.settings import project_settings
 from runtime.git.repo import Repo
 from runtime.goal import steps
 from runtime.goal.journal import PROOFS, Header, Journal, Options
 from runtime.plan.plan import Plan
+from runtime.project import Project
 
 
 def take_lock(repo: Repo) -> Lock:
@@ -23,6 +25,13 @@ def take_lock(repo: Repo) -> Lock:
             raise ImpError("A goal is already under way. `imp goal --status` shows it.")
         time.sleep(0.05)
     return lock
+
+
+def usual_pr(project: Project) -> str:
+    """For a goal that is not told: as the unfinished one did, or else as the roster says."""
+    last = Journal.load(project)
+    unfinished = last.header.options.pr if last and not last.header.is_finished else ""
+    return unfinished or "one" * (project_settings(project).landing.mode == "pr")
 
 
 def open_journal(repo: Repo, plan: Plan, options: Options) -> Journal:

@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from runtime.base.errors import ImpError
 from runtime.goal.journal import Journal
 from runtime.plan.standing import FAILED, HELD, IN_REVIEW, MERGED, RUNNING, Standing
 from runtime.project import Project
+
+if TYPE_CHECKING:
+    from runtime.trace.pulls import PullState
 
 
 def standings(journal: Journal) -> dict[int, Standing]:
@@ -18,12 +22,16 @@ def standings(journal: Journal) -> dict[int, Standing]:
     } | _in_requests(journal.project)
 
 
+def of_request(pull: "PullState") -> Standing:
+    return IN_REVIEW if pull.state == "open" else MERGED
+
+
 def _in_requests(project: Project) -> dict[int, Standing]:
     if not project.pulls.exists():
         return {}
     from runtime.landing.pulls.records import by_task  # slow to load
 
-    return {task: IN_REVIEW if each.state == "open" else MERGED for task, each in by_task(project).items()}
+    return {task: of_request(each) for task, each in by_task(project).items()}
 
 
 def taken_tasks(project: Project) -> Mapping[int, Standing]:

@@ -112,6 +112,12 @@ def runs_by_id(ids: Sequence[str]) -> Query[list[RunRow]]:
     return (yield from _as_runs(rows))
 
 
+def has_pull_requests() -> Query[bool]:
+    if "pr_url" not in (yield from _session_columns()):
+        return False
+    return bool((yield "SELECT 1 FROM sessions WHERE pr_url IS NOT NULL LIMIT 1", ()))
+
+
 def waiting_runs() -> Query[list[RunRow]]:
     """Ended runs that asked a question or hold work that has not landed."""
     if "waiting_branch" not in (yield from _session_columns()):

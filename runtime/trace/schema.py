@@ -54,6 +54,7 @@ _INDEXES = {
     "idx_sessions_started": "sessions (started_at)",
     "idx_sessions_status": "sessions (status, total_tokens, total_cost, fda_id)",
     "idx_sessions_waiting": "sessions (fda_id) WHERE outcome = 'blocked' OR waiting_branch IS NOT NULL",
+    "idx_sessions_pulls": "sessions (fda_id) WHERE pr_url IS NOT NULL",
     "idx_sessions_totals": """sessions
         (fda_id, status, total_tokens, total_cost, estimated_cost, uncounted, unpriced)""",
     "idx_events_task": f"events (fda_id) WHERE type = 'run_start' AND {TASK} IS NOT NULL",

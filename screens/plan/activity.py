@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runtime.base.errors import ImpError
@@ -32,25 +33,21 @@ class ActivitySource:
             run: self._tasks[run] if run in self._tasks else await asyncio.to_thread(self._task_of, plan, run)
             for run in (trace[1].live if trace else ())
         }
-        if (stamp := self._stamp_journal()) != self._stamp:
+        if (stamp := _stamp(self._project.goal / "journal.jsonl")) != self._stamp:
             await asyncio.to_thread(self._load)
             self._stamp = stamp
         state = self._state()
-        if (seen := (stamp, state, plan, self._tasks, bool(trace))) != self._seen:
+        if (
+            seen := (stamp, _stamp(self._project.pulls), state, plan, self._tasks, bool(trace))
+        ) != self._seen:
             self.goal = await self._goal(self._journal, state, plan, trace) if self._journal else None
-            self.activities, self._seen = self._activities(plan), seen
+            self.activities, self._seen = await asyncio.to_thread(self._activities, plan), seen
 
     def _task_of(self, plan: Plan, run: str) -> int | None:
         from runtime.run.results import task_of
 
         with suppress(ImpError):  # one run's damaged state must not hide the plan
             return task_of(self._project, plan, run)
-        return None
-
-    def _stamp_journal(self) -> object:
-        with suppress(OSError):
-            status = (self._project.goal / "journal.jsonl").stat()
-            return status.st_ino, status.st_size, status.st_mtime_ns
         return None
 
     def _load(self) -> None:
@@ -95,6 +92,16 @@ class ActivitySource:
 
         return standings(self._journal)
 
+    def _in_requests(self) -> dict[int, Activity]:
+        if not self._project.pulls.exists():
+            return {}
+        from runtime.goal.taken import of_request
+        from runtime.landing.pulls.records import by_task
+
+        return {
+            number: Activity(of_request(each), each.run) for number, each in by_task(self._project).items()
+        }
+
     def _activities(self, plan: Plan) -> dict[int, Activity]:
         taken = self._taken()
         found = {}
@@ -104,7 +111,15 @@ class ActivitySource:
                 state = taken.get(task.number) if is_open else None
                 reason = record.reason or "".join(record.history[-1:])
                 found[task.number] = Activity(state, "".join(record.runs[-1:]), reason * is_open)
+        found |= self._in_requests()
         for run, number in self._tasks.items():
             if number is not None:
                 found[number] = found.get(number, Activity())._replace(state=RUNNING, run=run)
         return found
+
+
+def _stamp(path: Path) -> object:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns
+    return None

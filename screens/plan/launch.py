@@ -13,9 +13,17 @@ from widgets.goal.values import Goal
 from widgets.hints import key_for
 from widgets.plan.form import Entry, Form
 
+_PLACES = {
+    "checkout": "in your checkout",
+    "branch": "on a branch, for your review",
+    "pr": "in a pull request",
+    "one": "in one pull request",
+    "each": "in a pull request for each task",
+}
+
 
 class Launch(Form):
-    """`start` gets every field's value, and returns what to tell the user."""
+    """`start` gets every field's value, and returns what to tell the user. `options` are read in a thread."""
 
     BINDINGS = [Binding("enter,ctrl+s", "save", "Start", id="launch.start")]
     DEFAULT_CSS = "Launch #dialog { width: 78; }"
@@ -25,18 +33,18 @@ class Launch(Form):
         title: str,
         entries: Sequence[Entry],
         start: Callable[[dict[str, str]], str],
-        workflows: Callable[[], dict[str, str]] | None = None,
+        **options: Callable[[], dict[str, str]],
     ) -> None:
         super().__init__(title, entries, lambda typed: start({e.name: e.value for e in entries} | typed))
-        self._workflows = workflows
+        self._options = options
 
     def on_mount(self) -> None:
-        self.run_worker(self._list_workflows())
+        self.run_worker(self._list_options())
 
-    async def _list_workflows(self) -> None:
-        with suppress(ImpError, OSError):  # starting says what is wrong
-            if self._workflows:
-                self.offer("workflow", await asyncio.to_thread(self._workflows))
+    async def _list_options(self) -> None:
+        for name, read in self._options.items():
+            with suppress(ImpError, OSError):  # starting says what is wrong
+                self.offer(name, await asyncio.to_thread(read))
 
 
 def task_form(project: Project, task: Task) -> Launch:
@@ -45,16 +53,26 @@ def task_form(project: Project, task: Task) -> Launch:
         from runtime.workflows.launch.tasks import fullest_workflow, pick_task, prepare_task
 
         chosen, usual = pick_task(project, task.number), fullest_workflow(project, light=True)
-        run = launch(prepare_task(project, chosen, workflow=given["workflow"], usual=usual, llm=_llm(given)))
+        workflow, pr = given["workflow"], bool(given["pr"])
+        run = launch(prepare_task(project, chosen, workflow=workflow, usual=usual, llm=_llm(given), pr=pr))
         return (
             f"Task {task.number:02} has started, as the run {run}. "
             f"Press {key_for('plan.open_run', 'o')} to watch it."
         )
 
+    def places() -> dict[str, str]:
+        from runtime.workflows.launch.start import target_for
+
+        return _places(target_for(project, None), "pr")
+
     own = f"{task.workflow}, its own" if task.workflow else ""
-    entries = [_workflow("", own), _model("", task.model)]
+    entries = [_workflow("", own), _model("", task.model), _place()]
     return Launch(
-        f"Run task {task.number:02}: {task.title}", entries, start, lambda: _workflows(project, True, own)
+        f"Run task {task.number:02}: {task.title}",
+        entries,
+        start,
+        workflow=lambda: _workflows(project, True, own),
+        pr=places,
     )
 
 
@@ -65,8 +83,14 @@ def goal_form(project: Project, last: Goal | None) -> Launch:
         from runtime.workspace.pool import MOST_WORKSPACES
 
         jobs, limit = _number(given, "jobs", MOST_WORKSPACES), _number(given, "limit", LAST_NUMBER)
-        control.launch(project, Options(jobs or Options.jobs, given["workflow"], light, limit, _llm(given)))
+        options = Options(jobs or Options.jobs, given["workflow"], light, limit, _llm(given), given["pr"])
+        control.launch(project, options)
         return "The goal is under way. Closing the cockpit does not end it."
+
+    def places() -> dict[str, str]:
+        from runtime.goal.opening import usual_pr
+
+        return _places(usual_pr(project) or "checkout", "one", "each")
 
     old = last.options if last and last.state != "finished" else None  # the new goal goes on from that one
     light = bool(old and old.light)
@@ -75,9 +99,10 @@ def goal_form(project: Project, last: Goal | None) -> Launch:
         _workflow(old.workflow if old else ""),
         Entry("limit", "Limit", str(old.limit or "") if old else "", "All tasks. Or how many to start"),
         _model("; ".join(old.llm) if old else ""),
+        _place(),
     ]
     title = "Go on with the goal" if old else "Start a goal: build every task that is or becomes ready"
-    return Launch(title, entries, start, lambda: _workflows(project, light))
+    return Launch(title, entries, start, workflow=lambda: _workflows(project, light), pr=places)
 
 
 def map_form(project: Project) -> Launch:
@@ -94,6 +119,14 @@ def map_form(project: Project) -> Launch:
 
 def _workflow(value: str, default: str = "") -> Entry:
     return Entry("workflow", "Workflow", value, options={"": default or "the default"})
+
+
+def _place() -> Entry:
+    return Entry("pr", "Lands", options={"": "as usual"})
+
+
+def _places(usual: str, *others: str) -> dict[str, str]:
+    return {"": _PLACES[usual], **{name: _PLACES[name] for name in others if name != usual}}
 
 
 def _model(value: str, own: str = "") -> Entry:

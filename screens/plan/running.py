@@ -4,7 +4,7 @@ from typing import cast
 
 from textual.binding import Binding
 
-from runtime.plan.standing import RUNNING
+from runtime.plan.standing import IN_REVIEW, MERGED, RUNNING
 from runtime.plan.values import Task
 from screens.plan.editing import Editing
 from screens.plan.launch import task_form
@@ -33,7 +33,7 @@ class Running(Editing):
                 if self.scene.activity(task).run
                 else f"{name} has no live run, and had none in the last goal."
             )
-        if state == RUNNING or task.status == "done":
+        if state in (RUNNING, IN_REVIEW, MERGED) or task.status == "done":
             return f"{name} is {state.words}."
         if action == "defer":
             return ""

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from textual.binding import Binding
 
@@ -12,9 +13,13 @@ from screens.review.reader import LAST_KEYS, READING_KEYS, DiffScreen
 from screens.review.source import Sought
 from screens.run_keys import refusal
 from screens.store import Store
+from widgets import pulls
 from widgets.dialogs import Ask, Choose, Confirm
 from widgets.hints import key_for
 from widgets.spans import Line
+
+if TYPE_CHECKING:
+    from runtime.actions.pulls.decide import Destination
 
 WHOLE_RUN = "the whole run"
 
@@ -28,6 +33,7 @@ class ReviewScreen(DiffScreen):
         Binding("e", "message", "Message", id="review.message", tooltip="edit the commit's message"),
         Binding("r", "resume", "Send back", id="run.resume", tooltip="with your comments and drops"),
         Binding("L", "land", "Land", id="run.land", tooltip="commit it to the branch in the header"),
+        Binding("Q", "pull_request", "Open a PR", id="run.pull_request", tooltip="instead of landing it"),
         *READING_KEYS,
         Binding("p", "phase", "Phase", show=False, id="runs.phase", tooltip="only what one phase changed"),
         *LAST_KEYS,
@@ -44,7 +50,7 @@ class ReviewScreen(DiffScreen):
         return self._diff if isinstance(self._diff, Review) else None
 
     def why_not(self, action: str) -> str:
-        verb = action.partition("(")[0]
+        verb = "land" if action == "pull_request" else action.partition("(")[0]
         if verb not in ("comment", "seen", "drop", "message", "resume", "land", "phase"):
             return super().why_not(action)
         if not (review := self.review):
@@ -168,6 +174,26 @@ class ReviewScreen(DiffScreen):
             self.app.push_screen(Confirm(f"Land on {review.target}?", words.landing(review)), answered)
 
         self._carry_out(then=ask)
+
+    def action_pull_request(self) -> None:
+        found: list[Destination] = []
+
+        def find() -> None:
+            from runtime.actions.pulls import decide
+
+            found.append(decide.destination(self._project, self._run_id))
+
+        def push() -> None:
+            from runtime.actions.pulls import decide
+
+            decide.request(self._project, self._run_id, found[0])
+
+        def ask() -> None:
+            if found and (review := self._allowed("land")):
+                question = Confirm("Open a pull request?", words.landing(review, pulls.opening(found[0])))
+                self.app.push_screen(question, lambda yes: self._carry_out(push) if yes else None)
+
+        self._carry_out(then=lambda: self._carry_out(find, ask) if self._allowed("land") else None)
 
     def action_phase(self) -> None:
         if not (review := self._allowed("phase")):

@@ -57,12 +57,12 @@ def _two_lines(title: Row, facts: list[Row]) -> list[Line]:
     return [Line(lead=row, wraps=False) for row in (title, below)]
 
 
-def landing(review: Review) -> list[Line]:
+def landing(review: Review, where: str = "") -> list[Line]:
     """All that a yes agrees to."""
     run, unseen = review.run, sum(not (file.is_seen or file.is_dropped) for file in review.files)
     lines = [
         Line(text.headline(review.message), "strong"),
-        Line(f"One commit on {review.target}. If that has moved, both are tested together."),
+        Line(where or f"One commit on {review.target}. If that has moved, both are tested together."),
     ]
     # The reason names what landing consents to.
     lines += [] if review.is_held else paragraphs(run["outcome_reason"] or "", "warn")

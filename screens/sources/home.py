@@ -42,7 +42,7 @@ class HomePart(Part):
             self._signature = found, taken
 
     def _taken(self) -> set[int]:
-        if not self.project.goal.exists():
+        if not (self.project.goal.exists() or self.project.pulls.exists()):
             return set()
         from runtime.goal.taken import taken_tasks  # slow to load
 

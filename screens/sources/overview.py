@@ -3,17 +3,18 @@
 from runtime.base import text
 from runtime.trace import queries, times
 from runtime.trace.attempts import attempts
-from runtime.trace.attention import LATEST, RECENT, ended_in_need
+from runtime.trace.attention import LATEST, RECENT, ended_in_need, known_pulls
 from runtime.trace.feed import Feed
 from runtime.trace.rows import EventRow, RunRow
 from runtime.trace.spent import Spent, total
 from screens.sources.progress import ProgressSource
 from screens.sources.pulse import Change
-from widgets.values import Overview, Progress, Totals, Trouble
+from widgets.values import Overview, Progress, Pulls, Totals, Trouble
 
 
 class OverviewSource:
     def __init__(self) -> None:
+        self.pulls = Pulls()
         self._sources: dict[str, ProgressSource] = {}
         self._live: dict[str, Progress] = {}
         self._latest: list[RunRow] = []
@@ -57,7 +58,13 @@ class OverviewSource:
         ]
         past = await feed.read(queries.totals(without=list(change.live)))
         self._past = Totals(past["runs"], past["accepted"], Spent.of(past))
-        self._needs = await feed.read(ended_in_need(newest, earlier))
+        pulls = await feed.read(known_pulls())
+        self.pulls = Pulls(
+            {each.url: each for each in pulls},
+            {each.repair: each for each in pulls if each.repair},
+            any(each.state == "open" for each in pulls),
+        )
+        self._needs = await feed.read(ended_in_need(newest, earlier, pulls))
 
 
 def _troubles(events: list[EventRow]) -> dict[str, Trouble]:

@@ -1,19 +1,48 @@
 """What only the user can ask for: a pull request for work that waits, and a merge."""
 
+from typing import NamedTuple
+
+from runtime.actions.launch import launch
 from runtime.actions.pulls import sync
 from runtime.actions.pulls.triage import unanswered
 from runtime.base.errors import ImpError
 from runtime.landing.pulls import records
 from runtime.project import Project
-from runtime.run.attempt import Attempt
 from runtime.trace.pulls import CheckState, PullState
-from runtime.workflows.launch.pulls import remote_of
-from runtime.workflows.launch.resume import prepare_land
+from runtime.workflows.launch.pulls import remote_of, with_request
+from runtime.workflows.launch.resume import prepare_land, unfinished
 
 
-def prepare_request(project: Project, run_id: str) -> Attempt:
-    """The run's change alone is judged on the base's head and pushed. No agent is started."""
-    return prepare_land(project, run_id, pr=True)
+class Destination(NamedTuple):
+    remote: str
+    repository: str
+    branch: str
+    base: str
+
+
+class NotReady(ImpError):
+    """`anyway` overrules it."""
+
+    def __init__(self, doubts: list[str], again: str) -> None:
+        super().__init__(f"{'. '.join(doubts)}. Run {again}, or merge it with --anyway.")
+        self.doubts = doubts
+
+
+def destination(project: Project, run_id: str) -> Destination:
+    """Where `request` would push the run's work."""
+    remote, (_, state) = remote_of(project), unfinished(project, run_id)
+    if state.landing.commit and not state.spec.pull:
+        raise ImpError(f"It was cut short as it landed in your checkout. `imp land {run_id}` finishes that.")
+    pull = with_request(project, state.spec).pull
+    assert pull
+    return Destination(remote.name, "/".join(remote.address), pull.branch, remote.base_of(pull.base))
+
+
+def request(project: Project, run_id: str, shown: Destination) -> str:
+    """As `imp land --pr`, but detached, and only to where the user was `shown`."""
+    if (now := destination(project, run_id)) != shown:
+        raise ImpError(f"It would now go to {now.base} on {now.repository}. Nothing was pushed.")
+    return launch(prepare_land(project, run_id, pr=True))
 
 
 def merge(project: Project, name: str, head: str = "", anyway: bool = False) -> PullState:
@@ -41,8 +70,8 @@ def merge(project: Project, name: str, head: str = "", anyway: bool = False) -> 
             "A check has failed": ci == "failed",
             "A review thread has no answer": any(unanswered(record, each) for each in request.threads),
         }
-        if not anyway and (doubt := next((words for words, holds in doubts.items() if holds), None)):
-            raise ImpError(f"{doubt}. Run {again}, or merge it with --anyway.")
+        if not anyway and any(doubts.values()):
+            raise NotReady([words for words, holds in doubts.items() if holds], again)
         with remote.forge() as forge:
             forge.merge(shown.number, request.head)
         remote.look([record])

@@ -6,14 +6,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 
 from runtime.actions.pulls import sync
+from runtime.actions.pulls.watcher import announce, watcher
 from runtime.base.errors import ImpError
 from runtime.base.files import write_private
 from runtime.base.locks import Lock
-from runtime.base.processes import liveness
 from runtime.config.settings import project_settings
 from runtime.forges.forge import RateLimited
 from runtime.landing.pulls import records
@@ -29,7 +27,7 @@ def watch(project: Project, tell: Callable[[PullState | ImpError], None]) -> Non
     lock = Lock(remote_of(project).repo.home / "pulls" / "watch.lock")
     if not lock.take():
         raise ImpError("The pull requests are being watched already. `imp pr watch --stop` ends that.")
-    write_private(_mark(project), f"{os.getpid()} {liveness.started(os.getpid())}")
+    announce(project)
     usual = pause = project_settings(project).forge.poll_seconds
     told, trouble = {each.shown.url: each.shown for each in records.every(project) if not each.is_open}, ""
     while True:
@@ -49,14 +47,6 @@ def watch(project: Project, tell: Callable[[PullState | ImpError], None]) -> Non
         # When a repair ends, its replies are due at once.
         while time.monotonic() < until and busy == (sync.repairing(project, branches) if busy else busy):
             time.sleep(min(1, pause))
-
-
-def watcher(project: Project) -> int | None:
-    """The id of the process that watches."""
-    with suppress(FileNotFoundError, ValueError):
-        pid, started = _mark(project).read_text().split()
-        return int(pid) if liveness.is_alive(int(pid), float(started)) else None
-    return None
 
 
 def stop(project: Project) -> None:
@@ -85,10 +75,6 @@ def start_detached(project: Project) -> "subprocess.Popen[bytes]":
     if child.returncode:
         raise ImpError(log.read_text(errors="replace").strip().rpartition("\n")[2])
     return child
-
-
-def _mark(project: Project) -> Path:
-    return project.pulls / "watcher"
 
 
 if __name__ == "__main__":
