@@ -74,6 +74,7 @@ class PullKeys(RunKeys):
             question = f"{run['outcome_reason']}\n\n{pulls.opening(where)}"
             self.ask_if_here(about("Pull request for", run), question, push)
 
+        self.tell("Asking the forge where it would go…")
         self.carry_out(find, ask)
 
     async def action_merge(self) -> None:

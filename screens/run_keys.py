@@ -62,7 +62,7 @@ class RunKeys(Tab):
     SPARE_KEYS = (
         *("app.quit", "run.transcripts", "run.suite", "runs.back", "transcript.fold"),
         *("run.take_over", "run.preview", "run.editor", "run.shell"),
-        *("diff.next_file", "run.watch", "run.discard", "run.new", "run.rewind"),
+        *("diff.next_file", "run.pull_request", "run.discard", "run.new", "run.rewind", "run.watch"),
     )
     _offered: object = None
 

@@ -154,7 +154,7 @@ class StartRun(RunForm):
     BINDINGS = [
         Binding("enter,ctrl+s", "submit", "Start", id="start.start", priority=True),
         Binding("ctrl+t", "pick_task", "Task", id="start.task"),
-        Binding("f6", "pull_request", "Pull request", show=False, id="start.pull_request"),
+        Binding("f6", "pull_request", "Pull request", show=False, id="start.pull_request", priority=True),
     ]
     DEFAULT_CSS = "StartRun #pull { margin-top: 0; }"
     SWITCH = "Keep accepted work on a branch, for your review"

@@ -21,7 +21,7 @@ from widgets.spans import Line
 WIDE = 110  # columns from which the files stay in sight beside the diff
 _SPARE_KEYS = (
     *("picker.open", "diff.next_file", "diff.more", "diff.range_down", "review.message"),
-    *("diff.split", "tab.search", "runs.back", "review.drop"),
+    *("diff.split", "run.pull_request", "tab.search", "runs.back", "review.drop"),
 )
 READING_KEYS = [
     Binding("tab,right,l", "panel", "Files", id="tab.next_panel", tooltip="or back to the diff"),

@@ -93,7 +93,7 @@ def hosted(forge, repo, monkeypatch):
 @pytest.mark.slow
 async def test_from_the_review_to_the_merge(cockpit, repo, hosted):
     hosted.host(repo)
-    repo.imp("run", "Add", "--no-land", "--workflow", "build", code=None)
+    repo.imp("run", "build", "Add", "--no-land", code=None)
     before = repo.git("rev-parse", "HEAD")
     async with cockpit(repo.project, (140, 40)) as user:
         await user.see("Q")
