@@ -75,13 +75,13 @@ async def warnings(user):
 
 
 async def test_keys_are_remapped_in_the_settings(cockpit, stage):
-    set_keys("{run.stop: [_, F9], app.runs: 9}")
+    set_keys("{run.stop: ['%', F9], app.runs: 9}")
     busy_morning(stage)
     async with cockpit(stage.project) as user:
         assert await warnings(user) == ""
         screen = await user.see("s", "3")
-        assert "_ Stop" in screen and "[1 Home]" in screen and "After this phase" not in screen
-        assert re.search(r"_ f9 +Stop", await user.see("question_mark"))
+        assert "% Stop" in screen and "[1 Home]" in screen and "After this phase" not in screen
+        assert re.search(r"% f9 +Stop", await user.see("question_mark"))
         await user.see("escape", "9", "f9", "enter")
         await user.wait_for("[3 Runs]")
         for worker in list(user.app.workers):
