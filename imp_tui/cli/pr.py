@@ -4,6 +4,7 @@ import click
 
 from imp_tui.cli.output import json_option, print_json, print_table, say
 from runtime.actions.pulls import decide, sync, watch
+from runtime.actions.pulls.watcher import watcher
 from runtime.base import clock
 from runtime.base.errors import ImpError
 from runtime.project import Project
@@ -37,7 +38,7 @@ def list_(as_json: bool) -> None:
         say(f"\n! #{each.number}: {each.needs_user}", "warn")
     if trouble := watch.last_trouble(project):
         say(f"\n! The watch cannot look, so this may be out of date. {trouble}", "warn")
-    elif not watch.watcher(project) and any(each.state == "open" for each in found):
+    elif not watcher(project) and any(each.state == "open" for each in found):
         say("\nAs last seen. `imp pr sync` looks now, and `imp pr watch --detach` keeps looking.", "quiet")
 
 

@@ -10,10 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from runtime.actions.pulls import sync
+from runtime.actions.pulls.watcher import announce, watcher
 from runtime.base.errors import ImpError
 from runtime.base.files import write_private
 from runtime.base.locks import Lock
-from runtime.base.processes import liveness
 from runtime.config.settings import project_settings
 from runtime.forges.forge import RateLimited
 from runtime.landing.pulls import records
@@ -33,7 +33,7 @@ def watch(project: Project, tell: Callable[[PullState | ImpError], None]) -> Non
     with suppress(RateLimited), remote.forge() as forge:
         forge.default_branch()  # a wrong login is told now, while somebody reads it
     write_private(_trouble_file(project), "")
-    write_private(_mark(project), f"{os.getpid()} {liveness.started(os.getpid())}")
+    announce(project)
     usual = pause = project_settings(project).forge.poll_seconds
     told, trouble = {each.shown.url: each.shown for each in records.every(project) if not each.is_open}, ""
     while True:
@@ -54,14 +54,6 @@ def watch(project: Project, tell: Callable[[PullState | ImpError], None]) -> Non
         # When a repair ends, its replies are due at once.
         while time.monotonic() < until and busy == (sync.repairing(project, branches) if busy else busy):
             time.sleep(min(1, pause))
-
-
-def watcher(project: Project) -> int | None:
-    """The id of the process that watches."""
-    with suppress(FileNotFoundError, ValueError):
-        pid, started = _mark(project).read_text().split()
-        return int(pid) if liveness.is_alive(int(pid), float(started)) else None
-    return None
 
 
 def last_trouble(project: Project) -> str:
@@ -101,10 +93,6 @@ def start_detached(project: Project) -> "subprocess.Popen[bytes]":
 
 def _trouble_file(project: Project) -> Path:
     return project.pulls / "trouble"
-
-
-def _mark(project: Project) -> Path:
-    return project.pulls / "watcher"
 
 
 if __name__ == "__main__":
