@@ -23,7 +23,7 @@ def line(screen, words):
 
 
 def told(user):
-    return [each.message for each in user.app._notifications][-1]
+    return next((each.message for each in reversed(list(user.app._notifications))), "")
 
 
 async def gone(user, words):
