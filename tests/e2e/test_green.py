@@ -283,6 +283,7 @@ def test_a_spec_is_covered_and_closes_with_its_last_task(box, sibling):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)  # some sixty runs, beside other tests
 def test_doctor_catches_a_defect_for_each_gate(empty):
     found = empty.json("doctor", "--gates")
     assert found["ok"] and all(len(section["findings"]) > 5 for section in found["sections"])
