@@ -48,7 +48,7 @@ class Shell(PlainCrashApp):
         # While a thread parses, each step from key to paint waits this long for its turn (5 ms by default).
         sys.setswitchinterval(0.0005)
         # A frame that closely follows another waits for up to two of these (1/60 s by default).
-        set_frame_period(1 / 200)
+        set_frame_period(1 / 1000)
         paint_sparingly()
         self._take_keys()
 

@@ -4,12 +4,17 @@ import threading
 import time
 
 _ANSWER_SECONDS = 0.025
+_BETWEEN_KEYS = 0.2  # the longest pause in a run of them
 _until = 0.0
 
 
 def key_came() -> None:
     global _until
     _until = time.monotonic() + _ANSWER_SECONDS
+
+
+def is_typing() -> bool:
+    return time.monotonic() < _until + _BETWEEN_KEYS
 
 
 def give_way() -> None:

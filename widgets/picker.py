@@ -39,6 +39,8 @@ class Picker(Panel):
         super().__init__(title, id)
         self.keys: Sequence[str] = ()
         self.cursor = 0
+        # Before `Moved`, so that what follows the cursor is painted in the same frame.
+        self.on_step: Callable[[], None] = lambda: None
         self.item_height = item_height
         self._keeps_cursor = keeps_cursor  # in sight while the focus is elsewhere
         self._item: Callable[[str], Item] | None = None
@@ -100,6 +102,7 @@ class Picker(Panel):
     def action_move(self, rows: int) -> None:
         if 0 <= self.cursor + rows < len(self.keys):
             self.select(self.cursor + rows)
+            self.on_step()
         else:
             self.post_message(self.Left(rows))
 

@@ -45,6 +45,7 @@ class Browser(Tab):
         self.scene: Scene | None = None
         self._bar = Static(id="views")
         self._list, self._reader = Picker("", "list", keeps_cursor=True), Reader("reader")
+        self._list.on_step = self._draw_reader
         self._search, self._find = (
             Search("Search this list", self._list),
             Search("Find in the text", self._reader),

@@ -16,6 +16,7 @@ from runtime.trace.feed import Feed
 from screens.part import Part
 from screens.plan.activity import ActivitySource
 from screens.sources.pulse import Change
+from widgets.courtesy import is_typing
 from widgets.goal.values import Activity, Goal
 from widgets.plan import lanes
 
@@ -50,7 +51,8 @@ class PlanPart(Part):
         return self.asked_for, self.board
 
     async def read(self, trace: tuple[Feed, Change] | None) -> None:
-        if time.monotonic() >= self._rests_until or (trace and trace[1].history):  # a run may have landed
+        is_due = not self._latest or (time.monotonic() >= self._rests_until and not is_typing())
+        if is_due or (trace and trace[1].history):  # a run may have landed
             await asyncio.to_thread(self.scan)
         if self._latest:
             await self._activity.read(self._latest.plan, trace)
