@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from runtime.base.processes.child import Finished, capture
+from runtime.base.program import OWN_NAME
 from runtime.engines.events import EngineChoice, Request
 
 if TYPE_CHECKING:
@@ -82,7 +83,8 @@ class Hooks(NamedTuple):
 
 def hook_line(hooks: Hooks) -> str:
     """There is no objection to a run's own agents, nor wherever imp is missing, too old or failing."""
-    return f"[ -z \"$FIA_FDA_RUN\" ] && imp hook {hooks.name} 2>/dev/null || echo '{hooks.no_objection}'"
+    ask = f"{OWN_NAME} hook {hooks.name} 2>/dev/null"
+    return f"[ -z \"$FIA_FDA_RUN\" ] && {ask} || echo '{hooks.no_objection}'"
 
 
 def command_file(front: Mapping[str, str], body: str, stands_for: str = "") -> str:

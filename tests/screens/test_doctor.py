@@ -8,7 +8,7 @@ from tests.support.machine import Harness, Machine
 
 async def test_the_doctor_opens_over_a_tab_and_restores_once_asked(cockpit, repo, monkeypatch):
     Harness(monkeypatch)
-    Machine(repo.out).enter(monkeypatch).add("imp", "")
+    Machine(repo.out).enter(monkeypatch).add_imp()
     install = await asyncio.to_thread(plan_install, Answers(root=repo.root, harness=["pi"]), {})
     await apply_install(install.answers, install.steps)
     note = repo.root / ".pi/prompts/note.md"

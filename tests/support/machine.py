@@ -1,7 +1,9 @@
 """For the installer's tests: a machine with few programs, and a harness that stays the same."""
 
 import shutil
+import sys
 from functools import partial
+from pathlib import Path
 
 from runtime.config.harness import stamp
 from runtime.engines.catalog import ENGINES, FINDABLE
@@ -23,6 +25,10 @@ class Machine:
     def add(self, name, script):
         (self.bin / name).write_text(f"#!/bin/sh\n{script}\n")
         (self.bin / name).chmod(0o755)
+
+    def add_imp(self):
+        for name in ("imp", "imp-tui"):
+            (self.bin / name).symlink_to(Path(sys.executable).with_name(name))
 
     def enter(self, monkeypatch):
         monkeypatch.setenv("PATH", str(self.bin))

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from runtime.base.program import OWN_NAME
+
 
 def settings() -> dict[str, dict[str, Any]]:
     """What to merge into each of a project's files. These are committed, so they name no path."""
-    server = {"command": "imp", "args": ["mcp"]}
+    server = {"command": OWN_NAME, "args": ["mcp"]}
     files = {
         ".mcp.json": server,
         ".cursor/mcp.json": server,

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from runtime.base.errors import ImpError
+from runtime.base.program import OWN_NAME
 from runtime.config.harness.packaged import packaged
 from runtime.engines.catalog import HISTORIES, install_hint, locate, program_name
 from runtime.engines.events import EngineChoice
@@ -67,7 +68,7 @@ def resume(session: Session, project: Project) -> Visit:
 def _pi(project: Project, arguments: list[str]) -> list[str]:
     """Pi, with whatever of the harness the project lacks."""
     program = find("pi")
-    if not shutil.which("imp"):  # the commands and the guard call it
+    if not shutil.which(OWN_NAME):  # the commands and the guard call it
         os.environ["PATH"] += os.pathsep + os.path.dirname(sys.executable)
     words = arguments[2:] if arguments[:1] == ["--agent-dir"] else arguments
     if _PI_SUBCOMMANDS.intersection(words[:1]):

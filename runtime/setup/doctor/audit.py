@@ -15,7 +15,7 @@ from runtime.setup.install.agent_files import locked_skills, of_impactus
 from runtime.setup.install.manifest import Manifest
 from runtime.setup.install.places import MANIFEST, state_file
 from runtime.setup.install.preview import Preview, Unusable
-from runtime.setup.install.tools import MCP_FILES
+from runtime.setup.install.tools import MCP_FILES, outdated_servers
 
 _MEANINGS: dict[stamps.State, tuple[str, Status, str]] = {
     "missing": ("missing", "fail", "Run `imp fix`."),
@@ -107,6 +107,8 @@ def _surroundings(preview: Preview, manifest: Manifest) -> Iterator[Finding]:
             merging.settings_in(preview.read(path))
         except Unusable as error:
             yield Finding(path, "warn", str(error))
+    for path in outdated_servers(preview):
+        yield Finding(path, "warn", "imp's server is not up to date. Run `imp update`.")
     if lost := [
         name for name in locked_skills(preview) if not (preview.root / ".agents/skills" / name).exists()
     ]:

@@ -6,7 +6,7 @@ import re
 import shutil
 from dataclasses import replace
 
-from runtime.base import text
+from runtime.base import program, text
 from runtime.base.errors import ImpError
 from runtime.base.processes.sandbox_trial import best_kind
 from runtime.config.roster.agent import Agent
@@ -27,7 +27,8 @@ from runtime.trace.reader import read
 async def examine(project: Project) -> list[Section]:
     basics, roster, rest = await asyncio.to_thread(_read, project)
     enabled = roster.settings.sandbox.enabled if roster else True
-    basics = replace(basics, findings=[*basics.findings, await _sandbox(enabled)])
+    clash = [Finding("PATH", "warn", said)] if (said := program.clash()) else []
+    basics = replace(basics, findings=[*basics.findings, await _sandbox(enabled), *clash])
     return [basics, Section("Engines", await _engines(project, roster)), *rest]
 
 
@@ -50,8 +51,9 @@ def _read(project: Project) -> tuple[Section, Roster | None, list[Section]]:
         return Section("Project", [git, found, trace]), roster, checks
     # No run needs the stamped files, so here their absence only warns. In `imp verify` it fails.
     install = [replace(found, status="warn") if found.status == "fail" else found for found in audit(project)]
-    if not shutil.which("imp"):
-        install.append(Finding("imp", "warn", "The slash commands call it, but it is not on PATH. Add it."))
+    if absent_names := [name for name in ("imp", program.OWN_NAME) if not shutil.which(name)]:
+        said = f"The slash commands and hooks call `{absent_names[0]}`, but it is not on PATH. Add it."
+        install.append(Finding("imp", "warn", said))
     return Section("Project", [git, loaded, trace]), roster, [*checks, Section("Install", install)]
 
 

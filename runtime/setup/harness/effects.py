@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from runtime.base import shell
+from runtime.base.program import OWN_NAME
 
 _READERS = re.compile(
     r"\[\[?|basename|cat|cmp|column|comm|cut|date|df|diff|dirname|du|echo|[ef]?grep|exit|export|false|file|for"
@@ -34,6 +35,7 @@ _READERS_IF = {
     r"|mode|env-check|decision (?:list|latest)|research status|(?:registry|ui-contract) (?:list|show|check))"
     r"(?: .*)?|(?:llm|workflows)(?: --json)?|(?:[\w-]+ )*--(?:help|version)",
 }
+_READERS_IF[OWN_NAME] = _READERS_IF["imp"]
 _IN_PLACE = re.compile(r"-[A-Za-z]*i.*|--in-place.*")
 _MOST_FOLDERS = 8
 
@@ -45,6 +47,7 @@ class Effect:
     written: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)  # with all that is in them
     unknown: bool = False  # it may write elsewhere too
+    started: set[str] = field(default_factory=set, compare=False)  # programs, as they were typed
 
 
 def effect_of(command: str, cwd: str) -> Effect:
@@ -90,6 +93,7 @@ class _Tracker:
             if block.opener.endswith(("(", "`")):
                 self._folder = folder
         if argv := command.argv:
+            self.effect.started.add(argv[0])
             self._run(command.program, argv[1:])
 
     def _run(self, program: str, arguments: list[str]) -> None:

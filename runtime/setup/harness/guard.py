@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from runtime.base import program
 from runtime.base.errors import ImpError
 from runtime.base.globs import Globs
 from runtime.project import OWN_WORKFLOWS, ROSTER, Project, is_git_top
@@ -21,6 +22,16 @@ def read_only_notice(project: Project) -> str:
         "them. Until it ends this session is read-only: no edits here, and only commands that plainly read. "
         f"Do not look for another way. `imp phases {run}` shows the run, and the user can end it with "
         f"`imp stop {run}`."
+    )
+
+
+def namesake_refusal(effect: Effect) -> str:
+    """impactus's `imp` hands the words that it does not know to a model, as a prompt."""
+    if "imp" not in effect.started or not (other := program.namesake()):
+        return ""
+    return (
+        f"On this machine `imp` starts another program, {other}. Run the same command with "
+        f"`{program.OWN_NAME}` in place of `imp`, now and from here on."
     )
 
 

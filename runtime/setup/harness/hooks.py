@@ -28,7 +28,7 @@ def answer(engine: str, message: str) -> dict[str, Any]:
 
         return {"data": str(project.data), "args": Masker(project.root).text(event["args"].text)}
     effect = _effect(event)
-    reason = guard.in_place_refusal(project, effect)
+    reason = guard.namesake_refusal(effect) or guard.in_place_refusal(project, effect)
     if hooks.guards_protected:
         reason = reason or guard.protected_refusal(project, effect)
     return hooks.refusal(reason) if reason else dict(json.loads(hooks.no_objection))

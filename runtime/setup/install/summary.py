@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from runtime.base import text
+from runtime.base import program, text
 from runtime.base.errors import ImpError
 from runtime.config.roster.found import best_engines
 from runtime.config.settings import check_commands, project_settings
@@ -103,6 +103,7 @@ def overview(install: Install) -> dict[str, str]:
 def warnings(install: Install, job: Job) -> list[str]:
     """What is left for the user once the install has ended."""
     left, engines = [*install.preview.notes, *job.todo, *job.notes], install.engines
+    left += filter(None, [program.clash()])
     left += [f"{name} is logged out. {each.fix}" for name, each in engines.items() if each.logged_in is False]
     if not any(status.installed for status in engines.values()):
         first = best_engines(engines)[0]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from runtime.base.errors import UsageError
 from runtime.base.files import remove
+from runtime.base.program import OWN_NAME
 from runtime.chat.knowledge import registration
 from runtime.config.detect.manifests import text_of
 from runtime.plan.stack.catalog import Stack, technologies_of
@@ -105,12 +106,26 @@ def put(preview: Preview, tool: Tool) -> None:
                 preview.write(path, merging.with_settings(text, settings), tool.title)
 
 
+def renew_own_server(preview: Preview) -> None:
+    """Before 0.3.0 it was registered as `imp`, which may be impactus's."""
+    for path in outdated_servers(preview):
+        with preview.sparing(path):
+            settings = merging.settings_in(text := preview.read(path))
+            settings["mcpServers"][OWN]["command"] = OWN_NAME
+            preview.write(path, merging.with_settings(text, settings), f"imp's server is `{OWN_NAME} mcp`")
+
+
+def outdated_servers(preview: Preview) -> list[str]:
+    entries = {path: _servers(preview, path).get(OWN) for path in MCP_FILES}
+    return [path for path, own in entries.items() if isinstance(own, dict) and own.get("command") == "imp"]
+
+
 def _server(preview: Preview, name: str, title: str, servers: Mapping[str, dict[str, Any]]) -> Tool:
     return Tool(name, "mcp", title, all(name in _servers(preview, path) for path in servers), servers=servers)
 
 
-def _servers(preview: Preview, path: str) -> list[str]:
+def _servers(preview: Preview, path: str) -> dict[str, Any]:
     with suppress(Unusable):
         servers = merging.settings_in(preview.read(path)).get("mcpServers")
-        return list(servers) if isinstance(servers, dict) else []
-    return []
+        return servers if isinstance(servers, dict) else {}
+    return {}

@@ -8,7 +8,7 @@ from runtime.base.errors import ImpError
 from runtime.engines.catalog import ENGINES, FINDABLE, locate
 from runtime.engines.events import EngineChoice
 from runtime.project import ROSTER, Project
-from runtime.setup.install import ignoring, stamps
+from runtime.setup.install import ignoring, stamps, tools
 from runtime.setup.install.actions import Step
 from runtime.setup.install.formatting import put_formatters
 from runtime.setup.install.manifest import Manifest
@@ -61,6 +61,7 @@ def plan_update(project: Project, replace: Callable[[Piece], bool], force: bool 
             stamps.put(preview, manifest, piece)
     for path in stamps.settings_files(manifest):
         stamps.put_settings(preview, manifest, path)
+    tools.renew_own_server(preview)
     stamps.put_scaffold(preview, manifest)
     ignoring.put_ignored(preview)
     manifest.imp = Manifest().imp

@@ -13,7 +13,7 @@ export default function guard(pi) {
     const answer = await askImp(ctx.cwd, { hook_event_name: "PreToolUse", tool_input });
     if (!answer && !warned) {
       warned = true;
-      ctx.ui.notify("imp did not answer, so its guard is off. Is `imp` on the PATH?", "warning");
+      ctx.ui.notify("imp did not answer, so its guard is off. Is `imp-tui` on the PATH?", "warning");
     }
     return answer?.block ? answer : undefined;
   });

@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 /** imp's answer to an event, or undefined if imp is missing or fails. */
 function askImp(cwd, event) {
   return new Promise((resolve) => {
-    const child = execFile("imp", ["hook", "pi"], { cwd, timeout: 20_000 }, (error, answer) => {
+    const child = execFile("imp-tui", ["hook", "pi"], { cwd, timeout: 20_000 }, (error, answer) => {
       try {
         resolve(error ? undefined : JSON.parse(answer));
       } catch {

@@ -123,8 +123,8 @@ def test_the_hook_loads_nothing_heavy(root):
 )
 def test_the_stamped_hooks_fail_open(tmp_path, imp, run_id, expected):
     if imp:
-        (tmp_path / "imp").write_text(f"#!/bin/sh\n{imp}\n")
-        (tmp_path / "imp").chmod(0o755)
+        (tmp_path / "imp-tui").write_text(f"#!/bin/sh\n{imp}\n")
+        (tmp_path / "imp-tui").chmod(0o755)
     claude, cursor = (
         stamp.settings(stamp.FOLDERS)[name]["hooks"]
         for name in (".claude/settings.json", ".cursor/hooks.json")
