@@ -14,6 +14,7 @@ from runtime.base.globs import Globs
 from runtime.chat import paths
 from runtime.chat.command_rules import CommandLine
 from runtime.config.settings import TOOL_KINDS, Rules, Tier
+from runtime.engines import desktop
 from runtime.engines.catalog import DEFAULT, ENGINES
 from runtime.engines.descriptor import Engine
 from runtime.engines.fields import Json
@@ -63,6 +64,8 @@ class Guard:
         return self.tier == "coding" and not self.is_planning
 
     def judge(self, tool: str, args: Json) -> Verdict:
+        if reason := desktop.refusal(tool, args["command"].text[:LONGEST_COMMAND] * (tool == "bash"), os.environ):
+            return Verdict("deny", reason)
         if tool == "bash" and self.offers("read") and (verdict := self._looking(args["command"].text)):
             return verdict
         if not self.offers(tool):

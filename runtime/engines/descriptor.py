@@ -93,6 +93,11 @@ def command_file(front: Mapping[str, str], body: str, stands_for: str = "") -> s
     return f"---\n{lines}---\n\n{body}"
 
 
+def specialist_file(front: Mapping[str, str], body: str) -> str:
+    """As Claude Code reads one, which is also the form of the sources."""
+    return command_file(front, body)
+
+
 @dataclass(frozen=True)
 class Harness:
     """The form in which an engine reads imp's skills, commands and guard."""
@@ -103,6 +108,7 @@ class Harness:
     settings: Mapping[str, dict[str, Any]] = field(default_factory=dict)  # by JSON file, what to merge in
     hooks: Hooks | None = None
     command_file: Callable[[Mapping[str, str], str, str], str] = command_file
+    specialist_file: Callable[[Mapping[str, str], str], str] = specialist_file
     # How a run's agent gets skills: named in its system text, all as one plugin, or each as a folder.
     takes_skills: Literal["text", "plugin", "folders"] = "text"
 

@@ -3,7 +3,8 @@
 from runtime.plan.values import DOCS
 from runtime.suite.files import is_test_code
 
-COMPONENTS = (".tsx", ".jsx", ".vue", ".svelte", ".astro", ".css", ".scss", ".sass", ".less")
+VIEWS = (".tsx", ".jsx", ".vue", ".svelte", ".astro")
+COMPONENTS = (*VIEWS, ".css", ".scss", ".sass", ".less")
 _SUFFIXES = (
     *COMPONENTS,
     *(".html", ".htm", ".ejs", ".erb", ".hbs", ".njk", ".pug", ".twig", ".heex", ".cshtml", ".blade.php"),

@@ -2,6 +2,7 @@
 
 from runtime.plan import proofs
 from runtime.plan.plan import Plan
+from runtime.plan.records.checkpoints import has_screens, may_show, of_kind, with_blockers
 from runtime.plan.values import INDEX, Task
 
 
@@ -33,7 +34,40 @@ def faults(before: Plan, after: Plan) -> list[str]:
     for name, milestone in after.milestones.items():
         if name not in before.milestones and not milestone.done_when:
             found.append(f"{name} has no `Done when`")
-    return found
+    return found + _kit_faults(before, after)
+
+
+def _kit_faults(before: Plan, after: Plan) -> list[str]:
+    """Shared components come between the foundation and the screens, or each screen would grow its own."""
+    foundations = [task.number for task in of_kind(after, "foundation")]
+    stack = {layer.layer: layer.choice for layer in after.stack if layer.decided}
+    if not foundations or (stack and not has_screens(stack)):
+        return []
+
+    def is_after(number: int, others: list[int]) -> bool:
+        return not with_blockers(after.blockers, [number]).isdisjoint(others)
+
+    kits = [task.number for task in of_kind(after, "kit")]
+    early = with_blockers(after.blockers, [*foundations, *kits])
+    new = [task for number, task in after.tasks.items() if number not in before.tasks]
+    screens = [task for task in new if task.number not in early and may_show(after, task)]
+    if not kits:
+        lack = (
+            f"no task has `Kind: kit`, though {len(screens)} tasks after the foundation may have screens. "
+            "Add it, or give those without screens `Surface: api`"
+        )
+        return [lack] * (len(screens) > 1 and not of_kind(before, "foundation"))
+    found = [
+        f"{task.file} is the kit, so the foundation must block it"
+        for task in new
+        if task.number in kits and not is_after(task.number, foundations)
+    ]
+    first = after.tasks[min(kits)]  # a later one mends components that are there
+    return found + [
+        f"{task.file} must be blocked by the kit, task {first.number:02}, or say `Surface: api`"
+        for task in screens
+        if first.status != "done" and not is_after(task.number, kits)
+    ]
 
 
 def rework_faults(before: Plan, after: Plan, number: int) -> list[str]:

@@ -175,7 +175,7 @@ class ToolsPage(Page):
                 (
                     "there already"
                     if tool.is_there
-                    else "installs outside the project" * (tool.kind == "cli"),
+                    else "installs outside the project" * tool.is_outside,
                     "quiet",
                 ),
             ]

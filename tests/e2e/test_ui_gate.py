@@ -1,4 +1,5 @@
-from tests.support.project import APPROVE, report
+from runtime.base.assets import ASSETS
+from tests.support.project import APPROVE, put, report
 
 REFUSE = report(approved=False, blocking=["alert() in App.tsx"])
 BUILD = "echo 'alert(1)' > App.tsx; echo x > App.test.tsx; echo server > new.txt"
@@ -20,6 +21,7 @@ def test_violations_get_a_repair_which_is_verified_and_tested_and_paid_for_once(
     audit, again = box.prompt("ui_check"), box.prompt("ui_verify")
     assert "OUR RULE" in audit and "+alert(1)" in audit
     assert not [word for word in ("BENT", "App.test", "+server") if word in audit]
+    assert "# Fields with a meaning" in audit and "<mark>" in audit and "## Date picker" not in audit
     assert "alert() in App.tsx" in again and "OUR RULE" not in again
 
 
@@ -37,3 +39,31 @@ def test_it_stands_down_for_another_surface_and_says_if_nobody_can_audit(box):
     box.roster(["builder"], checks=box.checks)
     assert "no UI audit was made of App.tsx" in box.run(request="Add it\nSurface: api, UI")["outcome_reason"]
     assert box.calls == ["build", "build"]
+
+
+def test_a_component_needs_its_row_and_its_card_and_is_then_audited_against_its_contract(box):
+    registry, page = "ai-docs/components/registry.md", "app/ui-components/page.tsx"
+    names = (registry, page, "components/ui/button.tsx")  # without Field's file, which is an older fault
+    files = {name: (ASSETS / "starter" / name).read_text() for name in names}
+    row = "| Date picker | forms | custom | `components/ui/dates.tsx` | — | — | installed | default | A day |\n"
+    box.write(files)
+    box.commit().agent(
+        build="echo dates > components/ui/dates.tsx",
+        fix_ui_2=f"echo '<DatePicker />' >> {page}",
+        fix_ui=put({registry: files[registry].replace("| Field ", f"{row}| Field ")}),
+        ui_check=APPROVE,
+    )
+    box.run()
+    assert box.calls == ["build", "fix_ui_1", "fix_ui_2", "ui_check"]
+    assert "dates.tsx lies among the shared" in box.prompt("fix_ui_1") and "Field" not in box.prompt("fix_ui_1")
+    assert f"Date picker has no card in {page}" in box.prompt("fix_ui_2")
+    assert "## Date picker" in box.prompt("ui_check")
+
+
+def test_a_kit_without_its_page_is_refused_even_with_no_reviewer(box):
+    files = ("ai-docs/components/registry.md", "components/ui/button.tsx", "components/ui/field.tsx")
+    kit = {name: (ASSETS / "starter" / name).read_text().replace("Page:", "No") for name in files}
+    box.roster(["builder"], checks=box.checks, stop={"attempt_cap": 1})
+    box.agent(build=put(kit), fix_ui="echo more >> b.txt")
+    ended = box.run(request="Build the kit\nKind: kit", outcome="blocked_by_gate")
+    assert "the kit has no page of components" in ended["outcome_reason"]

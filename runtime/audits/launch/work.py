@@ -11,12 +11,13 @@ from runtime.base.markdown import label
 from runtime.config.detect.manifests import text_of
 from runtime.plan import words
 from runtime.plan.page import Page
+from runtime.plan.records import sign_ins
+from runtime.plan.records.sign_ins import CREDENTIALS
 from runtime.plan.tables import tables
 from runtime.plan.values import COMPONENTS, DOCS, INDEX, MILESTONES, SPECS, STACK, TASKS
 from runtime.workflows.qa.subject import REPORTS
 
 APIS = f"{DOCS}/apis"
-CREDENTIALS = f"{DOCS}/test-credentials.md"
 
 _SCHEMA = re.compile(r"(?:^|/)(?:schema\.(?:ts|js|prisma|sql|graphql)$|migrations/|alembic/versions/)")
 _COMPONENT = re.compile(r"(?:^|/)components/")
@@ -87,8 +88,7 @@ def test_credentials(facts: Facts) -> Finding | None:
     if not facts.has("auth"):
         return None
     for document in facts.documents(CREDENTIALS).values():
-        rows = (row for table in tables(Page(document)) for row in table.rows)
-        if users := sum(sum(bool(words.filled(cell)) for cell in row.cells) > 1 for row in rows):
+        if users := sign_ins.count(document):
             return passed(f"{text.count(users, 'test user')} on record.")
     fix = "List one test user for each role in a table there, with the variable that holds its password."
     return failed(

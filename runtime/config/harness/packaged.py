@@ -14,6 +14,8 @@ from runtime.config.harness.sources import sources
 from runtime.engines.catalog import ENGINES
 from runtime.engines.descriptor import Folders
 
+FOR_PEOPLE = ("routing", "deploy")  # skills that no run's agent gets
+
 
 class Packaged(NamedTuple):
     """`root` is laid out as a plugin of Claude Code's. Each folder may be absent for an engine."""
@@ -83,7 +85,7 @@ def _files(engine: str, place: Packaged, for_run: bool) -> dict[str, str]:
     folders = Folders(str(place.skills))
     if for_run:
         texts = stamp.texts(engine, folders).items()
-        return {name: text for name, text in texts if Path(name).parent != place.skills / "routing"}
+        return {name: text for name, text in texts if Path(name).relative_to(place.skills).parts[0] not in FOR_PEOPLE}
     if ENGINES[engine].harness.folders.commands:
         folders = folders._replace(commands=str(place.commands), agents=str(place.agents))
     found = stamp.texts(engine, folders)

@@ -26,9 +26,10 @@ def sources(folder: str) -> dict[str, str]:
     return {path.relative_to(top).as_posix(): _whole(path) for path in paths}
 
 
-def commands() -> list[Command]:
+def commands(folder: str = "commands") -> list[Command]:
+    """The specialists in `agents` have the same form."""
     found = []
-    for name, text in sources("commands").items():
+    for name, text in sources(folder).items():
         front, _, body = text.removeprefix("---\n").partition("\n---\n\n")
         pairs = (line.partition(": ") for line in front.splitlines())
         found.append(Command(name.removesuffix(".md"), {key: value for key, _, value in pairs}, body))

@@ -30,7 +30,10 @@ def texts(engine: str, folders: Folders) -> dict[str, str]:
         for name, text in sources("skills").items()
     }
     if folders.commands:
-        found |= {f"{folders.agents}/{name}": text for name, text in sources("agents").items()}
+        found |= {
+            f"{folders.agents}/{each.name}.md": ENGINES[engine].harness.specialist_file(each.front, each.body)
+            for each in commands("agents")
+        }
         found |= {
             f"{folders.commands}/{name}.md": _rendered(command, name, engine)
             for command in known

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import time
 from collections import deque
 from typing import Any
@@ -10,6 +11,7 @@ from acp import schema
 
 from runtime.base.processes.child import Child
 from runtime.base.text import shorten
+from runtime.engines import desktop
 from runtime.engines.acp.updates import Updates
 from runtime.engines.events import Approve, Event, Raw
 from runtime.engines.fields import Json
@@ -82,9 +84,9 @@ class Link:
         return schema.RequestPermissionResponse(outcome=schema.DeniedOutcome(outcome="cancelled"))
 
     async def _allows(self, call: str) -> bool:
-        if not self._approve:
-            return True
         start = self.updates.call(call)
+        if not self._approve:
+            return not desktop.refusal(start.tool, start.target * (start.kind == "command"), os.environ)
         await self.events.join()  # the call is shown before it is asked about
         return (await self._approve(start)).is_allowed
 

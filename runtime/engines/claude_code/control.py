@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from runtime.engines import desktop
 from runtime.engines.adapter import Launch, as_text, option, tool_start
 from runtime.engines.catalog import clamp
 from runtime.engines.edits import Edit
@@ -22,6 +23,8 @@ _MENTION = re.compile(r"(?<!\w)@\S")
 _UNUSABLE = ("AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "EnterWorktree", "ExitWorktree")
 # These touch nothing outside the conversation. A subagent's own calls are judged one by one.
 _INWARD = re.compile(r"Agent|Skill|ToolSearch|TodoWrite|Task(?:Create|Get|List|Update|Output|Stop)?")
+# With nobody to approve calls there is no hook, so claude's own rules keep it off the desktop.
+_DESKTOP = [*(f"Bash({name}:*)" for name in desktop.PROGRAMS), *(f"mcp__{name}" for name in desktop.SERVERS)]
 _RULED = ("rule", "hook", "subcommandResults")
 _HOOK_SECONDS = 1_000_000  # a hook that times out counts as having no opinion
 
@@ -40,6 +43,7 @@ class Control(LiveAdapter):
         args += ["--include-partial-messages", "--forward-subagent-text", "--replay-user-messages"]
         # As root, claude refuses to skip permissions altogether. So it asks, and imp answers.
         args += ["--permission-prompt-tool", "stdio", "--disallowedTools", *_UNUSABLE]
+        args += [] if request.approve or desktop.is_allowed(request.env) else _DESKTOP
         allowed = [] if request.approve else ["Bash", *(f"mcp__{server.name}" for server in request.mcp)]
         if request.skills:
             plugin = request.skills[0].parents[1]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from runtime.engines import desktop
 from runtime.engines.descriptor import (
     Engine,
     Folders,
@@ -78,7 +79,7 @@ CLAUDE_CODE = Engine(
             ".claude/settings.json": {
                 "hooks": {
                     "SessionStart": [{"hooks": _GUARD}],
-                    "PreToolUse": [{"matcher": "Bash|Edit|MultiEdit|NotebookEdit|Write", "hooks": _GUARD}],
+                    "PreToolUse": [{"matcher": "Bash|Edit|MultiEdit|NotebookEdit|Write", "hooks": _GUARD}, {"matcher": desktop.TOOLS, "hooks": _GUARD}],
                 }
             }
         },

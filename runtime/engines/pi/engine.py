@@ -29,6 +29,7 @@ STATE = State(
     "PI_CODING_AGENT_DIR",
     ("settings.json", "extensions", "models.json", "mcp.json", "skills", "prompts", "AGENTS.md"),
 )
+_TOOLS = {"Read": "read", "Grep": "grep", "Glob": "find, ls", "Bash": "bash"}  # by Claude Code's names
 
 
 async def _logged_in(pi: Installed, target: EngineChoice) -> bool | None:
@@ -79,6 +80,16 @@ def _command_file(front: Mapping[str, str], body: str, stands_for: str) -> str:
     return command_file({**front, **hint} if stands_for else front, body)
 
 
+def _specialist_file(front: Mapping[str, str], body: str) -> str:
+    """For pi-subagents, which fails a child that names an unknown tool."""
+    own = {"systemPromptMode": "append", "inheritProjectContext": "true", "inheritSkills": "true"}
+    if "tools" in front:
+        own["tools"] = ", ".join(_TOOLS[name] for name in front["tools"].split(", "))
+    else:  # only a child in the background loads the user's extensions, and so has the web tools
+        own["async"] = "true"
+    return command_file({**front, **own}, body)
+
+
 PI = Engine(
     "pi",
     "pi",
@@ -107,6 +118,7 @@ PI = Engine(
         extensions=".pi/extensions/imp",
         hooks=Hooks("pi", lambda reason: {"block": True, "reason": reason}, guards_protected=True),
         command_file=_command_file,
+        specialist_file=_specialist_file,
         takes_skills="folders",  # it does not load the project's by itself
     ),
 )

@@ -18,12 +18,15 @@ _PROMPTS = {
     "--append-system-prompt": [".pi/APPEND_SYSTEM.md"],
     "--prompt-template": [".pi/prompts/*.md"],
 }
+# Of pi-subagents. Its children would work where neither a run's budget nor a chat's guard sees them.
+_DELEGATING = ("subagent", "subagents_enable", "subagent_supervisor", "contact_supervisor", "bg_wait")
 
 
 def for_run(request: Request, file: str, system_file: str) -> Launch:
     args = ["--session", file, *option("--model", request.target.model)]
     args += option("--thinking", clamp("pi", request.target.level))
     args += option("--append-system-prompt", system_file)
+    args += ["-e", str(ASSETS / "engines" / "pi-desktop.js")]
     tools = [*request.tools]
     # A list hides the MCP tools that it does not name, unless it only adds to Pi's own or has `codemode`.
     if tools and not tools[0].startswith(("+", "-")) and "codemode" not in tools:
@@ -50,6 +53,8 @@ def for_chat(request: Request, status: Status) -> Launch:
 def _launch(request: Request, args: list[str], words: dict[str, list[str]]) -> Launch:
     root = request.cwd.resolve()
     args = ["--mode", "rpc", *args, "--approve" if request.trusts else "--no-approve"]
+    if not {"subagent", "+subagent"}.intersection(request.tools):
+        args += ["--exclude-tools", ",".join(_DELEGATING)]
     # Words run nothing, so like AGENTS.md they need no trust. A link must not lead to another kind of file.
     for flag, patterns in () if request.trusts else words.items():
         for path in sorted(path for pattern in patterns for path in root.glob(pattern)):

@@ -4,6 +4,7 @@ import json
 from typing import Any, cast
 
 from runtime.base.errors import ImpError
+from runtime.engines import desktop
 from runtime.engines.adapter import tool_start
 from runtime.engines.edits import Edit
 from runtime.engines.events import Decision, ToolStart
@@ -15,6 +16,7 @@ from runtime.engines.session import Command, EngineError
 PiError = EngineError  # its name in 0.1
 DIALOGS = ("confirm", "select", "input", "editor")
 _GUARD_TITLE = "imp:guard"
+_DESKTOP_TITLE = "imp:desktop"
 
 
 class Rpc(LiveAdapter):
@@ -75,9 +77,11 @@ class Rpc(LiveAdapter):
     async def answer(self, request: Json) -> None:
         """With nobody there, a dialog is dismissed."""
         fields: dict[str, object] = {"cancelled": True}
-        if (host := self.request.host) and not self.is_stopping:
-            if request["title"].text == _GUARD_TITLE:
-                asked = Json.parse(request["placeholder"].text)
+        title, asked = request["title"].text, Json.parse(request["placeholder"].text)
+        if title == _DESKTOP_TITLE:
+            fields = {"value": desktop.refusal(asked["tool"].text, asked["command"].text, self.request.env)}
+        elif (host := self.request.host) and not self.is_stopping:
+            if title == _GUARD_TITLE:
                 fields = {"value": json.dumps(await self._answer_guard(host, asked))}
             elif isinstance(given := await host.ask(_dialog(request)), str):
                 fields = {"value": given}

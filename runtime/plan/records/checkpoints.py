@@ -30,10 +30,7 @@ def accept(project: Project, checkpoint: str) -> Decision:
 
 def check(project: Project, plan: Plan, numbers: Collection[int]) -> None:
     """Raise if these tasks, built in order, would meet a checkpoint. The message says how to pass each."""
-    foundations = [
-        task for task in plan.tasks.values() if says(_brief(plan, task, "Kind"), "Kind", "foundation")
-    ]
-    if not foundations:
+    if not (foundations := of_kind(plan, "foundation")):
         return
     due = {"env": _keys, "theme": _theme}
     closed = {words.key(log.command) for log in plan.decisions if log.status == "closed"}
@@ -55,6 +52,10 @@ def check_goal(project: Project, plan: Plan, limit: int) -> None:
     check(project, plan, reached)
 
 
+def of_kind(plan: Plan, kind: str) -> list[Task]:
+    return [task for task in plan.tasks.values() if says(_brief(plan, task, "Kind"), "Kind", kind)]
+
+
 def _keys(project: Project, _: Plan, foundations: list[Task], numbers: Collection[int]) -> str:
     held = next((task for task in foundations if task.number in numbers), None)
     if not held or not (missing := [key.name for key in env.needed_keys(project.root) if not key.found_in]):
@@ -67,11 +68,11 @@ def _keys(project: Project, _: Plan, foundations: list[Task], numbers: Collectio
 
 def _theme(project: Project, plan: Plan, foundations: list[Task], numbers: Collection[int]) -> str:
     laid = [task for task in foundations if task.status == "done" or task.number in numbers]
-    before = _with_blockers(plan.blockers, [task.number for task in foundations])
-    screens = [task for task in plan.tasks.values() if task.number not in before and _may_show(plan, task)]
+    before = with_blockers(plan.blockers, [task.number for task in foundations])
+    screens = [task for task in plan.tasks.values() if task.number not in before and may_show(plan, task)]
     held = [f"{task.number:02}" for task in screens if task.number in numbers]
     is_too_late = any(task.status == "done" for task in screens)
-    if is_too_late or not (laid and held and _has_screens(env.choices(project.root))):
+    if is_too_late or not (laid and held and has_screens(env.choices(project.root))):
         return ""
     first = (
         "" if laid[0].status == "done" else f"build the foundation with `imp task {laid[0].number}`, then "
@@ -82,14 +83,14 @@ def _theme(project: Project, plan: Plan, foundations: list[Task], numbers: Colle
     )
 
 
-def _has_screens(stack: Mapping[str, str]) -> bool:
+def has_screens(stack: Mapping[str, str]) -> bool:
     return any(
         re.fullmatch(r"front.*|ui|web", words.key(layer)) and not _NO_BROWSER.search(choice)
         for layer, choice in stack.items()
     )
 
 
-def _may_show(plan: Plan, task: Task) -> bool:
+def may_show(plan: Plan, task: Task) -> bool:
     brief = _brief(plan, task, "Surface")
     return not brief or says(brief, "Surface", "ui")
 
@@ -100,7 +101,7 @@ def _brief(plan: Plan, task: Task, name: str) -> str:
     return next((each for each in texts if name.lower() in each.lower() and label(each, name)), "")
 
 
-def _with_blockers(blockers: Mapping[int, Sequence[int]], pending: list[int]) -> set[int]:
+def with_blockers(blockers: Mapping[int, Sequence[int]], pending: list[int]) -> set[int]:
     found = set(pending)
     while pending:
         pending += (new := set(blockers.get(pending.pop(), ())) - found)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from runtime.base.assets import asset
 from runtime.base.errors import ImpError, UsageError
-from runtime.base.markdown import links
+from runtime.base.markdown import label, links
 from runtime.plan import tables, words
 from runtime.plan.page import Page
 from runtime.plan.record_pages import read_components, registry_lines
@@ -20,6 +20,8 @@ from runtime.project import Project
 _SHELF = f"{DOCS}/examples"
 _LICENCE = re.compile(r"\(?[\w.+-]+(?: (?:AND|OR|WITH) \(?[\w.+-]+\)?)*")
 _NOT_TO_COPY = re.compile(r"(?i)\b(?:[AL]?GPL|SSPL|EUPL|unknown|unlicensed|proprietary)")
+# Imports and comments, which put nothing on a page.
+_NOT_SHOWN = re.compile(r"""(?ms)^\s*import\b[^"']*["'][^"']*["']|^\s*//[^\n]*|(?<!\w)/\*\s.*?\*/|<!--.*?-->""")
 
 
 class Row(NamedTuple):
@@ -31,6 +33,17 @@ class Row(NamedTuple):
         return self.cells["name"]
 
 
+class Files(NamedTuple):
+    """A project's files, on disk or in a tree, by path from its root."""
+
+    has: Callable[[str], bool]
+    text: Callable[[str], str]
+
+    @classmethod
+    def at(cls, root: Path) -> "Files":
+        return cls(lambda path: os.path.exists(root / path), lambda path: store.text_of(root, path))
+
+
 Faults = Iterator[tuple[Row, str]]
 
 
@@ -39,10 +52,10 @@ class Registry(NamedTuple):
     path: str
     columns: tuple[str, ...]
     choices: Mapping[str, tuple[str, ...]]
-    faults: Callable[[Path, list[Row]], Faults]
+    faults: Callable[[Files, list[Row]], Faults]
 
 
-def _component_faults(root: Path, rows: list[Row]) -> Faults:
+def _component_faults(files: Files, rows: list[Row]) -> Faults:
     defaults = [row for row in rows if row.cells["role"] != "alternative"]
     categories = {words.key(row.cells["category"]) for row in defaults}
     needs: dict[str, list[Row]] = {}
@@ -51,10 +64,9 @@ def _component_faults(root: Path, rows: list[Row]) -> Faults:
     for row in rows:
         cells = row.cells
         if cells["status"] == "installed":
-            files = [words.plain(file) for file in cells["file"].split(",")]
             if not cells["file"]:
                 yield row, "is installed, and names no file"
-            elif gone := [file for file in files if not os.path.exists(root / file)]:
+            elif gone := [file for file in paths(cells["file"]) if not files.has(file)]:
                 yield row, f"is installed, but there is no {gone[0]}"
         if cells["role"] == "alternative":
             if words.key(cells["category"]) not in categories:
@@ -63,7 +75,7 @@ def _component_faults(root: Path, rows: list[Row]) -> Faults:
             yield row, f"serves the same need as {other.name}, so one of them must have the role alternative"
 
 
-def _example_faults(root: Path, rows: list[Row]) -> Faults:
+def _example_faults(files: Files, rows: list[Row]) -> Faults:
     for row in rows:
         cells, is_code = row.cells, row.cells["kind"] in ("repo", "code")
         if empty := [column for column in ("source", "tags", "take") if not cells[column]]:
@@ -72,7 +84,7 @@ def _example_faults(root: Path, rows: list[Row]) -> Faults:
             yield row, "needs a license: an SPDX id such as MIT, or unknown"
         elif cells["status"] == "excerpted" and is_code and _NOT_TO_COPY.search(cells["license"]):
             yield row, f"is excerpted, but code whose license is {cells['license']} may not be copied"
-        page = Page(store.text_of(root, cells["notes"]))
+        page = Page(files.text(cells["notes"]))
         if not any(page.prose[number].strip() for number in page.section("What NOT to take") or ()):
             yield row, f"needs {cells['notes']}, with some words under `## What NOT to take`"
 
@@ -104,11 +116,35 @@ def rows(project: Project, registry: Registry, find: str = "") -> list[Row]:
 
 
 def problems(project: Project) -> list[Problem]:
-    return sorted(
-        Problem(registry.path, row.line, f"{row.name} {fault}.")
-        for registry in REGISTRIES.values()
-        for row, fault in _faults(project.root, registry, rows(project, registry))
-    )
+    files = Files.at(project.root)
+    return sorted([*component_problems(files), *_problems(files, EXAMPLE)])
+
+
+def component_problems(files: Files) -> list[Problem]:
+    """Those of the rows, and each installed component that the page of components does not show."""
+    found, pages = _problems(files, COMPONENT), page_files(files)
+    if gone := [page for page in pages if not files.has(page) or not files.text(page).strip()]:
+        return [*found, Problem(COMPONENTS, 1, f"The page of components, {gone[0]}, is missing or empty.")]
+    shown = _NOT_SHOWN.sub("", "\n".join(map(files.text, pages)))
+    return found + [
+        Problem(COMPONENTS, row.line, f"{row.name} has no card in {pages[0]}.")
+        for row in (installed(files) if pages else ())
+        if not _is_named(row.name, shown)
+    ]
+
+
+def installed(files: Files) -> list[Row]:
+    return [row for row in _rows(COMPONENT, files.text(COMPONENTS)) if row.cells["status"] == "installed"]
+
+
+def page_files(files: Files) -> list[str]:
+    """Of the page that shows the components, as the registry's line `Page:` names them."""
+    named = paths(words.filled(label(files.text(COMPONENTS), "Page") or ""))
+    return [path for path in named if not path.startswith("/")]  # that is its address
+
+
+def paths(cell: str) -> list[str]:
+    return [os.path.normpath(path) for each in cell.split(",") if (path := words.plain(each))]
 
 
 def put(project: Project, registry: Registry, name: str, values: Mapping[str, str]) -> Row:
@@ -121,7 +157,7 @@ def put(project: Project, registry: Registry, name: str, values: Mapping[str, st
             raise UsageError(f"{values['file']} is outside the project. Name a file in it.")
 
     def edit(text: str) -> str:
-        before = _rows(registry, text)
+        before, files = _rows(registry, text), Files.at(project.root)
         old = _named(before, name)
         new = _changed(registry, text, old, values) if old else _added(project, registry, text, name, values)
         after = _rows(registry, new)
@@ -131,8 +167,8 @@ def put(project: Project, registry: Registry, name: str, values: Mapping[str, st
                 f"The row would not read back from {registry.path}, so nothing was saved. Look for a comment "
                 "or {{placeholder}} in it, and for a missing column or an open code fence in the file."
             )
-        known = {fault for each, fault in _faults(project.root, registry, before) if each == old}
-        found = _faults(project.root, registry, after)
+        known = {fault for each, fault in _faults(files, registry, before) if each == old}
+        found = _faults(files, registry, after)
         if faults := [fault for each, fault in found if each == row and fault not in known]:
             raise ImpError(f"Nothing was saved: {name} {'; it '.join(faults)}.")
         return new
@@ -147,7 +183,18 @@ def remove(project: Project, registry: Registry, name: str) -> None:
     )
 
 
-def _faults(root: Path, registry: Registry, found: list[Row]) -> Faults:
+def _problems(files: Files, registry: Registry) -> list[Problem]:
+    found = _faults(files, registry, _rows(registry, files.text(registry.path)))
+    return [Problem(registry.path, row.line, f"{row.name} {fault}.") for row, fault in found]
+
+
+def _is_named(name: str, source: str) -> bool:
+    """`Date picker` may stand as `DatePicker` or `date-picker`. `IconButton` is not `Button`."""
+    parts = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*\)", " ", name))
+    return bool(re.search(rf"(?i)(?<![\w-]){'[ _-]?'.join(parts)}(?![\w-])", source))
+
+
+def _faults(files: Files, registry: Registry, found: list[Row]) -> Faults:
     counts = Counter(_key(row.name) for row in found)
     for row in found:
         if counts[_key(row.name)] > 1:
@@ -155,7 +202,7 @@ def _faults(root: Path, registry: Registry, found: list[Row]) -> Faults:
         for column, choices in registry.choices.items():
             if row.cells[column] not in choices and (row.cells[column] or column != "role"):
                 yield row, f"needs a {column} that is one of {', '.join(choices)}"
-    yield from registry.faults(root, found)
+    yield from registry.faults(files, found)
 
 
 def _key(name: str) -> str:

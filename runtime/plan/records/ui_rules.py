@@ -1,10 +1,17 @@
-"""The UI contract in words, for the agents that judge an interface."""
+"""The design system's references and the UI contract in words, for the agents that judge an interface."""
 
+from runtime.base.assets import asset
 from runtime.base.text import bullets
 from runtime.git.repo import Repo
 from runtime.plan.records import store
 from runtime.plan.records.ui_catalog import FEATURES, FLOOR
 from runtime.plan.records.ui_contract import CONTRACT, Contract, Standing, parse
+
+
+def references(with_components: bool) -> list[str]:
+    """The very pages that the builder has in the `design-system` skill."""
+    names = ["fields", "interaction", *["components"] * with_components]
+    return [asset(f"harness/skills/design-system/references/{name}").strip() for name in names]
 
 
 def contract_rules(repo: Repo, start: str) -> str:

@@ -19,6 +19,7 @@ from runtime.engines.login import Status, probe
 from runtime.git.command import Git
 from runtime.project import ROSTER, Project
 from runtime.setup.doctor.audit import audit, roster_finding, tried
+from runtime.setup.doctor.equipment import equipment
 from runtime.setup.doctor.findings import Finding, Section
 from runtime.trace import queries
 from runtime.trace.reader import read
@@ -29,7 +30,8 @@ async def examine(project: Project) -> list[Section]:
     enabled = roster.settings.sandbox.enabled if roster else True
     clash = [Finding("PATH", "warn", said)] if (said := program.clash()) else []
     basics = replace(basics, findings=[*basics.findings, await _sandbox(enabled), *clash])
-    return [basics, Section("Engines", await _engines(project, roster)), *rest]
+    engines, equipped = await asyncio.gather(_engines(project, roster), equipment(project))
+    return [basics, Section("Engines", engines), *rest, *equipped]
 
 
 def _read(project: Project) -> tuple[Section, Roster | None, list[Section]]:

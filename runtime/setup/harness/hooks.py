@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from runtime.engines import desktop
 from runtime.engines.catalog import ENGINES
 from runtime.engines.fields import Json
 from runtime.project import Project
@@ -28,16 +29,21 @@ def answer(engine: str, message: str) -> dict[str, Any]:
 
         return {"data": str(project.data), "args": Masker(project.root).text(event["args"].text)}
     effect = _effect(event)
-    reason = guard.namesake_refusal(effect) or guard.in_place_refusal(project, effect)
+    reason = desktop.refusal(event["tool_name"].text, _command(event), os.environ)
+    reason = reason or guard.namesake_refusal(effect) or guard.in_place_refusal(project, effect)
     if hooks.guards_protected:
         reason = reason or guard.protected_refusal(project, effect)
     return hooks.refusal(reason) if reason else dict(json.loads(hooks.no_objection))
 
 
+def _command(event: Json) -> str:
+    return event["tool_input"]["command"].text or event["command"].text
+
+
 def _effect(event: Json) -> Effect:
     """The hooks are set up for writing tools alone, so the input tells enough."""
     given, cwd = event["tool_input"], os.path.abspath(event["cwd"].text)
-    if command := given["command"].text or event["command"].text:
+    if command := _command(event):
         return effect_of(command, cwd)
     if path := given["file_path"].text or given["notebook_path"].text or given["path"].text:
         path = os.path.expanduser(path.removeprefix("@"))  # as Pi reads it

@@ -138,11 +138,12 @@ def next_steps(install: Install) -> dict[str, str]:
     if install.manifest.harness is None:
         steps["imp init --harness claude"] = "or cursor, codex or pi: give it imp's commands and skills"
     if not install.answers.tools and (spare := [tool for tool in install.offers if not tool.is_there]):
-        gain = (
-            "give agents imp's docs and memory"
-            if spare[0].technology == OWN
-            else "add its skills, CLI and MCP server"
-        )
+        gains = {
+            OWN: "give agents imp's docs and memory",
+            "pi": "give Pi subagents and web search",
+            "browser": "give /test-ui a browser",
+        }
+        gain = gains.get(spare[0].technology, "add its skills, CLI and MCP server")
         steps[f"imp init --with {spare[0].technology}"] = gain
     return {**steps, "imp doctor": "check the set-up"}
 

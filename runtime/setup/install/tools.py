@@ -1,8 +1,9 @@
 """The skills, CLI and MCP server of each technology in the stack, and imp's own server. Each is asked for."""
 
+import os
 import shlex
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -11,7 +12,10 @@ from runtime.base.files import remove
 from runtime.base.program import OWN_NAME
 from runtime.chat.knowledge import registration
 from runtime.config.detect.manifests import text_of
-from runtime.plan.stack.catalog import Stack, technologies_of
+from runtime.plan.records.checkpoints import has_screens
+from runtime.plan.stack.catalog import LATER, NONE, Stack, technologies_of
+from runtime.setup.harness import browser
+from runtime.setup.harness.pi_packages import PACKAGES, configured, pi_program
 from runtime.setup.install import merging
 from runtime.setup.install.actions import Job, Run
 from runtime.setup.install.agent_files import locked_skills
@@ -34,6 +38,11 @@ class Tool(NamedTuple):
     def name(self) -> str:
         return f"{self.technology}:{self.kind}"
 
+    @property
+    def is_outside(self) -> bool:
+        """Whether it is installed on the machine, and not in the project."""
+        return bool(self.argv) and self.kind != "skills"
+
     def is_among(self, names: Sequence[str]) -> bool:
         """By its own name, its technology, its kind, or `all`."""
         return not {self.name, self.technology, self.kind, "all"}.isdisjoint(names)
@@ -43,7 +52,7 @@ class Tool(NamedTuple):
         if server := self.servers.get(MCP_FILES[0]):
             target = server.get("url") or shlex.join([server["command"], *server["args"]])
             return f"Adds `{target}` to {', '.join(MCP_FILES)}. Your agents connect to it when they start."
-        where = "on this machine, outside the project" if self.kind == "cli" else "into the project"
+        where = "on this machine, outside the project" if self.is_outside else "into the project"
         return f"Downloads and installs {where}: `{shlex.join(self.argv)}`"
 
 
@@ -80,7 +89,19 @@ def offers(preview: Preview, stack: Stack) -> list[Tool]:
             server = {"type": "http" if "url" in entry.mcp else "stdio", **entry.mcp}
             found.append(_server(preview, name, titles["mcp"], dict.fromkeys(MCP_FILES, server)))
     own = {path: settings["mcpServers"][OWN] for path, settings in registration.settings().items()}
-    return [*found, _server(preview, OWN, "imp's docs and memory", own)]
+    return [*found, _server(preview, OWN, "imp's docs and memory", own), *_equipment(preview, stack)]
+
+
+def _equipment(preview: Preview, stack: Stack) -> Iterator[Tool]:
+    """What the harness's commands work with: Pi's packages where there is a Pi, and a browser for screens."""
+    if pi := pi_program():
+        for kind, package in PACKAGES.items():
+            argv = ["pi" if pi == shutil.which("pi") else pi, "install", package.source]
+            yield Tool("pi", kind, package.title, bool(configured(package.name, preview.root)), argv)
+    if has_screens({layer: choice for layer, choice in stack.items() if choice not in (LATER, NONE)}):
+        is_there = browser.has_playwright(preview.root, os.environ)
+        yield Tool(browser.NAME, "cli", "Playwright", is_there, browser.INSTALL)
+        yield _server(preview, browser.NAME, "A browser for /test-ui", browser.servers())
 
 
 def picked(tools: Sequence[Tool], names: Sequence[str]) -> list[Tool]:
@@ -94,12 +115,12 @@ def picked(tools: Sequence[Tool], names: Sequence[str]) -> list[Tool]:
 def put(preview: Preview, tool: Tool) -> None:
     if tool.argv:
         preview.add(
-            Run.of(tool.argv, "outside the project") if tool.kind == "cli" else AddSkills.of(tool.argv)
+            Run.of(tool.argv, "outside the project") if tool.is_outside else AddSkills.of(tool.argv)
         )
     for path, server in tool.servers.items():
         with preview.sparing(path):
             text = preview.read(path)
-            if tool.technology not in _servers(preview, path):  # a merge would add to the user's own `args`
+            if tool.technology not in servers_in(preview, path):  # a merge would add to the user's own `args`
                 settings = merging.merged(
                     merging.settings_in(text), {"mcpServers": {tool.technology: server}}
                 )
@@ -116,15 +137,15 @@ def renew_own_server(preview: Preview) -> None:
 
 
 def outdated_servers(preview: Preview) -> list[str]:
-    entries = {path: _servers(preview, path).get(OWN) for path in MCP_FILES}
+    entries = {path: servers_in(preview, path).get(OWN) for path in MCP_FILES}
     return [path for path, own in entries.items() if isinstance(own, dict) and own.get("command") == "imp"]
 
 
 def _server(preview: Preview, name: str, title: str, servers: Mapping[str, dict[str, Any]]) -> Tool:
-    return Tool(name, "mcp", title, all(name in _servers(preview, path) for path in servers), servers=servers)
+    return Tool(name, "mcp", title, all(name in servers_in(preview, path) for path in servers), servers=servers)
 
 
-def _servers(preview: Preview, path: str) -> dict[str, Any]:
+def servers_in(preview: Preview, path: str) -> dict[str, Any]:
     with suppress(Unusable):
         servers = merging.settings_in(preview.read(path)).get("mcpServers")
         return servers if isinstance(servers, dict) else {}

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from runtime.base import text
 from runtime.base.files import remove, write_private
+from runtime.plan.records import sign_ins
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import summary
 from runtime.workflows.qa.kit import ASSETS, Kit
@@ -39,7 +40,8 @@ class Bench:
             cli, config = self.kit.playwright / "cli.js", stage / "playwright.config.cjs"
             env = {"PORT": port, "IMP_PORT": port, "IMP_QA_DATA": str(stage / "data"), **self.kit.env}
             env["PWTEST_CACHE_DIR"] = str(stage / "cache")  # or each run leaves its compiled tests behind
-            done = await check(shlex.join(["node", str(cli), "test", "--config", str(config)]), env)
+            secrets = sign_ins.variables_of(self.root)
+            done = await check(shlex.join(["node", str(cli), "test", "--config", str(config)]), secrets | env)
 
             def clean(said: str) -> str:
                 said = re.sub(rf"(?:file://)?{re.escape(str(stage))}/tests\b", lambda _: self.folder, said)

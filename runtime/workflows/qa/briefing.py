@@ -7,7 +7,8 @@ from pathlib import Path
 from runtime.agents.reports import GenericOutput
 from runtime.base.files import remove, write_private
 from runtime.config.templates import Prompt
-from runtime.plan.records.ui_rules import contract_rules
+from runtime.plan.records import sign_ins
+from runtime.plan.records.ui_rules import contract_rules, references
 from runtime.run.run import Run
 from runtime.workflows.qa import trial
 from runtime.workflows.qa.report import failures
@@ -64,6 +65,8 @@ def _job(name: str, run: Run, subject: Subject, **values: object) -> Prompt:
         scope=subject.description,
         folder=subject.folder,
         widths=WIDTHS,
+        references=references(with_components=True),
+        test_users=sign_ins.listed(run.work.workspace.root),
         contract=contract_rules(run.work.repo, run.work.start.tree).strip(),
         trial=str(script.relative_to(run.work.workspace.root)),
         **values,

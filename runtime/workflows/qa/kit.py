@@ -45,7 +45,7 @@ async def find_kit(executor: Executor, video: str, scratch: Path) -> Kit:
     if not shutil.which("node", path=env.get("PATH")):
         raise Unavailable("Node.js is not installed", f"Install it, and then {_PACKAGE}.")
     playwright = _playwright(root, env)
-    found = await _try_browser(playwright, _browser(env), executor, video != "off")
+    found = await _try_browser(playwright, find_browser(env), executor, video != "off")
     extra: dict[str, str] = {}
     if (absent := _ABSENT.search(found["video"])) and (
         ffmpeg := shutil.which("ffmpeg", path=env.get("PATH"))
@@ -62,23 +62,31 @@ async def find_kit(executor: Executor, video: str, scratch: Path) -> Kit:
     return Kit(playwright, found["browser"], found["version"], video, env=extra)
 
 
-def _playwright(root: Path, env: Mapping[str, str]) -> Path:
-    """The project's own, else a global one. Python's Playwright has the same command, but no test runner."""
+async def browser_version(playwright: Path, executor: Executor) -> str:
+    return (await _try_browser(playwright, find_browser(executor.env), executor, video=False))["version"]
+
+
+def playwrights(root: Path, env: Mapping[str, str]) -> list[Path]:
+    """The project's own, then global ones. Python's Playwright has the same command, but no test runner."""
     places = [folder / "node_modules" / _PACKAGE for folder in (root, *root.parents)]
     for folder in env.get("PATH", "").split(":"):
         if (command := Path(folder, "playwright")).is_file():
             package = command.resolve().parent
             places += [package, package.parent / _PACKAGE]
-    for place in places:
-        if place.parts[-2:] == Path(_PACKAGE).parts and (place / "cli.js").is_file():
-            return place.resolve()
+    named = (place for place in places if place.parts[-2:] == Path(_PACKAGE).parts)
+    return [place.resolve() for place in named if (place / "cli.js").is_file()]
+
+
+def _playwright(root: Path, env: Mapping[str, str]) -> Path:
+    if found := playwrights(root, env):
+        return found[0]
     raise Unavailable(
         "Playwright is not installed",
         f"Run `npm install --global {_PACKAGE}`, or add it to the project's devDependencies.",
     )
 
 
-def _browser(env: Mapping[str, str]) -> str:
+def find_browser(env: Mapping[str, str]) -> str:
     """Empty for Playwright's own."""
     chosen = env.get("IMP_BROWSER", "").strip()
     names = [str(Path(chosen).expanduser())] if chosen else _BROWSERS

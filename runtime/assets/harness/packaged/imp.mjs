@@ -1,4 +1,4 @@
-// Offers Pi the commands and skills beside this file. One that Pi has loaded already, from the project or
+// Offers Pi the commands, skills and specialists beside this file. One that Pi has already, from the project or
 // from the user's own folders, wins. Flags could not do that without a warning for each name.
 import { readdirSync } from "node:fs";
 import path from "node:path";
@@ -7,6 +7,10 @@ import { fileURLToPath } from "node:url";
 const here = path.dirname(fileURLToPath(import.meta.url));
 
 export default function offer(pi) {
+  // pi-subagents ranks these below the user's agents and the project's.
+  const folders = new Set(process.env.PI_SUBAGENT_EXTRA_AGENT_DIRS?.split(path.delimiter));
+  process.env.PI_SUBAGENT_EXTRA_AGENT_DIRS = [...folders.add(path.join(here, "agents"))].join(path.delimiter);
+
   pi.on("resources_discover", () => {
     const loaded = new Set(pi.getCommands().map(({ name }) => name));
     const lacking = (folder, prefix, ...turnedOffBy) =>

@@ -15,6 +15,7 @@ from runtime.plan.project_map import project_map
 from runtime.plan.read import read_plan
 from runtime.plan.records.ui_catalog import PROFILES
 from runtime.plan.sources import Source
+from runtime.plan.stack.catalog import LAYERS, TECHNOLOGIES
 from runtime.project import Project
 from runtime.workflows.catalog import WORKFLOWS
 from runtime.workflows.launch.tasks import prepare_map
@@ -107,7 +108,7 @@ def test_whatever_is_referred_to_exists():
     skills = {name.split("/")[0] for name in sources("skills")}
     for name, text in PROSE.items():
         assert "part: " not in text
-        assert set(re.findall(r"`/([a-z-]+)`", text)) <= NAMES | {"reload"}, name
+        assert set(re.findall(r"`/([a-z-]+)`", text)) <= NAMES | {"reload", "ui-components"}, name
         assert set(re.findall(r"[Hh]ave the `([a-z-]+)`", text)) <= roles, name
         assert set(re.findall(r"`([a-z-]+)` skills?\b", text)) <= skills, name
         assert set(re.findall(r"`(\.(?:agents|claude|cursor|pi)/[a-z/.-]+(?:SKILL)?\.md)`", text)) <= {*FILES}
@@ -125,6 +126,20 @@ def test_one_engines_files_need_no_others(engine):
 
 def test_the_contracts_prompt_offers_every_profile():
     assert all(f"`{name}`" in FILES[".pi/prompts/ui-contract.md"] for name in PROFILES)
+
+
+def test_each_host_in_the_catalog_has_a_whole_runbook_that_launch_follows():
+    hosts = [*(TECHNOLOGIES[name].label for name in LAYERS["deploy"].options), *LAYERS["deploy"].others]
+    skill = sources("skills/deploy")
+    for host in hosts:
+        (path,) = re.findall(rf"(?m)^- {re.escape(host)}, .*\((references/.*)\)$", skill["SKILL.md"])
+        headings = re.findall(r"(?m)^#+ (.*)", skill[path])
+        assert headings == [host, "Prepare", "Beta", "Production", "Domain", "Going back"]
+    assert "`deploy` skill" in FILES[".pi/prompts/launch.md"]
+
+
+def test_super_dev_hands_its_request_to_that_workflow():
+    assert calls(FILES[".pi/prompts/super-dev.md"]).count("imp run super_dev - --detach") == 1
 
 
 def test_what_is_always_loaded_is_small_and_starts_nothing():
