@@ -19,7 +19,6 @@ from runtime.plan.values import numbers
 from runtime.project import Project
 from runtime.trace.describe import MARKS, Tone
 from runtime.trace.reader import read
-from runtime.workspace.pool import MOST_WORKSPACES
 
 _DOING = {
     "build": "building",
@@ -41,7 +40,7 @@ _TONES: dict[str, Tone] = {
 
 @click.command()
 @click.option(
-    "--jobs", type=click.IntRange(1), default=3, metavar="N", help="Tasks at a time (3; at most 8)."
+    "--jobs", type=click.IntRange(1), default=3, metavar="N", help="Tasks at a time (3)."
 )
 @click.option("--workflow", default="", metavar="W", help="For tasks that name none (sdlc).")
 @click.option("--light", is_flag=True, help="No review: plan_build_test instead of sdlc.")
@@ -72,7 +71,7 @@ def goal(
     if light and workflow:
         raise UsageError("--light chooses a workflow, so it cannot go with --workflow.")
     project = Project.find()
-    options = Options(min(jobs, MOST_WORKSPACES), workflow, light, limit or 0, list(llm), pr or "")
+    options = Options(jobs, workflow, light, limit or 0, list(llm), pr or "")
     if order == "status":
         if not (journal := Journal.load(project)):
             raise ImpError("This project has had no goal. `imp goal` starts one.")

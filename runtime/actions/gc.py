@@ -20,7 +20,7 @@ from runtime.run.state import RunState
 from runtime.trace import mailbox, queries
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
-from runtime.workspace.pool import slots
+from runtime.workspace.pool import pool_lock, slots
 from runtime.workspace.private import PrivateWorkspace
 
 _OBJECT_ID = re.compile(r"[0-9a-f]{40,64}")
@@ -45,6 +45,7 @@ def collect_garbage(project: Project, days: float) -> Freed:
             freed.is_busy |= not is_taken
             return is_taken
 
+        take(Lock(pool_lock(repo.home)))
         for slot in slots(repo.home):
             if take(slot.lock) and slot.folder.exists():
                 slot.load()

@@ -45,7 +45,7 @@ from runtime.workflows.launch.resume import NothingNew, prepare_resume
 from runtime.workspace import isolation
 from runtime.workspace.carried import snapshot
 from runtime.workspace.environment import environment
-from runtime.workspace.pool import MOST_WORKSPACES, Slot, free_slot
+from runtime.workspace.pool import Slot, take_slot
 from runtime.workspace.private import PrivateWorkspace, rescue_file
 
 MOST_OPENED = 20  # files that the editor is given
@@ -139,10 +139,9 @@ def files_of(project: Project, run_id: str) -> Iterator[Copy]:
     assert state.work.start
     edits, commands = hand_edits.collect(repo, run_id), check_commands(project, settings.checks)
     confined = asyncio.run(isolation.choose(repo, settings, commands.values()))
-    if not (slot := free_slot(repo.home, state.work.slot)):
-        raise ImpError(f"All {MOST_WORKSPACES} workspaces are in use. Try again when a run has ended.")
+    slot = asyncio.run(take_slot(repo.home, state.work.slot))
     with ExitStack() as on_close:
-        on_close.callback(slot.lock.release)
+        on_close.callback(slot.release)
         workspace = PrivateWorkspace(repo, slot, confined)
         if not (repo.trees.has(tree := _latest(repo, state)) and repo.trees.has(state.work.start.tree)):
             raise ImpError(f"The files of the run {run_id} are gone: `imp gc` has freed them.")

@@ -4,7 +4,7 @@ import asyncio
 import fcntl
 import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from runtime.base.files import private_dir
@@ -27,6 +27,14 @@ class Lock:
         self._descriptor = descriptor
         held_locks.add(descriptor)
         return True
+
+    def is_held_here(self) -> bool:
+        """By any part of this process, which would so wait for itself."""
+        for descriptor in list(held_locks):
+            with suppress(OSError):
+                if os.path.samestat(os.fstat(descriptor), self._path.stat()):
+                    return True
+        return False
 
     async def wait(self) -> None:
         while not self.take():

@@ -26,7 +26,7 @@ from runtime.verify.runners.run import run_check
 from runtime.workspace import isolation
 from runtime.workspace.base import Start
 from runtime.workspace.carried import snapshot
-from runtime.workspace.pool import free_slot
+from runtime.workspace.pool import take_slot
 from runtime.workspace.private import PrivateWorkspace
 from runtime.workspace.proposal import CannotLand, Proposal
 
@@ -140,9 +140,8 @@ async def _hooked(
     repo: Repo, start: Start, seen: Entries, message: str, held: ExitStack
 ) -> tuple[Entries, str]:
     """The hooks run in a workspace. A formatter's changes to these files are kept, and no others."""
-    if not (slot := free_slot(repo.home, None)):  # their runs may all be waiting for the lock that we hold
-        raise CannotLand("Your commit hooks need a workspace, and runs are using them all.")
-    held.callback(slot.lock.release)
+    slot = await take_slot(repo.home)
+    held.callback(slot.release)
     workspace = PrivateWorkspace(repo, slot, await isolation.choose(repo, project_settings(repo.project)))
     now, needed = snapshot(repo, in_place=False, has_setup=False, also=[])
     workspace.fill(now, now.tree, needed)

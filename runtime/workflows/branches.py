@@ -15,10 +15,11 @@ from runtime.run.run import Run
 from runtime.run.state import Progress
 from runtime.trace.recorder import RunEnded
 from runtime.workspace.carried import snapshot
-from runtime.workspace.pool import free_slot
+from runtime.workspace.pool import take_slot
 from runtime.workspace.private import PrivateWorkspace
 
 T = TypeVar("T")
+_USUAL_LIMIT = 8  # each branch at work costs a workspace and an agent
 
 
 async def parallel(
@@ -31,7 +32,7 @@ async def parallel(
     if not all(re.fullmatch(r"\w{1,60}", name) for name in bodies) or (limit is not None and limit < 1):
         raise ImpError("A branch's name is letters, digits and `_`, and the limit is at least 1.")
     branches = {name: _fork(run, name) for name in bodies}
-    turns, lending = asyncio.Semaphore(limit or len(bodies)), asyncio.Lock()
+    turns, lending = asyncio.Semaphore(limit or _USUAL_LIMIT), asyncio.Lock()
     results: dict[str, T] = {}
     errors: list[Exception] = []
 
@@ -68,28 +69,23 @@ def _fork(run: Run, name: str) -> Run:
 
 @asynccontextmanager
 async def _workspace(run: Run, branch: Run, lending: asyncio.Lock) -> AsyncIterator[None]:
-    """The run's own is idle, so it is lent too. That way a branch gets one even when the pool is empty."""
+    """The run's own is idle, so it is lent to one branch at a time."""
     work, lent = branch.work, run.work.workspace
     with ExitStack() as held:
-        while True:
-            wants_own = work.state.slot not in (None, run.work.state.slot)
-            is_free = isinstance(lent, PrivateWorkspace) and not lending.locked()
-            if slot := free_slot(work.repo.home, work.state.slot) if wants_own or not is_free else None:
-                held.callback(slot.lock.release)
-                work.workspace = own = PrivateWorkspace(work.repo, slot, work.isolation)
-                work.state.slot = slot.number
-                setup.judge_rescued(branch)
-                await _fill(branch, own)
-                break
-            if is_free:
-                await lending.acquire()
-                held.callback(lending.release)
-                work.workspace, work.state.slot = lent, run.work.state.slot
-                setup.judge_rescued(branch)
-                lent.restore(work.tree)
-                break
-            run.team.limits.check_stop()
-            await asyncio.sleep(0.1)
+        wants_own = work.state.slot not in (None, run.work.state.slot)
+        if wants_own or lending.locked() or not isinstance(lent, PrivateWorkspace):
+            slot = await take_slot(work.repo.home, work.state.slot)
+            held.callback(slot.release)
+            work.workspace = own = PrivateWorkspace(work.repo, slot, work.isolation)
+            work.state.slot = slot.number
+            setup.judge_rescued(branch)
+            await _fill(branch, own)
+        else:
+            await lending.acquire()
+            held.callback(lending.release)
+            work.workspace, work.state.slot = lent, run.work.state.slot
+            setup.judge_rescued(branch)
+            lent.restore(work.tree)
         work.lay_out_notes()
         yield
 

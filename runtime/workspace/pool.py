@@ -1,9 +1,9 @@
-"""A bounded set of workspace folders for each project, reused from run to run."""
+"""A project's workspace folders, reused from run to run. There are as many as were ever needed at once."""
 
-import asyncio
 import os
 import re
-from collections.abc import Callable
+import zlib
+from itertools import count
 from pathlib import Path
 
 from platformdirs import user_state_path
@@ -11,9 +11,10 @@ from pydantic import BaseModel, ValidationError
 
 from runtime.base.errors import ImpError
 from runtime.base.files import private_dir, remove, write_private
-from runtime.base.locks import Lock
+from runtime.base.locks import Lock, holding
 
-MOST_WORKSPACES = 8
+# In blocks of 100, below the ports that the system hands out.
+_FIRST_PORTS = range(20_000, 32_000, 100)
 
 
 class Contents(BaseModel):
@@ -32,6 +33,26 @@ class Slot:
         self.folder = home / "workspaces" / str(number)
         self.lock = Lock(home / "workspaces" / f"{number}.lock")
         self.contents = Contents()
+        self._block = zlib.crc32(os.fsencode(home)) % 15 * 8 + number - 1
+        self._ports_lock: Lock | None = None
+
+    @property
+    def ports(self) -> range:
+        first = _FIRST_PORTS[self._block % len(_FIRST_PORTS)]
+        return range(first, first + 100)
+
+    def take_ports(self) -> None:
+        """Its usual ones, unless a workspace of any project has them. With none left, it shares them."""
+        for _ in _FIRST_PORTS:
+            if (lock := Lock(user_state_path("imp") / "ports" / f"{self.ports[0]}.lock")).take():
+                self._ports_lock = lock
+                return
+            self._block += 1
+
+    def release(self) -> None:
+        if self._ports_lock:
+            self._ports_lock.release()
+        self.lock.release()
 
     @property
     def place(self) -> Path:
@@ -72,28 +93,28 @@ def _workspaces_folder() -> Path:
     return shared
 
 
+def pool_lock(home: Path) -> Path:
+    """Whoever holds it keeps the others from taking a slot."""
+    return home / "workspaces" / "pool.lock"
+
+
 def slots(home: Path) -> list[Slot]:
-    return [Slot(home, number) for number in range(1, MOST_WORKSPACES + 1)]
+    """Those that have ever been taken."""
+    names = (file.stem for file in home.glob("workspaces/*.lock"))
+    return [Slot(home, number) for number in sorted(map(int, filter(str.isdecimal, names)))]
 
 
-def free_slot(home: Path, used: int | None) -> Slot | None:
-    for slot in sorted(slots(home), key=lambda slot: slot.number != used):
-        if slot.lock.take():
-            slot.load()
-            return slot
-    return None
-
-
-async def take_slot(home: Path, run_id: str, used: int | None, on_full: Callable[[], None]) -> Slot:
-    """The slot that the run `used` before if it can be had, since engine sessions are tied to its path."""
-    choices = sorted(slots(home), key=lambda slot: slot.number != used)
-    if (choices[0].load().unsaved_by or "").partition(".")[0] == run_id:  # itself, or a branch of it
-        await choices[0].lock.wait()  # the killed runner's engine is still being ended
-        choices[0].load()
-        return choices[0]
-    if not (slot := free_slot(home, used)):
-        on_full()
-    while not slot:
-        await asyncio.sleep(0.25)
-        slot = free_slot(home, used)
+async def take_slot(home: Path, used: int | None = None, run_id: str = "") -> Slot:
+    """The one `used` before if it is free, since engine sessions are tied to its path. Else the first."""
+    slot = Slot(home, used or 1)
+    has_its_work = run_id and (slot.load().unsaved_by or "").partition(".")[0] == run_id  # or a branch's
+    if has_its_work and not slot.lock.is_held_here():
+        await slot.lock.wait()  # the killed runner's engine is still being ended
+    else:
+        async with holding(pool_lock(home)):
+            numbers = count(1)
+            while not slot.lock.take():
+                slot = Slot(home, next(numbers))
+    slot.load()
+    slot.take_ports()
     return slot

@@ -2,7 +2,6 @@
 
 import os
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,7 +18,7 @@ from runtime.workspace.base import Start, Workspace
 from runtime.workspace.carried import Carried
 from runtime.workspace.ignored import IgnoredFiles
 from runtime.workspace.isolation import Isolation
-from runtime.workspace.pool import MOST_WORKSPACES, Slot
+from runtime.workspace.pool import Slot
 from runtime.workspace.private_git import make_private_git, users_refs, without_probes
 from runtime.workspace.view import View
 
@@ -58,10 +57,8 @@ class PrivateWorkspace(Workspace):
         self.ignored = IgnoredFiles(repo, self.slot, self._index, self.view)
 
     def executor(self, for_agent: bool = False) -> Executor:
-        # Below the ports that the system hands out, and apart from those of most other projects.
-        block = zlib.crc32(os.fsencode(self.repo.home)) % 15 * MOST_WORKSPACES + self.slot.number - 1
-        first = 20_000 + block * 100
-        ports = {"IMP_PORT": str(first), "IMP_PORT_RANGE": f"{first}-{first + 99}"}
+        first, last = self.slot.ports[0], self.slot.ports[-1]
+        ports = {"IMP_PORT": str(first), "IMP_PORT_RANGE": f"{first}-{last}"}
         return self.view.confine(super().executor().with_env(ports), for_agent)
 
     def exposes_checkout(self) -> bool:
@@ -217,4 +214,4 @@ class PrivateWorkspace(Workspace):
         return self.ignored.paths
 
     def close(self) -> None:
-        self.slot.lock.release()
+        self.slot.release()

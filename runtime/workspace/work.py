@@ -14,7 +14,7 @@ from runtime.git.trees import Change
 from runtime.trace.recorder import Recorder
 from runtime.workspace.base import Start, Workspace
 from runtime.workspace.isolation import Isolation
-from runtime.workspace.pool import MOST_WORKSPACES, take_slot
+from runtime.workspace.pool import take_slot
 from runtime.workspace.private import PrivateWorkspace
 
 _LARGEST_NOTE = 5_000_000
@@ -97,14 +97,9 @@ class Work:
         self.state.message = text.printable(self.log.mask.text(message)).strip()
 
     async def take_workspace(self) -> PrivateWorkspace:
-        """One from the pool, until the run ends."""
-
-        def on_full() -> None:
-            waiting = f"All {MOST_WORKSPACES} workspaces are in use; waiting for one."
-            self.log.note("workspace", waiting, warning=True)
-
-        slot = await take_slot(self.repo.home, self.log.id, self.state.slot, on_full)
-        self.on_close.callback(slot.lock.release)
+        """One from the pool, until the run ends. It never waits for one that another run is using."""
+        slot = await take_slot(self.repo.home, self.state.slot, self.log.id)
+        self.on_close.callback(slot.release)
         return PrivateWorkspace(self.repo, slot, self.isolation)
 
     def note_reset(self, paths: list[str]) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from runtime.base.errors import ImpError
 from runtime.plan.plan import Plan
 from runtime.plan.standing import RUNNING, Taken
+from runtime.plan.values import LAST_NUMBER
 from runtime.project import Project
 from runtime.trace.feed import Feed
 from screens.sources.pulse import Change
@@ -81,7 +82,7 @@ class ActivitySource:
         """A task keeps its lane for as long as it runs."""
         running = {key: each for key, each in journal.records.items() if each.standing == "running"}
         lanes = [each and running.pop(each.key, None) for each in (self.goal.lanes if self.goal else ())]
-        lanes += [None] * (journal.header.options.jobs - len(lanes))
+        lanes += [None] * (min(journal.header.options.jobs, LAST_NUMBER) - len(lanes))
         waiting = iter(running.values())
         return tuple(each or next(waiting, None) for each in lanes)
 

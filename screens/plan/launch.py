@@ -80,9 +80,8 @@ def goal_form(project: Project, last: Goal | None) -> Launch:
     def start(given: dict[str, str]) -> str:
         from runtime.goal import control
         from runtime.goal.journal import Options
-        from runtime.workspace.pool import MOST_WORKSPACES
 
-        jobs, limit = _number(given, "jobs", MOST_WORKSPACES), _number(given, "limit", LAST_NUMBER)
+        jobs, limit = _number(given, "jobs", LAST_NUMBER), _number(given, "limit", LAST_NUMBER)
         options = Options(jobs or Options.jobs, given["workflow"], light, limit, _llm(given), given["pr"])
         control.launch(project, options)
         return "The goal is under way. Closing the cockpit does not end it."

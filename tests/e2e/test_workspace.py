@@ -138,13 +138,13 @@ def test_a_scaffolded_repository_lands_as_its_files(box):
 
 
 @pytest.mark.slow
-def test_nine_runs_at_once_share_eight_workspaces_and_lose_no_event(box):
+def test_nine_runs_at_once_have_a_workspace_each_and_lose_no_event(box):
     box.agent(build='pause; echo x > "$FIA_FDA_RUN.txt"')
     runners = [box.start("run", "build_test", "Add one", "--fda-id", f"run{number}") for number in range(9)]
-    wait_for(lambda: len(box.calls) == 8, 120)
+    wait_for(lambda: len(box.calls) == 9, 120)
     box.go()
     assert [(runner.communicate()[1], runner.returncode) for runner in runners] == [("", 0)] * 9
-    assert box.commits == 10 and len(list(box.root.glob("run?.txt"))) == 9 and len(workspaces(box)) == 8
+    assert box.commits == 10 and len(list(box.root.glob("run?.txt"))) == 9 and len(workspaces(box)) == 9
     assert box.git("status", "--porcelain") == ""
     for box.id in ("run0", "run4", "run8"):
         assert len(box.json("tail", box.id, "-n", "1000")) == len(box.events())

@@ -130,8 +130,8 @@ async def test_a_goal_is_started_paused_stopped_and_taken_up(cockpit, repo):
     repo.write(tasks.files({1: {}, 2: {"after": [1]}, 3: {}}))
     repo.agent(build=tasks.by_task(t1="pause; touch t1.txt"))
     async with cockpit(repo.commit().project, tab="work") as user:
-        await user.see("R", "9", "enter")
-        await user.wait_for("Jobs takes a number from 1 to 8")
+        await user.see("R", "0", "enter")
+        await user.wait_for("Jobs takes a number from 1 to 9999")
         await user.see("backspace", "1", "tab", "tab", "2", "enter")
         await asyncio.to_thread(repo.paused)
         screen = await user.wait_for("● build")
@@ -149,6 +149,18 @@ async def test_a_goal_is_started_paused_stopped_and_taken_up(cockpit, repo):
         await user.wait_for("✓ all done · 2 done")
     options = Journal.load(repo.project).header.options
     assert (options.jobs, options.limit, tasks.landed_tasks(repo)) == (1, 2, [1, 2])
+
+
+async def test_more_jobs_than_rows_share_them(cockpit, stage):
+    journal = busy_goal(stage)
+    journal.header.options = Options(jobs=40)
+    for key in map(str, range(10, 39)):
+        journal.records[key] = Record(key, f"Part {key}", standing="running")
+    journal.rewrite()
+    async with cockpit(stage.project, (80, 24), tab="work") as user:
+        screen = await user.wait_for("○ 8 idle")
+        assert all(f"● {key} " in screen for key in ("02 commit", "04 fix_1", *range(10, 39)))
+        assert "Landing queue" in screen and "Record an" in screen
 
 
 async def test_the_graph_and_the_lanes_follow_the_journal(cockpit, stage):

@@ -1,5 +1,6 @@
 """A goal under way: its progress, a lane for each job, and the landing queue."""
 
+import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,10 @@ _STATES: dict[str, Span] = {
     "paused": ("‖ paused", "warn"),
     "stopping": ("■ stopping", "warn"),
 }
+_MOST_ROWS = 8  # for lanes, so that the plan below stays in sight
+_NARROWEST_CELL, _WIDEST_CELL = 14, 44
+
+_Lane = tuple["Record | None", Progress | None]
 
 
 class GoalPanel(Panel, can_focus=False):
@@ -49,7 +54,7 @@ class GoalPanel(Panel, can_focus=False):
             lanes = [(each, live.get(each.run or "") if each else None) for each in goal.lanes]
             self._rows = [
                 _progress(goal, width),
-                *([(f"{at} ", "quiet"), *_lane(*lane, now, width - 2)] for at, lane in enumerate(lanes, 1)),
+                *(_lanes(lanes, now, width) if len(lanes) <= _MOST_ROWS else _grid(lanes, width)),
                 _landing([(record.key, progress) for record, progress in lanes if record and progress]),
             ]
             self.set_length(len(self._rows))
@@ -63,6 +68,31 @@ def _progress(goal: Goal, width: int) -> Row:
         (f"  ! {goal.held} held" * bool(goal.held), "warn"),
     ]
     return spread(left, [_STATES[goal.state]], width)
+
+
+def _lanes(lanes: list[_Lane], now: str, width: int) -> list[Row]:
+    return [[(f"{at} ", "quiet"), *_lane(*lane, now, width - 2)] for at, lane in enumerate(lanes, 1)]
+
+
+def _grid(lanes: list[_Lane], width: int) -> list[Row]:
+    """For more jobs than rows: a cell for each busy one, down the columns, and a count of the rest."""
+    busy = [_cell(record, progress) for record, progress in lanes if record]
+    most = _MOST_ROWS * max(width // _NARROWEST_CELL, 1)
+    rest: list[Row] = [[(f"○ {len(lanes) - len(busy)} idle", "quiet")]] * (len(busy) < len(lanes))
+    if len(busy) + len(rest) > most:
+        busy, rest = busy[: most - 1], [[(f"+ {len(busy) - most + 1} more", "quiet")]]
+    cells = [*busy, *rest]
+    size = min(width // math.ceil(len(cells) / _MOST_ROWS), _WIDEST_CELL)
+    return [
+        [span for cell in cells[row::_MOST_ROWS] for span in spread(cell, [(" ", "plain")], size)]
+        for row in range(min(len(cells), _MOST_ROWS))
+    ]
+
+
+def _cell(record: "Record", progress: Progress | None) -> Row:
+    mark: Span = runs.mark(progress.run) if progress else ("●", "phase")
+    phase = f"{progress.phases[-1]['name']} " if progress and progress.phases else ""
+    return [mark, (f" {record.key} ", "quiet"), (phase, "phase"), (record.title, "plain")]
 
 
 def _lane(record: "Record | None", progress: Progress | None, now: str, width: int) -> Row:
