@@ -39,9 +39,7 @@ _TONES: dict[str, Tone] = {
 
 
 @click.command()
-@click.option(
-    "--jobs", type=click.IntRange(1), default=3, metavar="N", help="Tasks at a time (3)."
-)
+@click.option("--jobs", type=click.IntRange(1), default=3, metavar="N", help="Tasks at a time (3).")
 @click.option("--workflow", default="", metavar="W", help="For tasks that name none (sdlc).")
 @click.option("--light", is_flag=True, help="No review: plan_build_test instead of sdlc.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Start no more than N tasks.")

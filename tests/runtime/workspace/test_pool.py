@@ -19,7 +19,8 @@ async def test_a_run_whose_agent_is_at_work_gets_a_second_workspace_once_gc_has_
     own = await take_slot(tmp_path)
     own.contents.unsaved_by = "run"
     own.save()
-    assert (collecting := Lock(pool_lock(tmp_path))).take()
+    collecting = Lock(pool_lock(tmp_path))
+    assert collecting.take()
     taking = asyncio.create_task(take_slot(tmp_path, own.number, "run"))
     assert not (await asyncio.wait([taking], timeout=0.1))[0]
     collecting.release()
