@@ -64,7 +64,9 @@ class Guard:
         return self.tier == "coding" and not self.is_planning
 
     def judge(self, tool: str, args: Json) -> Verdict:
-        if reason := desktop.refusal(tool, args["command"].text[:LONGEST_COMMAND] * (tool == "bash"), os.environ):
+        if reason := desktop.refusal(
+            tool, args["command"].text[:LONGEST_COMMAND] * (tool == "bash"), os.environ
+        ):
             return Verdict("deny", reason)
         if tool == "bash" and self.offers("read") and (verdict := self._looking(args["command"].text)):
             return verdict

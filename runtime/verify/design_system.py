@@ -22,7 +22,9 @@ def new_faults(work: Work, is_kit: bool) -> list[str]:
         return []
     before, after = _files(work, work.start.tree), _files(work, work.tree)
     known = {problem.message for problem in registry.component_problems(before)}
-    found = [each.message.rstrip(".") for each in registry.component_problems(after) if each.message not in known]
+    found = [
+        each.message.rstrip(".") for each in registry.component_problems(after) if each.message not in known
+    ]
     if registry.page_files(after):
         found += _unlisted(after, (path for path, change in changes.items() if not change.old))
     elif any(map(before.has, registry.page_files(before))):

@@ -57,10 +57,11 @@ def _kit_faults(before: Plan, after: Plan) -> list[str]:
             "Add it, or give those without screens `Surface: api`"
         )
         return [lack] * (len(screens) > 1 and not of_kind(before, "foundation"))
+    unlaid = [number for number in foundations if after.tasks[number].status != "done"]
     found = [
         f"{task.file} is the kit, so the foundation must block it"
         for task in new
-        if task.number in kits and not is_after(task.number, foundations)
+        if task.number in kits and unlaid and not is_after(task.number, unlaid)
     ]
     first = after.tasks[min(kits)]  # a later one mends components that are there
     return found + [

@@ -173,9 +173,7 @@ class ToolsPage(Page):
                 ),
                 *column(tool.title, 26),
                 (
-                    "there already"
-                    if tool.is_there
-                    else "installs outside the project" * tool.is_outside,
+                    "there already" if tool.is_there else "installs outside the project" * tool.is_outside,
                     "quiet",
                 ),
             ]

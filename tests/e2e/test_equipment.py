@@ -1,4 +1,4 @@
-"""Subagents, the web tools and the browser in the real pi, with the model scripted and the web on loopback."""
+"""Subagents, the web tools and the browser in the real pi, with a scripted model and a loopback web."""
 
 import json
 import subprocess
@@ -69,7 +69,11 @@ def test_a_specialist_searches_the_web_and_the_session_opens_a_browser(box, serv
     box.commit("Stamp")
     page = {"url": f"{web}/kites.html"}
     scripts = {
-        RESEARCHER: [Call("web_search", {"query": "kites"}), Call("fetch_content", page), Say("They need WIND.")],
+        RESEARCHER: [
+            Call("web_search", {"query": "kites"}),
+            Call("fetch_content", page),
+            Say("They need WIND."),
+        ],
         "": [
             Call("subagent", {"agent": "api-docs-researcher", "task": "Research kites"}),
             Call("tool_search", {"query": "browser navigate"}),

@@ -66,6 +66,19 @@ def test_chromium_runs_in_each_sandbox(box):
         assert "6 passed" in qa(box)
 
 
+def test_qa_has_the_design_systems_references_and_signs_in_as_a_test_user(box):
+    set_up(box)
+    users = "| Role | Email | Password |\n|---|---|---|\n| admin | a@example.com | `TEST_USER_PASSWORD` |\n"
+    cli, signs_in = "node_modules/@playwright/test/cli.js", "if (!process.env.TEST_USER_PASSWORD) throw 1;"
+    box.write({"ai-docs/test-credentials.md": users, cli: signs_in + shop.STAND_IN[cli]})
+    box.write({".env": "TEST_USER_PASSWORD=hush_hush_42\n"})
+    qa(box.commit())
+    written, audited = box.prompt("author"), box.prompt("audit_1")
+    assert "a@example.com" in written and "hush_hush_42" not in written + audited
+    for words in ("<mark>", "# Fields with a meaning", "## Date picker"):
+        assert words in written and words in audited
+
+
 def test_what_cannot_be_tested_is_refused_before_any_agent(box):
     set_up(box)
     assert "The plan has M1, task 01" in box.imp("run", "qa", "M2", code=2).stderr

@@ -45,7 +45,9 @@ def test_a_component_needs_its_row_and_its_card_and_is_then_audited_against_its_
     registry, page = "ai-docs/components/registry.md", "app/ui-components/page.tsx"
     names = (registry, page, "components/ui/button.tsx")  # without Field's file, which is an older fault
     files = {name: (ASSETS / "starter" / name).read_text() for name in names}
-    row = "| Date picker | forms | custom | `components/ui/dates.tsx` | — | — | installed | default | A day |\n"
+    row = (
+        "| Date picker | forms | custom | `components/ui/dates.tsx` | — | — | installed | default | A day |\n"
+    )
     box.write(files)
     box.commit().agent(
         build="echo dates > components/ui/dates.tsx",
@@ -55,7 +57,9 @@ def test_a_component_needs_its_row_and_its_card_and_is_then_audited_against_its_
     )
     box.run()
     assert box.calls == ["build", "fix_ui_1", "fix_ui_2", "ui_check"]
-    assert "dates.tsx lies among the shared" in box.prompt("fix_ui_1") and "Field" not in box.prompt("fix_ui_1")
+    assert "dates.tsx lies among the shared" in box.prompt("fix_ui_1") and "Field" not in box.prompt(
+        "fix_ui_1"
+    )
     assert f"Date picker has no card in {page}" in box.prompt("fix_ui_2")
     assert "## Date picker" in box.prompt("ui_check")
 

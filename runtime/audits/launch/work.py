@@ -13,7 +13,6 @@ from runtime.plan import words
 from runtime.plan.page import Page
 from runtime.plan.records import sign_ins
 from runtime.plan.records.sign_ins import CREDENTIALS
-from runtime.plan.tables import tables
 from runtime.plan.values import COMPONENTS, DOCS, INDEX, MILESTONES, SPECS, STACK, TASKS
 from runtime.workflows.qa.subject import REPORTS
 

@@ -85,7 +85,11 @@ def _files(engine: str, place: Packaged, for_run: bool) -> dict[str, str]:
     folders = Folders(str(place.skills))
     if for_run:
         texts = stamp.texts(engine, folders).items()
-        return {name: text for name, text in texts if Path(name).relative_to(place.skills).parts[0] not in FOR_PEOPLE}
+        return {
+            name: text
+            for name, text in texts
+            if Path(name).relative_to(place.skills).parts[0] not in FOR_PEOPLE
+        }
     if ENGINES[engine].harness.folders.commands:
         folders = folders._replace(commands=str(place.commands), agents=str(place.agents))
     found = stamp.texts(engine, folders)

@@ -79,7 +79,10 @@ CLAUDE_CODE = Engine(
             ".claude/settings.json": {
                 "hooks": {
                     "SessionStart": [{"hooks": _GUARD}],
-                    "PreToolUse": [{"matcher": "Bash|Edit|MultiEdit|NotebookEdit|Write", "hooks": _GUARD}, {"matcher": desktop.TOOLS, "hooks": _GUARD}],
+                    "PreToolUse": [
+                        {"matcher": "Bash|Edit|MultiEdit|NotebookEdit|Write", "hooks": _GUARD},
+                        {"matcher": desktop.TOOLS, "hooks": _GUARD},
+                    ],
                 }
             }
         },

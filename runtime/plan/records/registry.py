@@ -21,7 +21,9 @@ _SHELF = f"{DOCS}/examples"
 _LICENCE = re.compile(r"\(?[\w.+-]+(?: (?:AND|OR|WITH) \(?[\w.+-]+\)?)*")
 _NOT_TO_COPY = re.compile(r"(?i)\b(?:[AL]?GPL|SSPL|EUPL|unknown|unlicensed|proprietary)")
 # Imports and comments, which put nothing on a page.
-_NOT_SHOWN = re.compile(r"""(?ms)^\s*import\b[^"']*["'][^"']*["']|^\s*//[^\n]*|(?<!\w)/\*\s.*?\*/|<!--.*?-->""")
+_NOT_SHOWN = re.compile(
+    r"""(?ms)^\s*import\b[^"']*["'][^"']*["']|^\s*//[^\n]*|(?<!\w)/\*\s.*?\*/|<!--.*?-->"""
+)
 
 
 class Row(NamedTuple):

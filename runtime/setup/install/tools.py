@@ -114,9 +114,7 @@ def picked(tools: Sequence[Tool], names: Sequence[str]) -> list[Tool]:
 
 def put(preview: Preview, tool: Tool) -> None:
     if tool.argv:
-        preview.add(
-            Run.of(tool.argv, "outside the project") if tool.is_outside else AddSkills.of(tool.argv)
-        )
+        preview.add(Run.of(tool.argv, "outside the project") if tool.is_outside else AddSkills.of(tool.argv))
     for path, server in tool.servers.items():
         with preview.sparing(path):
             text = preview.read(path)
@@ -142,7 +140,9 @@ def outdated_servers(preview: Preview) -> list[str]:
 
 
 def _server(preview: Preview, name: str, title: str, servers: Mapping[str, dict[str, Any]]) -> Tool:
-    return Tool(name, "mcp", title, all(name in servers_in(preview, path) for path in servers), servers=servers)
+    return Tool(
+        name, "mcp", title, all(name in servers_in(preview, path) for path in servers), servers=servers
+    )
 
 
 def servers_in(preview: Preview, path: str) -> dict[str, Any]:

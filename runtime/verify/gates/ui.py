@@ -36,7 +36,12 @@ class Ui(Gate):
         own = work.trees.text(work.trees.entry(work.start.tree, work.repo.tree_path(PATTERNS))).strip()
         rules = references(_is_kit(candidate) or design_system.has_component(work, names))
         job = Prompt(
-            "reviews/ui", earlier=earlier, files=names, references=rules, own_rules=own, contract=contract.strip()
+            "reviews/ui",
+            earlier=earlier,
+            files=names,
+            references=rules,
+            own_rules=own,
+            contract=contract.strip(),
         )
         unaudited = f"The roster has no `reviewer`, so no UI audit was made of {text.listing(names, 3)}."
         if "reviewer" not in candidate.team.roster.agents:

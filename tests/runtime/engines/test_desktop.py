@@ -72,7 +72,9 @@ def test_the_hooks_and_the_chat_refuse_a_command_and_a_tool(tmp_path, monkeypatc
     groups = stamp.settings(["claude_code"])[".claude/settings.json"]["hooks"]["PreToolUse"]
     assert desktop.TOOLS in [group["matcher"] for group in groups]
     guard = Guard(tmp_path, Rules(allow=["bash", "mcp__*"]))
-    assert guard.judge("bash", Json({"command": CLICK})).action == guard.judge(TOOL, Json({})).action == "deny"
+    assert (
+        guard.judge("bash", Json({"command": CLICK})).action == guard.judge(TOOL, Json({})).action == "deny"
+    )
     assert guard.judge("bash", Json({"command": "echo xdotool"})).action == "allow"
 
 
@@ -82,7 +84,8 @@ def request(engine, folder, **env):
 
 async def test_a_run_in_pi_asks_imp_and_obeys(tmp_path):
     script = """
-        const { default: extension } = await import(`data:text/javascript,${encodeURIComponent(process.argv[1])}`);
+        const source = `data:text/javascript,${encodeURIComponent(process.argv[1])}`;
+        const { default: extension } = await import(source);
         const ui = { input: async (title, placeholder) => JSON.stringify({ id: "1", title, placeholder }) };
         const event = { toolName: "bash", input: { command: process.argv[2] } };
         extension({ on: async (_, ask) => console.log(JSON.stringify(await ask(event, { ui }))) });

@@ -24,7 +24,9 @@ def test_pis_packages_are_offered_pinned_and_the_users_own_are_left_alone(imp, r
     assert imp("init", "-y")["offers"] == ["imp:mcp"]
     found = findings(root)
     assert f"pi install {PACKAGES['subagents'].source}" in found["pi-subagents"]
-    assert found["pi-web-access"].startswith("ok") and "pi remove npm:pi-mcp-adapter" in found["pi-mcp-adapter"]
+    assert (
+        found["pi-web-access"].startswith("ok") and "pi remove npm:pi-mcp-adapter" in found["pi-mcp-adapter"]
+    )
 
 
 def test_a_product_with_screens_is_offered_a_browser_and_doctor_says_what_it_lacks(imp, root, machine):
@@ -34,5 +36,8 @@ def test_a_product_with_screens_is_offered_a_browser_and_doctor_says_what_it_lac
     assert "imp init --with browser" in findings(root)["browser"]
     imp("init", "-y", "--with", "browser")
     assert (root / "ran").read_text().startswith("install -g @playwright/test@")
-    assert json.loads((root / ".mcp.json").read_text())["mcpServers"]["browser"]["args"] == ["mcp", "--browser"]
+    assert json.loads((root / ".mcp.json").read_text())["mcpServers"]["browser"]["args"] == [
+        "mcp",
+        "--browser",
+    ]
     assert findings(root)["browser"].startswith("warn: The browser tool needs Node.js, and Playwright")

@@ -133,7 +133,7 @@ def test_every_mix_of_the_starters_addons_imports_only_what_it_has():
         package = found.prune(json.loads(app["package.json"].content), chosen)
         for path, file in app.items():
             assert not markers_in(file.content)
-            for name in re.findall(r'from "(.+)"', file.content.decode()):
+            for name in re.findall(r'from "(?!node:)(.+)"', file.content.decode()):
                 if name.startswith(("./", "@/")):
                     own = (path[: path.rfind("/") + 1] if name[0] == "." else "") + name[2:]
                     assert {f"{own}.ts", f"{own}.tsx"} & app.keys(), (chosen, path)
