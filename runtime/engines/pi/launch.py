@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from runtime.base.assets import ASSETS
@@ -26,7 +27,7 @@ def for_run(request: Request, file: str, system_file: str) -> Launch:
     args = ["--session", file, *option("--model", request.target.model)]
     args += option("--thinking", clamp("pi", request.target.level))
     args += option("--append-system-prompt", system_file)
-    args += ["-e", str(ASSETS / "engines" / "pi-desktop.js")]
+    request = replace(request, extensions=[*request.extensions, str(ASSETS / "engines" / "pi-desktop.js")])
     tools = [*request.tools]
     # A list hides the MCP tools that it does not name, unless it only adds to Pi's own or has `codemode`.
     if tools and not tools[0].startswith(("+", "-")) and "codemode" not in tools:
