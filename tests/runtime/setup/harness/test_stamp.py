@@ -79,7 +79,10 @@ def test_an_option_named_on_its_own_belongs_to_a_command_of_that_prompt():
         for option, value in re.findall(r"`(--[a-z-]+) ?([^`]*)`", command.body):
             known = [imp.get_command(None, name) for name in called]
             known += [sub for group in known for sub in getattr(group, "commands", {}).values()]
-            assert option in {"--help", *(o for c in known for p in c.params for o in p.opts + p.secondary_opts)}, command.name
+            assert option in {
+                "--help",
+                *(o for c in known for p in c.params for o in p.opts + p.secondary_opts),
+            }, command.name
             assert option != "--workflow" or value in WORKFLOWS
 
 
