@@ -280,24 +280,58 @@ class RunKeys(Tab):
         await self.confirm(about("Discard", run), question, discard)
 
     async def _rewind(self, run: RunRow) -> None:
-        def rewind(apply: bool) -> list[Line]:
-            from runtime.actions import history
+        from widgets.dialogs import Choose
+
+        def checkpoints() -> dict[str, str]:
+            from runtime.actions.rewind import checkpoints
+            from runtime.git.repo import Repo
+
+            found = checkpoints(Repo(self.store.project), run)
+            return {f"{number} {point.name}": point.about for number, point in enumerate(found)}
+
+        def chosen(label: str | None) -> None:
+            if label:
+                self._rewind_to(run, label.split()[0])
+
+        def choose(options: dict[str, str]) -> None:
+            if len(options) <= 2 and has_landed(run):  # only the start is left to go back to
+                self._rewind_to(run, "")
+            elif not options:
+                self.tell("This run has no checkpoint.")
+            elif self.is_active:
+                self.call_later(self.app.push_screen, Choose(about("Rewind", run), options), chosen)
+
+        self.carry_out(checkpoints, choose)
+
+    def _rewind_to(self, run: RunRow, to: str) -> None:
+        project, run_id = self.store.project, run["fda_id"]
+
+        def changes() -> list[Line]:
+            from runtime.actions.rewind import rewind
             from widgets.diff import as_lines
             from widgets.patch import parse
 
-            return as_lines(parse(history.rewind(self.store.project, run["fda_id"], apply=apply).patch))
+            return as_lines(parse(rewind(project, run_id, to, apply=False).diff.patch))
 
         def undo() -> str:
-            rewind(apply=True)
-            return "Undone, and not committed. `git diff` shows it."
+            from runtime.actions.rewind import rewind
+
+            if (done := rewind(project, run_id, to, apply=True)).is_landed:
+                return "Undone, and not committed. `git diff` shows it."
+            return f"The run's files are rewound. {done.advice}"
 
         def preview(lines: list[Line]) -> None:
             if not lines:
-                return self.tell("The working tree holds nothing of this run's change.")
-            question = Line("Make this change to your working tree? Nothing is committed.", "strong")
+                return self.tell(
+                    "That would change nothing."
+                    if to
+                    else "The working tree holds nothing of this run's change."
+                )
+            place = "your working tree" if has_landed(run) else "the run's files"
+            question = Line(f"Make this change to {place}? Nothing is committed.", "strong")
             self.ask_if_here(about("Rewind", run), [question, *lines], undo)
 
-        self.carry_out(lambda: rewind(apply=False), preview)
+        self.carry_out(changes, preview)
 
     def ask_if_here(self, title: str, lines: Sequence[Line] | str, work: Callable[[], str]) -> None:
         """After slow work, during which the user may have moved on. Any thread may call it."""
@@ -339,11 +373,15 @@ def refusal(verb: str, run: RunRow | None) -> str:
         return "" if verb == "stop" else f"This run is still running. `{key_for('run.stop', 's')}` stops it."
     if verb == "stop":
         return "This run is not running."
-    if verb == "rewind":
-        return "" if run["commit_sha"] or run["status"] == "success" else "This run has landed nothing."
+    if verb == "rewind" and has_landed(run):
+        return ""
     if run["status"] == "success" or run["outcome"] == "discarded":
         return _over("accepted" if run["status"] == "success" else "discarded")
     return "This run has no accepted work waiting." if verb == "land" and not run["waiting_branch"] else ""
+
+
+def has_landed(run: RunRow) -> bool:
+    return bool(run["commit_sha"]) or run["status"] == "success"
 
 
 def _over(how: str) -> str:

@@ -42,7 +42,7 @@ SECTIONS = {
         "workflows": "workflows",
         "control": "stop steer approve signal verdict discard",
     },
-    "Look": {"reports": "runs phases tail cost models", "changes": "diff review rewind"},
+    "Look": {"reports": "runs phases tail cost models", "changes": "diff review", "rewind": "rewind"},
     "Plan": {
         "tasks": "map task",
         "goal": "goal",
@@ -121,6 +121,10 @@ def main() -> None:
         )
         sys.stdout.flush()
     except click.ClickException as error:
+        if isinstance(error, click.NoSuchOption):
+            from imp_tui.cli.spellings import explained
+
+            error = explained(error)
         error.show()
         code = error.exit_code
     except (click.Abort, KeyboardInterrupt):

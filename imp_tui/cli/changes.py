@@ -10,7 +10,6 @@ from imp_tui.cli.output import json_option, print_json, print_table, say
 from runtime.actions import history
 from runtime.actions.review.values import NOTE_MARKS, File, Place, Review
 from runtime.base import text
-from runtime.base.errors import UsageError
 from runtime.git.repo import Repo
 from runtime.project import Project
 from runtime.trace.describe import Tone
@@ -31,7 +30,7 @@ def diff(run_id: str, phase: str | None, stat: bool, as_json: bool) -> None:
     elif not found.files:
         say("Nothing was changed.", err=True)
     elif stat:
-        _print_files(found)
+        print_files(found)
     elif sys.stdout.isatty():
         for line in found.patch.removesuffix("\n").split("\n"):
             say(line, _TONES.get(line[:1], "plain"))
@@ -123,26 +122,5 @@ def _marks(file: File) -> str | None:
     return ", ".join(filter(None, ["seen" * file.is_seen, dropped])) or None
 
 
-@click.command()
-@click.option("--run", "run_id", metavar="ID", help="The run to undo.")
-@click.option("--yes", is_flag=True, help="Do it. Without this, only show what would change.")
-@json_option
-def rewind(run_id: str | None, yes: bool, as_json: bool) -> None:
-    """Undo a run's commit in the working tree. Later work stays; the index and history are not touched."""
-    if not run_id:
-        raise UsageError("Name the run, as in `imp rewind --run ID`. `imp runs` lists them.")
-    found = history.rewind(Project.find(), run_id, apply=yes)
-    if as_json:
-        return print_json({**asdict(found), "applied": yes})
-    if not found.files:
-        return say("The working tree holds nothing of this run's change.")
-    _print_files(found)
-    say(
-        "\nUndone, and not committed. `git diff` shows it."
-        if yes
-        else "\nNothing was changed. Add --yes to do it."
-    )
-
-
-def _print_files(found: history.Diff) -> None:
+def print_files(found: history.Diff) -> None:
     print_table(">ADDED >DELETED FILE", [(file.added, file.deleted, file.path) for file in found.files])

@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,15 @@ from runtime.setup.install.apply import Progress, Unfinished, apply_install
 from runtime.setup.install.places import choose_root
 from runtime.setup.install.steps import Install, plan_install
 from runtime.setup.services.offer import service_names
+from runtime.setup.templates.addons import FLAG_GROUPS
 from runtime.setup.templates.source import Source
+
+
+def _group_flags(command: Callable[..., int]) -> Callable[..., int]:
+    for group in reversed(FLAG_GROUPS):
+        about = f"Short for --addons {group}=ID,…"
+        command = click.option(f"--{group}", metavar="ID,…", help=about)(command)
+    return command
 
 
 @click.command()
@@ -46,8 +54,9 @@ from runtime.setup.templates.source import Source
     "--addons",
     multiple=True,
     metavar="[GROUP=]ID,…",
-    help="Exactly these, or `none` or `all`; in one group, if named.",
+    help="Exactly these, or `none` or `all`. With GROUP=, or only ids of `quality`, just that group changes.",
 )
+@_group_flags
 @click.option(
     "--no-install", is_flag=True, help="Write the template's files, and do not install its packages."
 )
@@ -93,7 +102,7 @@ from runtime.setup.templates.source import Source
 @click.option(
     "--impactus",
     type=click.Choice(["keep", "replace"]),
-    help="What to do with commands that call impactus's Node scripts.",
+    help="Switch from impactus: imp's commands replace its own, and its settings are carried over.",
 )
 @click.option("--no-git", is_flag=True, help="Do not run `git init` in a folder outside a repository.")
 @click.option("--commit", is_flag=True, help="Commit the files that it writes, and no others.")
@@ -104,7 +113,7 @@ def init(folder: Path | None, yes: bool, dry_run: bool, as_json: bool, **flags: 
     unfinished = Unfinished.read(Project(root))
     answers = (unfinished.answers if unfinished else Answers(root=root)).but(**given)
     if not answers.template and (answers.preset or answers.addons or not answers.install):
-        raise UsageError("--preset, --addons and --no-install are about a template. Add --template.")
+        raise UsageError("--preset, the addons and --no-install are about a template. Add --template.")
     if not (yes or dry_run):
         if as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
             raise UsageError("There is no terminal for the wizard. Add --yes, or --dry-run to see the plan.")
@@ -145,7 +154,7 @@ def _given(flags: dict[str, Any]) -> dict[str, Any]:
         "impactus": flags["impactus"],
         "template": _source(flags),
         "preset": flags["preset"],
-        "addons": list(flags["addons"]),
+        "addons": [*flags["addons"], *(f"{group}={flags[group]}" for group in FLAG_GROUPS if flags[group])],
     }
     given = {name: value for name, value in answers.items() if value} | stack_flags(
         flags["start"], flags["stack"]

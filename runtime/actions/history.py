@@ -1,4 +1,4 @@
-"""What a run changed: showing it, and taking it back."""
+"""Showing what a run changed."""
 
 import json
 import re
@@ -8,11 +8,7 @@ from runtime.agents.state import READ_ONLY, THROWAWAY
 from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.secrets import MASK, Masker
-from runtime.git.checkout_lock import checkout_holder
-from runtime.git.merge import carry
 from runtime.git.repo import Repo
-from runtime.git.transaction import change_checkout
-from runtime.landing import apply as landing
 from runtime.project import Project
 from runtime.run.review import Marks
 from runtime.run.state import RunState
@@ -60,7 +56,7 @@ def run_diff(project: Project, run_id: str, phase: str | None = None) -> Diff:
         return Diff(row["fda_id"], [], "", [])
     marks = Marks.load(folder)
     is_due = not phase and row["status"] != "success" and marks.are_due(trees[1])
-    return _diff(repo, row, trees[0], marks.rest if is_due else trees[1], committed_tree(repo, state))
+    return diff_of(repo, row, trees[0], marks.rest if is_due else trees[1], committed_tree(repo, state))
 
 
 def compared(repo: Repo, row: RunRow, state: RunState | None, phase: str | None) -> tuple[str, str] | None:
@@ -79,8 +75,8 @@ def compared(repo: Repo, row: RunRow, state: RunState | None, phase: str | None)
         pair = state.work.start.tree, _so_far(repo, row, state) or state.work.tree
     if pair[0] and pair[1] and repo.trees.has(pair[0]) and repo.trees.has(pair[1]):
         return pair[0], pair[1]
-    if not phase and (commits := _commits(repo, row)):
-        return _parent_tree(repo, commits[0]), repo.trees.of(commits[-1])
+    if not phase and (commits := commits_of(repo, row)):
+        return parent_tree(repo, commits[0]), repo.trees.of(commits[-1])
     if state and pair == (None, None):
         return None
     raise ImpError(f"This repository has no checkpoint or commit of the run {row['fda_id']} to show.")
@@ -103,41 +99,7 @@ def _so_far(repo: Repo, row: RunRow, state: RunState) -> str | None:
         return repo.capture(checkout)
 
 
-def rewind(project: Project, run_id: str, *, apply: bool) -> Diff:
-    """Undo the run's commits in the working tree. The index and the history stay as they are."""
-    repo, row = Repo(project), read(project.db, queries.run(run_id))
-    trees, commits = repo.trees, _commits(repo, row)
-    if not commits:
-        raise ImpError(
-            f"The run {row['fda_id']} has no commit in this repository, so there is nothing to rewind."
-        )
-    if holder := checkout_holder(project):
-        raise ImpError(f"The run {holder} is working in the checkout. Wait for it to end.")
-    state = RunState.load(project.sessions / row["fda_id"])
-    adopted = state.landing.adopted if state else {}
-    if lost := [path for path, entry in adopted.items() if not trees.has(entry.oid)]:
-        raise ImpError(
-            f"Your earlier version of {text.listing(lost)} is no longer kept, so nothing was rewound."
-        )
-    # A file that the user had not committed goes back to how they had it, not away.
-    steps = [(trees.of(sha), trees.edit(_parent_tree(repo, sha), adopted)) for sha in reversed(commits)]
-    floor = repo.path_of(project.data / "floor.json")  # older commits hold it, and nothing reads it
-    with repo.checkout() as checkout:
-        repo.capture(checkout)
-        files = target = landing.read_files(
-            repo, checkout, {path for step in steps for path in trees.changes(*step)}
-        )
-        for after, before in steps:
-            target, conflicts = carry(trees, after, before, target)
-            if names := text.listing([repo.in_project(path) for path in conflicts if path != floor]):
-                raise ImpError(f"Later work on the same lines of {names} conflicts, so nothing was rewound.")
-        landing.check_room(repo, files, target)
-        if apply:
-            change_checkout(repo, checkout, target)
-    return _diff(repo, row, files, target)
-
-
-def _commits(repo: Repo, row: RunRow) -> list[str]:
+def commits_of(repo: Repo, row: RunRow) -> list[str]:
     """Oldest first. impactus logs a run's commits as events, some of which hold prose for a sha."""
     named = [row["commit_sha"]]
     if not row["commit_sha"]:
@@ -149,11 +111,11 @@ def _commits(repo: Repo, row: RunRow) -> list[str]:
     return [sha for sha in dict.fromkeys(shas) if repo.trees.has(f"{sha}^{{commit}}")]
 
 
-def _parent_tree(repo: Repo, commit: str) -> str:
+def parent_tree(repo: Repo, commit: str) -> str:
     return repo.trees.of(repo.git.maybe("rev-parse", "--quiet", "--verify", f"{commit}^"))
 
 
-def _diff(repo: Repo, row: RunRow, old: str, new: str, committed: str | None = None) -> Diff:
+def diff_of(repo: Repo, row: RunRow, old: str, new: str, committed: str | None = None) -> Diff:
     records = (
         record.split("\t", 2)
         for record in repo.trees.patch(old, new, "--numstat", "--no-renames", "-z").split("\0")[:-1]

@@ -137,20 +137,32 @@ def files_of(project: Project, run_id: str) -> Iterator[Copy]:
     run_id = row["fda_id"]
     repo, settings, state = Repo(project), project_settings(project), _state(project, run_id)
     assert state.work.start
-    edits, commands = hand_edits.collect(repo, run_id), check_commands(project, settings.checks)
+    (_, tree), commands = first_and_last(repo, run_id), check_commands(project, settings.checks)
     confined = asyncio.run(isolation.choose(repo, settings, commands.values()))
     if not (slot := free_slot(repo.home, state.work.slot)):
         raise ImpError(f"All {MOST_WORKSPACES} workspaces are in use. Try again when a run has ended.")
     with ExitStack() as on_close:
         on_close.callback(slot.lock.release)
         workspace = PrivateWorkspace(repo, slot, confined)
-        if not (repo.trees.has(tree := _latest(repo, state)) and repo.trees.has(state.work.start.tree)):
-            raise ImpError(f"The files of the run {run_id} are gone: `imp gc` has freed them.")
-        tree = hand_edits.applied(repo, tree, edits[state.edits_taken :])
         also = settings.checks.copy_ignored
         _, carried = snapshot(repo, in_place=False, has_setup="setup" in commands, also=also)
         workspace.fill(state.work.start, tree, carried)
         yield Copy(state, workspace, tree, settings)
+
+
+def first_and_last(repo: Repo, run_id: str) -> tuple[str, str]:
+    """The tree that the run stands on, and its files as they are now."""
+    state, edits = _state(repo.project, run_id), hand_edits.collect(repo, run_id)
+    assert state.work.start
+    if not (repo.trees.has(tree := _latest(repo, state)) and repo.trees.has(state.work.start.tree)):
+        raise ImpError(f"The files of the run {run_id} are gone: `imp gc` has freed them.")
+    return state.work.start.tree, hand_edits.applied(repo, tree, edits[state.edits_taken :])
+
+
+def replace_files(repo: Repo, run_id: str, before: str, after: str) -> str:
+    """As if by hand, so that the verifier judges it. Says how to go on."""
+    mailbox.add_edit(repo.project.sessions / run_id, mailbox.HandEdit(before, after))
+    return _hand_in(repo, run_id, by_agent=False)
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -17,8 +18,8 @@ from runtime.plan.values import DOCS
 WIKI = f"{DOCS}/wiki"
 MOST_FILES, MOST_LEVELS = 2000, 8  # below one source
 
-# impactus hashes these too, but they differ from one checkout to the next.
-_CACHES = ("__pycache__", "node_modules")
+_CACHES = ("__pycache__", "node_modules")  # impactus hashes the first, which differs between checkouts
+_BUILT = ("dist", "build", "coverage", "_generated")
 _KEY = re.compile(r"([A-Za-z_][\w-]*)[ \t]*:(?:[ \t]*(.*?))?[ \t]*$")
 _ITEM = re.compile(r"[ \t]*-[ \t]+(.*)")
 
@@ -91,7 +92,7 @@ def _judge(root: Path, page: Source) -> WikiPage:
     except (ImpError, OSError) as error:
         return read._replace(reason=str(error).replace(f"{root}/", ""))
     gone = [source for source in read.sources if not (root / _cleaned(source)).exists()]
-    if current != read.digest.lower():
+    if current != read.digest.lower() and not _is_stamp_of_0_2(root, read):
         reason = f"{', '.join(gone)} is gone." if gone else "Its sources have changed since it was stamped."
         return read._replace(
             status="stale", reason=reason if read.digest else "It has no digest yet.", current=current
@@ -101,37 +102,46 @@ def _judge(root: Path, page: Source) -> WikiPage:
     return read._replace(status="fresh", current=current)
 
 
-def digest(root: Path, sources: Sequence[str]) -> str:
+def _is_stamp_of_0_2(root: Path, page: WikiPage) -> bool:
+    with suppress(ImpError, OSError):
+        return bool(page.digest) and page.digest.lower() == digest(root, page.sources, as_0_2=True)
+    return False
+
+
+def digest(root: Path, sources: Sequence[str], as_0_2: bool = False) -> str:
+    """`as_0_2`: imp up to 0.2.0 took in built files, sorted by whole paths, and decoded nothing."""
+    skipped = _CACHES if as_0_2 else (*_CACHES, *_BUILT)
     whole = hashlib.sha1(usedforsecurity=False)
     for source in sorted(set(map(_cleaned, sources))):
         if not (root / source).resolve().is_relative_to(root):
             raise ImpError(f"{source} is outside the project. Name sources from the project's root.")
-        if len(paths := sorted(islice(_files(root, source), MOST_FILES + 1))) > MOST_FILES:
+        if len(paths := list(islice(_files(root, source, skipped), MOST_FILES + 1))) > MOST_FILES:
             raise ImpError(f"{source} holds more than {MOST_FILES} files. Name smaller folders.")
-        for path in paths:
-            whole.update(os.fsencode(f"{path}\n{_fingerprint(root / path)}\n"))
+        for path in sorted(paths) if as_0_2 else paths:
+            whole.update(os.fsencode(f"{path}\n{_fingerprint(root / path, as_0_2)}\n"))
     return whole.hexdigest()
 
 
-def _files(root: Path, path: str, level: int = 0) -> Iterator[str]:
+def _files(root: Path, path: str, skipped: Sequence[str], level: int = 0) -> Iterator[str]:
     if not (root / path).is_dir():
         yield path
         return
     if level > MOST_LEVELS:
         raise ImpError(f"{path} is more than {MOST_LEVELS} folders below its source. Name a deeper folder.")
-    for name in os.listdir(root / path):
+    for name in sorted(os.listdir(root / path)):
         inner = posixpath.normpath(f"{path}/{name}")
         # Stamping a page must not change what it describes.
-        if name[0] != "." and name not in _CACHES and inner != WIKI and not (root / inner).is_symlink():
-            yield from _files(root, inner, level + 1)
+        if name[0] != "." and name not in skipped and inner != WIKI and not (root / inner).is_symlink():
+            yield from _files(root, inner, skipped, level + 1)
 
 
-def _fingerprint(file: Path) -> str:
+def _fingerprint(file: Path, is_raw: bool) -> str:
     if not file.is_file():
         return "missing"
     content = file.read_bytes()
     if b"\0" not in content:
         content = content.replace(b"\r\n", b"\n")
+        content = content if is_raw else content.decode(errors="replace").encode()
     return f"{len(content)},{hashlib.sha1(content, usedforsecurity=False).hexdigest()}"
 
 

@@ -69,6 +69,7 @@ class Assignment(BaseModel):
     proof: str = ""
     milestone: str = ""
     minutes: float | None = None
+    retries: int | None = None  # in place of `stop.attempt_cap`
     about: int | None = None  # a task that the run only rewrites
     history: list[str] = []  # of the earlier attempts
     background: Background = Background()

@@ -83,6 +83,8 @@ def _clean(name: str, value: Any) -> Any:
         if value is not None and not 0.01 <= value < 1_000_000:
             raise ImpError("The budget must be a number of minutes above zero.")
         return value and float(f"{value:g}")
+    if name == "retries":
+        return value
     if name in ("blocked_by", "tasks"):
         return tuple(dict.fromkeys(value))
     if name == "criteria":

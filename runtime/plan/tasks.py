@@ -16,9 +16,9 @@ from runtime.plan.words import number_of
 DELIVERS = ("What it delivers", "O que entrega", "O que ela entrega")
 CRITERIA = ("Acceptance criteria", "Critério de aceit", "Critérios de aceit")
 COLUMNS = ("status", "blocked_by", "priority", "complexity", "milestone")
-FIELDS = (*COLUMNS, "spec", "proof", "workflow", "model", "budget", "imported")
+FIELDS = (*COLUMNS, "spec", "proof", "workflow", "model", "budget", "retries", "imported")
 _DECISIVE = ("status", "blocked_by", "proof")  # of whether and how a task runs
-_ON_TOP = ("workflow", "model", "budget", "imported")
+_ON_TOP = ("workflow", "model", "budget", "retries", "imported")
 
 _NAMED = re.compile(
     r"(?:task|tarefa|issue|spec)\s*#?\d+\b(?:\s*[—–:.-]+(?:\s+|$)|\s*[—–:]|\s*)", re.IGNORECASE
@@ -240,6 +240,8 @@ def meaning(name: str, text: str) -> Any:
         return words.command(text)
     if name == "budget":
         return words.minutes(words.plain(text))
+    if name == "retries":
+        return int(count) if re.fullmatch(r"[1-9][0-9]?", count := words.plain(text)) else None
     return words.milestone_id(text) if name == "milestone" else words.filled(text)
 
 
@@ -247,6 +249,8 @@ def _take(entry: Entry, name: str, text: str, line: int) -> None:
     entry.lines[name] = line
     if not words.plain(text) or (name == "budget" and not words.filled(text)):
         return
+    if name == "retries" and meaning(name, text) is None:
+        return  # prose, such as "Retries: with backoff"
     if (value := meaning(name, text)) is None:
         message = f"{words.LABELS[name][0]} “{headline(text, 40)}” cannot be read. {_FIXES[name]}"
         entry.faults[name] = Problem(entry.file, line, message)

@@ -54,6 +54,7 @@ class Task(NamedTuple):
     workflow: str = ""
     model: str = ""
     budget: float | None = None  # minutes
+    retries: int | None = None  # in place of `stop.attempt_cap`
     spec: str = ""  # such as 0001 (FR-1)
     imported: str = ""  # where `imp import` found it
     file: str | None = None  # None for a task that is only a row of the index
@@ -153,6 +154,7 @@ class TaskEdit(TypedDict, total=False):
     workflow: str
     model: str
     budget: float | None
+    retries: int | None
     imported: str
     delivers: str
     criteria: Sequence[Criterion]

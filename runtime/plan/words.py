@@ -24,6 +24,7 @@ LABELS = {
     "workflow": ("Workflow",),
     "model": ("Model",),
     "budget": ("Budget",),
+    "retries": ("Retries",),
     "imported": ("Imported",),
     "goal": ("Goal", "Objetivo"),
     "done_when": ("Done when", "Pronto quando"),

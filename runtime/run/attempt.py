@@ -237,4 +237,5 @@ def _record_end(run: Run, result: RunResult) -> None:
 
 
 def _engineer(repo: Repo) -> str:
-    return repo.git.maybe("config", "user.name") or os.environ.get("GIT_AUTHOR_NAME") or getpass.getuser()
+    named = os.environ.get("ENGINEER_NAME") or repo.git.maybe("config", "user.name")
+    return named or os.environ.get("GIT_AUTHOR_NAME") or getpass.getuser()

@@ -113,7 +113,7 @@ class Verifier:
     async def repair_until_passing(self) -> list[Finding]:
         """Hand the builder its problems until it has none, or end the run. Returns the user's."""
         team, stop = self.team, self.team.settings.stop
-        most = stop.attempt_cap if self.record.repairs is None else self.record.repairs
+        most = (team.job.retries or stop.attempt_cap) if self.record.repairs is None else self.record.repairs
         repairs = Counter[tuple[str | None, bool]]()
         idle = repairs.copy()  # those since the last that changed something
         while True:

@@ -112,7 +112,7 @@ class FilesPage(Page):
 
     def intro(self) -> str:
         if self.wizard.survey.of_impactus:
-            return "Some commands call impactus's scripts. Your roster, data and plan stay."
+            return "impactus set this project up. Your roster, data and plan stay."
         return "This project has files for agents already. None is ever deleted."
 
     def rows(self) -> dict[str, Row]:
@@ -144,9 +144,10 @@ class FilesPage(Page):
         return paragraphs("\n".join(moved)) if moved else [Line(kept)]
 
     def leave(self, key: str) -> None:
+        is_switch = key != "add" and self.wizard.survey.of_impactus
         self.wizard.answer(
             agent_files="replace" if key == "replace" else "add",
-            impactus="replace" if key == "impactus" else "keep",
+            impactus="replace" if is_switch else "keep",
         )
 
 

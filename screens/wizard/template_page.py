@@ -114,7 +114,7 @@ class TemplatePage(Page):
             answers = wizard.answers.but(preset=preset, addons=[]) if preset else wizard.answers
         else:
             names = (set(self._chosen) ^ {key}) - set(self._catalog.rivals(key))
-            answers = wizard.answers.but(preset="", addons=[",".join(sorted(names)) or "none"])
+            answers = wizard.answers.but(preset="", addons=[self._catalog.exactly(names)])
         self._chosen, wizard.answers = wizard.template.chosen(answers), answers
 
     def leave(self, key: str) -> None:

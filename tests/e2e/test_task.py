@@ -141,3 +141,11 @@ def test_a_task_is_never_built_twice_at_once_or_landed_twice(planned):
     first = planned.json("runs")[0]["fda_id"]
     planned.attempt("task", "1")
     assert "done already" in planned.imp("resume", first, code=1).stderr
+
+
+def test_a_tasks_retries_stand_in_for_the_rosters_repair_rounds(box):
+    box.roster(checks={"test": "! test -e new.txt"}, stop={"attempt_cap": 3})
+    box.write({"ai-docs/todos/issues/01-a.md": "# Task 01 — A\n\nRetries: 1\nWorkflow: build_test\n"})
+    box.commit().agent(build="echo 0 > new.txt", fix="echo $FIA_PHASE > new.txt")
+    box.attempt("task", "1", outcome="attempt_cap")
+    assert box.calls == ["build", "fix_1"]

@@ -87,6 +87,8 @@ async def test_a_phases_diff_is_shown_then_the_work_lands_and_is_rewound(cockpit
         assert repo.read("a.txt") == "one\nII\nthree\n" and repo.commits == 2
 
         await user.see("u")
+        await user.wait_for("2 fix_1")
+        await user.see("enter")
         assert "+ two" in await user.wait_for("Make this change")
         assert repo.git("status", "--short") == ""
         await user.see("y")
@@ -152,13 +154,12 @@ async def test_a_key_that_does_not_apply_says_why(cockpit, stage, monkeypatch):
     monkeypatch.setattr(Tab, "notify", lambda self, words, **options: told.append(words))
     async with cockpit(stage.project, tab="runs") as user:
         assert "Land" not in bottom(await user.see("L"))
-        assert "L Land" in bottom(await user.see("j", "j", "j", "s", "u"))
+        assert "L Land" in bottom(await user.see("j", "j", "j", "s"))
         assert "Land" not in bottom(await user.see("j", "L"))
         assert "u Rewind" in bottom(await user.see("j", "r", "p"))
         assert [words.split(".")[0] for words in told] == [
             "This run is still running",
             "This run is not running",
-            "This run has landed nothing",
             "This run has no accepted work waiting",
             "This run was accepted",
             "Only the diff and the prompts go by phase",

@@ -222,7 +222,7 @@ async def test_a_python_project_tries_its_checks_and_a_failed_install_goes_on(pr
 
 async def test_the_impactus_sample_keeps_roster_data_and_plan_and_its_commands_are_replaced(project):
     root = project("impactus")
-    before = contents(root, ".", "AGENTS.md")
+    before = contents(root, ".", "AGENTS.md", "imp/fia.config.yaml")
     async with wizard(root) as pilot:
         assert "SQLite" in await see(pilot, "[Stack]")
         assert "openai-codex/gpt-5.6-sol" in await see(pilot, "[Roster]")
@@ -231,6 +231,7 @@ async def test_the_impactus_sample_keeps_roster_data_and_plan_and_its_commands_a
         assert "--impactus replace" in await see(pilot, "enter")
         assert "imp/data/backups/install." in await see(pilot, "enter")
     assert before.items() <= contents(root).items()
+    assert "name: validator" in (root / "imp/fia.config.yaml").read_text()
     assert (root / ".pi/prompts/task.md").read_text() == "Run `imp task`.\n"
     assert "fda:" not in (root / "AGENTS.md").read_text() and (root / ".claude/commands/mine.md").exists()
     [backup] = (root / "imp/data/backups").glob("install.*")

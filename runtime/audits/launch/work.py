@@ -42,6 +42,21 @@ def open_tasks(facts: Facts) -> Finding:
     return passed(f"{plan.counts['done']} done, {plan.counts['deferred']} deferred, none open.")
 
 
+@check()
+def tasks_deferred(facts: Facts) -> Finding | None:
+    plan = facts.plan(TASKS, INDEX)
+    if not plan.tasks:
+        return None
+    if deferred := [task for task in plan.tasks.values() if task.status == "deferred"]:
+        return failed(
+            f"{text.count(len(deferred), 'task')} deferred.",
+            "Make sure that the product can launch without each, or bring it back.",
+            f"imp defer resume {deferred[0].number}",
+            (Evidence(task.title, *plan.place(task.number)) for task in deferred),
+        )
+    return passed("No task is deferred.")
+
+
 @check("blocker")
 def stack_decided(facts: Facts) -> Finding:
     plan = facts.plan(STACK)
@@ -217,6 +232,6 @@ def _components(facts: Facts) -> list[str]:
 
 
 CHECKS = (
-    *(open_tasks, stack_decided, production_runbooks, test_credentials, quality_scripts, docs_sync),
-    *(theme_tokens, registry_seeded, registry_planned, wiki_fresh, spec_diagrams, qa_evidence),
+    *(open_tasks, tasks_deferred, stack_decided, production_runbooks, test_credentials, quality_scripts),
+    *(docs_sync, theme_tokens, registry_seeded, registry_planned, wiki_fresh, spec_diagrams, qa_evidence),
 )

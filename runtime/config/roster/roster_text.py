@@ -25,14 +25,14 @@ defaults:
 """
 
 # name: purpose, reasoning level, where it may write
-_AGENTS = {
-    "planner": ("Plans a change.", "high", "[ai-docs/, specs/]"),
+AGENTS: dict[str, tuple[str, str, list[str] | None]] = {
+    "planner": ("Plans a change.", "high", ["ai-docs/", "specs/"]),
     "builder": ("Writes code and tests.", "medium", None),
-    "scout": ("Answers questions about the code.", "low", "[]"),
-    "reviewer": ("Judges finished work.", "high", "[]"),
-    "documenter": ("Keeps the documents true.", "low", "[docs/, ./**/*.md]"),
-    "sequencer": ("Writes a task's hidden probes before it is built.", "medium", "[]"),
-    "validator": ("Tries the product at a milestone's end.", "medium", "[]"),
+    "scout": ("Answers questions about the code.", "low", []),
+    "reviewer": ("Judges finished work.", "high", []),
+    "documenter": ("Keeps the documents true.", "low", ["docs/", "./**/*.md"]),
+    "sequencer": ("Writes a task's hidden probes before it is built.", "medium", []),
+    "validator": ("Tries the product at a milestone's end.", "medium", []),
 }
 
 
@@ -41,11 +41,11 @@ def roster_text(engines: Sequence[EngineName], checks: Mapping[str, str]) -> str
     lines = [_HEAD, "# Checks are detected at each run. Set one here to override it.", "# checks:"]
     lines += [f"#   {name}: {command}" for name, command in (checks or {"test": "make test"}).items()]
     lines += ["", "agents:"]
-    for name, (purpose, level, writes) in _AGENTS.items():
+    for name, (purpose, level, writes) in AGENTS.items():
         order = [*engines[1:], engines[0]] if name == "reviewer" else engines
         own, *fallbacks = (_choice(engine, level) for engine in order[: 1 + MOST_FALLBACKS])
         lines += [f"  - name: {name}", f"    purpose: {purpose}", *(f"    {setting}" for setting in own)]
-        lines += [f"    writes: {writes}"] if writes else []
+        lines += [] if writes is None else [f"    writes: [{', '.join(writes)}]"]
         lines += ["    fallbacks:"] if fallbacks else []
         lines += [*("      - " + "\n        ".join(settings) for settings in fallbacks), ""]
     return "\n".join(lines)

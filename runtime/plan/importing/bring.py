@@ -16,11 +16,11 @@ from runtime.plan.importing import edits, links
 from runtime.plan.importing.checklists import read_checklist
 from runtime.plan.importing.items import Item, Listing, Phase, Unreadable
 from runtime.plan.importing.json_plans import read_json
-from runtime.plan.importing.slag import INGOT, read_slag
+from runtime.plan.importing.slag import BLUEPRINT, INGOT, read_slag
 from runtime.plan.plan import Plan
 from runtime.plan.read import read_plan
 from runtime.plan.save import save
-from runtime.plan.values import LAST_NUMBER, Changes, MilestoneEdit, Task, TaskEdit, numbers
+from runtime.plan.values import DOCS, LAST_NUMBER, Changes, MilestoneEdit, Task, TaskEdit, numbers
 
 LARGEST = 10_000_000
 MOST_LINES = 50_000  # of Markdown
@@ -62,7 +62,7 @@ def _told_of(source: str) -> Iterator[None]:
         raise ImpError(f"{where}: {error.problem} Nothing was imported.") from error
 
 
-def _read(file: Path, tag: str) -> Listing:
+def _text(file: Path) -> str:
     if not file.is_file():
         raise ImpError(f"{file} is not a file. Name a plan, such as tasks.md, tasks.json or prd.json.")
     if file.stat().st_size > LARGEST:
@@ -73,6 +73,11 @@ def _read(file: Path, tag: str) -> Listing:
         document = "\0"
     if "\0" in document:
         raise Unreadable("", "This is not UTF-8 text. Save it as UTF-8.")
+    return document
+
+
+def _read(file: Path, tag: str) -> Listing:
+    document = _text(file)
     if file.suffix.lower() == ".json" or _JSON.match(document):
         listing = read_json(document, tag)
     elif document.count("\n") > MOST_LINES:
@@ -84,6 +89,9 @@ def _read(file: Path, tag: str) -> Listing:
         raise UsageError(f"--tag is for task-master's files, and {file} is not one.")
     if not listing.items:
         raise Unreadable("", "It has no tasks. `imp import --help` names the formats.")
+    if listing.format == "slag" and (blueprint := file.with_name(BLUEPRINT)).is_file():
+        with _told_of(str(blueprint)):
+            listing.design = text.printable(_text(blueprint))
     return listing
 
 
@@ -106,7 +114,13 @@ class _Importer:
         blockers = links.blockers(self._listing, self._in_order)
         homes = self._homes(plan)
         tasks: dict[int, TaskEdit] = {}
+        # A copy, since slag writes its blueprint anew for each plan.
+        has_design = self._new and self._listing.design.strip()
+        copies = (
+            {f"{DOCS}/imported/{plan.next_number:02}-{BLUEPRINT}": self._listing.design} if has_design else {}
+        )
         for item in self._new:
+            item.details += [f"The design of the whole is in `{path}`. Read it first." for path in copies]
             if proofs.cannot_fail(item.proof):
                 self._listing.notes.append(f"The proof in {item.place} cannot fail, so it was left out.")
                 item.proof = ""
@@ -118,7 +132,7 @@ class _Importer:
                 "imported": f"{source} ({marks[item]})",
             }
         try:
-            return edit_plan(plan, tasks, self._milestones)
+            return edit_plan(plan, tasks, self._milestones) | copies
         except ImpError:
             for item in self._new:  # the file's own place says more than a number that no task has yet
                 _check_alone(item)

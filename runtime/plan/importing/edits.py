@@ -27,6 +27,7 @@ def task_edit(item: Item) -> TaskEdit:
         "complexity": _word(item.complexity),
         "proof": item.proof,
         "budget": item.budget,
+        "retries": item.retries,
         "delivers": "\n\n".join(paragraphs),
         "criteria": [
             Criterion(_line(each.text), each.done or item.status == "done") for each in item.criteria

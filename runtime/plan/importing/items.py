@@ -25,6 +25,7 @@ class Item:
     priority: str = ""
     complexity: str = ""
     budget: float | None = None
+    retries: int | None = None
     needs: list[str] = field(default_factory=list)  # the ids that it says it depends on
     wave: int | None = None  # neighbours in one wave run side by side, after all before them. None: no order.
     phase: Phase | None = None
@@ -38,6 +39,7 @@ class Listing:
     items: list[Item]
     scope: str = ""  # tells apart the plans that one path holds, at once or over time
     notes: list[str] = field(default_factory=list)
+    design: str = ""  # the text of a document on which all its tasks rest
 
 
 class Unreadable(ImpError):

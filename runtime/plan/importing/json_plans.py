@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -151,7 +152,12 @@ def _task_master(tasks: list[_Task]) -> Iterator[Item]:
 def _subtasks(task: _Task, top: Item, prefix: str, parent: Item) -> Iterator[Item]:
     """Each is a criterion of the task at the top."""
     own = [_id(each.id.rpartition(".")[2]) or str(at) for at, each in enumerate(task.subtasks, 1)]
+    seen: Counter[str] = Counter()
     for name, subtask in zip(own, task.subtasks, strict=True):
+        seen[name] += 1
+        name += f" ({seen[name]})" * (
+            seen[name] > 1
+        )  # task-master repeats an id when it expands a task again
         item = subtask.item(f"subtask {prefix}.{name}", *subtask.advice)
         # A bare number is a sibling if there is one, and else a task.
         item.needs = [f"{prefix}.{each}" if each in own and each != name else each for each in item.needs]

@@ -5,12 +5,14 @@ import re
 from runtime.plan.importing.items import Item, Listing, Unreadable, line_at
 from runtime.plan.values import Status
 
+BLUEPRINT = "BLUEPRINT.md"
 INGOT = re.compile(r"(?im)^[ \t]*\(ingot\b")
 
 _FIELD = re.compile(r'\s*:([\w-]+)\s+(?:"((?:[^"\\]|\\.)*+)"|([^\s()"]+))', re.DOTALL)
 _END = re.compile(r"\s*\)")
 # slag queues an interrupted task again, and a goal gives a failed one new attempts.
 _STATUSES: dict[str, Status] = {"ore": "pending", "molten": "pending", "cracked": "pending", "forged": "done"}
+_SKILLS = {"default": "", "web": "It calls for the skill `web`: try the result in a browser."}
 
 
 def read_slag(document: str) -> Listing:
@@ -42,11 +44,16 @@ def _item(fields: dict[str, str], place: str, wave: int) -> Item:
         raise Unreadable(place, f"“{status}” is not a status. Write one of {', '.join(_STATUSES)}.")
     if not re.fullmatch(r"[0-9]{1,7}", seconds):
         raise Unreadable(place, "Write :budget as a whole number of seconds.")
+    if not re.fullmatch(r"[0-9]{1,2}", retries := fields.get("max", "0")):
+        raise Unreadable(place, "Write :max as a whole number below 100.")
+    skill = fields.get("skill", "default").lower()
     return Item(
         fields.get("id", ""),
         place,
         fields.get("work", ""),
         _STATUSES[status],
+        details=[_SKILLS.get(skill, f"It calls for the skill `{skill}`.")],
+        retries=int(retries) or None,
         proof=fields.get("proof", ""),
         complexity=f"{fields['grade']} of 5" if "grade" in fields else "",
         budget=round(int(seconds) / 60, 2) or None,

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from runtime.base.errors import ImpError, UsageError
+from runtime.base.markdown import label
 from runtime.plan import words
 from runtime.plan.page import Page
 from runtime.plan.records import store
@@ -47,7 +48,7 @@ def open_ledger(project: Project, tech: str) -> Ledger:
     def edit(text: str) -> str:
         if not text.strip():
             text = f"---\ntech: {_name(path)}\nstatus: new\n---\n\n# Research — {_name(path)}\n"
-        if _ledger(path, text).status == "open" and _round(Page(text)):
+        if _ledger(path, text).status == "open" and (_round(page := Page(text)) or _entries(page)):
             return text
         table = ["| Dimension | Found | Source |", "|---|---|---|"]
         text = Page(text).appended([f"## Findings of {now}", "", *table])
@@ -67,6 +68,15 @@ def add_finding(project: Project, tech: str, dimension: str, found: str | None, 
         page, before = Page(text), _open(path, text)
         if table := _round(page):
             text = page.edited({table.last: [page.lines[table.last], as_row([dimension, found, source])]})
+        elif entries := _entries(page):
+            entry = [
+                f"### {dimension}",
+                f"- Result: {found}",
+                f"- Source: {source}",
+                f"- When: {store.now()}",
+            ]
+            last = page.trimmed(entries).stop - 1
+            text = page.edited({last: [page.lines[last], "", *entry]})
         if not [each for each in _ledger(path, text).findings[len(before.findings) :] if each.source]:
             raise ImpError(
                 f"{path} has no table that would hold this. `imp research open {before.tech}` adds one."
@@ -112,6 +122,12 @@ def _round(page: Page) -> Table | None:
     return next((each for each in reversed(list(tables(page))) if each.column("Dimension") is not None), None)
 
 
+def _entries(page: Page) -> range | None:
+    """impactus has no table, but a heading for each dimension below `## Findings`."""
+    titles = (each for each in page.headings if each.level == 2 and words.key(each.text) == "findings")
+    return next((range(each.last, page.body(each).stop) for each in titles), None)
+
+
 def _ledger(path: str, text: str) -> Ledger:
     if not text:
         raise ImpError(f"There is no research on {_name(path)}. `imp research open {_name(path)}` starts it.")
@@ -124,6 +140,11 @@ def _ledger(path: str, text: str) -> Ledger:
                 words.filled(row.cell(table.column(n))) for n in ("Dimension", "Found", "Source")
             )
             findings.append(Finding(words.key(name), found, source))
+    elif entries := _entries(page):
+        for heading in (each for each in page.headings if each.level == 3 and each.line in entries):
+            entry = page.raw(page.body(heading))
+            found, source = (words.filled(label(entry, name) or "") for name in ("Result", "Source"))
+            findings.append(Finding(words.key(heading.text), found, source))
     status = words.key(page.lines[store.front_lines(page)["status"]].partition(":")[2])
     return Ledger(_name(path), path, status, findings)
 

@@ -11,7 +11,8 @@ from runtime.project import Project
 from runtime.setup.doctor.findings import Finding, Status
 from runtime.setup.doctor.leftovers import leftovers
 from runtime.setup.install import ignoring, merging, stamps
-from runtime.setup.install.agent_files import locked_skills, of_impactus
+from runtime.setup.install.agent_files import locked_skills
+from runtime.setup.install.impactus_files import Stamp
 from runtime.setup.install.manifest import Manifest
 from runtime.setup.install.places import MANIFEST, state_file
 from runtime.setup.install.preview import Preview, Unusable
@@ -116,9 +117,9 @@ def _surroundings(preview: Preview, manifest: Manifest) -> Iterator[Finding]:
         yield Finding(
             "skills", "warn", f"skills-lock.json names {text.listing(lost, 3)}, which are gone. {fix}"
         )
-    if calling := of_impactus(preview, manifest):
-        fix = "To have them call imp, run `imp init --impactus replace`."
-        yield Finding("impactus", "info", f"{text.listing(calling, 3)} call its Node scripts. {fix}")
+    if theirs := Stamp.of(preview, manifest).moving:
+        fix = "To put imp's in their place, run `imp init --impactus replace`."
+        yield Finding("impactus", "info", f"It wrote {text.listing(theirs, 3)}. {fix}")
     if problems := read_plan(preview.root).problems:
         more = f" `imp status` lists {len(problems) - 1} more." * (len(problems) > 1)
         yield Finding("plan", "warn", f"{problems[0]}{more}")

@@ -20,6 +20,7 @@ from runtime.git.command import Git
 from runtime.project import ROSTER, Project
 from runtime.setup.doctor.audit import audit, roster_finding, tried
 from runtime.setup.doctor.findings import Finding, Section
+from runtime.setup.install.impactus_settings import unheeded
 from runtime.trace import queries
 from runtime.trace.reader import read
 
@@ -28,7 +29,8 @@ async def examine(project: Project) -> list[Section]:
     basics, roster, rest = await asyncio.to_thread(_read, project)
     enabled = roster.settings.sandbox.enabled if roster else True
     clash = [Finding("PATH", "warn", said)] if (said := program.clash()) else []
-    basics = replace(basics, findings=[*basics.findings, await _sandbox(enabled), *clash])
+    ignored = [Finding("settings", "warn", " ".join(left))] if (left := unheeded()) else []
+    basics = replace(basics, findings=[*basics.findings, await _sandbox(enabled), *clash, *ignored])
     return [basics, Section("Engines", await _engines(project, roster)), *rest]
 
 

@@ -1,7 +1,6 @@
 """The prompts, rules and settings for agents that a project had before imp came."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatch
@@ -10,7 +9,7 @@ from runtime.config.harness import stamp
 from runtime.setup.install import merging
 from runtime.setup.install.manifest import Manifest, digest
 from runtime.setup.install.preview import Preview, Unusable
-from runtime.setup.install.stamps import INSTRUCTIONS, Piece, pieces
+from runtime.setup.install.stamps import INSTRUCTIONS, pieces
 
 _PLACES = (
     *(".claude", ".cursor", ".agents", ".pi", ".windsurf"),
@@ -21,7 +20,6 @@ _SPARED = (
     *("*/worktrees", "*/node_modules", ".pi/npm", ".pi/git", ".pi/sessions"),
     *("*.local.*", "*/mcp.json", "*/.draft-*"),
 )
-_NODE_CALL = re.compile(r"\bimp/(?:scripts/[\w-]+|fda_[\w<>*]+)\.mjs|\bnpm run fda:")
 
 
 def foreign(preview: Preview, manifest: Manifest) -> list[str]:
@@ -39,19 +37,9 @@ def foreign(preview: Preview, manifest: Manifest) -> list[str]:
         path
         for place in _PLACES
         for path in _walk(preview, place, spared)
-        if digest(_text(preview, path)) != digest(fresh.get(path, "\0"))
+        if digest(text_of(preview, path)) != digest(fresh.get(path, "\0"))
         and not _stands_for_instructions(preview, path)
     ]
-
-
-def of_impactus(preview: Preview, manifest: Manifest) -> list[str]:
-    """The commands, agents and skills that call its Node scripts. Settings hold the user's own too."""
-    paths = (path for path in foreign(preview, manifest) if not path.endswith((".json", "CLAUDE.md")))
-    return [path for path in paths if _NODE_CALL.search(_text(preview, path))]
-
-
-def is_block_of_impactus(piece: Piece) -> bool:
-    return bool(piece.block and piece.state == "yours" and _NODE_CALL.search(piece.found or ""))
 
 
 def locked_skills(preview: Preview) -> dict[str, str]:
@@ -82,7 +70,7 @@ def _stands_for_instructions(preview: Preview, path: str) -> bool:
     return preview.real(INSTRUCTIONS) == preview.root / path
 
 
-def _text(preview: Preview, path: str) -> str:
+def text_of(preview: Preview, path: str) -> str:
     with suppress(Unusable):
         return preview.read(path) or ""
     return ""

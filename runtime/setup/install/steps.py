@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from runtime.base.text import listing
 from runtime.config.roster import saving
 from runtime.config.roster.draft import Draft
 from runtime.config.roster.found import Engines
 from runtime.plan.stack import document
 from runtime.plan.values import STACK
 from runtime.project import ROSTER
-from runtime.setup.install import agent_files, services, stamps, tools
+from runtime.setup.install import impactus_files, impactus_settings, services, stamps, tools
 from runtime.setup.install.actions import Job, Run, Step, Write
 from runtime.setup.install.answers import Answers
 from runtime.setup.install.committing import commit_action
@@ -108,9 +109,12 @@ def _roster(install: Install) -> None:
         return
     if answers.engines:
         preview.notes.append("--engine only shapes a new roster. Change this one with `imp llm set`.")
-    draft = survey.roster(answers, install.engines) if answers.checks or answers.llm else None
-    if draft and draft.changes:
-        preview.add(SaveRoster(ROSTER, "your choices", draft.found[ROSTER], draft.changes[ROSTER], draft))
+    is_asked = answers.checks or answers.llm or answers.impactus == "replace"
+    if (draft := survey.roster(answers, install.engines) if is_asked else None) and draft.changes:
+        had = Draft.open(survey.project).roster.agents
+        added = ", ".join(name for name in draft.roster.agents if name not in had)
+        note = f"adds the agents {added}" if added else "your choices"
+        preview.add(SaveRoster(ROSTER, note, draft.found[ROSTER], draft.changes[ROSTER], draft))
     else:
         preview.keep(ROSTER, "your roster")
 
@@ -123,13 +127,33 @@ def _backup(install: Install) -> None:
         for path in survey.agent_files:
             preview.move(path, "to the backup")
     elif answers.impactus == "replace":
-        for path in (path for path in survey.of_impactus if path in survey.agent_files):
-            preview.move(path, "to the backup; it calls impactus")
+        _move_impactus(preview, survey.impactus)
     elif survey.of_impactus:
         preview.notes.append(
-            "Some commands still call impactus's Node scripts. "
+            "The project still has impactus's commands. "
             "`imp init --impactus replace` moves them to a backup and puts imp's in their place."
         )
+
+
+def _move_impactus(preview: Preview, stamp: impactus_files.Stamp) -> None:
+    if stamp.moving:  # first, so that an install which is broken off leaves no hook without its program
+        impactus_files.drop_hooks(preview, stamp.moving)
+    for path in stamp.moving:
+        preview.move(path, "impactus's, to the backup")
+    for path, user in stamp.needed.items():
+        preview.keep(path, f"impactus's, and {user} names it")
+    if stamp.edited:
+        edited = listing(stamp.edited, 10)
+        preview.notes.append(f"You had edited impactus's {edited}. Your text is in the backup.")
+    if stamp.moving and (preview.root / "imp/scripts").is_dir():
+        preview.keep("imp/scripts/", "impactus's programs, which your npm scripts may call")
+
+
+def _machine(install: Install) -> None:
+    if install.answers.impactus == "replace":
+        impactus_settings.carry_over(install.preview)
+    elif install.survey.of_impactus:
+        install.preview.notes += impactus_settings.unheeded()
 
 
 def _template(install: Install) -> None:
@@ -164,7 +188,7 @@ def _pieces(install: Install, blocks: bool) -> None:
             continue
         is_mirror = piece.block == "stack" and piece.state == "outdated"
         is_free = piece.state in ("current", "new", "missing", "unusable")
-        if is_free or is_mirror or (replaces and agent_files.is_block_of_impactus(piece)):
+        if is_free or is_mirror or (replaces and str(piece) in install.survey.of_impactus):
             stamps.put(install.preview, install.manifest, piece)
         else:
             why = "`imp update` has a newer one" if piece.state == "outdated" else "yours"
@@ -215,6 +239,7 @@ STEPS: list[tuple[str, str, Callable[[Install], None]]] = [
     ("template", "Template", _template),
     ("repository", "Repository", _repository),
     ("roster", "Roster", _roster),
+    ("machine", "Settings of this machine", _machine),
     ("stack", "Stack", _stack),
     ("instructions", "Instructions for agents", lambda install: _pieces(install, blocks=True)),
     ("settings", "Settings", _settings),

@@ -21,10 +21,12 @@ from runtime.plan.values import STACK
 from runtime.project import ROSTER, Project
 from runtime.setup.install import agent_files
 from runtime.setup.install.answers import Answers, Harness, Start
+from runtime.setup.install.impactus_files import Stamp
+from runtime.setup.install.impactus_settings import with_all_agents
 from runtime.setup.install.manifest import Manifest
 from runtime.setup.install.merging import plain
 from runtime.setup.install.preview import Preview, Unusable
-from runtime.setup.install.stamps import pieces, unrecorded
+from runtime.setup.install.stamps import unrecorded
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Survey:
     written: dict[str, str] | None  # the stack that `stack.md` already holds
     checks: dict[str, str]
     agent_files: list[str]
-    of_impactus: list[str]  # the files and blocks that call its Node scripts
+    impactus: Stamp
     setup: str | None  # the command that installs its packages, while that is due
     is_new_app: bool = False  # all of this is what a template is about to bring
 
@@ -51,8 +53,6 @@ class Survey:
             written = read_choices(text) if plain(text := preview.read(STACK) or "") else None
         except Unusable:
             written = {}
-        found = pieces(preview, manifest.for_all_engines())
-        blocks = [str(piece) for piece in found if agent_files.is_block_of_impactus(piece)]
         return cls(
             project=Project(root),
             in_git=Project(root).in_git,
@@ -63,9 +63,14 @@ class Survey:
             written=written,
             checks=detect(root),
             agent_files=agent_files.foreign(preview, manifest),
-            of_impactus=agent_files.of_impactus(preview, manifest) + blocks,
+            impactus=Stamp.of(preview, manifest),
             setup=overdue_install(root),
         )
+
+    @property
+    def of_impactus(self) -> list[str]:
+        """Its files and blocks that would give way to imp's."""
+        return self.impactus.replaced
 
     @property
     def has_code(self) -> bool:
@@ -107,6 +112,7 @@ class Survey:
         """The project's own or a new one, with the answers applied."""
         if self.has_roster:
             draft = Draft.open(self.project)
+            draft = with_all_agents(draft) if answers.impactus == "replace" else draft
         else:
             text = roster_text(answers.engines or best_engines(engines), self.checks)
             file = YamlFile(self.project.roster, ROSTER, text)

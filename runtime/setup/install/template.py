@@ -17,6 +17,7 @@ from runtime.base.errors import ImpError
 from runtime.base.files import write_private
 from runtime.config.detect.commands import detect
 from runtime.config.detect.node import overdue_install
+from runtime.config.roster.models import split_words
 from runtime.plan.stack.catalog import LATER, UNSEEN
 from runtime.plan.stack.detect import detect_stack
 from runtime.plan.stack.document import read_choices
@@ -79,7 +80,8 @@ class Template:
 
     def chosen(self, answers: Answers) -> list[str]:
         made = Record.read(Preview(answers.root))
-        if made and not (answers.preset or answers.addons):
+        named = {name for each in answers.addons for name in split_words(each.lower())}
+        if made and not answers.preset and named in (set(), set(made.addons)):
             return made.addons
         chosen = self.catalog.choose(answers.preset, answers.addons)
         if made and set(chosen) != set(made.addons):

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from runtime.base.errors import ImpError, UsageError
 from runtime.config.roster.models import split_words
@@ -14,6 +14,7 @@ from runtime.setup.templates.archive import Files
 
 CATALOG = "template.addons.json"
 DEFAULT = "default"
+QUALITY = "quality"
 
 _PRESET_NAMES = {"minimo": "minimal", "padrao": DEFAULT, "completo": "saas"}
 
@@ -30,11 +31,23 @@ class Group(BaseModel):
     id: str
     options: list[str]
     single: bool = False
+    recommended: list[str] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_impactus_writes_it(cls, given: Any) -> Any:
+        """There an option is an object, and `none` is one of them."""
+        options = given.get("options") if isinstance(given, dict) else None
+        if not (options and isinstance(options, list) and all(isinstance(each, dict) for each in options)):
+            return given
+        real = [each for each in options if each.get("value") != "none"]
+        recommended = [each.get("value") for each in real if each.get("recommended")]
+        return {**given, "options": [each.get("value") for each in real], "recommended": recommended}
 
 
 # impactus's templates declare neither groups nor presets, and count on these.
 _USUAL_GROUPS = [
-    Group(id="quality", options=["commitlint", "knip", "analyzer"]),
+    Group(id=QUALITY, options=["commitlint", "knip", "analyzer"]),
     Group(id="observability", options=["sentry", "logging"]),
     Group(id="analytics", options=["posthog", "vercel-analytics"], single=True),
     Group(id="security", options=["csp", "rate-limit"]),
@@ -42,6 +55,7 @@ _USUAL_GROUPS = [
     Group(id="platform", options=["notifications"]),
     Group(id="payments", options=["stripe", "asaas", "clerk-billing"], single=True),
 ]
+FLAG_GROUPS = [group.id for group in _USUAL_GROUPS if group.id != QUALITY]  # each has a flag of its own
 _USUAL = ["commitlint", "knip", "analyzer", "sentry", "csp", "rate-limit"]
 _USUAL_PRESETS = {
     "minimal": [],
@@ -78,6 +92,8 @@ class Catalog(BaseModel):
             if (options := found._among(group.options))
         ]
         presets = found.presets or _USUAL_PRESETS
+        if recommended := [name for group in found.groups for name in group.recommended]:
+            presets = {"minimal": [], DEFAULT: recommended, **found.presets}
         found.presets = {_preset_name(name): found._among(names) for name, names in presets.items()}
         return found
 
@@ -86,11 +102,17 @@ class Catalog(BaseModel):
         if preset and _preset_name(preset) not in self.presets:
             raise UsageError(f"The template has no preset `{preset}`. It has {', '.join(self.presets)}.")
         chosen = self.presets.get(_preset_name(preset) or DEFAULT, [])
-        if bare := [each for each in lists if "=" not in each]:
-            chosen = self._named(",".join(bare), list(self.addons), "The template")
+        bare = ",".join(each for each in lists if "=" not in each)
+        # Beside a preset, which they would else make void, `none` and `all` are about quality too.
+        if self._is_about_quality(bare, ("none", "all") if preset else ()):
+            lists = [f"{QUALITY}={bare}", *lists]
+        elif bare:
+            chosen = self._named(bare, list(self.addons), "The template")
         groups = {group.id.lower(): group for group in self.groups}
+        # The flags work on any template: `--payments none` is true of one that has no such group.
+        spare = {name: Group(id=name, options=self._among([name])) for name in FLAG_GROUPS}
         for name, _, names in (each.partition("=") for each in lists if "=" in each):
-            if not (group := groups.get(name.strip().lower())):
+            if not (group := (spare | groups).get(name.strip().lower())):
                 raise UsageError(f"The template has no group `{name}`. It has {', '.join(groups) or 'none'}.")
             others = [addon for addon in chosen if addon not in group.options]
             chosen = others + self._named(names, group.options, f"The group {group.id}")
@@ -98,6 +120,16 @@ class Catalog(BaseModel):
             if rivals := [rival for rival in self.rivals(addon) if rival in chosen]:
                 raise UsageError(f"The addons {addon} and {rivals[0]} rule each other out. Choose one.")
         return self._among(chosen)
+
+    def exactly(self, addons: Collection[str]) -> str:
+        """The list with which `choose` gives these and no others."""
+        names = ",".join(sorted(addons))
+        return f"none,{names}" if self._is_about_quality(names) else names or "none"
+
+    def _is_about_quality(self, names: str, alone: Sequence[str] = ()) -> bool:
+        words = split_words(names.lower())
+        own = {name.lower() for group in self.groups if group.id.lower() == QUALITY for name in group.options}
+        return bool(own and words) and (own.issuperset(words) or ",".join(words) in alone)
 
     def rivals(self, addon: str) -> list[str]:
         groups = (group for group in self.groups if group.single and addon in group.options)

@@ -110,7 +110,12 @@ def prepare_task(
     )
     own = {"task": task.number, "file": task.file, "proof": task.proof, "milestone": task.milestone}
     job = (job or Assignment()).model_copy(
-        update={**own, "minutes": task.budget, "background": background(repo, plan, task)}
+        update={
+            **own,
+            "minutes": task.budget,
+            "retries": task.retries,
+            "background": background(repo, plan, task),
+        }
     )
     note_run(repo, task, run_id)
     specs = [*filter(None, [task.model]), *llm]

@@ -52,6 +52,7 @@ STORIES = {
         (task_file(3), "fail"),
         ({"ai-docs/todos/issues/03-step.md": b"\xff"}, "unknown"),
     ],
+    "tasks_deferred": [({}, None), (task_file(1, "done"), "pass"), (task_file(2, "deferred"), "fail")],
     "stack_decided": [
         ({}, "skip"),
         ({"ai-docs/stack.md": "Some Python."}, "unknown"),

@@ -137,3 +137,18 @@ def test_planned_pages_are_named_and_fail_nothing(tmp_path):
     assert planned("pages:\n- auth.md\n- name: billing\n") == (True, ["billing"], "fail")
     assert planned("pages: [Auth]") == (True, [], "pass")
     assert planned("pages: [") == (True, [], "unknown")
+
+
+def test_a_stamp_of_impactus_or_of_an_older_imp_is_fresh(tmp_path):
+    def stamped(*paths):
+        listed = "".join(f"{path}\n1,{hashlib.sha1(b'x').hexdigest()}\n" for path in paths)
+        return f"---\nsources: src\ndigest: {hashlib.sha1(listed.encode()).hexdigest()}\n---\n"
+
+    files = ["src/_generated/api.ts", "src/auth.ts", "src/auth/b.ts", "src/dist/a.js"]
+    pages = {PAGE: stamped("src/auth/b.ts", "src/auth.ts"), "ai-docs/wiki/older.md": stamped(*files)}
+    write(tmp_path, dict.fromkeys(files, "x") | pages)
+    assert statuses(tmp_path) == ["fresh", "fresh"]
+    write(tmp_path, {"src/_generated/api.ts": "y"})
+    assert statuses(tmp_path) == ["fresh", "stale"]
+    write(tmp_path, {"src/auth.ts": "y"})
+    assert statuses(tmp_path) == ["stale", "stale"]

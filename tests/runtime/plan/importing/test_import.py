@@ -83,6 +83,26 @@ def test_slag(tmp_path):
     assert found.notes == ["The proof in line 8 cannot fail, so it was left out."]
 
 
+def test_slags_retries_skill_and_blueprint_are_carried_over(tmp_path):
+    write(tmp_path, {"BLUEPRINT.md": "# Design\n\nOne page, one API.\n"})
+    found, copy = bring(tmp_path, "PLAN.md"), "ai-docs/imported/01-BLUEPRINT.md"
+    assert [task.retries for task in found.added] == [5] * 4 and all(
+        copy in task.delivers for task in found.added
+    )
+    assert ["browser" in task.delivers for task in found.added] == [False, True, False, False]
+    before = contents(tmp_path)
+    assert (tmp_path / copy).read_text() == "# Design\n\nOne page, one API.\n"
+    assert not bring(tmp_path, "PLAN.md").added and contents(tmp_path) == before
+
+
+def test_a_repeated_subtask_id_loses_nothing(tmp_path):
+    parts = [{"id": 1, "title": "One"}, {"id": 1, "title": "Again", "dependencies": [1]}]
+    tasks = [{"id": 1, "title": "A", "dependencies": ["2.1"]}, {"id": 2, "title": "B", "subtasks": parts}]
+    found = bring(tmp_path, "tasks.json", {"tasks": tasks})
+    assert shape(found) == [("pending", 2), ("pending",)]
+    assert [each.text for each in found.added[1].criteria] == ["One", "Again"]
+
+
 def test_a_checklist_goes_on_from_the_plan_and_may_grow(tmp_path):
     write(tmp_path, task_file(4) | {MILESTONES: "## M1 — Old\n"})
     found = bring(tmp_path, "TODO.md")

@@ -73,3 +73,18 @@ def test_writers_at_once_lose_no_finding(project):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(add, range(16)))
     assert len(set(research.ledgers(project, "neon")[0].findings)) == 16
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_ledger_of_impactus_is_read_and_goes_on(project, newline):
+    entries = "".join(
+        f"\n### {name}\n- Result: {found}\n- Source: https://example.com\n- When: 2026-01-01 10:00\n"
+        for name, found in (("docs", "A guide"), ("skills", "none"), ("cli", "next"))
+    )
+    ledger = f"---\ntech: nextjs\nstatus: open\nopened: 2026-01-01\n---\n\n# Next\n\n## Findings\n{entries}"
+    write(project.root, {FILE: f"{ledger}\n## Notes\nMine\n".replace("\n", newline).encode()})
+    found = research.open_ledger(project, "nextjs")
+    assert [each.found for each in found.findings] == ["A guide", "", "next"] and found.missing == ["mcp"]
+    research.add_finding(project, "nextjs", "mcp", None, "its docs")
+    assert research.close_ledger(project, "nextjs").missing == []
+    assert research.open_ledger(project, "nextjs").findings == []

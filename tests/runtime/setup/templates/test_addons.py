@@ -92,6 +92,10 @@ def test_what_addons_share_goes_only_when_none_of_them_is_chosen():
         ("saas", ["payments=asaas"], "knip sentry logging asaas"),
         ("minimal", ["observability=all"], "sentry logging"),
         ("saas", ["quality=none", "Knip, own"], "own"),
+        ("padrao", ["knip"], "knip sentry"),
+        ("", ["none,knip"], "knip"),
+        ("", ["none"], ""),
+        ("saas", ["none", "emails=none"], "sentry logging stripe"),
         ("", ["all"], "knip sentry logging stripe own"),
         ("", ["all,asaas"], "knip sentry logging asaas own"),
         ("gold", [], UsageError("It has minimal, default, saas")),
@@ -140,3 +144,13 @@ def test_every_mix_of_the_starters_addons_imports_only_what_it_has():
                 else:
                     top = re.match(r"(@[^/]+/)?[^/]+", name)[0]
                     assert top in package["dependencies"] | package["devDependencies"], (chosen, path)
+
+
+def test_groups_as_impactus_writes_them_and_any_exact_choice():
+    options = [{"value": "none"}, {"value": "knip", "recommended": True}, {"value": "own"}]
+    groups = [{"id": "quality", "flag": "addons", "options": options}]
+    found = catalog(addons={"knip": {}, "own": {}, "csp": {}}, groups=groups, presets={"shop": ["csp"]})
+    assert found.choose("", []) == ["knip"] and found.choose("shop", ["own"]) == ["own", "csp"]
+    found.presets["default"] = ["csp"]
+    for wanted in ([], ["knip"], ["knip", "own"], ["own", "csp"]):
+        assert found.choose("", [found.exactly(wanted)]) == wanted
