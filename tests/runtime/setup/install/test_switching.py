@@ -142,7 +142,19 @@ def test_its_other_spellings_get_ours(tmp_path, home, typed, said):
 
 
 def test_its_addon_flags_change_only_their_group(imp, tmp_path):
-    names = "commitlint knip sentry logging csp rate-limit posthog resend stripe asaas notifications".split()
+    names = [
+        "commitlint",
+        "knip",
+        "sentry",
+        "logging",
+        "csp",
+        "rate-limit",
+        "posthog",
+        "resend",
+        "stripe",
+        "asaas",
+        "notifications",
+    ]
     write(tmp_path, {"kit/template.addons.json": json.dumps({"addons": dict.fromkeys(names, {})})})  # noqa: RUF024
 
     def chosen(flags):
