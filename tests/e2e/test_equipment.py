@@ -70,6 +70,7 @@ def test_a_specialist_searches_the_web_and_the_session_opens_a_browser(box, serv
     page = {"url": f"{web}/kites.html"}
     scripts = {
         RESEARCHER: [
+            Shell("rm imp/fia.config.yaml"),
             Call("web_search", {"query": "kites"}),
             Call("fetch_content", page),
             Say("They need WIND."),
@@ -83,6 +84,7 @@ def test_a_specialist_searches_the_web_and_the_session_opens_a_browser(box, serv
     }
     heard = talk(box, server, ["pi", "--approve"], scripts)
     assert "All about kites" in heard[RESEARCHER] and "A kite needs wind." in heard[RESEARCHER]
+    assert "imp protects" in heard[RESEARCHER]
     assert "They need WIND." in heard[""] and "Page Title: Kites" in heard[""]
     assert not box.git("status", "--porcelain")
     (section,) = (each for each in box.json("doctor")["sections"] if each["title"] == "Equipment")

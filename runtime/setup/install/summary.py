@@ -21,6 +21,7 @@ from runtime.setup.install.actions import Action, Job, Run, Step
 from runtime.setup.install.merging import plain
 from runtime.setup.install.steps import Install
 from runtime.setup.install.template import dev_command
+from runtime.engines.pi.engine import PI
 from runtime.setup.install.tools import OWN
 
 _FOLDED_FROM = 4  # files in one folder
@@ -140,7 +141,7 @@ def next_steps(install: Install) -> dict[str, str]:
     if not install.answers.tools and (spare := [tool for tool in install.offers if not tool.is_there]):
         gains = {
             OWN: "give agents imp's docs and memory",
-            "pi": "give Pi subagents and web search",
+            PI.name: "give Pi subagents and web search",
             "browser": "give /test-ui a browser",
         }
         gain = gains.get(spare[0].technology, "add its skills, CLI and MCP server")

@@ -12,6 +12,7 @@ from runtime.base.files import remove
 from runtime.base.program import OWN_NAME
 from runtime.chat.knowledge import registration
 from runtime.config.detect.manifests import text_of
+from runtime.engines.pi.engine import PI
 from runtime.plan.records.checkpoints import has_screens
 from runtime.plan.stack.catalog import LATER, NONE, Stack, technologies_of
 from runtime.setup.harness import browser
@@ -96,8 +97,8 @@ def _equipment(preview: Preview, stack: Stack) -> Iterator[Tool]:
     """What the harness's commands work with: Pi's packages where there is a Pi, and a browser for screens."""
     if pi := pi_program():
         for kind, package in PACKAGES.items():
-            argv = ["pi" if pi == shutil.which("pi") else pi, "install", package.source]
-            yield Tool("pi", kind, package.title, bool(configured(package.name, preview.root)), argv)
+            argv = [PI.program if pi == shutil.which(PI.program) else pi, "install", package.source]
+            yield Tool(PI.name, kind, package.title, bool(configured(package.name, preview.root)), argv)
     if has_screens({layer: choice for layer, choice in stack.items() if choice not in (LATER, NONE)}):
         is_there = browser.has_playwright(preview.root, os.environ)
         yield Tool(browser.NAME, "cli", "Playwright", is_there, browser.INSTALL)
