@@ -14,6 +14,7 @@ from runtime.base.errors import ImpError
 from runtime.config.roster.found import best_engines
 from runtime.config.settings import check_commands, project_settings
 from runtime.engines.catalog import ENGINES
+from runtime.engines.pi.engine import PI
 from runtime.plan.stack.catalog import WORDS, label_of
 from runtime.plan.stack.choices import open_layers
 from runtime.project import ROSTER
@@ -21,7 +22,6 @@ from runtime.setup.install.actions import Action, Job, Run, Step
 from runtime.setup.install.merging import plain
 from runtime.setup.install.steps import Install
 from runtime.setup.install.template import dev_command
-from runtime.engines.pi.engine import PI
 from runtime.setup.install.tools import OWN
 
 _FOLDED_FROM = 4  # files in one folder
