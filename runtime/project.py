@@ -8,6 +8,7 @@ from pathlib import Path
 
 ROSTER = "imp/fia.config.yaml"
 OWN_WORKFLOWS = "imp/workflows"
+OWN_TOOLS = "imp/tools"
 DATA_DIR = "imp/data"
 DB = "imp/data/fia.db"
 

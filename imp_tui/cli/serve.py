@@ -19,11 +19,11 @@ from runtime.project import Project
 @click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen (127.0.0.1).")
 @click.option("--allow-host", multiple=True, metavar="NAME", help="Another name that clients may call it by.")
 @click.option(
-    "--trust", "trusts", is_flag=True, help="Trust the project's code for the engines, as they are now."
+    "--trust", "trusts", is_flag=True, help="Trust the project's tools and its code for the engines, as they are now."
 )
 @json_option
 def serve(port: int, host: str, allow_host: tuple[str, ...], trusts: bool, as_json: bool) -> None:
-    """Serve the chat, the project's knowledge and its runs over HTTP, until Ctrl+C.
+    """Serve the chat, the project's knowledge, files and runs over HTTP, until Ctrl+C.
 
     Every route but /health needs `Authorization: Bearer TOKEN`. The token is IMP_SERVE_TOKEN, or else
     a new one, which is printed.
@@ -33,7 +33,11 @@ def serve(port: int, host: str, allow_host: tuple[str, ...], trusts: bool, as_js
     POST /chat/steer, /chat/abort
     GET  /approvals               POST /approvals/ID {"approve": true}
     GET  /conversations           POST; GET, PATCH or DELETE /conversations/ID
-    GET  /models, /skills, /commands, /sessions, /knowledge/search?q=, /memory
+    GET  /ws                      a WebSocket for chats and runs
+    GET  /info, /providers, /models, /skills, /prompt-templates, /commands
+    GET  /sessions, /knowledge/search?q=, /memory
+    GET  /files/PATH              PUT, DELETE; POST /files {"move": "a", "to": "b"}
+    GET  /db                      POST /db/query {"sql": "…"}
     GET  /runs, /runs/ID/events   POST /runs {"prompt": "…"}, /runs/ID/stop
     GET  /health, /health/ready, /metrics
     """
@@ -41,6 +45,7 @@ def serve(port: int, host: str, allow_host: tuple[str, ...], trusts: bool, as_js
     from runtime.chat import trust
     from runtime.chat.conversations import Conversations
     from runtime.chat.launch import CHATTING, TOKEN_VARIABLE, engine_named
+    from runtime.chat.tools import own
     from runtime.config.settings import machine_settings
 
     given = os.environ.pop(TOKEN_VARIABLE, "").strip()  # no run's agent may inherit it
@@ -57,6 +62,8 @@ def serve(port: int, host: str, allow_host: tuple[str, ...], trusts: bool, as_js
             trust.set_trust(project, True, name)
     chats = Conversations(project)
     chats.mask.add([token])
+    os.chdir(project.root)  # for the paths in its own code
+    code = own.load(project)
 
     def announce() -> None:
         url = f"http://{auth.authority(host, port)}"
@@ -72,11 +79,14 @@ def serve(port: int, host: str, allow_host: tuple[str, ...], trusts: bool, as_js
                 "warn",
                 err=True,
             )
-        if files := trust.untrusted(project, engine.name):
+        for problem in code.problems:
+            say(f"! {chats.mask.text(problem)}", "warn", err=True)
+        if trust.engine_trusts(project, engine.name) is False:
+            files = trust.untrusted(project, engine.name)
             say(
                 f"! {engine.title} works without {text.listing(files)}. Read them, then add --trust.",
                 "warn",
                 err=True,
             )
 
-    app.serve(app.make_app(chats, auth.Auth(token, host, port, allow_host)), listening, announce)
+    app.serve(app.make_app(chats, auth.Auth(token, host, port, allow_host), code), listening, announce)

@@ -6,21 +6,24 @@ from collections.abc import Callable
 
 from aiohttp import web
 
-from imp_tui.server import chat, health, knowledge, runs
+from imp_tui.server import chat, databases, files, health, inventory, knowledge, own, runs, websocket
 from imp_tui.server.auth import LARGEST_BODY, Auth
 from imp_tui.server.wire import CHATS, STREAMS, errors_as_json
 from runtime.chat.conversations import Conversations
+from runtime.chat.tools.own import OwnCode
 
 
-def make_app(chats: Conversations, door: Auth) -> web.Application:
+def make_app(chats: Conversations, door: Auth, code: OwnCode | None = None) -> web.Application:
+    """A route of the project's own that has to be left out is added to the code's `problems`."""
     app = web.Application(
         middlewares=[errors_as_json, door.check],
         client_max_size=LARGEST_BODY,
     )
     app[CHATS], app[STREAMS] = chats, set()
     app[runs.PULSE], app[health.REQUESTS] = runs.Pulse(chats.project.db), Counter()
-    for part in (chat, knowledge, runs, health):
+    for part in (chat, websocket, inventory, knowledge, databases, files, runs, health):
         app.add_routes(part.routes)
+    own.add_routes(app, code or OwnCode())
     app.on_response_prepare.extend([health.count, _keep_private])
     app.on_shutdown.append(lambda _: chats.close_all())
     return app

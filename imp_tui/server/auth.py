@@ -10,6 +10,7 @@ from aiohttp.typedefs import Handler
 
 from runtime.base.errors import ImpError
 
+PROTOCOL = "imp"  # the WebSocket's
 LARGEST_BODY = 1_000_000
 TOO_LARGE = "The body is larger than 1 MB, the limit. Save long text as a file in the project, and name that."
 
@@ -41,11 +42,19 @@ class Auth:
             raise web.HTTPForbidden(text="That Host is not this server's. `--allow-host` adds a name.")
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
             raise web.HTTPForbidden(text="Requests from another site's pages are refused.")
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        is_known = secrets.compare_digest(token.strip().encode(errors="replace"), self._token)
-        if request.path != "/health" and not (is_known and scheme.lower() == "bearer"):
+        is_known = secrets.compare_digest(_token_of(request).encode(errors="replace"), self._token)
+        if request.path != "/health" and not is_known:
             advice = "Send `Authorization: Bearer TOKEN`, with IMP_SERVE_TOKEN or the token that was printed."
             raise web.HTTPUnauthorized(text=advice, headers={"WWW-Authenticate": "Bearer"})
         if (request.content_length or 0) > LARGEST_BODY:
             raise web.HTTPRequestEntityTooLarge(LARGEST_BODY, text=TOO_LARGE)
         return await handler(request)
+
+
+def _token_of(request: web.Request) -> str:
+    """A browser's WebSocket can set no header but its protocols. In the URL, a token would reach logs."""
+    first, _, second = request.headers.get("Sec-WebSocket-Protocol", "").partition(",")
+    if request.path == "/ws" and first == PROTOCOL and second.strip().startswith("bearer."):
+        return second.strip().removeprefix("bearer.")
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""

@@ -2,16 +2,14 @@
 
 import asyncio
 from dataclasses import asdict
-from pathlib import Path
 
 from aiohttp import web
 
-from imp_tui.server.wire import BEAT_SECONDS, CHATS, Body, Stream, body
+from imp_tui.server.wire import BEAT_SECONDS, CHATS, Body, Outlet, Stream, body
 from runtime.base import clock
 from runtime.base.errors import UsageError
 from runtime.chat.conversation import Conversation
 from runtime.chat.questions import ALWAYS, Answer
-from runtime.chat.transcripts.lines import opening
 from runtime.config.settings import Tier, machine_settings
 
 DEFAULT = "default"
@@ -66,37 +64,62 @@ def summary(chat: Conversation) -> dict[str, object]:
     return {**about, "tools": chat.tier, "plan_mode": chat.is_planning}
 
 
-@routes.post("/chat")
-async def ask(request: web.Request) -> web.StreamResponse:
-    said, stream = await body(request, Said), Stream(request)
-    async with conversation(request, said.conversation).ask(said.message) as events, stream.opened():
+async def tell_turn(request: web.Request, said: Said, outlet: Outlet) -> None:
+    async with conversation(request, said.conversation).ask(said.message) as events, outlet.opened():
         while True:
             try:
                 async with asyncio.timeout(BEAT_SECONDS):
                     event = await anext(events, None)
             except TimeoutError:
-                await stream.beat()
+                await outlet.beat()
                 continue
             if event is None:
                 break
-            await stream.send(*event)
+            await outlet.send(*event)
+
+
+async def steer_turn(request: web.Request, said: Said) -> dict[str, object]:
+    chat = conversation(request, said.conversation)
+    if not chat.is_busy:
+        raise web.HTTPConflict(text="No turn is on, so there is nothing to steer. Begin one instead.")
+    await chat.send(said.message)
+    return {"queued": True}
+
+
+async def abort_turn(request: web.Request, addressed: Addressed) -> dict[str, object]:
+    chat = conversation(request, addressed.conversation)
+    return {"aborted": chat.is_busy, "unread": await chat.abort()}
+
+
+def answer_question(request: web.Request, question: str, reply: Reply) -> dict[str, object]:
+    if (reply.approve is None) == (reply.value is None):
+        raise UsageError(
+            'Send {"approve": true} or {"approve": false}; or {"value": "…"} for a choice or a text.'
+        )
+    given: Answer = ALWAYS if reply.approve and reply.always else reply.approve
+    given = reply.value if given is None else given
+    if not any(chat.answer(question, given) for chat in request.app[CHATS].open.values()):
+        raise web.HTTPNotFound(
+            text="That question does not wait for an answer. GET /approvals lists those that do."
+        )
+    return {"answered": True}
+
+
+@routes.post("/chat")
+async def ask(request: web.Request) -> web.StreamResponse:
+    said, stream = await body(request, Said), Stream(request)
+    await tell_turn(request, said, stream)
     return stream.response
 
 
 @routes.post("/chat/steer")
 async def steer(request: web.Request) -> web.Response:
-    said = await body(request, Said)
-    chat = conversation(request, said.conversation)
-    if not chat.is_busy:
-        raise web.HTTPConflict(text="No turn is on, so there is nothing to steer. POST /chat instead.")
-    await chat.send(said.message)
-    return web.json_response({"queued": True}, status=202)
+    return web.json_response(await steer_turn(request, await body(request, Said)), status=202)
 
 
 @routes.post("/chat/abort")
 async def abort(request: web.Request) -> web.Response:
-    chat = conversation(request, (await body(request, Addressed)).conversation)
-    return web.json_response({"aborted": chat.is_busy, "unread": await chat.abort()})
+    return web.json_response(await abort_turn(request, await body(request, Addressed)))
 
 
 @routes.get("/conversations")
@@ -178,24 +201,6 @@ async def set_model(request: web.Request) -> web.Response:
     return web.json_response(summary(chat))
 
 
-@routes.get("/commands")
-async def commands(request: web.Request) -> web.Response:
-    return web.json_response([command._asdict() for command in await conversation(request).commands()])
-
-
-@routes.get("/skills")
-async def skills(request: web.Request) -> web.Response:
-    return web.json_response(list((await _skills(request)).values()))
-
-
-@routes.get("/skills/{name}")
-async def skill(request: web.Request) -> web.Response:
-    found = (await _skills(request)).get(request.match_info["name"])
-    if found is None:
-        raise web.HTTPNotFound(text="There is no such skill. GET /skills lists them.")
-    return web.json_response({**found, "text": request.app[CHATS].mask.text(opening(Path(found["path"])))})
-
-
 @routes.get("/approvals")
 async def approvals(request: web.Request) -> web.Response:
     chats = request.app[CHATS].open.values()
@@ -211,18 +216,7 @@ async def rules(request: web.Request) -> web.Response:
 
 @routes.post("/approvals/{id}")
 async def answer(request: web.Request) -> web.Response:
-    reply = await body(request, Reply)
-    if (reply.approve is None) == (reply.value is None):
-        raise UsageError(
-            'Send {"approve": true} or {"approve": false}; or {"value": "…"} for a choice or a text.'
-        )
-    given: Answer = ALWAYS if reply.approve and reply.always else reply.approve
-    given = reply.value if given is None else given
-    if not any(chat.answer(request.match_info["id"], given) for chat in request.app[CHATS].open.values()):
-        raise web.HTTPNotFound(
-            text="That question does not wait for an answer. GET /approvals lists those that do."
-        )
-    return web.json_response({"answered": True})
+    return web.json_response(answer_question(request, request.match_info["id"], await body(request, Reply)))
 
 
 async def _change(chat: Conversation, wish: Changes) -> None:
@@ -234,12 +228,3 @@ async def _change(chat: Conversation, wish: Changes) -> None:
     ):
         if value is not None:
             await apply(value)
-
-
-async def _skills(request: web.Request) -> dict[str, dict[str, str]]:
-    found = {
-        c.name.removeprefix("skill:"): c
-        for c in await conversation(request).commands()
-        if c.source == "skill"
-    }
-    return {name: {"name": name, "description": c.description, "path": c.path} for name, c in found.items()}

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from aiohttp import web
 
-from imp_tui.server.wire import BEAT_SECONDS, CHATS, Body, Stream, body, number
+from imp_tui.server.wire import BEAT_SECONDS, CHATS, Body, Outlet, Stream, body, number
 from runtime.actions import control
 from runtime.actions.launch import launch
 from runtime.base.errors import ImpError
@@ -96,7 +96,13 @@ async def stop(request: web.Request) -> web.Response:
 @routes.get("/runs/{id}/events", allow_head=False)
 async def follow(request: web.Request) -> web.StreamResponse:
     after = number(request.headers.get("Last-Event-ID") or request.query.get("after", "0"), "after")
-    run, stream = await _named(request), Stream(request)
+    stream = Stream(request)
+    await tell_run(request, request.match_info["id"], after, stream)
+    return stream.response
+
+
+async def tell_run(request: web.Request, name: str, after: int, stream: Outlet) -> None:
+    run = await _named(request, name)
     run_id, db = run["fda_id"], request.app[CHATS].project.db
     seen, spoke = None, time.monotonic()
     async with stream.opened():
@@ -120,12 +126,11 @@ async def follow(request: web.Request) -> web.StreamResponse:
                 await stream.beat()
             seen = position
             await asyncio.sleep(POLL_SECONDS)
-    return stream.response
 
 
-async def _named(request: web.Request) -> RunRow:
+async def _named(request: web.Request, name: str = "") -> RunRow:
     try:
-        return await read(request, queries.run(request.match_info["id"]))
+        return await read(request, queries.run(name or request.match_info["id"]))
     except ImpError as error:
         raise web.HTTPNotFound(text=str(error)) from error
 

@@ -2,9 +2,9 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from typing import TypeVar
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from typing import Protocol, TypeVar
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -14,6 +14,8 @@ from imp_tui.server.auth import TOO_LARGE
 from runtime.base.errors import ImpError, UsageError
 from runtime.chat.conversation import Busy
 from runtime.chat.conversations import Conversations, Full
+from runtime.chat.files import Conflict, Guarded, Missing
+from runtime.chat.tools.own import Crash
 from runtime.engines.session import EngineError
 
 CHATS = web.AppKey("chats", Conversations)
@@ -22,33 +24,59 @@ MOST_STREAMS = 200
 STALL_SECONDS = 30  # that a client may leave its stream unread
 BEAT_SECONDS = 15
 
-_STATUS = {Busy: 409, Full: 429, EngineError: 503, UsageError: 400, ImpError: 400, OSError: 500}
+_STATUS = {
+    Guarded: 403,
+    Missing: 404,
+    Busy: 409,
+    Conflict: 409,
+    Full: 429,
+    Crash: 500,
+    EngineError: 503,
+    ImpError: 400,
+    OSError: 500,
+}
 
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
 
-B = TypeVar("B", bound=Body)
+B = TypeVar("B", bound=BaseModel)
 
 
 async def body(request: web.Request, shape: type[B]) -> B:
     """JSON whatever the Content-Type, since `curl -d` names another. No body reads as `{}`."""
+    content = (await request.read()).removeprefix(b"\xef\xbb\xbf").strip() or b"{}"
+    with checked(shape):
+        return shape.model_validate_json(content)
+
+
+@contextmanager
+def checked(shape: type[BaseModel]) -> Iterator[None]:
+    """Turns pydantic's complaint into a sentence."""
     try:
-        return shape.model_validate_json(
-            (await request.read()).removeprefix(b"\xef\xbb\xbf").strip() or b"{}"
-        )
+        yield
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         place = f"`{'.'.join(map(str, first['loc']))}`" if first["loc"] else "The body"
-        keys = ", ".join(shape.model_fields)
-        raise UsageError(f"{place}: {first['msg']}. Send a JSON object; its keys are {keys}.") from None
+        keys = ", ".join(field.alias or name for name, field in shape.model_fields.items())
+        advice = f" Send a JSON object; its keys are {keys}." * bool(keys)
+        raise UsageError(f"{place}: {first['msg']}.{advice}") from None
 
 
 def number(words: str, name: str) -> int:
     if not (words.isascii() and words.isdigit() and len(words) < 16):
         raise UsageError(f"`{name}` takes a whole number.")
     return int(words)
+
+
+def status_of(error: ImpError | OSError) -> int:
+    return next(code for kind, code in _STATUS.items() if isinstance(error, kind))
+
+
+def check_room(request: web.Request) -> None:
+    if len(request.app[STREAMS]) >= MOST_STREAMS:
+        raise web.HTTPTooManyRequests(text=f"{MOST_STREAMS} streams are open, the limit. Close one.")
 
 
 @web.middleware
@@ -64,8 +92,18 @@ async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamRe
         if error is request.match_info.http_exception:
             said = f"There is no route {request.method} {request.path}. `imp serve --help` lists them."
     except (ImpError, OSError) as error:
-        status, said = next(code for kind, code in _STATUS.items() if isinstance(error, kind)), str(error)
+        status, said = status_of(error), str(error)
     return web.json_response({"error": request.app[CHATS].mask.text(said)}, status=status, headers=headers)
+
+
+class Outlet(Protocol):
+    """Where the events of a turn or a run go: a response of their own, or a WebSocket."""
+
+    def opened(self) -> AbstractAsyncContextManager[None]: ...
+
+    async def send(self, kind: str, data: dict[str, object], id: int | None = None) -> None: ...
+
+    async def beat(self) -> None: ...
 
 
 class Stream:
@@ -75,8 +113,7 @@ class Stream:
         form = request.query.get("format", "sse")
         if form not in ("sse", "jsonl"):
             raise UsageError("`format` is sse or jsonl.")
-        if len(request.app[STREAMS]) >= MOST_STREAMS:
-            raise web.HTTPTooManyRequests(text=f"{MOST_STREAMS} streams are open, the limit. Close one.")
+        check_room(request)
         self._request, self._is_sse = request, form == "sse"
         self.response = web.StreamResponse(headers={"X-Accel-Buffering": "no"})  # for a proxy in between
         self.response.content_type = "text/event-stream" if self._is_sse else "application/x-ndjson"

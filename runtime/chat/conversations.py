@@ -91,10 +91,9 @@ class Conversations:
     async def set_trust(self, trusted: bool, engine: str = "") -> None:
         """The engine is ended, so that its next start loads the project's code, or no longer does."""
         engine = engine_named(engine or machine_settings().chat.engine).name
-        if trusted != await asyncio.to_thread(trust.is_trusted, self.project, engine):
-            its = [chat for chat in self.open.values() if chat.engine.name == engine]
-            await asyncio.to_thread(trust.set_trust, self.project, trusted, engine)
-            await asyncio.gather(*(chat.sleep() for chat in its if not (trusted and chat.is_busy)))
+        changed = await asyncio.to_thread(trust.set_trust, self.project, trusted, engine)
+        its = [chat for chat in self.open.values() if changed & {chat.engine.name, trust.TOOLS}]
+        await asyncio.gather(*(chat.sleep() for chat in its if not (trusted and chat.is_busy)))
 
     async def close(self, chat: Conversation) -> None:
         """Its session stays on disk."""

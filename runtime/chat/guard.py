@@ -13,20 +13,20 @@ from typing import Literal, NamedTuple
 from runtime.base.globs import Globs
 from runtime.chat import paths
 from runtime.chat.command_rules import CommandLine
+from runtime.chat.tools.names import FETCH, LOOKUPS, NOTES
 from runtime.config.settings import TOOL_KINDS, Rules, Tier
 from runtime.engines.catalog import DEFAULT, ENGINES
 from runtime.engines.descriptor import Engine
 from runtime.engines.fields import Json
-from runtime.project import DATA_DIR, OWN_WORKFLOWS, ROSTER
+from runtime.project import DATA_DIR, OWN_TOOLS, OWN_WORKFLOWS, ROSTER
 
 LONGEST_COMMAND = 100_000
 
 _OURS = "mcp__imp__"
-_LOOKUPS = {
-    _OURS + name for name in ("search_knowledge", "read_knowledge", "recall", "plan_status", "query_trace")
-}
+_LOOKUPS = {_OURS + name for name in LOOKUPS}
+_IN_EVERY_TIER = _LOOKUPS | {_OURS + name for name in NOTES}
 # What is written here is later run or obeyed, by an engine or by imp, with no guard around it.
-_CODE = [".agents", ROSTER, OWN_WORKFLOWS, DATA_DIR]
+_CODE = [".agents", ROSTER, OWN_WORKFLOWS, OWN_TOOLS, DATA_DIR]
 _CODE += {path.partition("/")[0] for engine in ENGINES.values() for path in engine.code}
 # Other engines than Pi read and search through the shell. The first kind shows only the files that it names.
 _READING = ["cat", "head", "tail", "wc", "nl", "ls", "pwd"]
@@ -56,9 +56,9 @@ class Guard:
         return self.engine.guarded == "inside"
 
     def offers(self, tool: str) -> bool:
-        if tool.startswith(_OURS):
+        if tool in _IN_EVERY_TIER:
             return True
-        if TOOL_KINDS.get(tool) == "read":
+        if TOOL_KINDS.get(tool) == "read" or tool == _OURS + FETCH:
             return self.tier != "off"
         return self.tier == "coding" and not self.is_planning
 
@@ -97,7 +97,8 @@ class Guard:
                 kept.append(line)
         return "\n".join(kept + [LEFT_OUT] * (kept != lines))
 
-    def _file(self, tool: str, kind: str, name: str) -> Verdict:
+    def place(self, kind: str, name: str) -> Verdict:
+        """What speaks against reading or writing there, whoever does it and whether or not it exists."""
         path = paths.spelled(self.root, name)
         real = Path(os.path.realpath(path))
         if reason := self._barred(kind, real) or self._barred(kind, path):
@@ -107,10 +108,19 @@ class Guard:
             return Verdict("deny", f"{name} lies outside the project.")
         if verdict := self._strict_rules(kind, path):
             return verdict._replace(path=str(real))
-        if tool != "write" and not os.path.exists(real):  # Pi would try other spellings, which nobody judged
-            return Verdict("deny", f"{name} does not exist.")
         if kind == "write" and (reason := self._runs_later(path)):
             return Verdict("ask", reason, str(real))
+        return Verdict("allow", path=str(real))
+
+    def _file(self, tool: str, kind: str, name: str) -> Verdict:
+        verdict = self.place(kind, name)
+        if verdict.action == "deny":
+            return verdict
+        real = Path(verdict.path)
+        if tool != "write" and not os.path.exists(real):  # Pi would try other spellings, which nobody judged
+            return Verdict("deny", f"{name} does not exist.")
+        if verdict.action == "ask":
+            return verdict
         if kind == "read" and real.is_dir() and not self.is_inside:
             return Verdict("ask", path=str(real))  # its matches cannot be sifted
         allowed = Globs(pattern or "." for pattern in _patterns(self.rules.allow, kind))

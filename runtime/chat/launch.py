@@ -57,7 +57,7 @@ def plan_request(project: Project, status: Status) -> Request:
     env["PATH"] = os.pathsep.join(
         [*os.get_exec_path(), os.path.dirname(sys.executable)]
     )  # prompts call `imp`
-    is_trusted, has_loader = trust.is_trusted(project, engine.name), harness.loader.is_file()
+    has_loader = harness.loader.is_file()
     return Request(
         target=choice(settings, status),
         system=asset("chat/note").strip() + skills_text(engine.name, project.root),
@@ -68,7 +68,7 @@ def plan_request(project: Project, status: Status) -> Request:
         skills=[harness.root] if has_loader else sorted(harness.skills.glob("*/")),
         timeouts=Timeouts(silent=0),
         mcp=[own_server({GUARDED: "1"})] * settings.knowledge,
-        trusts=is_trusted if is_trusted or trust.code_files(project, engine.name) else None,
+        trusts=trust.engine_trusts(project, engine.name),
     )
 
 

@@ -14,6 +14,7 @@ from runtime.config.machine import machine_file
 from runtime.config.roster.load import load_roster
 from runtime.config.roster.models import Checks, Embeddings, Notify, NotifyTarget, RosterFile, Section, Word
 from runtime.config.roster.validate import validate
+from runtime.config.tools import Database, Fetch
 from runtime.engines.catalog import DEFAULT
 from runtime.engines.events import Billing
 from runtime.project import ROSTER, Project
@@ -82,6 +83,8 @@ class MachineSettings(Section):
     chat: ChatSettings = ChatSettings()
     notify: Notify = Notify()
     embeddings: Embeddings | None = None
+    databases: dict[str, Database] = {}
+    fetch: Fetch = Fetch()
     bell: bool = False  # the cockpit rings the terminal's bell when a run ends
     keys: dict[str, Annotated[str, BeforeValidator(_keys)]] = {}  # the cockpit's, by the id of their action
 

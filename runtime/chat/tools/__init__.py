@@ -1,0 +1,1 @@
+"""The tools of `imp mcp` that reach beyond the project: databases, the web and your own Python."""
