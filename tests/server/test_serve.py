@@ -1,17 +1,24 @@
 """`imp serve` as a process, with curl and the real Pi."""
 
+import asyncio
 import json
 import re
 import subprocess
+import sys
 from contextlib import contextmanager
 
+import aiohttp
 import pytest
 
+from runtime.base.files import write_private
+from runtime.config.machine import machine_file
+from runtime.config.settings import machine_settings
 from tests.support import acp_agents
-from tests.support.chat import Drip, processes, talking, write
-from tests.support.model_server import ModelServer, Say, Shell
+from tests.support.chat import Drip, processes, settings, talking, write
+from tests.support.doc_blocks import example
+from tests.support.model_server import Call, ModelServer, Say, Shell
 from tests.support.project import wait_for
-from tests.support.real_engines import configure
+from tests.support.real_engines import configure, mcp_call
 from tests.support.tools import need
 
 
@@ -58,6 +65,17 @@ def first(kind, stream):
     return next(event for event in stream if event["type"] == kind)
 
 
+async def over_websocket(curl, command):
+    """What comes back, up to `done`."""
+    token = {"Authorization": f"Bearer {curl.token}"}
+    async with aiohttp.ClientSession(headers=token) as http, http.ws_connect(f"{curl.url}/ws") as ws:
+        await ws.send_json(command)
+        frames = [await ws.receive_json()]
+        while frames[-1]["type"] != "done":
+            frames.append(await ws.receive_json())
+        return frames
+
+
 @pytest.fixture
 def box(tmp_path, home):
     with talking(tmp_path, home) as box:
@@ -65,14 +83,14 @@ def box(tmp_path, home):
 
 
 @contextmanager
-def serving(box):
+def serving(box, warnings=""):
     with box.start("serve", "--port", "0", "--json") as server:
         try:
             said = json.loads(server.stdout.readline())
             yield Curl(said["url"], said["token"] or box.env["IMP_SERVE_TOKEN"])
         finally:
             server.terminate()
-        assert server.stderr.read() == ""
+        assert server.stderr.read() == warnings
     wait_for(lambda: not processes(box))
 
 
@@ -148,6 +166,56 @@ def test_another_engine_chats_over_http(box, engine):
     assert [path.name for path in box.root.glob("*.txt")] == ["yes.txt"]
 
 
+@pytest.mark.parametrize("engine", ["pi", "claude_code", "codex", "qwen"])
+def test_a_real_engine_calls_the_projects_own_tool(box, engine):
+    settings(knowledge=True, engine=engine)
+    box.write({"imp/tools/shop.py": example("tools.md", "PRICES = ") + "print('Not for the engine')"})
+    assert "imp mcp --trust" in box.json("mcp", "--list", code=1)["problems"][0]
+    assert "price " in box.imp(*example("tools.md", "imp mcp --trust").split()[1:]).stdout
+    order = {"item": "kite", "count": 2}
+    with acp_agents.AcpServer() if engine == "qwen" else ModelServer() as model:
+        box.env |= (acp_agents.configure if engine == "qwen" else configure)(engine, box.home, model.url)
+        call = Call("price", order) if engine == "qwen" else mcp_call("imp", "price", order, engine)
+        model.steps += [call, Say("That is 24.")]
+        with serving(box, "Not for the engine\n") as curl:
+            assert curl("/price/kite?count=2") == {"euros": 24}
+            if engine == "pi":  # its first message waits only 10 s for the tools
+                wait_for(lambda: "imp: connected" in curl.text("/chat", {"message": "/mcp"})[1])
+            with curl.stream("/chat", {"message": "What do two kites cost?"}) as stream:
+                asked = first("approval", stream)
+                curl(f"/approvals/{asked['id']}", {"approve": True})
+                assert asked["tool"] == "mcp__imp__price" and first("done", stream)["ok"]
+    assert re.search(r'euros\\*": ?24', json.dumps(model.requests[-1]))
+
+
+def test_the_manuals_examples(box):
+    def run(page, words, program=("sh", "-ec")):
+        script = example(page, words).replace("127.0.0.1:4700", curl.url.removeprefix("http://"))
+        done = subprocess.run([*program, script], cwd=box.root, env=box.env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    box.env["IMP_SERVE_TOKEN"], python = "a-token-of-mine", (sys.executable, "-Pc")
+    box.write({".pi/prompts/refund.md": "---\ndescription: Refund it\n---\nRefund order $1"})
+    with serving(box) as curl:
+        info = curl("/info")
+        assert (info["engine"], info["busy"], info["problems"]) == ("pi", False, []) and not processes(box)
+        box.model.steps += [Say("Nothing."), write("no.txt"), Say("Denied."), write("no.txt"), Say("Kites.")]
+        assert '"delta": "Nothing."' in run("server.md", "curl -N")
+        assert run("server.md", "ws_connect", python) == "Denied."
+        assert run("chat.md", "import Conversations", python) == "Kites." and not (box.root / "no.txt").exists()
+        assert run("server.md", "-X PUT").endswith("Buy string")
+        assert curl("/providers") == [{"id": "mock", "authorized": True, "models": ["mock/mock-1", "mock/mock-2"]}]
+        assert {"refund", "idea"} < {each["name"] for each in curl("/prompt-templates")}
+        assert curl("/prompt-templates/refund")["text"].endswith("Refund order $1")
+        curl("/prompt-templates/nope", status=404)
+        assert "search_knowledge" in run("knowledge.md", "refunds.md")
+        assert "14 days" in curl("/knowledge/search?q=refund")[0]["text"]
+        assert "What is left to do?" in run("sessions.md", "imp handoff --list")
+    write_private(machine_file(), example("chat.md", "chat:") + example("knowledge.md", "embeddings:"))
+    assert machine_settings().embeddings and "bash git push" in machine_settings().chat.rules.deny
+
+
 def test_the_door_knowledge_memory_and_runs(box):
     box.env |= {"IMP_SERVE_TOKEN": "a-token-of-mine", "PI_PATH": "no-such-pi"}
     box.write({"ai-docs/kites.md": "# Kites\n\nA kite has a tail.\n", ".env": "KEY=private-value\n"})
@@ -198,6 +266,8 @@ def test_the_door_knowledge_memory_and_runs(box):
             f"/runs/{run_id}/events", None, "-H", f"Last-Event-ID: {told[-2]['event']['rowid']}"
         ) as stream:
             assert list(stream) == [told[-1], done]
+        frames = asyncio.run(over_websocket(curl, {"type": "follow", "run": run_id, "ref": 5}))
+        assert frames == [event | {"ref": 5} for event in (*told, done)]
         curl(f"/runs/{run_id}/stop", "", status=409)
 
         (box.out / "hold").touch()

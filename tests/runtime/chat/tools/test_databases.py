@@ -14,6 +14,7 @@ from runtime.chat.tools.databases import query
 from runtime.config.machine import machine_file
 from runtime.project import Project
 from runtime.trace import foreign
+from tests.support.doc_blocks import example
 from tests.support.tools import need
 
 COUNTING = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT %s FROM n"
@@ -115,7 +116,7 @@ async def test_postgresql_is_only_read_even_by_a_user_who_may_write(project, pos
         CREATE FUNCTION wipe() RETURNS int LANGUAGE sql SECURITY DEFINER AS 'DELETE FROM orders; SELECT 1';
         CREATE ROLE app LOGIN IN ROLE pg_read_all_data, pg_write_all_data;
         CREATE ROLE deputy LOGIN NOINHERIT IN ROLE boss;
-        CREATE ROLE reader LOGIN PASSWORD 'x' IN ROLE pg_read_all_data;"""
+        {example("tools.md", "CREATE ROLE")}"""
     subprocess.run([need("psql"), "-Xq", "-h", postgres, "-U", "boss", "-c", setup, "postgres"], check=True)
     for user, cause in (("boss", "administrator"), ("deputy", "administrator"), ("nobody", "not reached")):
         use(user)
