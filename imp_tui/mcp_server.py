@@ -54,7 +54,9 @@ def make_server(project: Project, code: own.OwnCode | None = None) -> MCPServer:
         hints = ToolAnnotations(
             read_only_hint=name in LOOKUPS, open_world_hint=name == FETCH or name not in BUILT_IN
         )
-        server.add_tool(call, description=inspect.getdoc(function), annotations=hints, structured_output=False)
+        server.add_tool(
+            call, description=inspect.getdoc(function), annotations=hints, structured_output=False
+        )
 
     _add_project_tools(project, tool)
     if MEMORY in os.environ:  # in a run, nobody is there to approve a call that reaches further
@@ -89,7 +91,9 @@ def _as_text(project: Project, function: own.Function) -> own.Function:
     @wraps(function)
     async def call(**arguments: Any) -> str:
         result = Masker(project.root)(to_jsonable_python(await own.call(function, arguments), fallback=str))
-        return text.shorten(result if isinstance(result, str) else json.dumps(result, ensure_ascii=False), _PAGE)
+        return text.shorten(
+            result if isinstance(result, str) else json.dumps(result, ensure_ascii=False), _PAGE
+        )
 
     return call
 

@@ -19,7 +19,10 @@ from runtime.project import Project
 @click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen (127.0.0.1).")
 @click.option("--allow-host", multiple=True, metavar="NAME", help="Another name that clients may call it by.")
 @click.option(
-    "--trust", "trusts", is_flag=True, help="Trust the project's tools and its code for the engines, as they are now."
+    "--trust",
+    "trusts",
+    is_flag=True,
+    help="Trust the project's tools and its code for the engines, as they are now.",
 )
 @json_option
 def serve(port: int, host: str, allow_host: tuple[str, ...], trusts: bool, as_json: bool) -> None:

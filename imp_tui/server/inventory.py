@@ -101,5 +101,7 @@ def _kind(request: web.Request) -> str:
 
 async def _loaded(request: web.Request) -> dict[str, dict[str, str]]:
     source = _SOURCES[_kind(request)]
-    found = {c.name.removeprefix("skill:"): c for c in await conversation(request).commands() if c.source == source}
+    found = {
+        c.name.removeprefix("skill:"): c for c in await conversation(request).commands() if c.source == source
+    }
     return {name: {"name": name, "description": c.description, "path": c.path} for name, c in found.items()}

@@ -44,7 +44,9 @@ def _handler(function: own.Function) -> Handler:
         )
         for name, each in parameters.items()
     }
-    shape = create_model("Arguments", __config__=ConfigDict(extra="ignore" if takes_request else "forbid"), **fields)
+    shape = create_model(
+        "Arguments", __config__=ConfigDict(extra="ignore" if takes_request else "forbid"), **fields
+    )
 
     async def handle(request: web.Request) -> web.StreamResponse:
         sent = {} if takes_request else dict(await body(request, _Anything))

@@ -80,7 +80,10 @@ class Frames:
 @routes.get("/ws", allow_head=False)
 async def connect(request: web.Request) -> web.WebSocketResponse:
     socket = web.WebSocketResponse(
-        protocols=[PROTOCOL], heartbeat=BEAT_SECONDS + STALL_SECONDS, max_msg_size=LARGEST_BODY, compress=False
+        protocols=[PROTOCOL],
+        heartbeat=BEAT_SECONDS + STALL_SECONDS,
+        max_msg_size=LARGEST_BODY,
+        compress=False,
     )
     check_room(request)
     await socket.prepare(request)

@@ -52,7 +52,7 @@ class Files:
 
     def listing(self, name: str) -> dict[str, Any]:
         """What may not be read is left out."""
-        entries = []
+        entries: list[dict[str, object]] = []
         for child in sorted(os.listdir(self.find(name))):
             if len(entries) == MOST_ENTRIES:
                 return {"entries": entries, "truncated": True}

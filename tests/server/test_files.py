@@ -21,7 +21,12 @@ async def test_files_are_read_written_moved_and_deleted_and_nothing_is_lost(box,
     got = await http.get("/files/~new/café [1].html")
     assert await got.read() == odd and got.content_type == "application/octet-stream"
     assert await (await http.get("/files/empty")).read() == b""
-    for part, status, text in (("2-4", 206, "234"), ("-3", 206, "789"), ("8-99", 206, "89"), ("x", 200, "012")):
+    for part, status, text in (
+        ("2-4", 206, "234"),
+        ("-3", 206, "789"),
+        ("8-99", 206, "89"),
+        ("x", 200, "012"),
+    ):
         got = await http.get("/files/run.sh", headers={"Range": f"bytes={part}"})
         assert (got.status, (await got.text())[:3]) == (status, text)
     assert (await http.get("/files/run.sh", headers={"Range": "bytes=10-"})).status == 416
@@ -57,7 +62,13 @@ async def test_the_guard_holds_for_every_way_to_a_file(box, client_of):
     settings(rules={"deny": ["read private/"], "ask": ["read customers/"]})
     kept = [".env", "keys/site.PEM", "private/a.txt", "customers/a.txt", "../out/far.txt", "lib/.git/config"]
     box.write(dict.fromkeys([*kept, "open.txt", "imp/tools/a.py"], "kept"))
-    links = {"to-env": ".env", "to-git": ".git", "to-out": "../out", "to-none": "../out/new", "ok": "open.txt"}
+    links = {
+        "to-env": ".env",
+        "to-git": ".git",
+        "to-out": "../out",
+        "to-none": "../out/new",
+        "ok": "open.txt",
+    }
     for name, target in links.items():
         (box.root / name).symlink_to(target)
     os.mkfifo(box.root / "pipe")
@@ -72,7 +83,9 @@ async def test_the_guard_holds_for_every_way_to_a_file(box, client_of):
     for path in ("imp/tools/a.py", "imp/fia.config.yaml", ".pi/extensions/a.js"):
         assert (await http.put(f"/files/{path}", headers=anyway)).status == 403
     assert (await http.delete("/files/ok")).status == 403 and (await http.get("/files/pipe")).status == 404
-    assert {box.read(path) for path in (*kept, "ok")} == {await (await http.get("/files/ok")).text()} == {"kept"}
+    assert (
+        {box.read(path) for path in (*kept, "ok")} == {await (await http.get("/files/ok")).text()} == {"kept"}
+    )
     listed = (await (await http.get("/files/")).json())["entries"]
     assert [each["name"] for each in listed] == ["imp", "keys", "lib", "ok", "open.txt"]
     assert (await (await http.get("/files/keys")).json())["entries"] == []

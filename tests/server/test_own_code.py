@@ -97,7 +97,9 @@ async def test_a_function_is_a_tool_and_a_route(project, client_of, monkeypatch)
     orders = [{"day": "2020-01-02", "note": "[masked]"}]
     assert await call(project, "price", item="kite", count=2) == '{"euros": 24}'
     assert json.loads(await call(project, "order", day="2020-01-02")) == orders
-    assert "We sell only" in await call(project, "price", item="boat") and crash in await call(project, "crash")
+    assert "We sell only" in await call(project, "price", item="boat") and crash in await call(
+        project, "crash"
+    )
 
     assert await (await http.get("/price/kite?count=2")).json() == {"euros": 24}
     assert await (await http.post("/orders", json={"day": "2020-01-02"})).json() == orders

@@ -203,9 +203,13 @@ def test_the_manuals_examples(box):
         box.model.steps += [Say("Nothing."), write("no.txt"), Say("Denied."), write("no.txt"), Say("Kites.")]
         assert '"delta": "Nothing."' in run("server.md", "curl -N")
         assert run("server.md", "ws_connect", python) == "Denied."
-        assert run("chat.md", "import Conversations", python) == "Kites." and not (box.root / "no.txt").exists()
+        assert (
+            run("chat.md", "import Conversations", python) == "Kites." and not (box.root / "no.txt").exists()
+        )
         assert run("server.md", "-X PUT").endswith("Buy string")
-        assert curl("/providers") == [{"id": "mock", "authorized": True, "models": ["mock/mock-1", "mock/mock-2"]}]
+        assert curl("/providers") == [
+            {"id": "mock", "authorized": True, "models": ["mock/mock-1", "mock/mock-2"]}
+        ]
         assert {"refund", "idea"} < {each["name"] for each in curl("/prompt-templates")}
         assert curl("/prompt-templates/refund")["text"].endswith("Refund order $1")
         curl("/prompt-templates/nope", status=404)

@@ -58,7 +58,9 @@ async def test_commands_overlap_a_bad_one_is_refused_and_leaving_aborts(http):
         assert ends[1]["type"] == "done" and ends[1]["aborted"] and ends["stop"]["aborted"]
 
         await ws.send_json({"type": "chat", "message": "Again"})
-        assert (await ws.receive_json())["type"] == "text" and (await (await http.get("/info")).json())["busy"]
+        assert (await ws.receive_json())["type"] == "text" and (await (await http.get("/info")).json())[
+            "busy"
+        ]
         await ws.send_json({"type": "steer", "message": "Left"})
         assert await ws.receive_json() == {"type": "ok", "ref": None, "queued": True}
     await until(lambda: not http.app[CHATS].open["default"].is_busy and not http.app[STREAMS])

@@ -115,7 +115,9 @@ def file_of(function: Function) -> Path:
 
 def mistake(file: Path, error: BaseException) -> str:
     """The error, after the line of the user's file from which it came."""
-    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
+    lines = [
+        frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)
+    ]
     said = str(error) if isinstance(error, ImpError) else f"{type(error).__name__}: {error}"
     return f"{OWN_TOOLS}/{file.name}{f':{lines[-1]}' if lines else ''}: {text.headline(said, 1000)}"
 

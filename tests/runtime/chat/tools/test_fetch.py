@@ -53,7 +53,9 @@ def test_a_page_reads_as_text():
     )
 
 
-@given(st.lists(st.sampled_from([*"<>/!-[]&#;=\"' ax", "<a href=", "<pre>", "</svg>", "http://["])).map("".join))
+@given(
+    st.lists(st.sampled_from([*"<>/!-[]&#;=\"' ax", "<a href=", "<pre>", "</svg>", "http://["])).map("".join)
+)
 def test_a_broken_page_keeps_the_words_before_the_break(rest):
     assert page_text(f"<p>Kept</p>{rest}", "http://kites.test/").startswith("Kept")
 
@@ -74,7 +76,9 @@ async def site():
                 case "/image":
                     return web.Response(body=b"x", content_type="image/png")
                 case "/endless" | "/stuck":
-                    await (response := web.StreamResponse(headers={"Content-Type": "text/plain"})).prepare(request)
+                    await (response := web.StreamResponse(headers={"Content-Type": "text/plain"})).prepare(
+                        request
+                    )
                     while True:
                         await response.write(b"b" * (500 if request.path == "/endless" else 1))
                         await asyncio.sleep(0.01)
@@ -139,7 +143,13 @@ async def test_a_fetch_is_bounded(site, names):
             await fetch(url + path, small)
     with pytest.raises(ImpError, match=r"over 0\.2 s"):
         await fetch(f"{url}/stuck", NEAR.model_copy(update={"seconds": 0.2}))
-    for bad in ("", "kites", f"ftp://127.0.0.1:{near.port}", f"http://me:pw@127.0.0.1:{near.port}", "http://["):
+    for bad in (
+        "",
+        "kites",
+        f"ftp://127.0.0.1:{near.port}",
+        f"http://me:pw@127.0.0.1:{near.port}",
+        "http://[",
+    ):
         with pytest.raises(ImpError, match=r"Give an http|could not be read|no host"):
             await fetch(bad, NEAR)
 
@@ -147,7 +157,9 @@ async def test_a_fetch_is_bounded(site, names):
 async def test_a_certificate_is_checked_against_the_name(site, names, tmp_path, monkeypatch):
     making = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert"
     subject = ["-subj", "/CN=kites.test", "-addext", "subjectAltName=DNS:kites.test"]
-    subprocess.run([need("openssl"), *making.split(), *subject], cwd=tmp_path, check=True, capture_output=True)
+    subprocess.run(
+        [need("openssl"), *making.split(), *subject], cwd=tmp_path, check=True, capture_output=True
+    )
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(tmp_path / "cert", tmp_path / "key")
     near = await site(ssl=context)
