@@ -114,6 +114,9 @@ async def _obey(frame: str | bytes, frames: Frames, others: int) -> None:
         await frames.refuse(error.status, error.text or error.reason)
     except (ImpError, OSError) as error:
         await frames.refuse(status_of(error), str(error))
+    except Exception as error:  # or the client would wait for ever
+        await frames.refuse(500, f"imp itself failed: {error!r}")
+        raise
 
 
 async def _carry_out(command: Command, frames: Frames) -> None:

@@ -87,7 +87,9 @@ async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamRe
     except web.HTTPException as error:
         status, said = error.status, TOO_LARGE if error.status == 413 else error.text or error.reason
         headers = {
-            name: error.headers[name] for name in ("WWW-Authenticate", "Allow") if name in error.headers
+            name: error.headers[name]
+            for name in ("WWW-Authenticate", "Allow", "Location")
+            if name in error.headers
         }
         if error is request.match_info.http_exception:
             said = f"There is no route {request.method} {request.path}. `imp serve --help` lists them."

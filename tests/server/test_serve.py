@@ -11,11 +11,13 @@ import aiohttp
 import pytest
 
 from runtime.base.files import write_private
+from runtime.chat import trust
 from runtime.config.machine import machine_file
 from runtime.config.settings import machine_settings
 from tests.support import acp_agents
 from tests.support.chat import Drip, processes, settings, talking, write
 from tests.support.doc_blocks import example
+from tests.support.json_server import json_server
 from tests.support.model_server import Call, ModelServer, Say, Shell
 from tests.support.project import wait_for
 from tests.support.real_engines import configure, mcp_call
@@ -170,8 +172,7 @@ def test_another_engine_chats_over_http(box, engine):
 def test_a_real_engine_calls_the_projects_own_tool(box, engine):
     settings(knowledge=True, engine=engine)
     box.write({"imp/tools/shop.py": example("tools.md", "PRICES = ") + "print('Not for the engine')"})
-    assert "imp mcp --trust" in box.json("mcp", "--list", code=1)["problems"][0]
-    assert "price " in box.imp(*example("tools.md", "imp mcp --trust").split()[1:]).stdout
+    trust.set_trust(box.project, True, engine)
     order = {"item": "kite", "count": 2}
     with acp_agents.AcpServer() if engine == "qwen" else ModelServer() as model:
         box.env |= (acp_agents.configure if engine == "qwen" else configure)(engine, box.home, model.url)
@@ -190,15 +191,21 @@ def test_a_real_engine_calls_the_projects_own_tool(box, engine):
 
 def test_the_manuals_examples(box):
     def run(page, words, program=("sh", "-ec")):
-        script = example(page, words).replace("127.0.0.1:4700", curl.url.removeprefix("http://"))
+        script = example(page, words)
+        for written, meant in instead.items():
+            script = script.replace(written, meant)
         done = subprocess.run([*program, script], cwd=box.root, env=box.env, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    box.env["IMP_SERVE_TOKEN"], python = "a-token-of-mine", (sys.executable, "-Pc")
+    instead = {"imp serve &": 'printf %s "$IMP_SERVE_TOKEN"', "imp tui": "imp tui --once"}
+    box.env["IMP_SERVE_TOKEN"], python = run("server.md", "openssl"), (sys.executable, "-Pc")
+    box.write({"imp/tools/shop.py": example("tools.md", "PRICES = ")})
+    assert "imp mcp --trust" in box.json("mcp", "--list", code=1)["problems"][0]
+    assert re.search("price +What a number", run("tools.md", "imp mcp --trust"))
     box.write({".pi/prompts/refund.md": "---\ndescription: Refund it\n---\nRefund order $1"})
     with serving(box) as curl:
-        info = curl("/info")
+        instead["127.0.0.1:4700"], info = curl.url.removeprefix("http://"), curl("/info")
         assert (info["engine"], info["busy"], info["problems"]) == ("pi", False, []) and not processes(box)
         box.model.steps += [Say("Nothing."), write("no.txt"), Say("Denied."), write("no.txt"), Say("Kites.")]
         assert '"delta": "Nothing."' in run("server.md", "curl -N")
@@ -216,6 +223,13 @@ def test_the_manuals_examples(box):
         assert "search_knowledge" in run("knowledge.md", "refunds.md")
         assert "14 days" in curl("/knowledge/search?q=refund")[0]["text"]
         assert "What is left to do?" in run("sessions.md", "imp handoff --list")
+    assert "Talk to Pi" in run("chat.md", "imp tui") and "What is left" in run("sessions.md", "imp tui")
+    box.roster(["builder"])
+    with json_server({"/v1/models": lambda *_: {"data": [{"id": "qwen3"}]}}) as address:
+        instead["http://localhost:11434"] = address
+        assert "ollama/qwen3" in run("knowledge.md", "imp provider add")
+    run("knowledge.md", "codex mcp add")
+    assert "imp-tui" in (box.home / ".codex/config.toml").read_text()
     write_private(machine_file(), example("chat.md", "chat:") + example("knowledge.md", "embeddings:"))
     assert machine_settings().embeddings and "bash git push" in machine_settings().chat.rules.deny
 

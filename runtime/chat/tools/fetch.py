@@ -42,7 +42,7 @@ async def fetch(url: str, settings: Fetch) -> Page:
                 target = found
     except TimeoutError:
         raise ImpError(f"The page took over {settings.seconds:g} s. `fetch.seconds` sets that.") from None
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError, zlib.error) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, LookupError, ValueError, zlib.error) as error:
         raise ImpError(f"The page could not be read: {str(error) or type(error).__name__}") from None
     raise ImpError(f"The page redirects more than {MOST_REDIRECTS} times. Give the last address.")
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from html.parser import HTMLParser
 from urllib.parse import urljoin
 
+_LONGEST_LINK = 500  # a longer one is mostly an image or a tracker, and could swell the text without end
 _UNSEEN = {"script", "style", "template", "svg"}
 _BLOCK = re.compile(r"h[1-6r]|p|div|br|[ou]l|li|tr|d[dt]|pre|title|section|article|header|footer|blockquote")
 _MARKS = {"li": "- ", "td": " | ", "th": " | ", **{f"h{level}": "#" * level + " " for level in range(1, 7)}}
@@ -31,7 +32,8 @@ class _Reader(HTMLParser):
         self._add("\n" * bool(_BLOCK.fullmatch(tag)) + _MARKS.get(tag, ""))
         if tag == "a" and not (target := dict(attrs).get("href") or "#").startswith("#"):
             with suppress(ValueError):
-                self._link = urljoin(self._url, target)
+                link = urljoin(self._url, target)
+                self._link = link if len(link) <= _LONGEST_LINK else ""
 
     def handle_endtag(self, tag: str) -> None:
         self._unseen = max(0, self._unseen - (tag in _UNSEEN))

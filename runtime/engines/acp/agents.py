@@ -19,6 +19,7 @@ class AcpAgent(Engine):
     distrust: Mapping[str, str] = field(
         default_factory=dict
     )  # and that make it leave out the project's `code`
+    mcp_wait: Mapping[str, str] = field(default_factory=dict)  # variables that make it wait for MCP servers
     mcp_flag: str = ""  # takes a file of MCP servers, if it refuses those that a session is given
     errors: str = "Error: "  # a pattern for the start of an error that it passes off as its last words
     notices: str = ""  # and of a remark that is not the model's
@@ -120,6 +121,7 @@ AGENTS = (
         "qwen",
         args=("--acp", "--approval-mode", "default"),  # else it pays a model to judge each call
         model_by="--model",
+        mcp_wait={"QWEN_CODE_LEGACY_MCP_BLOCKING": "1"},  # else its first turn may lack their tools
         install="Install it with `npm install -g @qwen-code/qwen-code`",
         state=_QWEN,
         login="Start `qwen` once and type /auth.",

@@ -170,6 +170,7 @@ class AcpSession(Session):
             raise _Failed(EngineFailure("missing", f"The program `{name}` was not found. {row.install_hint}"))
         argv, env = [program, *row.args, *target.command[1:]], billing.environment(target, request.env)
         env |= row.asking if request.approve else {}
+        env |= row.mcp_wait if request.mcp else {}
         env |= row.distrust if request.trusts is False else {}
         if target.model and row.model_by.startswith("-"):
             argv += [row.model_by, target.model]
