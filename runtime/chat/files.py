@@ -112,6 +112,8 @@ class Files:
         return real
 
     def _vacant(self, name: str) -> Path:
+        if name.endswith("/"):
+            raise UsageError(f"Add a file's name to {name}. Its folders are made along with it.")
         real = self._place(name, "write")
         if os.path.lexists(real) or any(folder.is_file() for folder in real.parents):
             raise Conflict(f"Something is in the way of {name}. Delete that, or choose another name.")

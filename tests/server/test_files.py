@@ -43,6 +43,7 @@ async def test_files_are_read_written_moved_and_deleted_and_nothing_is_lost(box,
         ({"move": "lib", "to": "other"}, 400),
         ({"move": "nothing", "to": "other"}, 404),
         ({"move": "a\0", "to": "other"}, 400),
+        ({"move": "empty", "to": "other/"}, 400),
         ({"to": "other"}, 400),
     ):
         assert (await http.post("/files", json=wish)).status == status, wish
