@@ -46,6 +46,7 @@ SECTIONS = {
     "Plan": {
         "tasks": "map task",
         "goal": "goal",
+        "cluster": "cluster",
         "plan": "status note",
         "importing": "import",
         "defer": "defer",

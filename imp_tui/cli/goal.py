@@ -12,7 +12,7 @@ from runtime.base import clock, text
 from runtime.base.errors import ImpError, UsageError
 from runtime.goal import control, report
 from runtime.goal.driver import drive
-from runtime.goal.journal import PROOFS, Journal, Options, Record
+from runtime.goal.journal import PROOFS, Journal, Options, Record, usual_jobs
 from runtime.landing.pulls.records import by_task
 from runtime.plan.read import read_plan
 from runtime.plan.values import numbers
@@ -39,12 +39,15 @@ _TONES: dict[str, Tone] = {
 
 
 @click.command()
-@click.option("--jobs", type=click.IntRange(1), default=3, metavar="N", help="Tasks at a time (3).")
+@click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="Tasks at a time (3, or the cluster's slots)."
+)
 @click.option("--workflow", default="", metavar="W", help="For tasks that name none (sdlc).")
 @click.option("--light", is_flag=True, help="No review: plan_build_test instead of sdlc.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Start no more than N tasks.")
 @click.option("--pr", "pr", flag_value="one", help="Put it all into one pull request.")
 @click.option("--pr-each", "pr", flag_value="each", help="Open one for each task, stacked on its blockers.")
+@click.option("--cluster", is_flag=True, help="Have the workers of `imp cluster` build the tasks.")
 @llm_option
 @click.option("--detach", "order", flag_value="detach", help="Start it in the background.")
 @click.option("--status", "order", flag_value="status", help="Only show how the last goal stands.")
@@ -53,11 +56,12 @@ _TONES: dict[str, Tone] = {
 @click.option("--stop", "order", flag_value="stop", help="End it now. The next goal takes up its runs.")
 @json_option
 def goal(
-    jobs: int,
+    jobs: int | None,
     workflow: str,
     light: bool,
     limit: int | None,
     pr: str | None,
+    cluster: bool,
     llm: tuple[str, ...],
     order: str | None,
     as_json: bool,
@@ -69,7 +73,7 @@ def goal(
     if light and workflow:
         raise UsageError("--light chooses a workflow, so it cannot go with --workflow.")
     project = Project.find()
-    options = Options(jobs, workflow, light, limit or 0, list(llm), pr or "")
+    options = Options(jobs or usual_jobs(cluster), workflow, light, limit or 0, list(llm), pr or "", cluster)
     if order == "status":
         if not (journal := Journal.load(project)):
             raise ImpError("This project has had no goal. `imp goal` starts one.")
@@ -146,5 +150,6 @@ def print_report(journal: Journal, as_json: bool) -> bool:
         say(f"\nMerged: {numbers(sorted(merged))}. Pull {bases} to have that here.")
     if not found.ok and not journal.header.is_live:
         flag = {"one": " --pr", "each": " --pr-each"}.get(journal.header.options.pr, "")
+        flag += " --cluster" * journal.header.options.cluster
         say(f"\n`imp` shows each run, and `imp goal{flag}` goes on.")
     return found.ok

@@ -52,8 +52,9 @@ async def ask(
         return kind.model_validate({"status": "success", "approved": True, "passed": True})
     stage, phase = phase, log.once(phase)
     if phase in state.finished:
-        team.shared.replayed += 1
-        log.note(f"{phase}: reused (resume)", f"{phase}: reused from the earlier attempt")
+        if phase not in team.shared.elsewhere:
+            team.shared.replayed += 1
+            log.note(f"{phase}: reused (resume)", f"{phase}: reused from the earlier attempt")
         return kind.model_validate(state.finished[phase])
     scope, before = scope or Scope(), team.work.tree
     who = writes.scoped(_cast(team, stage, agent, role), scope)

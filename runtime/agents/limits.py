@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from runtime.base import clock
 from runtime.config.roster.models import Stop
@@ -37,6 +39,13 @@ class Limits:
         self.check_stop()
         await asyncio.sleep(seconds)
         self._began = min(self._began + seconds, time.monotonic())
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """The block is no working time."""
+        began = time.monotonic()
+        yield
+        self._began += time.monotonic() - began
 
     async def wait_until(self, until: float, log: Recorder, who: str, reason: str) -> None:
         log.emit(events.WaitStart(name=who, until=clock.stamp(until), reason=reason))

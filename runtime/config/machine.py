@@ -15,6 +15,10 @@ def machine_file() -> Path:
     return user_config_path("imp") / "settings.yaml"
 
 
+def cluster_key() -> Path:
+    return user_config_path("imp") / "cluster" / "key.pem"
+
+
 def remember(project: Project) -> None:
     """Put it first among the known projects. A full disk must not fail the work that this goes with."""
     if project.exists:

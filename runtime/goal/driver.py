@@ -10,6 +10,8 @@ from dataclasses import replace
 from functools import partial
 
 from runtime.base.errors import ImpError
+from runtime.cluster.control import check_ready
+from runtime.cluster.status import read_status
 from runtime.config.roster.load import load_roster
 from runtime.git.repo import Repo
 from runtime.goal import control, opening, steps
@@ -21,6 +23,7 @@ from runtime.plan.brief import Assignment, Brief
 from runtime.plan.read import PlanReader
 from runtime.plan.records import checkpoints
 from runtime.project import Project
+from runtime.run.run import Steps
 from runtime.run.spec import RunSpec
 from runtime.trace import mailbox, queries
 from runtime.trace.reader import read
@@ -52,6 +55,7 @@ class _Goal:
         self._repo, self._roster = Repo(project), load_roster(project)
         options = replace(options, pr=options.pr or opening.usual_pr(project))
         self._project, self._options, self._listener = project, options, listener
+        self._away = _to_workers() if options.cluster else None
         self._requests = Requests(project, per_task=options.pr == "each") if options.pr else None
         reader = self._requests or PlanReader(project.root)
         if not (plan := reader.read()).tasks:
@@ -111,11 +115,15 @@ class _Goal:
                     self._wait()
 
     def _fill(self) -> None:
-        while len(self._lanes.busy) < self._options.jobs and not self._is_all_stopped():
+        while len(self._lanes.busy) < self._jobs() and not self._is_all_stopped():
             if not (record := self._board.next()):
                 break
             if not self._board.let_go(record):
                 self._start(record)
+
+    def _jobs(self) -> int:
+        status = None if self._options.jobs else read_status()
+        return self._options.jobs or (max(status.slots, 1) if status else Options.jobs)
 
     def _start(self, record: Record) -> None:
         board, row = self._board, steps.row_of(self._project, record)
@@ -135,7 +143,7 @@ class _Goal:
         record.run, record.standing, record.reason = attempt.spec.id, "running", ""
         record.runs += [] if record.run in record.runs else [record.run]
         board.note(record)  # first, so that no run is ever unknown to the next goal
-        self._lanes.start(record, attempt)
+        self._lanes.start(record, attempt, self._away if record.step == "build" else None)
 
     def _wait(self) -> None:
         for lane in self._lanes.ended(_TICK_SECONDS):
@@ -177,6 +185,7 @@ class _Goal:
             for row in read(self._project.db, queries.live_runs())
             if row["waits_until"] or row["waits_for"]
         }
+        waiting.update(status.waiting if self._away and (status := read_status()) else ())
         for lane in self._lanes.busy:
             record = lane.record
             lane.worked += 0 if record.run in waiting else seconds
@@ -185,6 +194,13 @@ class _Goal:
                 record.is_requeued = True
                 record.reason = "Far slower than the other tasks, so it starts again."
                 self._lanes.recall(lane)
+
+
+def _to_workers() -> Steps:
+    check_ready()
+    from runtime.cluster.away import away  # loads Dask
+
+    return away
 
 
 if __name__ == "__main__":

@@ -20,12 +20,17 @@ Standing = Literal["queued", "running", "done", "failed", "held"]
 
 @dataclass
 class Options:
-    jobs: int = 3
+    jobs: int = 3  # 0: as many as the cluster has slots
     workflow: str = ""
     light: bool = False
     limit: int = 0
     llm: list[str] = field(default_factory=list)
     pr: str = ""  # `one` pull request for the goal, or one for `each` task
+    cluster: bool = False  # its workers build the tasks
+
+
+def usual_jobs(cluster: bool) -> int:
+    return 0 if cluster else Options.jobs
 
 
 @dataclass

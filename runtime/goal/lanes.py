@@ -13,6 +13,7 @@ from multiprocessing.process import BaseProcess
 from runtime.base.errors import ImpError
 from runtime.goal.journal import Record
 from runtime.run.attempt import Attempt
+from runtime.run.run import Steps
 from runtime.workflows.launch.execute import execute
 
 SLOW_FACTOR = 3
@@ -31,9 +32,9 @@ class Lanes:
         self.busy: list[Lane] = []
         self._durations: list[float] = []
 
-    def start(self, record: Record, attempt: Attempt) -> None:
+    def start(self, record: Record, attempt: Attempt, first: Steps | None = None) -> None:
         # A fork has everything imported, so eight runs start at once even on two cores.
-        process = multiprocessing.get_context("fork").Process(target=_run, args=(attempt, os.getpid()))
+        process = multiprocessing.get_context("fork").Process(target=_run, args=(attempt, first, os.getpid()))
         process.start()
         self.busy.append(Lane(record, process))
 
@@ -57,7 +58,7 @@ class Lanes:
         return bool(is_known) and lane.worked > max(floor, SLOW_FACTOR * statistics.median(self._durations))
 
 
-def _run(attempt: Attempt, parent: int) -> None:
+def _run(attempt: Attempt, first: Steps | None, parent: int) -> None:
     def end_with_parent() -> None:
         while os.getppid() == parent:
             time.sleep(0.1)
@@ -68,6 +69,6 @@ def _run(attempt: Attempt, parent: int) -> None:
         signal.signal(number, signal.SIG_DFL)
     threading.Thread(target=end_with_parent, daemon=True).start()
     try:
-        execute(attempt)
+        execute(attempt, first=first)
     except (ImpError, OSError):
         os._exit(1)

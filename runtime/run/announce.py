@@ -38,6 +38,8 @@ async def _send(run: Run, outcome: str, reason: str) -> list[str]:
     settings = notify_settings(run.team.settings)
     if not settings.enabled or (run.spec.entered_in and outcome == "not_landed"):  # its race tells of that
         return []
+    if run.spec.target == "home":  # which tells of it
+        return []
     from runtime.config.notify import deliver
 
     request, name = text.headline(run.log.mask.text(run.spec.brief.text)), run.work.repo.project.root.name

@@ -60,6 +60,8 @@ async def _hear_out(run: Run) -> None:
 
 async def _deliver(run: Run, decisions: list[str]) -> None:
     run.verifier.record.accepted, run.verifier.record.is_taken_over = run.tree, False
+    if run.spec.target == "home":
+        raise RunEnded("not_landed", "The work goes home.")
     async with run.log.phase("commit", "Land the commit", "git"):
         if decisions:
             await _wait(run, text.sentence(", and ".join(decisions)))

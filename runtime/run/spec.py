@@ -16,7 +16,7 @@ class RunSpec(BaseModel):
     workflow: str
     brief: Brief
     job: Assignment = Assignment()
-    target: Literal["checkout", "branch", "pr"] = "checkout"
+    target: Literal["checkout", "branch", "pr", "home"] = "checkout"  # the last on a cluster's worker
     pull: Pull | None = None  # for the target `pr`
     closes: int | None = None  # the issue that its pull request closes
     in_place: bool = False

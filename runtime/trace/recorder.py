@@ -17,7 +17,7 @@ from runtime.base.secrets import Masker
 from runtime.project import Project
 from runtime.trace import events
 from runtime.trace.rows import Outcome
-from runtime.trace.writer import Writer
+from runtime.trace.writer import Record, Writer
 
 
 class RunEnded(Exception):
@@ -74,6 +74,11 @@ class Recorder:
     def emit(self, event: events.Event) -> None:
         self._writer.emit(event)
 
+    def repeat(self, record: Record, phase_id: str) -> None:
+        """An event from another machine's log. It takes this one's time."""
+        self._writer.phase_id = phase_id or self._writer.phase_id
+        self._writer.append(record["type"], record["name"], record["tokens"], record["payload"])
+
     def save(self) -> None:
         self._subject.save()
 
@@ -124,6 +129,13 @@ class Recorder:
         is_namesake = re.fullmatch(rf"\.{re.escape(phase)}(?:_\d+)?", self.suffix)
         return self.suffix[1:] if is_namesake else phase + self.suffix
 
+    def enter(self, name: str, kind: events.PhaseKind) -> str:
+        """Make it the phase under way. Returns its id."""
+        self.phases.append(name)
+        self.seq, self.kind = len(self.phases), kind
+        self._writer.phase_id = f"{self.id}_{self.seq:02}_{name}"
+        return self._writer.phase_id
+
     @asynccontextmanager
     async def phase(
         self, name: str, description: str, owner: str = "quality", kind: events.PhaseKind = "code"
@@ -131,9 +143,7 @@ class Recorder:
         await asyncio.sleep(0)  # lets a signal end the run between phases
         self._subject.check_limits()
         phase = Phase(name := self.in_branch(name))
-        self.phases.append(name)
-        self.seq, self.kind = len(self.phases), kind
-        self._writer.phase_id = f"{self.id}_{self.seq:02}_{name}"
+        self.enter(name, kind)
         tree = self._subject.tree or None
         self.emit(events.PhaseStart(name=name, kind=kind, owner=owner, description=description, tree=tree))
         try:

@@ -72,9 +72,9 @@ class Writer:
 
     def emit(self, event: Event) -> None:
         payload = event.model_dump(exclude={"type", "name", "tokens"}, by_alias=True)
-        self._append(event.type, event.name, event.tokens, payload)
+        self.append(event.type, event.name, event.tokens, payload)
 
-    def _append(self, type: str, name: str, tokens: int | None, payload: dict[str, Any]) -> None:
+    def append(self, type: str, name: str, tokens: int | None, payload: dict[str, Any]) -> None:
         record: Record = {
             "event_id": f"evt_{os.urandom(8).hex()}",
             "ts": clock.stamp(),

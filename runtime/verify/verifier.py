@@ -102,6 +102,8 @@ class Verifier:
         self.results: dict[str, str] = {}  # of the gates that the work passed when it was last judged
         self.is_altered = False  # since it was accepted, so a landing puts it through every gate
         self.doubts: set[str] = set()  # what that has left for the user to agree to
+        # By checkpoint, the gates that it has passed on another machine. A landing judges the commit anew.
+        self.borrowed: dict[str, dict[str, str]] = {}
         self._waiting: dict[tuple[str, str], Problem] = {}  # the user's problems, which no repair changes
 
     def require(self, names: set[str]) -> None:
@@ -200,6 +202,8 @@ class Verifier:
     def _recorded(self, gate: Gate, candidate: Candidate) -> Pass | Problem | None:
         key = gate.key(candidate)
         fact = self.record.passed.get(key, {}).get(gate.name)
+        if fact is None and not candidate.is_landing:
+            fact = self.borrowed.get(candidate.work.tree, {}).get(gate.name)
         return self._waiting.get((key, gate.name)) if fact is None else Pass(fact)
 
     def _keep(self, gate: Gate, candidate: Candidate, verdict: Pass | Problem) -> None:

@@ -12,6 +12,7 @@ from runtime.base.processes.caches import cache_rules
 from runtime.base.processes.executor import Executor
 from runtime.base.processes.sandbox import Kind, Rule, Sandbox
 from runtime.base.processes.sandbox_trial import best_kind
+from runtime.config.machine import cluster_key
 from runtime.config.roster.models import RosterFile
 from runtime.engines import catalog
 from runtime.engines.events import EngineChoice
@@ -54,6 +55,7 @@ async def choose(repo: Repo, settings: RosterFile, commands: Iterable[str] = ())
         Rule(repo.home, "read"),
         Rule(repo.top, "read"),
         Rule(repo.common_dir, "read"),
+        Rule(cluster_key().parent.resolve(), "none"),  # it would run programs outside any sandbox
     ]
     for path in added:
         if not path.exists():  # a sandbox can only name what is there

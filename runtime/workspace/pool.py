@@ -60,7 +60,7 @@ class Slot:
 
     @property
     def proper_place(self) -> Path:
-        return _workspaces_folder() / self.folder.parents[1].name / str(self.number)
+        return workspaces_folder() / self.folder.parents[1].name / str(self.number)
 
     def load(self) -> Contents:
         try:
@@ -82,7 +82,7 @@ class Slot:
         self.contents = Contents()
 
 
-def _workspaces_folder() -> Path:
+def workspaces_folder() -> Path:
     """Many projects fail below a dot folder or a name with a space, as the usual state folders have."""
     for folder in (user_state_path("imp") / "workspaces", Path.home() / "imp-workspaces"):
         if re.fullmatch(r"(?:/[A-Za-z0-9_][A-Za-z0-9_.-]*)+", str(folder.resolve())):

@@ -15,6 +15,7 @@ from screens.sources.pulse import Change
 from widgets.goal.values import Activity, Goal
 
 if TYPE_CHECKING:  # what reads a goal or a run's state is slow to load, so it loads once there is one
+    from runtime.cluster.status import Status
     from runtime.goal.journal import Journal, Record
 
 
@@ -37,11 +38,13 @@ class ActivitySource:
         if (stamp := _stamp(self._project.goal / "journal.jsonl")) != self._stamp:
             await asyncio.to_thread(self._load)
             self._stamp = stamp
-        state = self._state()
+        state, cluster = self._state(), self._cluster()
         if (
-            seen := (stamp, _stamp(self._project.pulls), state, plan, self._tasks, bool(trace))
+            seen := (stamp, _stamp(self._project.pulls), state, plan, self._tasks, bool(trace), cluster)
         ) != self._seen:
-            self.goal = await self._goal(self._journal, state, plan, trace) if self._journal else None
+            self.goal = (
+                await self._goal(self._journal, state, plan, trace, cluster) if self._journal else None
+            )
             self.activities, self._seen = await asyncio.to_thread(self._activities, plan), seen
 
     def _task_of(self, plan: Plan, run: str) -> int | None:
@@ -66,8 +69,20 @@ class ActivitySource:
 
         return control.state(self._journal)
 
+    def _cluster(self) -> "Status | None":
+        if not (self._journal and self._journal.header.options.cluster):
+            return None
+        from runtime.cluster.status import read_status
+
+        return read_status()
+
     async def _goal(
-        self, journal: "Journal", state: str, plan: Plan, trace: tuple[Feed, Change] | None
+        self,
+        journal: "Journal",
+        state: str,
+        plan: Plan,
+        trace: tuple[Feed, Change] | None,
+        cluster: "Status | None",
     ) -> Goal:
         from runtime.goal import report
 
@@ -75,14 +90,15 @@ class ActivitySource:
         counts = standings.count("failed"), standings.count("held")
         goal = Goal(state, header.options, report.tasks_done(journal), header.total, (), *counts, None)
         if goal.is_live:
-            return goal._replace(lanes=self._lanes(journal))
+            return goal._replace(lanes=self._lanes(journal, cluster.slots if cluster else 0), cluster=cluster)
         return goal._replace(report=await trace[0].read(report.report(journal, plan)) if trace else None)
 
-    def _lanes(self, journal: "Journal") -> "tuple[Record | None, ...]":
+    def _lanes(self, journal: "Journal", slots: int) -> "tuple[Record | None, ...]":
         """A task keeps its lane for as long as it runs."""
         running = {key: each for key, each in journal.records.items() if each.standing == "running"}
+        jobs = journal.header.options.jobs or max(slots, len(running))
         lanes = [each and running.pop(each.key, None) for each in (self.goal.lanes if self.goal else ())]
-        lanes += [None] * (min(journal.header.options.jobs, LAST_NUMBER) - len(lanes))
+        lanes += [None] * (min(jobs, LAST_NUMBER) - len(lanes))
         waiting = iter(running.values())
         return tuple(each or next(waiting, None) for each in lanes)
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from textual.binding import Binding
 
+from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.plan.values import LAST_NUMBER, Task
 from runtime.project import Project
@@ -77,12 +78,16 @@ def task_form(project: Project, task: Task) -> Launch:
 
 
 def goal_form(project: Project, last: Goal | None) -> Launch:
+    from runtime.cluster.status import read_status
+
     def start(given: dict[str, str]) -> str:
         from runtime.goal import control
-        from runtime.goal.journal import Options
+        from runtime.goal.journal import Options, usual_jobs
 
         jobs, limit = _number(given, "jobs", LAST_NUMBER), _number(given, "limit", LAST_NUMBER)
-        options = Options(jobs or Options.jobs, given["workflow"], light, limit, _llm(given), given["pr"])
+        cluster = bool(given.get("cluster"))
+        jobs = jobs or usual_jobs(cluster)
+        options = Options(jobs, given["workflow"], light, limit, _llm(given), given["pr"], cluster)
         control.launch(project, options)
         return "The goal is under way. Closing the cockpit does not end it."
 
@@ -92,14 +97,21 @@ def goal_form(project: Project, last: Goal | None) -> Launch:
         return _places(usual_pr(project) or "checkout", "one", "each")
 
     old = last.options if last and last.state != "finished" else None  # the new goal goes on from that one
-    light = bool(old and old.light)
+    light, status = bool(old and old.light), read_status()
+    usual = "3 tasks at a time" + ", or one for each slot of the cluster" * bool(status)
     entries = [
-        Entry("jobs", "Jobs", str(old.jobs) if old else "", "3 tasks at a time"),
+        Entry("jobs", "Jobs", str(old.jobs or "") if old else "", usual),
         _workflow(old.workflow if old else ""),
         Entry("limit", "Limit", str(old.limit or "") if old else "", "All tasks. Or how many to start"),
         _model("; ".join(old.llm) if old else ""),
         _place(),
     ]
+    if status:
+        machines = {
+            "": "this machine",
+            "yes": f"the cluster, with {text.count(len(status.workers), 'worker')}",
+        }
+        entries.append(Entry("cluster", "Runs on", "yes" * bool(old and old.cluster), options=machines))
     title = "Go on with the goal" if old else "Start a goal: build every task that is or becomes ready"
     return Launch(title, entries, start, workflow=lambda: _workflows(project, light), pr=places)
 

@@ -1,4 +1,4 @@
-"""A goal under way: its progress, a lane for each job, and the landing queue."""
+"""A goal under way: its progress, a lane for each job, its workers, and the landing queue."""
 
 import math
 from collections.abc import Mapping
@@ -54,6 +54,7 @@ class GoalPanel(Panel, can_focus=False):
             lanes = [(each, live.get(each.run or "") if each else None) for each in goal.lanes]
             self._rows = [
                 _progress(goal, width),
+                *([_workers(goal, width)] if goal.options.cluster else []),
                 *(_lanes(lanes, now, width) if len(lanes) <= _MOST_ROWS else _grid(lanes, width)),
                 _landing([(record.key, progress) for record, progress in lanes if record and progress]),
             ]
@@ -93,6 +94,25 @@ def _cell(record: "Record", progress: Progress | None) -> Row:
     mark: Span = runs.mark(progress.run) if progress else ("●", "phase")
     phase = f"{progress.phases[-1]['name']} " if progress and progress.phases else ""
     return [mark, (f" {record.key} ", "quiet"), (phase, "phase"), (record.title, "plain")]
+
+
+def _workers(goal: Goal, width: int) -> Row:
+    """Each with the tasks in its slots."""
+    label: Span = ("Workers", "quiet")
+    if not (cluster := goal.cluster):
+        return cut([label, ("  The cluster has stopped, so the tasks are built here.", "warn")], width)
+    if not cluster.workers:
+        return cut([label, (f"  None. `imp cluster join {cluster.address}` adds one.", "warn")], width)
+    keys, row = {each.run: each.key for each in goal.lanes if each}, [label]
+    for worker in cluster.workers:
+        row += [(f"  {text.printable(worker.name)}", "strong")]
+        row += [(f" {keys.get(run, '●')}", "phase") for run in worker.runs]
+        row += [(" ○" * (worker.slots - len(worker.runs)), "quiet")]
+    busy = sum(len(worker.runs) for worker in cluster.workers)
+    tally = f"{busy} of {text.count(cluster.slots, 'slot')}" + f", {len(cluster.waiting)} waiting" * bool(
+        cluster.waiting
+    )
+    return spread(cut(row, width - len(tally) - 2), [(tally, "quiet")], width)
 
 
 def _lane(record: "Record | None", progress: Progress | None, now: str, width: int) -> Row:

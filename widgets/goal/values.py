@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from runtime.plan.standing import Standing
 
 if TYPE_CHECKING:  # these are slow to load, and only a project that has had a goal needs them
+    from runtime.cluster.status import Status
     from runtime.goal.journal import Options, Record
     from runtime.goal.report import Report
 
@@ -26,6 +27,7 @@ class Goal(NamedTuple):
     failed: int
     held: int
     report: "Report | None"  # once it has ended
+    cluster: "Status | None" = None  # while the goal uses one that is running
 
     @property
     def is_live(self) -> bool:

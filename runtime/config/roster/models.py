@@ -179,6 +179,10 @@ class Forge(Section):
     poll_seconds: float = Field(default=30, gt=0)
 
 
+class Cluster(Section):
+    send: Words = []  # secret and ignored files that workers get
+
+
 class Sdlc(Section):
     plan: Word[Literal["auto", "always", "never"]] = "auto"
     document: Word[Literal["per_milestone", "per_task", "never"]] = "per_milestone"
@@ -226,6 +230,7 @@ class RosterFile(Section):
     evidence: Evidence = Evidence()
     landing: Landing = Landing()
     forge: Forge = Forge()
+    cluster: Cluster = Cluster()
     stop: Stop = Stop()
     sdlc: Sdlc = Sdlc()
     qa: Qa = Qa()

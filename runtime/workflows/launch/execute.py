@@ -4,7 +4,7 @@ import asyncio
 
 from runtime.project import Project
 from runtime.run.attempt import Attempt, perform
-from runtime.run.run import Run, Traits
+from runtime.run.run import Run, Steps, Traits
 from runtime.run.spec import RunResult
 from runtime.trace.recorder import RunEnded
 from runtime.trace.writer import Listener
@@ -17,8 +17,13 @@ from runtime.workflows.sequencing import seal_probes
 from runtime.workspace.proposal import MergeConflict
 
 
-def execute(attempt: Attempt, listener: Listener | None = None, announced: bool = False) -> RunResult:
-    """Run it to its end in this process. `announced`: its start is in the trace already."""
+def execute(
+    attempt: Attempt, listener: Listener | None = None, announced: bool = False, first: Steps | None = None
+) -> RunResult:
+    """Run it to its end in this process. `announced`: its start is in the trace already.
+
+    `first` comes before the workflow's own steps, once the probes are sealed.
+    """
     if attempt.spec.race:
         return perform(attempt, race, Traits(), listener, announced)
     project = Project(attempt.root)
@@ -30,8 +35,10 @@ def execute(attempt: Attempt, listener: Listener | None = None, announced: bool 
             if workflow.tested:
                 run.verifier.require(TESTED)
                 run.verifier.record.needs_suite = not run.spec.job.proof
-                if workflow.agents and run.spec.job.task is not None:
+                if workflow.agents and run.spec.job.task is not None and run.spec.target != "home":
                     await seal_probes(run)
+            if first:
+                await first(run)
             await workflow.steps(run)
         except (RunEnded, MergeConflict):
             raise

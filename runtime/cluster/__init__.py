@@ -1,0 +1,1 @@
+"""Runs on other machines. Only `link`, `scheduler`, `worker`, `job`, `trip` and `away` load Dask."""
