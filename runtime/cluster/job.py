@@ -35,7 +35,7 @@ _REPORT_SECONDS = 0.25
 
 
 def main(ticket: Ticket, scheduler: str, name: str, address: str) -> None:
-    """The run has the main thread, which gets the signals. The line has another, which no git call holds up."""
+    """The run has the main thread, for the signals. The line has another, which no git call holds up."""
     configure_dask()
     mirror = Mirror(ticket)
     hello = Hello(name=name, address=address, version=version("imp-tui"), trees=mirror.trees())

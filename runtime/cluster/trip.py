@@ -82,7 +82,7 @@ class Trip:
             return Ending(result=RunResult(outcome="failed", reason=reason, is_infrastructure_failure=True))
         said = f"The worker {hello.name} takes the run."
         if withheld := self._customs.secrets_withheld:
-            said += f" It gets no secret file that `cluster.send` does not name: {run.work.repo.listing(withheld)}."
+            said += f" It does not get {run.work.repo.listing(withheld)}; `cluster.send` can name secret files."
         run.log.note("cluster", said)
         mail = Folder(run.log.folder, lambda path: is_mail(path) and path != "stop")
         order = await asyncio.to_thread(self._customs.order, hello.trees)

@@ -62,7 +62,8 @@ async def _knock(address: str) -> None:
         (await dial(address, _DIAL_SECONDS)).abort()
     except FatalCommClosedError:
         raise ImpError(
-            f"The scheduler at {address} and this machine have different keys. Copy its key to {cluster_key()}."
+            f"The scheduler at {address} and this machine have different keys. "
+            f"Copy the scheduler's to {cluster_key()}."
         ) from None
     except OSError:
         raise ImpError(

@@ -103,8 +103,8 @@ def test_probes_and_secrets_stay_at_home_and_a_run_is_steered_and_stopped_there(
     plan(box, {1: {}, 2: {"after": [1]}}, agents, cluster={"send": [".env"]})
     box.write({".env": "TOKEN=named-4f9a1c77e2\n", ".env.local": "TOKEN=UNNAMED-4f9a1c77e2\n"})
     box.write({"credentials.json": '{"password": "UNTRACKED-4f9a1c77"}', "draft.md": "mine\n"})
-    probe = "# NEW-PROBE\nassert 'cheat' not in open('t2.txt' if __import__('os').path.exists('t2.txt') else 't1.txt').read()\n"
-    first = 'grep -q named .env && test -e draft.md && ! test -s "$HOME/%s" && ' % KEY + BUILD
+    probe = "import os  # NEW-PROBE\nassert os.system('grep -q cheat t?.txt')\n"
+    first = f'grep -q named .env && test -e draft.md && ! test -s "$HOME/{KEY}" && {BUILD}'
     box.agent(
         probes=put({"imp/data/holdout/it.py": probe}) + report(summary="NEW-PROBE looks for a cheat"),
         build=by_task(
@@ -142,7 +142,7 @@ def test_probes_and_secrets_stay_at_home_and_a_run_is_steered_and_stopped_there(
     assert box.read("deploy.pem") == "TRACKED-KEY\n" and "credentials.json" not in box.git("ls-files")
     assert "Mind the gap" in (box.out / "build.t1.2.prompt").read_text()
     assert [box.calls.count(phase) for phase in ("probes", "plan", "build", "review")] == [2, 3, 4, 3]
-    assert "holdout probes failed" in records(box)[2]["history"][0]
+    assert "Holdout probes failed" in records(box)[2]["history"][0]
     assert b"named-4f9a" in held and b"mine\n" in held
     assert not [each for each in (b"OLD-PROBE", b"NEW-PROBE", b"TRACKED-", b"UNNAMED") if each in held]
     assert "credentials.json and deploy.pem" in notes(box, 1) and "reused" not in notes(box, 2)
