@@ -6,6 +6,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import traceback
 from concurrent.futures import Future
 from contextlib import suppress
 from importlib.metadata import version
@@ -63,6 +64,8 @@ def main(ticket: Ticket, scheduler: str, name: str, address: str) -> None:
         try:
             with suppress(Lost, asyncio.CancelledError):
                 asyncio.run(attend())
+        except Exception:
+            traceback.print_exc()  # now, since the signal may end the process at once
         finally:  # home hangs up once it has the ending
             os.kill(os.getpid(), signal.SIGTERM)
 

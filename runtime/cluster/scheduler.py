@@ -25,7 +25,8 @@ class Switchboard:
         """Pass on what one end says, until either hangs up. A job has only ever one worker."""
         line = self._lines.setdefault(job, {}) if side == "home" else self._lines.get(job)
         if line is None or side in line:
-            return comm.abort()
+            comm.abort()
+            return
         line[side] = comm
         try:
             with suppress(OSError):

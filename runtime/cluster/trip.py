@@ -54,12 +54,15 @@ class Trip:
                 key = ("imp", run.spec.id, ticket.job)
                 task = client.submit(worker.take, ticket.model_dump(), key=key, workers=addresses, pure=False)
                 self.worker = await self._greeting(link, task, addresses)
-                return await self._stay(link, self.worker)
+                ending = await self._stay(link, self.worker)
+                if ending.result.outcome == "aborted":  # the worker is leaving
+                    raise Lost
+                return ending
         finally:
             with suppress(OSError):
                 await client.close(timeout=1)
 
-    async def _greeting(self, link: Link, task: "Future[None]", addresses: Sequence[str] | None) -> Hello:
+    async def _greeting(self, link: Link, task: Future, addresses: Sequence[str] | None) -> Hello:
         greeting, is_told = asyncio.create_task(link.receive(Hello, is_first=True)), False
         try:
             while not (await asyncio.wait([greeting], timeout=_MAIL_SECONDS))[0]:
@@ -82,7 +85,9 @@ class Trip:
             return Ending(result=RunResult(outcome="failed", reason=reason, is_infrastructure_failure=True))
         said = f"The worker {hello.name} takes the run."
         if withheld := self._customs.secrets_withheld:
-            said += f" It does not get {run.work.repo.listing(withheld)}; `cluster.send` can name secret files."
+            said += (
+                f" It does not get {run.work.repo.listing(withheld)}; `cluster.send` can name secret files."
+            )
         run.log.note("cluster", said)
         mail = Folder(run.log.folder, lambda path: is_mail(path) and path != "stop")
         order = await asyncio.to_thread(self._customs.order, hello.trees)

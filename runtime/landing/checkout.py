@@ -65,6 +65,8 @@ async def verified(delivery: Delivery, head: str | None) -> Candidate:
         reason = ", and ".join(each.problem.reason for each in found)
         if has_moved and any(each.problem.owner == "builder" for each in found):
             raise MergeConflict(text.sentence(f"Together with the commits made meanwhile, {reason}"))
+        if verifier.borrowed and any(each.problem.owner == "builder" for each in found):
+            raise MergeConflict(text.sentence(f"It passed on the worker, but here {reason}"))
         raise CannotLand(text.sentence(reason))
     return verifier.candidate(head, is_landing=True)
 
