@@ -9,8 +9,11 @@ import pytest
 
 from tests.support import tasks
 from tests.support.cluster import KEY, are_gone, cluster
+from tests.support.model_server import ModelServer, Say, Shell
 from tests.support.project import APPROVE, put, report, wait_for
+from tests.support.real_engines import MODELS, configure, loopback_only, offline
 from tests.support.tasks import by_task, landed_tasks
+from tests.support.tools import need
 
 # Notes where each suite ran, and on which files.
 SUITE = 'echo $WORKER $(ls t*.txt 2>/dev/null) >> "$OUT/suites"; ! grep -s BUG *.txt'
@@ -184,6 +187,48 @@ def test_conflicts_unfit_workers_and_work_that_is_red_only_at_home(box):
             assert [each.ip for each in open_ports] == ["127.0.0.1"]
         assert "running already" in box.imp("cluster", "start", code=1).stderr
     assert "No cluster is running" in box.imp("goal", "--cluster", code=1).stderr
+
+
+WORKFLOW = """\
+from functools import partial
+from imp_tui import flow
+
+def look(name, branch):
+    return flow.ask(branch, name, "scout", flow.GenericOutput, name, "Look")
+
+@flow.workflow("Mine", "builder", "scout", tested=True)
+async def mine(run):
+    await flow.build(run)
+    await flow.verify(run)
+    await flow.parallel(run, {name: partial(look, name) for name in ("left", "right")})
+    if not await flow.approval(run, "ship", "Ship it?"):
+        flow.fail("No.")
+"""
+
+
+@pytest.mark.slow
+def test_a_worker_uses_its_own_login_and_packages_for_a_workflow_that_asks(box):
+    manifest = {"name": "app", "dependencies": {"part": "file:part"}}
+    box.write(
+        {"package.json": json.dumps(manifest), "part/package.json": '{"name": "part", "version": "1.0.0"}'}
+    )
+    box.write({"imp/workflows/mine.py": WORKFLOW, **tasks.files({1: {"workflow": "mine"}})})
+    builder = {"coding_agent": "pi", "model": MODELS["pi"]}
+    box.roster({"builder": builder, "scout": {}}, checks={"test": "test -e node_modules/part/package.json"})
+    steps = [Shell("echo $WORKER > t1.txt"), Say('{"status": "success"}')]
+    with loopback_only(), ModelServer(steps) as server:
+        box.sh(f"{need('npm')} install --offline --no-audit --no-update-notifier")
+        box.commit().env |= offline(box.home, server.url)
+        with cluster(box) as machines:
+            machines.join("ada", **configure("pi", machines.home("ada"), server.url))
+            goal = box.start("goal", "--cluster")
+            box.id = wait_for(lambda: [row["fda_id"] for row in box.json("runs") if row["waits_for"]], 120)[0]
+            box.imp("reply", box.id, "yes")
+            assert "1 done" in finish(goal)
+    assert box.read("t1.txt") == "ada\n" and len(box.calls) == 2
+    assert box.json("runs")[0]["total_tokens"] == server.usage.tokens and len(box.events("awaiting")) == 1
+    assert "t1.txt" in box.read(f"imp/data/sessions/{box.id}/builder/raw_output.jsonl")
+    assert "reused" not in box.notes()
 
 
 def test_what_is_wrong_is_said_and_dask_stays_unloaded(box):

@@ -1,6 +1,7 @@
 import asyncio
 import time
 
+from runtime.cluster.status import Member, Status
 from runtime.goal.journal import Header, Journal, Options, Record
 from runtime.plan.edit import edit_plan
 from runtime.plan.read import read_plan
@@ -161,6 +162,27 @@ async def test_more_jobs_than_rows_share_them(cockpit, stage):
         screen = await user.wait_for("○ 8 idle")
         assert all(f"● {key} " in screen for key in ("02 commit", "04 fix_1", *range(10, 39)))
         assert "Landing queue" in screen and "Record an" in screen
+
+
+async def test_a_goal_shows_the_workers_and_its_form_offers_them(cockpit, stage):
+    journal = busy_goal(stage)
+    journal.header.options = Options(jobs=0, cluster=True)
+    journal.rewrite()
+    workers = [Member("ada", "", 2, ["2c40e77a", "4c40e77a"]), Member("[/b]ob", "", 3, ["elsewhere"])]
+    status = Status(
+        "10.0.0.5:8786", 30, journal.header.pid, journal.header.pid_started, workers, ["3c40e77a"]
+    )
+    async with cockpit(stage.project, (80, 30), tab="work") as user:
+        await user.wait_for("The cluster has stopped")
+        status.save()
+        screen = await user.wait_for("Workers  ada 02 04  [/b]ob ● ○ ○")
+        print(screen)
+        assert "3 of 5 slots, 1 waiting" in screen and "5 ○ idle" in screen
+        journal.header.ending = "stopped"
+        journal.note(journal.header)
+        await user.wait_for("■ stopped")
+        print(await user.see("R"))
+        assert "the cluster, with 2 workers" in line(await user.see(), "Runs on")
 
 
 async def test_the_graph_and_the_lanes_follow_the_journal(cockpit, stage):
