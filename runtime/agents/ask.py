@@ -52,7 +52,7 @@ async def ask(
         return kind.model_validate({"status": "success", "approved": True, "passed": True})
     stage, phase = phase, log.once(phase)
     if phase in state.finished:
-        if phase not in team.shared.elsewhere:
+        if not team.shared.is_back:
             team.shared.replayed += 1
             log.note(f"{phase}: reused (resume)", f"{phase}: reused from the earlier attempt")
         return kind.model_validate(state.finished[phase])

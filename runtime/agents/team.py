@@ -23,7 +23,7 @@ class Shared:
     down: dict[str, EngineFailure] = field(default_factory=dict)  # engines not worth trying
     replayed: int = 0  # phases that an earlier attempt had paid for
     has_worked: bool = False
-    elsewhere: set[str] = field(default_factory=set)  # phases that a worker has just been through
+    is_back: bool = False  # from a worker, whose phases are no earlier attempt's
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,7 @@ async def away(run: Run) -> None:
         raise RunEnded(ending.result.outcome, ending.result.reason)
     run.work.move_to(run.tree)
     run.work.lay_out_notes()
-    shared = run.team.shared
-    shared.elsewhere, shared.has_worked = set(run.team.state.finished), False
+    run.team.shared.is_back, run.team.shared.has_worked = True, False  # so no approval is asked twice
     if ending:
         run.log.remarks += [each for each in run.log.mask(ending.remarks) if each not in run.log.remarks]
         run.verifier.borrowed = {run.tree: _trusted(run, ending)}

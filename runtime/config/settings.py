@@ -148,6 +148,7 @@ def explain(project: Project) -> list[Setting]:
     add("landing", roster.landing, "mode", roster.landing.mode)
     for key, value in roster.forge:
         add("forge", roster.forge, key, value)
+    add("cluster", roster.cluster, "send", roster.cluster.send)
     for key, value in roster.stop:
         add("stop", roster.stop, key, value)
     for key, value in notify_settings(roster):

@@ -176,13 +176,11 @@ async def test_a_goal_shows_the_workers_and_its_form_offers_them(cockpit, stage)
         await user.wait_for("The cluster has stopped")
         status.save()
         screen = await user.wait_for("Workers  ada 02 04  [/b]ob ● ○ ○")
-        print(screen)
         assert "3 of 5 slots, 1 waiting" in screen and "5 ○ idle" in screen
         journal.header.ending = "stopped"
         journal.note(journal.header)
         await user.wait_for("■ stopped")
-        print(await user.see("R"))
-        assert "the cluster, with 2 workers" in line(await user.see(), "Runs on")
+        assert "the cluster, with 2 workers" in line(await user.see("R"), "Runs on")
 
 
 async def test_the_graph_and_the_lanes_follow_the_journal(cockpit, stage):
