@@ -1,5 +1,6 @@
 """The `imp` command. A subcommand's module is loaded only when it is used."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -103,6 +104,7 @@ class LazyGroup(click.Group):
 @click.version_option(package_name="imp-tui", prog_name="imp")
 @click.pass_context
 def imp(ctx: click.Context) -> None:
+    gc.freeze()  # the command's modules are loaded, and need no walk later or as Python ends
     if ctx.invoked_subcommand is None:
         from imp_tui.cli.tui import tui
 
@@ -110,6 +112,8 @@ def imp(ctx: click.Context) -> None:
 
 
 def main() -> None:
+    # Loading modules makes many objects and no garbage. By default the collector walks them again and again.
+    gc.set_threshold(30_000, 2, 4)
     arguments = sys.argv[1:]
     end = arguments.index("--") if "--" in arguments else len(arguments)
     debug = "--debug" in arguments[:end]

@@ -8,7 +8,7 @@ import click
 from imp_tui.cli.output import json_option, print_event, print_json, print_table, say
 from runtime.base import clock, text
 from runtime.project import Project
-from runtime.trace import queries, times
+from runtime.trace import queries, spending, times
 from runtime.trace.describe import Tone, ending_tone
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow, workflow_name
@@ -112,7 +112,7 @@ def cost(run_id: str | None, as_json: bool) -> None:
     """Show tokens and cost by phase, for one run or the latest 20."""
     db = Project.find().db
     chosen = [read(db, queries.run(run_id))] if run_id else read(db, queries.runs(20))
-    rows = read(db, queries.costs([run["fda_id"] for run in chosen]))
+    rows = read(db, spending.costs([run["fda_id"] for run in chosen]))
     if as_json:
         return print_json(rows)
     cells = [
@@ -136,7 +136,7 @@ def cost(run_id: str | None, as_json: bool) -> None:
 @json_option
 def models(as_json: bool) -> None:
     """Show what each engine and model has been used for, over all runs."""
-    rows = read(Project.find().db, queries.ledger())
+    rows = read(Project.find().db, spending.ledger())
     if as_json:
         return print_json(rows)
     cells = [

@@ -6,15 +6,15 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from runtime.trace import queries
-from runtime.trace.queries import _SPEND, _SUMS, Query
+from runtime.trace.queries import Query
 from runtime.trace.rows import LedgerRow
+from runtime.trace.spending import SUMS, prompts
 from runtime.trace.spent import Spent, total
 
 MOST_DAYS = 366
 
-_NEW = f"""SELECT engine, model, date(started_at, 'localtime') AS day, {_SUMS},
-    max(started_at) AS last_used, group_concat(DISTINCT fda_id) AS runs
-    FROM ({_SPEND}) WHERE {{}} GROUP BY engine, model, day"""
+_NEW = f"""SELECT engine, model, date(started_at, 'localtime') AS day, {SUMS},
+    group_concat(DISTINCT fda_id) AS runs FROM {{}} GROUP BY engine, model, day"""
 
 
 class Day(NamedTuple):
@@ -71,9 +71,8 @@ class Tally:
         if is_another_trace:
             self.forget()
         end = yield from queries.last_position()
-        # The plus sign: the first reading goes by the index of spend, and not through every event.
-        between = f"{'' if self._position else '+'}position BETWEEN ? AND ?"
-        rows = yield _NEW.format(between), (self._position + 1, end)
+        spend = yield from prompts("e.rowid BETWEEN ? AND ?", by_index=not self._position)
+        rows = yield _NEW.format(spend), (self._position + 1, end)
         self._position, self._last_event = end, (yield from _event_at(end))
         for row in rows:
             each, spent = self._models[row["engine"], row["model"]], Spent.of(row)

@@ -1,4 +1,4 @@
-"""Every read of the trace.
+"""Reading runs, with their phases and events, from the trace.
 
 A query yields `(sql, parameters)` and is sent the rows, so the same function serves the commands
 (`reader.read`, blocking) and the cockpit (`Feed`, async). All work on impactus's unmigrated files too.
@@ -13,18 +13,15 @@ from runtime.base.errors import ImpError
 from runtime.trace.rows import (
     PAUSES,
     AgentRow,
-    CostRow,
     Doubts,
     EventRow,
     GateRow,
-    LedgerRow,
     PhaseRow,
     ProcessRow,
     ReportRow,
     RunRow,
 )
 from runtime.trace.schema import ADDED
-from runtime.trace.spent import Spent
 
 T = TypeVar("T")
 Row = dict[str, Any]
@@ -42,19 +39,6 @@ _STATES = {
     "not landed": "status != 'running' AND waiting_branch IS NOT NULL",
 }
 _EVENTS = "SELECT rowid, fda_id, phase_id, type, name, payload_json, tokens, started_at FROM events"
-# Spend that impactus recorded before it stamped models belongs to the agent's session.
-_SPEND = """SELECT e.rowid AS position, e.fda_id, e.phase_id, e.name AS agent, e.started_at,
-    coalesce(e.tokens, 0) AS tokens, e.payload_json,
-    coalesce(json_extract(e.payload_json, '$.coding_agent'), a.coding_agent, 'unattributed') AS engine,
-    coalesce(json_extract(e.payload_json, '$.model'), a.model, 'unattributed') AS model,
-    coalesce(json_extract(e.payload_json, '$.cost'), 0) AS cost,
-    coalesce(json_extract(e.payload_json, '$.estimated_cost'), 0) AS estimated_cost
-    FROM events e LEFT JOIN agent_sessions a ON a.fda_id = e.fda_id AND a.agent = e.name
-    WHERE e.type IN ('agent_end', 'agent_spend') AND json_valid(e.payload_json)"""
-# No prompt is free, so a 0 is a figure that the engine did not give.
-_SUMS = """sum(tokens) AS tokens, round(total(cost), 6) AS cost,
-    round(total(estimated_cost), 6) AS estimated_cost,
-    sum(tokens = 0) AS uncounted, sum(cost = 0) AS unpriced"""
 _DOUBTS = tuple(Doubts.__annotations__)
 
 
@@ -276,46 +260,15 @@ def live_processes(run_id: str) -> Query[list[ProcessRow]]:
     return [ProcessRow(kind=row["kind"], name=row["name"], pid=row["pid"]) for row in rows if _lives(row)]
 
 
-def ledger() -> Query[list[LedgerRow]]:
-    rows = yield (
-        f"""SELECT engine, model, count(DISTINCT fda_id) AS runs, {_SUMS}, max(started_at) AS last_used
-        FROM ({_SPEND}) GROUP BY engine, model ORDER BY tokens DESC""",
-        (),
-    )
-    return cast(list[LedgerRow], rows)
-
-
-def costs(run_ids: Sequence[str]) -> Query[list[CostRow]]:
-    """Spend by phase, newest first."""
-    rows = yield (
-        f"""SELECT spend.*, p.name AS phase FROM ({_SPEND}) spend LEFT JOIN phases p USING (phase_id)
-        WHERE spend.fda_id IN (SELECT value FROM json_each(?))
-        ORDER BY spend.started_at DESC, position DESC""",
-        (json.dumps(list(run_ids)),),
-    )
-    return [_as_cost(row, _decode(row["payload_json"], {})) for row in rows]
-
-
-def phase_spend(run_id: str) -> Query[dict[str, Spent]]:
-    """Tokens and cost by phase id, the phase under way included."""
-    rows = yield (
-        """SELECT phase_id, type = 'usage' AS live, coalesce(sum(tokens), 0) AS tokens,
-        total(json_extract(payload_json, '$.cost')) AS cost,
-        total(json_extract(payload_json, '$.estimated_cost')) AS estimated_cost,
-        sum(type != 'usage' AND NOT coalesce(tokens, 0)) AS uncounted FROM events
-        WHERE fda_id = ? AND type IN ('usage', 'agent_end', 'agent_spend') AND json_valid(payload_json)
-        GROUP BY phase_id, live ORDER BY live""",
-        (run_id,),
-    )
-    # Both kinds of event count the same tokens. `usage` comes last and wins; impactus wrote none.
-    uncounted = {row["phase_id"]: row["uncounted"] for row in rows if not row["live"]}
-    return {row["phase_id"]: Spent.of(row | {"uncounted": uncounted.get(row["phase_id"])}) for row in rows}
-
-
 def data_version() -> Query[int]:
     """A number that changes when another process has written."""
     rows = yield "PRAGMA data_version", ()
     return int(rows[0]["data_version"])
+
+
+def indexed_by(index: str) -> Query[str]:
+    """The clause that holds a query to an index, which a trace lacks until a run has migrated it."""
+    return f"INDEXED BY {index}" * bool((yield "SELECT 1 FROM sqlite_master WHERE name = ?", (index,)))
 
 
 def _pattern(word: str) -> str:
@@ -370,27 +323,6 @@ def _as_events(rows: list[Row]) -> list[EventRow]:
     for row in rows:
         row["payload"] = _decode(row.pop("payload_json"), {})
     return cast(list[EventRow], rows)
-
-
-def _as_cost(row: Row, usage: Row) -> CostRow:
-    read = row["tokens"] - usage["output"] if "output" in usage else 0
-    return CostRow(
-        fda_id=row["fda_id"],
-        phase=row["phase"] or "",
-        agent=row["agent"],
-        engine=row["engine"],
-        model=row["model"],
-        total=row["tokens"],
-        fresh=usage.get("input"),
-        cache_read=usage.get("cache_read"),
-        cache_write=usage.get("cache_write"),
-        output=usage.get("output"),
-        cost=row["cost"],
-        estimated_cost=round(row["estimated_cost"], 6),
-        uncounted=int(not row["tokens"]),
-        unpriced=int(not row["cost"]),
-        cache_pct=round(100 * usage.get("cache_read", 0) / read, 1) if read else None,
-    )
 
 
 def _decode(text: str | None, empty: T) -> T:

@@ -1,6 +1,7 @@
 """Running queries from a command."""
 
 import sqlite3
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,6 +12,7 @@ from runtime.trace.queries import Query, Row
 T = TypeVar("T")
 
 BUSY_SECONDS = 30
+_NAME = itemgetter(0)  # of a column
 
 
 class DamagedTrace(ImpError):
@@ -68,7 +70,7 @@ def connect(path: Path, patience: float = BUSY_SECONDS) -> sqlite3.Connection:
 
 
 def _as_dict(cursor: sqlite3.Cursor, values: tuple[Any, ...]) -> Row:
-    return {column[0]: value for column, value in zip(cursor.description, values, strict=True)}
+    return dict(zip(map(_NAME, cursor.description), values, strict=False))
 
 
 def read(path: Path, query: Query[T], patience: float = BUSY_SECONDS) -> T:

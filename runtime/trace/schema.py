@@ -43,6 +43,16 @@ ADDED = {
     "processes": {"pid_started": "REAL"},
 }
 
+
+def field(name: str) -> str:
+    """Of an event's payload. An index serves only a query that spells its expressions the same way."""
+    return f"json_extract(payload_json, '$.{name}')"
+
+
+IS_SPEND = "type IN ('agent_end', 'agent_spend') AND json_valid(payload_json)"
+# A check that ran on the run's own work.
+IS_CHECK = f"""type = 'tool_call' AND name GLOB 'quality:*'
+    AND CASE WHEN json_valid(payload_json) THEN coalesce({field("about")}, '') = '' END"""
 TASK = "CASE WHEN json_valid(payload_json) THEN json_extract(payload_json, '$.task') END"  # of a run_start
 # impactus's names where it has the same index, so that none is built twice.
 _INDEXES = {
@@ -59,7 +69,9 @@ _INDEXES = {
         (fda_id, status, total_tokens, total_cost, estimated_cost, uncounted, unpriced)""",
     "idx_events_task": f"events (fda_id) WHERE type = 'run_start' AND {TASK} IS NOT NULL",
     "idx_processes_fda": "processes (fda_id)",
-    "idx_events_spend": "events (fda_id) WHERE type IN ('agent_end', 'agent_spend')",
+    "idx_events_prompts": f"""events (fda_id, type, name, tokens, started_at, {field("coding_agent")},
+        {field("model")}, {field("cost")}, {field("estimated_cost")}) WHERE {IS_SPEND}""",
+    "idx_events_checks": f"events (fda_id, phase_id, name, {field('passed')}) WHERE {IS_CHECK}",
 }
 
 
@@ -79,4 +91,5 @@ def migrate(db: sqlite3.Connection) -> None:
                 db.execute(f"ALTER TABLE {table} ADD COLUMN {column} {kind}")
     for name, definition in _INDEXES.items():
         db.execute(f"CREATE INDEX IF NOT EXISTS {name} ON {definition}")
+    db.execute("DROP INDEX IF EXISTS idx_events_spend")  # idx_events_prompts has its rows
     db.execute(f"PRAGMA user_version = {VERSION}")

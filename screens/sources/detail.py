@@ -6,7 +6,7 @@ from pathlib import Path
 
 from runtime.base.secrets import Masker
 from runtime.project import Project
-from runtime.trace import queries
+from runtime.trace import queries, spending
 from runtime.trace.feed import Feed
 from runtime.trace.rows import EventRow, GateRow, ReportRow, RunRow
 from runtime.trace.spent import Spent
@@ -69,7 +69,7 @@ class DetailSource(ProgressSource):
 
     async def read_tables(self, feed: Feed, run: RunRow) -> None:
         await super().read_tables(feed, run)
-        self._spend = await feed.read(queries.phase_spend(self.run_id))
+        self._spend = await feed.read(spending.phase_spend(self.run_id))
         self._gates = await feed.read(queries.gates(self.run_id))
         self._reports = await feed.read(queries.reports(self.run_id))
 

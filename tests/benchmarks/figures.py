@@ -30,9 +30,10 @@ def cpu(argv, cwd, rounds):
     return _median(lambda: cpu_once(argv, cwd), rounds)
 
 
-def cpu_once(argv, cwd):
+def cpu_once(argv, cwd, codes=(0,), **options):
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(argv, cwd=cwd, check=True, capture_output=True)
+    done = subprocess.run(argv, cwd=cwd, capture_output=True, **options)
+    assert done.returncode in codes and b"imp itself failed" not in done.stderr, done.stderr
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
@@ -44,3 +45,8 @@ def wall(work, rounds=9):
 def _median(measure, rounds):
     measure()
     return statistics.median(measure() for _ in range(rounds))
+
+
+def ratio(argv, other, cwd, rounds):
+    """Of their CPU seconds. The machine's speed drifts, so each ratio is taken within one turn."""
+    return _median(lambda: cpu_once(argv, cwd) / cpu_once(other, cwd), rounds)

@@ -1,13 +1,16 @@
 """Reading a large trace from the command line."""
 
-import sys
-
 from tests.benchmarks import big_trace
-from tests.benchmarks.figures import IMP, Figure, cpu
+from tests.benchmarks.figures import Figure, ratio
+from tests.benchmarks.installed import install
+
+TARGETS = {"runs": 3, "cost": 3, "models": 5, "health": 5}
 
 
 def measure(scratch):
-    root = big_trace.project(scratch).root
-    bare = cpu([sys.executable, "-c", "import argparse, sqlite3, json"], root, rounds=25)
-    ours = cpu([IMP, "runs"], root, rounds=25)
-    yield Figure("CPU of `imp runs`, against importing argparse, sqlite3 and json", ours / bare, "x", 3)
+    root, ours = big_trace.project(scratch).root, install(scratch)
+    for command, target in TARGETS.items():
+        value = ratio([ours.imp, command], ours.baseline, root, rounds=25)
+        yield Figure(
+            f"CPU of `imp {command}`, against importing argparse, sqlite3 and json", value, "x", target
+        )

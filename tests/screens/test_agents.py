@@ -7,7 +7,7 @@ import pytest
 from imp_tui.app import Cockpit
 from runtime.config.roster.load import load_roster
 from runtime.engines.events import EngineChoice
-from runtime.trace import queries
+from runtime.trace import spending
 from runtime.trace.ledger import Tally
 from runtime.trace.reader import read
 from screens.agents.parts import RosterState
@@ -328,10 +328,10 @@ def test_the_tally_agrees_with_imp_models_by_local_day_and_after_the_trace_is_re
     assert read(db, tally.catch_up()) and not read(db, tally.catch_up())
     assert [day.day.isoformat() for day in tally.days()] == ["2026-03-01"]
     a_week(stage)
-    assert read(db, tally.catch_up()) and tally.models() == read(db, queries.ledger())
+    assert read(db, tally.catch_up()) and tally.models() == read(db, spending.ledger())
     assert len(tally.days()) == 8
     stage.edit("DELETE FROM events WHERE fda_id NOT IN ('a0', 'b0')")
-    assert read(db, tally.catch_up()) and tally.models() == read(db, queries.ledger())
+    assert read(db, tally.catch_up()) and tally.models() == read(db, spending.ledger())
 
 
 SCENES = {
