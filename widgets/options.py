@@ -1,6 +1,7 @@
 """A short list with a cursor: Textual's OptionList, with the cockpit's keys, tones and cursor mark."""
 
 from collections.abc import Mapping
+from itertools import islice
 
 from rich.segment import Segment
 from textual import events
@@ -14,6 +15,7 @@ from widgets.panel import Panel
 from widgets.spans import Row, cut
 
 _WIDEST = 300
+_AHEAD = 100  # OptionList measures all that it is given, so it gets no more than this past the cursor
 _STYLES = {
     "phase": "bold $text-primary",
     "quiet": "$foreground 65%",
@@ -59,27 +61,39 @@ class Options(OptionList, inherit_bindings=False):
         """The cursor stays with its key, or else goes to the top."""
         held, old, self.rows = self.selected, self.rows, rows
         if rows and list(rows) == list(old):
-            for key in (key for key in rows if rows[key] != old[key]):
+            for key in (key for key in islice(rows, self.option_count) if rows[key] != old[key]):
                 self.replace_option_prompt(key, _content(rows[key]))
         else:
-            options = [Option(_content(row), key) for key, row in rows.items()]
-            self.set_options(options or [Option(_content([(empty, "quiet")]), disabled=True)])
+            self.set_options([] if rows else [Option(_content([(empty, "quiet")]), disabled=True)])
             self.select(held)
 
     def select(self, key: str | None) -> None:
         """The first, if none has this key."""
         if self.rows:
-            self.highlighted = self.get_option_index(key) if key is not None and key in self.rows else 0
+            self._go_to(list(self.rows).index(key) if key is not None and key in self.rows else 0)
 
     def action_move(self, rows: int) -> None:
         if self.highlighted is not None:
-            self.highlighted += rows
+            self._go_to(self.highlighted + rows)
 
     def action_page(self, direction: int) -> None:
         self.action_move(direction * self.size.height)
 
     def action_edge(self, direction: int) -> None:
-        self.action_move(direction * self.option_count)
+        self.action_move(direction * len(self.rows))
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self._reach(int(new_value) + self.size.height)
+
+    def _go_to(self, index: int) -> None:
+        self._reach(index)
+        self.highlighted = index
+
+    def _reach(self, index: int) -> None:
+        more = islice(self.rows.items(), self.option_count, max(index, 0) + _AHEAD)
+        if options := [Option(_content(row), key) for key, row in more]:
+            self.add_options(options)
 
     def on_click(self, event: events.Click) -> None:
         event.prevent_default()

@@ -1,5 +1,6 @@
 """The audits: they read the project, spend no tokens and contact nothing."""
 
+import gc
 import shutil
 import sys
 import textwrap
@@ -122,9 +123,12 @@ def evolve(run_id: str | None, since: str | None, strict: bool, html: str | None
 
 
 def _deliver(facts: Facts, report: Report, strict: bool, as_json: bool, html: str | None = None) -> int:
-    from runtime.audits.saving import save_page
+    gc.freeze()  # the audit has loaded much, which Python need not walk as it ends
+    page = None
+    if html is not None:
+        from runtime.audits.saving import save_page
 
-    page = None if html is None else save_page(facts.project, report, Path(html) if html else None)
+        page = save_page(facts.project, report, Path(html) if html else None)
     print_json(report.data) if as_json else _print(report)
     if page:
         say(f"Wrote {page}", err=as_json)

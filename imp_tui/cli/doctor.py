@@ -6,14 +6,9 @@ from dataclasses import asdict
 import click
 
 from imp_tui.cli.output import json_option, print_json, say
-from runtime.actions.holdout import run_probes
 from runtime.base.errors import ImpError
 from runtime.project import Project
 from runtime.setup.doctor.findings import Finding, having
-from runtime.setup.doctor.gates import try_gates
-from runtime.setup.doctor.project import examine
-from runtime.setup.doctor.trial import try_checks
-from runtime.verify.holdout import folder, probes
 
 
 @click.command()
@@ -24,6 +19,10 @@ from runtime.verify.holdout import folder, probes
 @json_option
 def doctor(gates: bool, trial: bool, as_json: bool) -> int:
     """Check the engines, the project and the install. It only reads, and no tokens are spent."""
+    from runtime.setup.doctor.gates import try_gates
+    from runtime.setup.doctor.project import examine
+    from runtime.setup.doctor.trial import try_checks
+
     sections = try_gates(in_words=not as_json) if gates else asyncio.run(examine(Project.find()))
     sections += [try_checks(Project.find())] if trial else []
     ok = not having(sections, "fail")
@@ -46,6 +45,9 @@ def print_findings(findings: list[Finding]) -> None:
 @json_option
 def holdout(only_list: bool, require: bool, as_json: bool) -> int:
     """Run the holdout probes on your checkout."""
+    from runtime.actions.holdout import run_probes
+    from runtime.verify.holdout import folder, probes
+
     project = Project.find()
     names, none = [probe.name for probe in probes(project)], f"There is no probe in {folder(project)}."
     if require and not names:

@@ -3,7 +3,6 @@
 import click
 
 from imp_tui.cli.output import json_option, print_json, print_table, say
-from runtime.actions.pulls import decide, sync, watch
 from runtime.actions.pulls.watcher import watcher
 from runtime.base import clock
 from runtime.base.errors import ImpError
@@ -32,6 +31,8 @@ def list_(as_json: bool) -> None:
         return print_json([_as_json(each) for each in found])
     if not found:
         return say('There is no pull request yet. `imp run "…" --pr` opens one.')
+    from runtime.actions.pulls import watch
+
     rows = [(f"#{each.number}", each.run, each.standing, len(each.threads), each.title) for each in found]
     print_table("PR RUN STATE >THREADS TITLE", rows, [each.tone for each in found])
     for each in (each for each in found if each.needs_user):
@@ -50,6 +51,8 @@ def sync_(name: str, as_json: bool) -> int:
 
     ID is a request's number or one of its runs. The exit code is 1 if one needs you.
     """
+
+    from runtime.actions.pulls import sync
 
     def tell(run_id: str) -> None:
         say(f"The run {run_id} is repairing one. `imp tail {run_id}` shows it.", "quiet", err=True)
@@ -71,6 +74,8 @@ def sync_(name: str, as_json: bool) -> int:
 @json_option
 def watch_(order: str | None, as_json: bool) -> None:
     """Do as `sync` does until stopped. It never merges."""
+
+    from runtime.actions.pulls import watch
 
     def tell(news: PullState | ImpError) -> None:
         if isinstance(news, ImpError):
@@ -100,6 +105,8 @@ def watch_(order: str | None, as_json: bool) -> None:
 @json_option
 def merge(name: str, head: str, anyway: bool, as_json: bool) -> None:
     """Merge one, in the repository's usual way, if its head is still the one that imp saw."""
+    from runtime.actions.pulls import decide
+
     shown = decide.merge(Project.find(), name, head, anyway)
     print_json(_as_json(shown)) if as_json else _print(shown)
 

@@ -6,15 +6,12 @@ from typing import get_args
 import click
 
 from imp_tui.cli.output import json_option, print_json, print_table, say
-from runtime.actions.gc import collect_garbage
 from runtime.base import text
 from runtime.base.secrets import Masker
 from runtime.config.machine import machine_file
 from runtime.config.roster.models import NotifyEvent
 from runtime.config.settings import describe_target, explain, notify_settings, project_settings
 from runtime.project import Project
-from runtime.run.announce import send_test
-from runtime.trace import recover as recovery
 
 
 @click.command()
@@ -43,6 +40,8 @@ def notify(test: bool, event: NotifyEvent, as_json: bool) -> int:
     """Show where notifications go. A target is named by its host, since its URL is a secret."""
     project = Project.find()
     if test:
+        from runtime.run.announce import send_test
+
         sent = send_test(project, event)
         if as_json:
             print_json([delivery._asdict() for delivery in sent])
@@ -70,6 +69,8 @@ def notify(test: bool, event: NotifyEvent, as_json: bool) -> int:
 @json_option
 def gc(days: float, as_json: bool) -> None:
     """Delete idle workspaces, and old runs' raw output and checkpoints. Unlanded work is never touched."""
+    from runtime.actions.gc import collect_garbage
+
     freed = collect_garbage(Project.find(), days)
     if as_json:
         return print_json(asdict(freed))
@@ -84,6 +85,8 @@ def gc(days: float, as_json: bool) -> None:
 @json_option
 def recover(as_json: bool) -> None:
     """Set a damaged trace aside and rebuild it from each run's events.jsonl."""
+    from runtime.trace import recover as recovery
+
     done = recovery.recover(Project.find())
     if as_json:
         return print_json(done and asdict(done))

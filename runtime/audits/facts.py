@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from dotenv import dotenv_values
-
 from runtime.audits import stack
 from runtime.audits.digests import WikiPage, read_pages
 from runtime.audits.listing import is_product, project_files
@@ -102,6 +100,8 @@ class Facts:
         found: dict[str, str] = {}
         for path in (self.root / path for path in paths):
             if path.is_file():
+                from dotenv import dotenv_values
+
                 with path.open(encoding="utf-8-sig", errors="replace") as stream:
                     entries = dotenv_values(stream=stream, interpolate=False)
                 found |= {name: value or "" for name, value in entries.items()}

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from runtime.git.command import Git
-from runtime.suite.files import is_test_code
+from runtime.suite.paths import is_test_code
 
 _INSTALLED = ("node_modules", ".venv", "venv", "site-packages", "__pycache__")
 _IS_INSTALLED = re.compile(rf"(?:^|/)(?:{'|'.join(map(re.escape, _INSTALLED))})/")

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from importlib.metadata import version
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -29,6 +28,8 @@ def document(
     tool: str, rules: Sequence[Rule], results: Sequence[Result], unread: Sequence[tuple[str, str]] = ()
 ) -> dict[str, Any]:
     """`unread` are the paths that the tool failed on, each with the reason."""
+    from importlib.metadata import version  # slow to load
+
     ids = [rule.id for rule in rules]
     described = [
         {

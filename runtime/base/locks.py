@@ -1,6 +1,5 @@
 """Locks between imp's processes. The system frees them when their holder dies."""
 
-import asyncio
 import fcntl
 import os
 from collections.abc import AsyncIterator
@@ -8,7 +7,9 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from runtime.base.files import private_dir
-from runtime.base.processes.child import held_locks
+
+# Shepherds keep these locks open, so a lock outlasts a killed imp until its programs are gone too.
+held_locks: set[int] = set()
 
 
 class Lock:
@@ -37,6 +38,8 @@ class Lock:
         return False
 
     async def wait(self) -> None:
+        import asyncio  # slow to load, and most commands wait for nothing
+
         while not self.take():
             await asyncio.sleep(0.05)
 

@@ -62,7 +62,8 @@ class Document:
         self._markers: dict[int, str] = {}  # of items
         self._wrapped: set[int] = set()
         self._headers: dict[int, None] = {}
-        tokens = _blocks(_with_even_rules(self.prose) if "|" in text else self.prose)
+        # A file that is not there reads as empty, which needs no parser loaded.
+        tokens = _blocks(_with_even_rules(self.prose) if "|" in text else self.prose) if text else []
         for (token, lines), (following, _) in pairwise([*tokens, *tokens[:1]]):
             self._take(token, lines, following)
 

@@ -11,8 +11,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from dotenv.parser import parse_stream
-
 _LARGEST = 1_000_000
 _MOST_ENTRIES = 20_000  # in one search, so that a folder of data holds nothing up
 
@@ -97,11 +95,13 @@ def decode(content: bytes) -> str:
 def settings(name: str, content: bytes) -> list[tuple[str, str]]:
     """Each name with its value. A half-written file gives what can be read of it."""
     name, text = name.lower(), decode(content).replace("\r\n", "\n")
-    if "\0" in text:
+    if not text or "\0" in text:
         return []
     # People keep a second key, often production's, commented out.
     parts = [text, *_COMMENTED_OUT.findall(text)]
     if _ENV_STYLE.fullmatch(name):
+        from dotenv.parser import parse_stream
+
         found = (each for part in parts for each in parse_stream(io.StringIO(part)))
         return [(each.key, each.value or "") for each in found if each.key]
     if name == ".netrc":

@@ -7,11 +7,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from runtime.base.processes.child import Finished, capture
 from runtime.base.program import OWN_NAME
 from runtime.engines.events import EngineChoice, Request
 
 if TYPE_CHECKING:
+    from runtime.base.processes.child import Finished
     from runtime.engines.session import Session
 
 Env = Mapping[str, str]
@@ -59,7 +59,9 @@ class Installed(NamedTuple):
     program: str
     env: Env
 
-    async def ask(self, *args: str) -> Finished:
+    async def ask(self, *args: str) -> "Finished":
+        from runtime.base.processes.child import capture  # asyncio is slow to load, and a hook needs none
+
         return await capture([self.program, *args], cwd=Path(), env=self.env, timeout=20)
 
 

@@ -3,11 +3,13 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from runtime.base.processes.executor import Executor
 from runtime.engines.edits import Edit
 from runtime.engines.host import Host
+
+if TYPE_CHECKING:
+    from runtime.base.processes.executor import Executor
 
 EngineName = str  # a key of the catalog
 Billing = Literal["subscription", "api"]
@@ -84,7 +86,7 @@ class Request:
     target: EngineChoice
     system: str
     prompt: str
-    executor: Executor
+    executor: "Executor"
     folder: Path  # private and outside `cwd`, for prompt files and pi's session file
     session: str | None = None  # resume this one
     spent: Usage = Usage()  # all that was counted for `session` so far

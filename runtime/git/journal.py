@@ -17,8 +17,7 @@ from pathlib import Path
 
 from runtime.base.errors import ImpError
 from runtime.base.files import draft_of, private_dir, remove, write_private
-from runtime.base.locks import Lock
-from runtime.base.processes.child import held_locks
+from runtime.base.locks import Lock, held_locks
 from runtime.git.command import Git, GitError
 from runtime.git.letter_case import is_spelled
 from runtime.git.swap import Swap, as_on_disk, duplicate, fingerprint, merged, move

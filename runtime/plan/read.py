@@ -5,6 +5,8 @@ from pathlib import Path
 from runtime.plan.plan import Plan, is_part
 from runtime.plan.sources import Source, Stamp, stamps
 
+_latest: dict[str, Source] = {}  # by path
+
 
 class PlanReader:
     """Reads and parses only the files that have changed since it last did."""
@@ -19,7 +21,7 @@ class PlanReader:
         before, now, known = self.stamps, stamps(self._root, *self._places), self._plan.sources
         if now != before:
             sources = {
-                path: known[path] if before.get(path) == stamp else Source.read(self._root, path)
+                path: known[path] if before.get(path) == stamp else _source(self._root, path)
                 for path, stamp in now.items()
                 if is_part(path)
             }
@@ -27,10 +29,15 @@ class PlanReader:
         return self._plan
 
 
-def read_plan(root: Path, known: Plan | None = None) -> Plan:
-    """Every file is read, but one that is the same as in `known` is not parsed again."""
-    sources = {path: Source.read(root, path) for path in stamps(root) if is_part(path)}
-    for path, old in (known.sources if known else {}).items():
-        if path in sources and (sources[path].text, sources[path].fault) == (old.text, old.fault):
-            sources[path] = old
-    return Plan(sources)
+def read_plan(root: Path) -> Plan:
+    return Plan({path: _source(root, path) for path in stamps(root) if is_part(path)})
+
+
+def _source(root: Path, path: str) -> Source:
+    """The file is always read. If it is as it was, all readers in this process share one parse of it."""
+    new = Source.read(root, path)
+    old = _latest.get(path)
+    if old and not new.fault and (old.text, old.fault) == (new.text, ""):
+        return old
+    _latest[path] = new
+    return new

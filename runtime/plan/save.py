@@ -32,7 +32,7 @@ def save(
     lock = os.open(root, os.O_RDONLY)  # the folder itself, so that no lock file is left in the project
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        plan = read_plan(root, seen)
+        plan = read_plan(root)
         for path in files:
             if seen and plan.text(path) != seen.text(path):
                 raise Stale(path, plan)
@@ -58,7 +58,7 @@ def _write(root: Path, plan: Plan, changes: Changes) -> None:
                 drafts[target] = tidy.enter_context(drafted(target, content))
         for path in changes:  # editors and git take no lock
             if (Source.read(root, path).text if (root / path).exists() else None) != plan.text(path):
-                raise Stale(path, read_plan(root, plan))
+                raise Stale(path, read_plan(root))
         for target, draft in drafts.items():
             draft.replace(target)
         for path in (path for path, text in changes.items() if text is None):

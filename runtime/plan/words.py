@@ -65,6 +65,7 @@ def key(text: str) -> str:
 FIELDS = {key(label): name for name, labels in LABELS.items() for label in labels}
 
 
+@lru_cache(maxsize=1024)
 def plain(text: str) -> str:
     """Without the emphasis or backticks around it. A template's `{{placeholder}}` is nothing."""
     text = unicodedata.normalize("NFC", text).strip()
@@ -79,6 +80,7 @@ def filled(text: str) -> str:
     return "" if key(text) in ("", "none", "na", "nenhum", "nenhuma") else text
 
 
+@lru_cache(maxsize=1024)
 def status(text: str) -> Status | None:
     """By its first words, so that `blocked until 03 is done` is not done. None for an unknown one."""
     if "|" in text or not plain(text).strip("-–— "):

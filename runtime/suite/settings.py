@@ -6,8 +6,6 @@ import tomllib
 from contextlib import suppress
 from typing import Any
 
-import tomlkit
-
 MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "setup.cfg")
 _PACKAGE_KEYS = ("scripts", "jest", "mocha", "ava", "tap", "vitest")
 _TOML_SETTINGS = (("test",), ("lib",), ("project", "entry-points", "pytest11"))  # and every tool's table
@@ -42,6 +40,8 @@ def with_old_settings(name: str, old: str, new: str) -> str:
             tools = {*was.get("tool", {}), *data.get("tool", {})} - _MANAGERS
             for path in (*_TOML_SETTINGS, *(("tool", tool) for tool in sorted(tools))):
                 _put_back(was, data, *path)
+            import tomlkit
+
             return tomlkit.dumps(data)
         kept = (each for each in _sections(new) if _DECLARES.match(each))
         return "\n".join([*(each for each in _sections(old) if not _DECLARES.match(each)), *kept])

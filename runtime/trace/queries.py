@@ -22,6 +22,7 @@ from runtime.trace.rows import (
     RunRow,
 )
 from runtime.trace.schema import ADDED
+from runtime.trace.spent import NUMBER
 
 T = TypeVar("T")
 Row = dict[str, Any]
@@ -295,8 +296,10 @@ def _as_runs(rows: list[Row]) -> Query[list[RunRow]]:
             if row["status"] == "running":
                 row.update(status="fail", outcome="aborted", waits_until=None, waits_for=None)
                 row["outcome_reason"] = "Its process ended before the run did."
-        row.update({column: row.get(column) for column in ADDED["sessions"]})
-        row.update({column: row[column] or "" for column in ("fda_name", "request", "engineer")})
+        for column in ADDED["sessions"]:
+            row.setdefault(column, None)
+        for column in ("fda_name", "request", "engineer"):
+            row[column] = row[column] or ""
         row.update(total_tokens=_number(row["total_tokens"]), total_cost=round(_number(row["total_cost"]), 6))
         row.update({name: round(_number(row[name]), 6) for name in _DOUBTS})
         row["status"] = row["status"] or "fail"
@@ -316,7 +319,7 @@ def _lives(process: Row) -> bool:
 
 def _number(cell: object) -> float:
     """SQLite lets any column hold NULL or text."""
-    return cell if isinstance(cell, int | float) and cell else 0
+    return cell if isinstance(cell, NUMBER) and cell else 0
 
 
 def _as_events(rows: list[Row]) -> list[EventRow]:

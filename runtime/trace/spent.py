@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from runtime.base import text
 
 UNKNOWN = "unknown"
+NUMBER = int | float
 _NOTHING = "-"
 _ROUNDING = 1e-6  # what an estimate that was taken back may leave
 
@@ -20,8 +21,8 @@ class Spent(NamedTuple):
     @classmethod
     def of(cls, row: Mapping[str, Any]) -> "Spent":
         """From a row or a payload that has these names, or a run's `total_tokens` and `total_cost`."""
-        cells = (row.get(f"total_{name}", row.get(name)) for name in cls._fields)
-        return cls._make(cell if isinstance(cell, int | float) else 0 for cell in cells)
+        cells = [row[whole] if whole in row else row.get(name) for name, whole in _NAMES]
+        return cls._make([cell if isinstance(cell, NUMBER) else 0 for cell in cells])
 
     @property
     def is_estimate(self) -> bool:
@@ -45,6 +46,9 @@ class Spent(NamedTuple):
             return f"usage {UNKNOWN}" * any(self)
         tokens = f"{self.tokens_text} tokens" if self.tokens else f"tokens {UNKNOWN}"
         return tokens + between + (self.cost_text if self.cost else f"cost {UNKNOWN}")
+
+
+_NAMES = [(name, f"total_{name}") for name in Spent._fields]
 
 
 def total(parts: Iterable[Spent]) -> Spent:

@@ -14,7 +14,7 @@ from runtime.base import text
 from runtime.base.key_shapes import find_keys
 from runtime.base.secrets import is_env_file
 from runtime.config.detect.manifests import text_of
-from runtime.suite.files import is_test_code
+from runtime.suite.paths import is_test_code
 
 _WEBHOOK = re.compile(r"(?i)webhook")
 _RECEIVES = re.compile(

@@ -15,7 +15,7 @@ from runtime.audits.scan import keys
 from runtime.audits.scan.rules import KEYS, PUBLIC_SECRETS, RULES, Rule
 from runtime.audits.scan.source import LANGUAGES, Source
 from runtime.base.key_shapes import find_keys
-from runtime.suite.files import is_test_code
+from runtime.suite.paths import is_test_code
 
 LARGEST_SOURCE = 2_000_000  # a longer file is read in pieces, and searched only for keys
 MOST_IN_A_FILE = 1000  # findings of one rule

@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 import psutil
 
+from runtime.base.locks import held_locks
+
 _SHEPHERD = Path(__file__).with_name("shepherd.py")
 _PSUTIL_FOLDER = Path(psutil.__file__).parent.parent
 _KEPT_BYTES = 32_000_000
-
-# Shepherds keep these locks open, so a lock outlasts a killed imp until its programs are gone too.
-held_locks: set[int] = set()
 
 
 class Line(NamedTuple):

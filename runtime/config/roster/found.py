@@ -1,10 +1,8 @@
 """The engines on this machine, and which of them a new roster uses."""
 
-import asyncio
 import os
 import time
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,6 +20,8 @@ _REMEMBERED_SECONDS = 600
 
 
 async def find_engines() -> Engines:
+    import asyncio  # slow to load, and most that read a roster ask no engine
+
     found = await asyncio.gather(*(probe(EngineChoice(engine), os.environ) for engine in FINDABLE))
     return dict(zip(FINDABLE, found, strict=True))
 
@@ -52,6 +52,9 @@ def ask_logins(project: Project) -> None:
     file = _logged_out_file()
     is_fresh = file.exists() and time.time() - file.stat().st_mtime < _REMEMBERED_SECONDS
     if not is_fresh and len(installed_engines(known_engines())) > 1:
+        import asyncio
+        from concurrent.futures import ThreadPoolExecutor
+
         with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop
             found = thread.submit(asyncio.run, find_engines()).result()
         with suppress(OSError):

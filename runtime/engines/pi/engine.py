@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from runtime.base.processes.child import Finished
 from runtime.base.text import printable
 from runtime.engines.claude_code.engine import CLAUDE_CODE
 from runtime.engines.descriptor import (
@@ -23,6 +23,9 @@ from runtime.engines.descriptor import (
 )
 from runtime.engines.events import EngineChoice
 from runtime.engines.fields import Json
+
+if TYPE_CHECKING:
+    from runtime.base.processes.child import Finished
 
 STATE = State(
     ".pi/agent",
@@ -55,7 +58,7 @@ async def _models(pi: Installed) -> list[Model]:
     return [Model(name) for name in _table(await pi.ask("--offline", "--list-models"))]
 
 
-def _table(listed: Finished) -> list[str]:
+def _table(listed: "Finished") -> list[str]:
     rows = [line.split() for line in printable(listed.stdout).split("\n")]
     for index, header in enumerate(rows):
         if header[:2] == ["provider", "model"]:

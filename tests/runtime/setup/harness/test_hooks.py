@@ -106,7 +106,7 @@ def test_a_command_is_told_where_the_data_is_and_loses_its_secrets(root):
 def test_the_hook_loads_nothing_heavy(root):
     code = (
         "import sys, imp_tui.cli.hook as hook; assert hook.answer('pi', sys.argv[1]);"
-        "assert not {'pydantic', 'textual', 'rich'} & set(sys.modules)"
+        "assert not {'pydantic', 'textual', 'rich', 'asyncio', 'psutil'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-Pc", code, '{"tool_input": {"path": "imp/data/x"}}'], check=True)
 
