@@ -42,6 +42,7 @@ Bare().run(headless=True, size={SIZE}, auto_pilot=one_frame)
 def measure(scratch):
     project = big_trace.project(scratch)
     yield from _first_frame(project, _set_up(scratch / "no-runs"))
+    yield from _reports(project)
     yield from _in_a_terminal(project)
 
 
@@ -60,6 +61,18 @@ def _first_frame(project, empty):
     to_empty, to_bare = (statistics.median(turn[0] / turn[other] for turn in turns) for other in (1, 2))
     yield Figure("CPU to one frame with data, against a bare Textual app", to_bare, "x", 1.5)
     yield Figure("CPU to one frame with data, against an empty project", to_empty, "x", 1.1)
+
+
+def _reports(project):
+    for key, tab, sign in (
+        ("5", "Agents, with all the spend", "at list prices"),
+        ("8", "Health", "runs_accepted"),
+    ):
+        with Terminal(project.root) as terminal:
+            terminal.wait_for("Latest runs")
+            before = terminal.cpu()
+            yield Figure(f"Time to open {tab}", terminal.press(key, sign) * 1000, "ms")
+            yield Figure("  CPU", (terminal.cpu() - before) * 1000, "ms")
 
 
 def _in_a_terminal(project):

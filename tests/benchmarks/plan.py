@@ -17,6 +17,7 @@ def measure(scratch):
         yield Figure(f"1,000 tasks: {name}", value * 1000, "ms", 16 if "p95" in name else None)
         yield Figure("  against 50 tasks", value / small[name], "x", 2 if "p95" in name else None)
     yield Figure("1,000 tasks: CPU when idle on Work", load, "%", 2)
+    yield from _choices(project_of(scratch, 1500))
     yield from _document(project_of(scratch, 1))
 
 
@@ -49,6 +50,15 @@ def _lists(project):
         found["time to turn to the graph"] = terminal.press("]", "← 01")
         found["key to paint, p95, down the graph"] = down(2)
     return found, load
+
+
+def _choices(project):
+    with Terminal(project.root) as terminal:
+        terminal.wait_for("No runs yet")
+        terminal.press("2", "01 Step 1")
+        terminal.press("B", "add 02")
+        keys = [("1", r"add 100\b"), ("\x7f", "add 02")] * (KEYS // 2)  # each leaves hundreds
+        yield from terminal.keys("A choice of 1,500: key to paint, p95, typing to narrow it", keys, 16)
 
 
 def _document(project):

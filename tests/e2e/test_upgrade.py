@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from runtime.project import Project
+from runtime.trace.writer import open_for_writing
 from tests.support import tasks
 from tests.support.project import APPROVE, report, wait_for
 from tests.support.tasks import by_task, landed_tasks
@@ -61,6 +63,12 @@ def test_a_landed_a_waiting_and_a_blocked_run(box, old, commit):
         "+new" in box.imp("diff", "landed").stdout
         and "new.txt" in box.imp("rewind", "--run", "landed").stdout
     )
+
+    reports = [("models",), ("cost",), ("evolve", "--since", "1d")]
+    before = [box.json(*each) for each in reports]
+    open_for_writing(Project(box.root).db).close()  # as the first run does
+    after = [box.json(*each) for each in reports]
+    assert before[0][0]["runs"] == 4 and before[:2] == after[:2] and before[2]["rates"] == after[2]["rates"]
 
     paid = len(box.calls)
     box.attempt("resume", "reviewed", outcome="not_landed")

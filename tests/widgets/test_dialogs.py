@@ -4,6 +4,7 @@ from textual.events import Paste
 from runtime.base.errors import ImpError
 from screens.frame import frame_text
 from widgets.dialogs import Ask, Choose, Confirm
+from widgets.options import Options
 from widgets.spans import Line
 
 HOSTILE = "[/x][@click=app.quit]a/[id]\x1b[2J"
@@ -73,3 +74,21 @@ async def test_a_name_that_starts_with_what_is_typed_comes_first():
         await pilot.press(*"cod", "enter")
         await pilot.pause()
     assert answers == ["codex"]
+
+
+async def test_every_option_of_a_long_list_can_be_reached():
+    answers, names = [], [f"model{number:04}" for number in range(1500)]
+    async with App().run_test() as pilot:
+        for current, keys in ("model1400", ["down"]), (None, ["pagedown"] * 8), (None, [*"1499"]):
+            await pilot.app.push_screen(Choose("Model", names, current=current), answers.append)
+            await pilot.pause()
+            options = pilot.app.screen.query_one(Options)
+            page = options.size.height
+            if not current:  # as the mouse wheel does
+                listed = options.option_count
+                options.scroll_end(animate=False, immediate=True)
+                assert listed < options.option_count < len(names)
+                await pilot.pause()
+            await pilot.press(*keys, "enter")
+            await pilot.pause()
+    assert answers == ["model1401", names[8 * page], "model1499"]

@@ -12,6 +12,9 @@ from runtime.audits.launch.report import SECTIONS
 from runtime.base import clock
 from runtime.base.errors import ImpError, UsageError
 from runtime.project import Project
+from runtime.trace import insights, queries, spending
+from runtime.trace.reader import read
+from runtime.trace.writer import open_for_writing
 from tests.screens.stage import Stage
 from tests.support.keys import key, noise
 from tests.support.plans import task_file
@@ -141,6 +144,28 @@ def test_rates_by_model_and_workflow(site, stage):
     ]
     assert [row[0] for row in found.tables[1].rows] == ["build_test", "sdlc"]
     assert sorted(row[0] for row in found.tables[2].rows) == ["permissions", "review", "test"]
+
+
+def test_the_indexes_change_no_result(site, stage):
+    built(stage, "stamped").end()
+    old = stage.run("unstamped", "Add").agent("build", model="opus").emit("agent_end", "builder", 7, cost=2)
+    old.emit("agent_spend", "nobody", 1).emit("agent_end", "torn", 5).emit("tool_call", "quality:torn")
+    old.emit("tool_call", "quality:lint", passed=False).emit("tool_call", "quality:lint", passed=True)
+    old.emit("tool_call", "quality:test", passed=True, about="the start").end()
+    stage.edit("UPDATE events SET payload_json = '{' WHERE name GLOB '*torn'")
+
+    def results():
+        asked = spending.ledger(), spending.costs(["stamped", "unstamped"]), insights.played(10)
+        return [read(stage.project.db, query) for query in asked]
+
+    models, _, runs = indexed = results()
+    assert {row["model"]: row["tokens"] for row in models} == {"sonnet": 1000, "opus": 7, "unattributed": 1}
+    assert runs[0].checks == {"lint": True}
+    for name in "idx_events_prompts", "idx_events_checks":
+        stage.edit(f"DROP INDEX {name}")
+    assert results() == indexed
+    open_for_writing(stage.project.db).close()
+    assert read(stage.project.db, queries.indexed_by("idx_events_prompts")) and results() == indexed
 
 
 def test_a_real_run_that_needed_a_repair(site):

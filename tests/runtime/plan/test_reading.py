@@ -275,6 +275,10 @@ def test_only_what_changed_is_read_again(tmp_path):
     second = reader.read()
     assert second.frontier == [7, 9] and signature(tmp_path) != mark
     assert all(second.sources[path] is source for path, source in first.sources.items())
+    write(tmp_path, {path: text.replace("pending", "blocked") for path, text in task_file(9).items()})
+    third = read_plan(tmp_path)  # another reader shares what is parsed, and sees what has changed
+    assert third.tasks[9].status == "blocked" and second.tasks[9].status == "pending"
+    assert all(third.sources[path] is source for path, source in first.sources.items())
 
 
 def test_progress_loads_nothing_heavy():
