@@ -2,11 +2,11 @@
 
 import sys
 
-import psutil
-
 
 def started(pid: int) -> float | None:
     """A number that tells this process from a later one with its pid. None if it is gone."""
+    import psutil  # slow to load, and mostly no process is asked about
+
     try:
         process = psutil.Process(pid)
         if process.status() == psutil.STATUS_ZOMBIE:
@@ -24,6 +24,8 @@ def is_alive(pid: int, start: float) -> bool:
 
 def was_started_by(pid: int, recorded_at: float) -> bool:
     """For impactus's rows, which only say when they were written: just after the process began."""
+    import psutil
+
     try:
         return started(pid) is not None and -2 < recorded_at - psutil.Process(pid).create_time() < 30
     except psutil.Error:
