@@ -155,7 +155,9 @@ class ToolsPage(Page):
     def applies(self) -> bool:
         """It also drops what was ticked for a technology that has left the stack."""
         wizard = self.wizard
-        offers = tools.offers(Preview(wizard.answers.root), wizard.survey.stack(wizard.answers).stack)
+        offers = tools.offers(
+            Preview(wizard.answers.root), wizard.survey.stack(wizard.answers).stack, wizard.answers.tools
+        )
         self._offers = {tool.name: tool for tool in offers}
         wizard.answer(tools=[tool.name for tool in offers if tool.is_among(wizard.answers.tools)])
         return any(not tool.is_there for tool in offers)

@@ -44,7 +44,7 @@ class Install:
 
     @property
     def offers(self) -> list[tools.Tool]:
-        return tools.offers(self.preview, self.stack)
+        return tools.offers(self.preview, self.stack, self.answers.tools)
 
     @property
     def services(self) -> list[str]:

@@ -76,7 +76,7 @@ class AddSkills(Run):
                 shutil.copytree(copy, skill, symlinks=True)
 
 
-def offers(preview: Preview, stack: Stack) -> list[Tool]:
+def offers(preview: Preview, stack: Stack, asked: Sequence[str] = ()) -> list[Tool]:
     found, sources = [], locked_skills(preview).values()
     for name, entry in technologies_of(stack).items():
         titles = {kind: f"{entry.label} {words}" for kind, words in KINDS.items()}
@@ -90,16 +90,18 @@ def offers(preview: Preview, stack: Stack) -> list[Tool]:
             server = {"type": "http" if "url" in entry.mcp else "stdio", **entry.mcp}
             found.append(_server(preview, name, titles["mcp"], dict.fromkeys(MCP_FILES, server)))
     own = {path: settings["mcpServers"][OWN] for path, settings in registration.settings().items()}
-    return [*found, _server(preview, OWN, "imp's docs and memory", own), *_equipment(preview, stack)]
+    return [*found, _server(preview, OWN, "imp's docs and memory", own), *_equipment(preview, stack, asked)]
 
 
-def _equipment(preview: Preview, stack: Stack) -> Iterator[Tool]:
+def _equipment(preview: Preview, stack: Stack, asked: Sequence[str]) -> Iterator[Tool]:
     """What the harness's commands work with: Pi's packages where there is a Pi, and a browser for screens."""
     if pi := pi_program():
         for kind, package in PACKAGES.items():
             argv = [PI.program if pi == shutil.which(PI.program) else pi, "install", package.source]
             yield Tool(PI.name, kind, package.title, bool(configured(package.name, preview.root)), argv)
-    if has_screens({layer: choice for layer, choice in stack.items() if choice not in (LATER, NONE)}):
+    decided = {layer: choice for layer, choice in stack.items() if choice not in (LATER, NONE)}
+    # Pages that a backend renders show in no layer, so it can always be asked for by name.
+    if has_screens(decided) or any(name.partition(":")[0] == browser.NAME for name in asked):
         is_there = browser.has_playwright(preview.root, os.environ)
         yield Tool(browser.NAME, "cli", "Playwright", is_there, browser.INSTALL)
         yield _server(preview, browser.NAME, "A browser for /test-ui", browser.servers())

@@ -34,7 +34,7 @@ def test_a_product_with_screens_is_offered_a_browser_and_doctor_says_what_it_lac
     assert imp("init", "-y", "--stack", "frontend=other:Textual")["offers"] == ["imp:mcp"]
     assert imp("init", "-y", "--stack", "frontend=other:Vue")["offers"][1:] == ["browser:cli", "browser:mcp"]
     assert "imp init --with browser" in findings(root)["browser"]
-    imp("init", "-y", "--with", "browser")
+    imp("init", "-y", "--stack", "frontend=none", "--with", "browser")  # by name, for any stack
     assert (root / "ran").read_text().startswith("install -g @playwright/test@")
     assert json.loads((root / ".mcp.json").read_text())["mcpServers"]["browser"]["args"] == [
         "mcp",
