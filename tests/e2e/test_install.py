@@ -2,13 +2,9 @@
 
 import json
 import os
-import pty
-import select
 import shutil
 import subprocess
 import sys
-import sysconfig
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -17,7 +13,8 @@ from runtime.config.roster.load import load_roster
 from runtime.project import Project
 from tests.support.machine import LOGGED_IN, Machine, contents
 from tests.support.project import IMP, Python, put, wait_for
-from tests.support.tools import REPO
+from tests.support.terminal import terminal
+from tests.support.wheel import install
 
 
 @pytest.fixture
@@ -148,30 +145,7 @@ def test_reading_the_trace_loads_no_heavy_library(box):
 @pytest.mark.parametrize("source", ["wheel", "git"])
 @pytest.mark.slow
 def test_installed_elsewhere_it_works_beside_a_package_named_runtime(empty, source):
-    clone, venv = empty.out / "imp", empty.out / "venv"
-    for name in empty.git(
-        "-c", "safe.directory=*", "ls-files", "-co", "--exclude-standard", cwd=REPO
-    ).splitlines():
-        if not name.startswith(("tests/", "snapshots/", "docs/")) and (REPO / name).exists():
-            (clone / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(REPO / name, clone / name)
-    empty.sh(f"cd {clone}; git init; git add -A; git commit -m all")
-
-    def pip(*args):
-        # Our environment lends the build backend and the libraries, so that nothing is downloaded.
-        offline = ["--no-index", "--no-deps", "--no-build-isolation", "--quiet"]
-        subprocess.run([venv / "bin/python", "-m", "pip", *args, *offline], env=empty.env, check=True)
-
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
-    (next(venv.glob("lib/*/site-packages")) / "lent.pth").write_text(sysconfig.get_path("purelib"))
-    if source == "wheel":
-        pip("wheel", clone, "--wheel-dir", empty.out)
-    pip(
-        "install",
-        "--ignore-installed",
-        next(empty.out.glob("*.whl")) if source == "wheel" else f"git+file://{clone}",
-    )
-    shutil.rmtree(clone)
+    venv = install(empty, source)
 
     def installed(*args):
         done = subprocess.run(
@@ -196,39 +170,16 @@ def test_installed_elsewhere_it_works_beside_a_package_named_runtime(empty, sour
 def test_outside_git_bare_imp_leads_through_the_wizard_into_the_cockpit_and_fix_and_update_ask(
     empty, machine
 ):
-    @contextmanager
-    def terminal(*args):
-        ours, theirs = pty.openpty()
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-        env, seen = empty.env | {"TERM": "xterm", "COLUMNS": "100", "LINES": "30"}, bytearray()
-
-        def expect(words, then):
-            def shows():
-                while select.select([ours], [], [], 0)[0]:
-                    seen.extend(os.read(ours, 65536))
-                return words.encode() in seen
-
-            wait_for(shows)
-            os.write(ours, then)
-
-        process = subprocess.Popen([IMP, *args], cwd=empty.root, env=env, **streams)
-        try:
-            yield expect
-            wait_for(lambda: expect("", b"") or process.poll() is not None)
-            assert process.returncode == 0
-        finally:
-            process.kill()
-            process.wait()
-            os.close(ours)
-            os.close(theirs)
+    def typed(*args):
+        return terminal([IMP, *args], empty.root, empty.env)
 
     machine("pi", "echo No models available.")
-    with terminal() as expect:
+    with typed() as expect:
         expect("No runs yet", b"q")
     assert contents(empty.root) == {}
 
     shutil.rmtree(empty.root / ".git")
-    with terminal() as expect:
+    with typed() as expect:
         for words in ("as a command", "is set up"):
             expect(words, b"\r")
         expect("No runs yet", b"q")
@@ -238,12 +189,12 @@ def test_outside_git_bare_imp_leads_through_the_wizard_into_the_cockpit_and_fix_
     note, manifest = ".pi/prompts/note.md", json.loads(empty.read("imp/manifest.json"))
     shipped = empty.read(note)
     (empty.root / note).unlink()
-    with terminal("fix") as expect:
+    with typed("fix") as expect:
         expect("Restore these?", b"y\n")
     assert empty.read(note) == shipped
     manifest["stamped"][note] = "of an older imp"
     empty.write({note: "my own words", "imp/manifest.json": json.dumps(manifest)})
     for answer, text in ((b"n\n", "my own words"), (b"y\n", shipped)):
-        with terminal("update") as expect:
+        with typed("update") as expect:
             expect("-my own words", answer)
         assert empty.read(note) == text

@@ -1,0 +1,160 @@
+"""What an example takes for granted, such as a plan or a forge, and what must come of it.
+
+An example with no scene of its own is followed in the `usual` project.
+"""
+
+import json
+import re
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+from runtime.base.yamlfile import YamlFile
+from runtime.plan.read import read_plan
+from tests.runtime.workflows.qa import shop
+from tests.support import tasks
+from tests.support.github import github
+from tests.support.json_server import json_server
+from tests.support.model_server import ModelServer, Say
+from tests.support.project import APPROVE, Python, put
+from tests.support.real_engines import configure, loopback_only
+from tests.support.tools import need
+
+SCENES = {}
+# It ticks its brief's boxes, makes the proof of its task pass, and changes something in any case.
+BUILD = f"""
+for task in $(sed -n 's/^# Task 0*\\([0-9]*\\) .*/\\1/p' "$PROMPT" | head -1); do
+  echo done > t$task.txt; sed -i 's/- \\[ \\]/- [x]/' {tasks.ISSUES}/$(printf %02d $task)-*.md
+done
+echo new > "$(basename "$PROMPT").txt"
+"""
+PLAN = 'mkdir -p ai-docs/plans; echo "# Plan" > ai-docs/plans/plan.md'
+
+
+def scene(page, *words):
+    """For each example on the page that has any of these words."""
+
+    def register(function):
+        SCENES.update({(page, each): function for each in words})
+        return function
+
+    return register
+
+
+def project(box, files=(), **settings):
+    """Text files, a suite that passes at once, and agents that do as they are asked."""
+    box.write({"a.txt": "a\n", **dict(files)})
+    box.roster(**{"checks": {"test": "test -e a.txt"}, **settings})
+    box.agent(build=BUILD, review=APPROVE)
+    return box.commit()
+
+
+def usual(reader, example):
+    if example.language in ("sh", "console", "python"):
+        project(reader.box)
+    return reader.follow(example)
+
+
+@contextmanager
+def engine(reader, name, answer):
+    """The real program, on a model that gives this answer to everything."""
+    with loopback_only(), ModelServer(otherwise=lambda _: answer) as server:
+        reader.box.env = configure(name, reader.box.home, server.url) | {"OUT": str(reader.box.out)}
+        yield server
+
+
+@contextmanager
+def forge(reader, **settings):
+    """It has the issue 12, with the label `next`."""
+    with github() as repository:
+        hosted = repository()
+        hosted.host(project(reader.box, **settings))
+        for number in range(1, 13):
+            hosted.add_issue("Add CSV export", "As a file.", label="next" * (number == 12))
+        yield hosted
+
+
+@scene("README.md", "--pr")
+@scene("pull-requests.md", '"#12"')
+def an_issue(reader, example):
+    with forge(reader) as hosted:
+        reader.follow(example)
+        assert ["Closes #12" in request.body for request in hosted.requests()] == [True]
+
+
+@scene("pull-requests.md", "imp pr merge")
+def a_pull_request_whose_ci_passes(reader, example):
+    opening, rest = example.text.split("\n", 1)
+    with forge(reader) as hosted:
+        reader.type(opening)
+        hosted.report(hosted.tip(hosted.requests()[0].branch), "passed")
+        reader.type(rest)
+        assert [request.state for request in hosted.requests()] == ["merged"]
+
+
+@scene("gates.md", "$ imp run")
+def a_builder_that_deletes_a_test(reader, example):
+    box = reader.box
+    box.write(Python.files())
+    box.roster(["builder"])
+    cheat = {Python.code: Python.broken(), Python.tests: Python.head + Python.test_neg + Python.test_sub}
+    box.commit().agent(build=put(cheat), fix=put(Python.honest()))
+    reader.follow(example)
+
+
+@scene("evidence.md", "$ imp check")
+def a_branch_of_code_with_no_test(reader, example):
+    reader.box.write(Python.files())
+    untested = Python.sub.replace("    return", "    if b is None:\n        return 0\n    return")
+    reader.box.commit().write(Python.honest() | {Python.code: Python.base + untested})
+    reader.follow(example)
+
+
+def a_branch(box):
+    project(box).sh("git update-ref refs/remotes/origin/release HEAD; git switch -c mine")
+    box.write({"notes.md": "Committed\n"})
+    box.commit().write({"more.md": "Not committed\n"})
+
+
+@scene("check.md", "imp check HEAD")
+def a_branch_to_check(reader, example):
+    a_branch(reader.box)
+    reader.follow(example)
+
+
+@scene("check.md", "runs-on")
+def a_ci_job(reader, example):
+    """Only its last step is imp's."""
+    a_branch(reader.box)
+    summary = reader.box.out / "summary.md"
+    reader.box.env |= {"GITHUB_BASE_REF": "release", "GITHUB_STEP_SUMMARY": str(summary)}
+    reader.type(YamlFile(summary, "the job", example.text).data["jobs"]["check"]["steps"][-1]["run"])
+    assert "origin/release" in summary.read_text()
+
+
+@scene("plan.md", "imp import todo.md")
+def a_checklist(reader, example):
+    project(reader.box, {"todo.md": "- [ ] Export CSV\n- [ ] Import CSV\n"})
+    assert "Import CSV" in reader.follow(example)
+    assert "darker theme" in reader.box.read("ai-docs/inbox.md")
+
+
+@scene("plan.md", "# Task 07")
+def a_task_file(reader, example):
+    reader.box.write({tasks.path(7): example.text})
+    (task,) = read_plan(reader.box.root).tasks.values()
+    assert (task.blocked_by, task.milestone, task.proof) == ((2, 5), "M3", "npm test -- recurring")
+
+
+@scene("plan.md", "imp defer")
+def two_tasks(reader, example):
+    project(reader.box, tasks.files({1: {}, 2: {}}))
+    assert "no API key" in reader.follow(example)
+    assert tasks.statuses(reader.box) == {1: "pending", 2: "pending"}
+
+
+@scene("chat.md", "Conversations(")
+def pi_answers(reader, example):
+    project(reader.box)
+    with engine(reader, "pi", Say("It keeps a list.")):
+        assert "It keeps a list." in reader.follow(example)

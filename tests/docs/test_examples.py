@@ -1,0 +1,69 @@
+"""Every code block of the manual is followed in a real project, as a reader would."""
+
+import socket
+
+import click
+import pytest
+
+from tests.docs.not_run import ELSEWHERE, INTERACTIVE, NOT_RUN, PICTURES, REFUSED
+from tests.docs.pages import EXAMPLES, Example
+from tests.docs.reader import Reader, commands, parse
+from tests.docs.scenes import SCENES, usual
+from tests.support.machine import PROGRAMS
+from tests.support.project import Sandbox
+from tests.support.tools import REPO
+
+FOLLOWED = [
+    pytest.param(example, id=str(example), marks=[pytest.mark.slow] * (example.language != "yaml"))
+    for example in EXAMPLES
+    if not any(example.is_at(*place) for place in (*ELSEWHERE, *PICTURES))
+]
+
+
+@pytest.fixture
+def reader(tmp_path, home):
+    """In an empty repository, with no real engine, and with a proxy that keeps commands off the network."""
+    box = Sandbox(tmp_path, home)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        proxy = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        box.env |= {"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": "127.0.0.1"}
+        box.env |= {override: "absent" for _, override in PROGRAMS.values()}
+        yield Reader(box)
+
+
+@pytest.mark.parametrize("example", FOLLOWED)
+def test_it_works(reader, example):
+    (scene,) = [scene for place, scene in SCENES.items() if example.is_at(*place)] or [usual]
+    scene(reader, example)
+
+
+def test_each_scene_and_exception_still_has_its_example():
+    places = (*SCENES, *ELSEWHERE, *PICTURES)
+    assert [place for place in places if not any(example.is_at(*place) for example in EXAMPLES)] == []
+    typed = {line for example in EXAMPLES if example.language == "sh" for line in commands(example.text)}
+    assert {*NOT_RUN, *INTERACTIVE, *REFUSED} - typed == set()
+    for path, _, name in (test.partition("::") for test in ELSEWHERE.values()):
+        assert f"def {name}(" in (REPO / "tests" / path).read_text()
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "complaint"),
+    [
+        ("toml", "a = 1\n", "Nothing covers"),
+        ("sh", "false\ntrue\n", "failed"),
+        ("sh", "echo http://localhost:80\n", "a server of its own"),
+        ("console", "$ echo one; echo two\ntwo\none\n", "did not print 'one'"),
+        ("yaml", "colours: {a: 1}\n", "no such section"),
+        ("python", "import no_such_module\n", "no_such_module"),
+    ],
+)
+def test_a_wrong_example_fails(reader, language, text, complaint):
+    with pytest.raises(AssertionError, match=complaint):
+        reader.follow(Example("page.md", 1, language, text))
+
+
+def test_a_command_that_is_only_parsed_can_fail_too():
+    parse(["pr", "watch", "--detach"])
+    with pytest.raises(click.UsageError):
+        parse(["pr", "watch", "--forever"])
