@@ -6,17 +6,18 @@ NOT_RUN = {
     "make lint": "CI runs it before this suite",
     "make demo": "it installs from the network; test_install.py runs the demo from a wheel",
     "pipx install .": "it installs from the network; test_tutorial.py installs the wheel",
+    "imp init shop --template starter": "the wizard would make the folder that the next line makes",
     "cd shop && npm run dev": "it needs packages from the network, and never ends",
 }
 
 # Commands that the manual shows failing. They must exit with 1.
 REFUSED = {"imp research close neon", "imp ui-contract check"}
 
-# Commands that need a terminal: the words to wait for there, and the keys to press then.
+# Commands that need a terminal: what to wait for there, and the keys to press then.
 INTERACTIVE = {
     "imp": [("Runs", b"q")],
     "imp tui --tab runs": [("Runs", b"q")],
-    "imp init shop --template starter": [("shop", b"\x1b")],
+    "imp map ai-docs/PRD.md": [("Approve this plan", b"y\n")],
 }
 
 # Examples, by their page and some of their words, that another test reads from the page and runs.

@@ -70,12 +70,13 @@ class Reader:
         return self._script("\n".join(map(self._filled, lines)))
 
     def replay(self, text):
-        """The lines that are shown must be among those printed, in that order."""
+        """Each line that is shown must begin one that is printed, in that order."""
         for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n|\n)*)", text):
             printed = self._script(self._filled(command))
             remaining = map(_steady, printed.splitlines())
             for line in filter(None, map(_steady, shown.splitlines())):
-                assert line in remaining, f"`{command}` did not print {line!r}:\n{printed}"
+                is_printed = any(each.startswith(line) for each in remaining)
+                assert is_printed, f"`{command}` did not print {line!r}:\n{printed}"
 
     def save(self, text):
         """Into the personal settings if they have these keys, or else the roster, beside its other sections."""

@@ -5,11 +5,12 @@ An example with no scene of its own is followed in the `usual` project.
 
 import json
 import re
-import shutil
-import subprocess
+import socket
 from contextlib import contextmanager
 
 from runtime.base.yamlfile import YamlFile
+from runtime.setup.templates.markers import cut
+from runtime.workflows.qa.suite import App
 from runtime.plan.read import read_plan
 from tests.runtime.workflows.qa import shop
 from tests.support import tasks
@@ -28,7 +29,8 @@ for task in $(sed -n 's/^# Task 0*\\([0-9]*\\) .*/\\1/p' "$PROMPT" | head -1); d
 done
 echo new > "$(basename "$PROMPT").txt"
 """
-PLAN = 'mkdir -p ai-docs/plans; echo "# Plan" > ai-docs/plans/plan.md'
+# Another name than these keeps an agent on its script.
+MODELS = {"opus": "first", "sonnet": "second", "codex:gpt-5": "third"}
 
 
 def scene(page, *words):
@@ -158,3 +160,113 @@ def pi_answers(reader, example):
     project(reader.box)
     with engine(reader, "pi", Say("It keeps a list.")):
         assert "It keeps a list." in reader.follow(example)
+
+
+@scene("server.md", "imp serve &")
+def a_server_on_a_free_port(reader, example):
+    project(reader.box)
+    (reader.box.home / ".curlrc").write_text("retry = 8\nretry-connrefused\nfail\n")  # until it listens
+    with engine(reader, "pi", Say("Nothing is left.")):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        reader.instead = {"imp serve": f"imp serve --port {port}", "127.0.0.1:4700": f"127.0.0.1:{port}"}
+        assert "Nothing is " in reader.follow(example)
+
+
+@scene("knowledge.md", "imp provider add")
+def a_local_model(reader, example):
+    project(reader.box)
+    with json_server({"/v1/models": lambda *_: {"data": [{"id": "qwen3"}]}}) as url:
+        reader.instead = {"localhost:11434": url.removeprefix("http://")}
+        reader.follow(example)
+    assert "ollama/qwen3" in reader.box.read("imp/fia.config.yaml")
+
+
+@scene("workflows.md", "07-export.md", "--race")
+def other_models(reader, example):
+    project(reader.box, {"ai-docs/actual-todo/07-export.md": "Add CSV export.\n"}, sdlc={"plan": "never"})
+    reader.instead = MODELS
+    reader.follow(example)
+    assert reader.box.commits > 1
+
+
+@scene("workflows.md", "## Q-")
+def an_entry_of_the_quick_log(reader, example):
+    project(reader.box, checks={"test": "true", "lint": "true"})
+    reader.box.agent(build=put({"src/page.js": "\n"}))
+    reader.box.run("--fda-id", "3fa9c21b", workflow="quick", request="Soften the empty page")
+    written = reader.box.read("ai-docs/todos/quick-log.md")
+    assert re.sub(r"\d", "0", example.text) in re.sub(r"\d", "0", written)
+
+
+@scene("goals.md", "imp map")
+def a_prd(reader, example):
+    project(reader.box, {"ai-docs/PRD.md": "# Tally\n\nAdd up expenses.\n"}, agents=["planner", "builder"])
+    reader.box.agent(map=tasks.write({1: {}}), build=BUILD)
+    reader.follow(example)
+    assert tasks.statuses(reader.box) == {1: "done"}
+
+
+@scene("qa.md", "imp run qa")
+def a_shop(reader, example):
+    """Playwright is a stand-in here. test_qa.py has the real one."""
+    need("node")
+    spec = {"ai-docs/specs/0003-cart.md": "# Spec 0003 — Cart\n\nStatus: done\nTasks: 07\n"}
+    plan = tasks.milestones("M1") | tasks.files({7: {"milestone": "M1", "status": "done"}}) | spec
+    project(reader.box, {"index.html": shop.PAGE, "shop.css": shop.FITS, **shop.STAND_IN, **plan}, qa={"video": "off"})
+    folder = f"""$(grep -o '{shop.FOLDER[:-2]}[A-Za-z0-9-]*' "$PROMPT" | head -1)"""
+    author = f'mkdir -p "{folder}"; cd "{folder}"\n' + shop.author(folder=".")
+    reader.box.agent(author=author, audit=APPROVE)
+    reader.box.env["IMP_BROWSER"] = "true"
+    assert reader.follow(example).count("passed: ") >= example.text.count("imp run qa")
+
+
+@scene("qa.md", '"pages"')
+def how_an_app_starts(_, example):
+    assert App.model_validate_json(example.text).pages == ["/", "/cart"]
+
+
+@scene("audits.md", "sources:")
+def a_wiki_page(reader, example):
+    files = {"ai-docs/wiki/auth.md": example.text, "src/auth/a.ts": "", "src/lib/session.ts": ""}
+    box = project(reader.box, files)
+    assert [page["status"] for page in box.json("wiki", "--stamp")["pages"]] == ["fresh"]
+
+
+@scene("records.md", "imp decision open")
+def two_earlier_decisions(reader, example):
+    project(reader.box, {"ai-docs/decisions/002-notes.md": "", "ai-docs/stack.md": "# Stack\n"})
+    assert "It must run offline" in reader.follow(example)
+
+
+@scene("records.md", "imp registry")
+def a_component_and_an_example(reader, example):
+    notes = "# Ledger\n\n## What NOT to take\n\nIts ORM.\n"
+    project(reader.box, {"src/ui/table.tsx": "", "ai-docs/examples/ledger/NOTES.md": notes})
+    reader.follow(example)
+
+
+@scene("templates.md", "--template starter")
+def no_packages_are_installed(reader, example):
+    programs = reader.box.out / "bin"
+    programs.mkdir()
+    (programs / "npm").symlink_to(need("true"))
+    reader.box.env["PATH"] = f"{programs}:{reader.box.env['PATH']}"
+    reader.cwd = reader.box.out
+    reader.follow(example)
+    assert "@sentry/nextjs" in (reader.cwd / "shop/package.json").read_text()
+
+
+@scene("templates.md", '"presets"')
+def a_template_with_addons(reader, example):
+    files = {"template.addons.json": example.text, "app/billing/page.tsx": "", "lib/stripe.ts": ""}
+    reader.box.write(files | {"package.json": json.dumps({"dependencies": {"stripe": "1"}})})
+    shop = reader.box.out / "shop"
+    reader.box.imp("init", shop, "--template", reader.box.root, "--addons", "asaas", "--yes", "--no-install")
+    assert (shop / "app/billing/page.tsx").exists() and not (shop / "lib/stripe.ts").exists()
+
+
+@scene("templates.md", "imp:addon:billing")
+def markers(_, example):
+    assert cut("a.ts", example.text.encode(), {"billing"}) == b'links.push("/billing");\n'
+    assert cut("a.ts", example.text.encode(), set()) == b"const isFree = true;\n"

@@ -1,4 +1,4 @@
-"""The tutorial, step by step, with the real Claude Code on a scripted model."""
+"""The tutorial, step by step, with the real Pi on a scripted model."""
 
 import os
 import re
@@ -16,9 +16,12 @@ from tests.support.terminal import terminal
 from tests.support.tools import REPO, need
 from tests.support.wheel import install
 
-KEYS = {"Ctrl+L": "\x0c", "Enter": "\r", "↓": "\x1b[B"}
+KEYS = {"Ctrl+L": "\x0c", "Enter": "\r", "↑": "\x1b[A", "↓": "\x1b[B"}
 # What the screen shows once the keys of each row of the tutorial's table have been pressed.
-SHOWN = ["Workflow", "ready for review", "def", "Comment", "you", "ready for review", "landed", ""]
+SHOWN = [
+    *("Workflow", "ready for review", "def mul", "Comment", "» you", "your 1 comment"),
+    *(r"ready for review · 2 files \+8", "Land on main", "landed", ""),
+]
 
 
 def adding(name, body, result):
@@ -43,7 +46,7 @@ def press_the_keys(reader):
             for key in re.findall("`(.+?)`", keys):
                 expect("", KEYS.get(key, key).encode())
             typed = re.search(r'[Tt]ype [^"]*"(.+?)"', advice)
-            expect(shown, typed[1].encode() if typed else b"", again=True)
+            expect(shown, typed[1].encode() if typed else b"")
 
 
 @pytest.mark.slow
@@ -55,9 +58,9 @@ def test_it_works_as_written_from_a_wheel_in_a_fresh_home(tmp_path, home):
     reader.is_warm = False
     steps = [step for turn in TURNS for step in (Shell(turn), Say('{"status": "success"}'))]
     with loopback_only(), ModelServer(steps) as server:
-        box.env |= configure("claude_code", home, server.url)
+        box.env |= configure("pi", home, server.url)
         box.env |= {override: "absent" for _, override in PROGRAMS.values()}
-        box.env |= {"CLAUDE_PATH": str(need("claude"))}
+        box.env |= {"PI_PATH": str(need("pi"))}
         box.env["PATH"] = os.pathsep.join([str(programs), str(need("node").parent), os.defpath])
         for example in (each for each in EXAMPLES if each.page == "tutorial.md"):
             if "imp rewind" in example.text:

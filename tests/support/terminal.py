@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import select
 import subprocess
 from contextlib import contextmanager
@@ -11,23 +12,27 @@ from tests.support.project import wait_for
 
 @contextmanager
 def terminal(argv, cwd, env):
-    """Gives `expect(words, then)`, which waits for the words and types. The program must then end well."""
+    """Gives `expect(pattern, then)`, which waits for that in the output since the last keys, and types.
+
+    Afterwards the program must end with 0.
+    """
     ours, theirs = pty.openpty()
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
     env, seen = env | {"TERM": "xterm", "COLUMNS": "100", "LINES": "30"}, bytearray()
 
-    def expect(words, then=b"", again=False):
-        """With `again`, what has been shown so far does not count."""
+    def text():
+        while select.select([ours], [], [], 0)[0]:
+            seen.extend(os.read(ours, 65536))
+        return re.sub(r"\x1b\[[\d;?]*\w", "", seen.decode(errors="replace"))
 
-        def shows():
-            while select.select([ours], [], [], 0)[0]:
-                seen.extend(os.read(ours, 65536))
-            return words.encode() in seen
-
-        if again:
+    def expect(pattern, then=b""):
+        try:
+            wait_for(lambda: re.search(pattern, text(), re.DOTALL))
+        except AssertionError:
+            raise AssertionError(f"{pattern!r} never showed: {' '.join(text().split())[-2000:]}") from None
+        if then:
             seen.clear()
-        wait_for(shows)
-        os.write(ours, then)
+            os.write(ours, then)
 
     process = subprocess.Popen(argv, cwd=cwd, env=env, **streams)
     try:
