@@ -8,6 +8,16 @@ NOT_RUN = {
     "pipx install .": "it installs from the network; test_tutorial.py installs the wheel",
     "imp init shop --template starter": "the wizard would make the folder that the next line makes",
     "cd shop && npm run dev": "it needs packages from the network, and never ends",
+    **dict.fromkeys(
+        (
+            "pipx install --force '.[cluster]'",
+            "imp cluster start --address 192.168.1.5",
+            "scp ~/.config/imp/cluster/key.pem worker:.config/imp/cluster/",
+            "imp cluster join 192.168.1.5",
+            "imp goal --cluster",
+        ),
+        "it takes two machines; test_cluster.py does the same between network namespaces",
+    ),
 }
 
 # Commands that the manual shows failing. They must exit with 1.
@@ -17,17 +27,33 @@ REFUSED = {"imp research close neon", "imp ui-contract check"}
 INTERACTIVE = {
     "imp": [("Runs", b"q")],
     "imp tui --tab runs": [("Runs", b"q")],
+    "imp tui --tab pi": [("Sessions", b"q")],
+    "imp tui --tab chat": [("Talk to Pi", b"\t"), ("", b"q")],
     "imp map ai-docs/PRD.md": [("Approve this plan", b"y\n")],
 }
 
-# Examples, by their page and some of their words, that another test reads from the page and runs.
-ELSEWHERE = {
-    ("tutorial.md", ""): "docs/test_tutorial.py::test_it_works_as_written_from_a_wheel_in_a_fresh_home",
-    ("custom-workflows.md", "def careful"): "e2e/test_flow.py::test_the_example_in_the_docs",
-    ("workspaces.md", "initdb"): (
-        "e2e/test_check_services.py::test_the_manuals_postgresql_gives_each_task_an_empty_database_of_its_own"
-    ),
+# Other tests that read examples from a page and run them. Each example is a page and some of its words.
+_OTHER_TESTS = {
+    "docs/test_tutorial.py::test_it_works_as_written_from_a_wheel_in_a_fresh_home": [("tutorial.md", "")],
+    "e2e/test_flow.py::test_the_example_in_the_docs": [("custom-workflows.md", "def careful")],
+    "e2e/test_check_services.py::test_the_manuals_postgresql_gives_each_task_an_empty_database_of_its_own": [
+        ("workspaces.md", "initdb")
+    ],
+    "server/test_serve.py::test_the_manuals_examples": [
+        *(("server.md", words) for words in ("openssl", "curl -N", "ws_connect", "-X PUT")),
+        *(("knowledge.md", words) for words in ("imp provider add", "codex mcp add")),
+        ("chat.md", "import Conversations"),
+        ("tools.md", "imp mcp --trust"),
+    ],
+    "server/test_own_code.py::test_a_function_is_a_tool_and_a_route": [
+        ("tools.md", "PRICES = "),
+        ("tools.md", "def shout"),
+    ],
+    "runtime/chat/tools/test_databases.py::test_postgresql_is_only_read_even_by_a_user_who_may_write": [
+        ("tools.md", "CREATE ROLE")
+    ],
 }
+ELSEWHERE = {place: test for test, places in _OTHER_TESTS.items() for place in places}
 
 # Blocks that show something, and are nothing to run.
 PICTURES = {("architecture.md", "RunResult, and a commit")}

@@ -5,20 +5,17 @@ An example with no scene of its own is followed in the `usual` project.
 
 import json
 import re
-import socket
 from contextlib import contextmanager
 
 from runtime.base.yamlfile import YamlFile
+from runtime.plan.read import read_plan
 from runtime.setup.templates.markers import cut
 from runtime.workflows.qa.suite import App
-from runtime.plan.read import read_plan
+from tests.runtime.chat.transcripts.helpers import PiFile
 from tests.runtime.workflows.qa import shop
 from tests.support import tasks
 from tests.support.github import github
-from tests.support.json_server import json_server
-from tests.support.model_server import ModelServer, Say
 from tests.support.project import APPROVE, Python, put
-from tests.support.real_engines import configure, loopback_only
 from tests.support.tools import need
 
 SCENES = {}
@@ -55,14 +52,6 @@ def usual(reader, example):
     if example.language in ("sh", "console", "python"):
         project(reader.box)
     return reader.follow(example)
-
-
-@contextmanager
-def engine(reader, name, answer):
-    """The real program, on a model that gives this answer to everything."""
-    with loopback_only(), ModelServer(otherwise=lambda _: answer) as server:
-        reader.box.env = configure(name, reader.box.home, server.url) | {"OUT": str(reader.box.out)}
-        yield server
 
 
 @contextmanager
@@ -155,33 +144,6 @@ def two_tasks(reader, example):
     assert tasks.statuses(reader.box) == {1: "pending", 2: "pending"}
 
 
-@scene("chat.md", "Conversations(")
-def pi_answers(reader, example):
-    project(reader.box)
-    with engine(reader, "pi", Say("It keeps a list.")):
-        assert "It keeps a list." in reader.follow(example)
-
-
-@scene("server.md", "imp serve &")
-def a_server_on_a_free_port(reader, example):
-    project(reader.box)
-    (reader.box.home / ".curlrc").write_text("retry = 8\nretry-connrefused\nfail\n")  # until it listens
-    with engine(reader, "pi", Say("Nothing is left.")):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        reader.instead = {"imp serve": f"imp serve --port {port}", "127.0.0.1:4700": f"127.0.0.1:{port}"}
-        assert "Nothing is " in reader.follow(example)
-
-
-@scene("knowledge.md", "imp provider add")
-def a_local_model(reader, example):
-    project(reader.box)
-    with json_server({"/v1/models": lambda *_: {"data": [{"id": "qwen3"}]}}) as url:
-        reader.instead = {"localhost:11434": url.removeprefix("http://")}
-        reader.follow(example)
-    assert "ollama/qwen3" in reader.box.read("imp/fia.config.yaml")
-
-
 @scene("workflows.md", "07-export.md", "--race")
 def other_models(reader, example):
     project(reader.box, {"ai-docs/actual-todo/07-export.md": "Add CSV export.\n"}, sdlc={"plan": "never"})
@@ -213,7 +175,11 @@ def a_shop(reader, example):
     need("node")
     spec = {"ai-docs/specs/0003-cart.md": "# Spec 0003 — Cart\n\nStatus: done\nTasks: 07\n"}
     plan = tasks.milestones("M1") | tasks.files({7: {"milestone": "M1", "status": "done"}}) | spec
-    project(reader.box, {"index.html": shop.PAGE, "shop.css": shop.FITS, **shop.STAND_IN, **plan}, qa={"video": "off"})
+    project(
+        reader.box,
+        {"index.html": shop.PAGE, "shop.css": shop.FITS, **shop.STAND_IN, **plan},
+        qa={"video": "off"},
+    )
     folder = f"""$(grep -o '{shop.FOLDER[:-2]}[A-Za-z0-9-]*' "$PROMPT" | head -1)"""
     author = f'mkdir -p "{folder}"; cd "{folder}"\n' + shop.author(folder=".")
     reader.box.agent(author=author, audit=APPROVE)
@@ -270,3 +236,9 @@ def a_template_with_addons(reader, example):
 def markers(_, example):
     assert cut("a.ts", example.text.encode(), {"billing"}) == b'links.push("/billing");\n'
     assert cut("a.ts", example.text.encode(), set()) == b"const isFree = true;\n"
+
+
+@scene("sessions.md", "imp handoff")
+def a_conversation_with_pi(reader, example):
+    PiFile(reader.box.home, reader.box.root, "aa11").user("Plan the export").reply("First the columns.")
+    assert "Plan the export" in reader.follow(example)

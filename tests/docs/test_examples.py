@@ -43,8 +43,10 @@ def test_each_scene_and_exception_still_has_its_example():
     assert [place for place in places if not any(example.is_at(*place) for example in EXAMPLES)] == []
     typed = {line for example in EXAMPLES if example.language == "sh" for line in commands(example.text)}
     assert {*NOT_RUN, *INTERACTIVE, *REFUSED} - typed == set()
-    for path, _, name in (test.partition("::") for test in ELSEWHERE.values()):
-        assert f"def {name}(" in (REPO / "tests" / path).read_text()
+    for (page, _), test in ELSEWHERE.items():
+        path, name = test.split("::")
+        body = (REPO / "tests" / path).read_text().partition(f"def {name}(")[2].partition("\n\n\n")[0]
+        assert page in body, f"{test} does not read {page}"
 
 
 @pytest.mark.parametrize(
