@@ -79,7 +79,7 @@ class Reader:
                 assert is_printed, f"`{command}` did not print {line!r}:\n{printed}"
 
     def save(self, text):
-        """Into the personal settings if they have these keys, or else the roster, beside its other sections."""
+        """Into the personal settings if they have such keys, or else into the roster."""
         project = Project.find(self.cwd)
         keys = set(YamlFile(project.roster, "the example", text).data)
         if keys <= set(MachineSettings.model_fields):

@@ -13,8 +13,13 @@ from tests.support.machine import PROGRAMS
 from tests.support.project import Sandbox
 from tests.support.tools import REPO
 
+
+def is_only_loaded(example):
+    return example.language == "yaml" and not any(example.is_at(*place) for place in SCENES)
+
+
 FOLLOWED = [
-    pytest.param(example, id=str(example), marks=[pytest.mark.slow] * (example.language != "yaml"))
+    pytest.param(example, id=str(example), marks=[] if is_only_loaded(example) else [pytest.mark.slow])
     for example in EXAMPLES
     if not any(example.is_at(*place) for place in (*ELSEWHERE, *PICTURES))
 ]
