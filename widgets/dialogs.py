@@ -1,6 +1,7 @@
 """Questions in a box over the tab. `Dialog` is the base of forms; the others cover the common cases."""
 
 import asyncio
+from functools import lru_cache
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
@@ -206,6 +207,8 @@ class Choose(Dialog[str]):
         self._list = Options()
         self._list.can_focus = False
         self._filtered_by: str | None = None
+        self._folded = {key: f"{key} {note}".casefold() for key, note in self._notes.items()}
+        self._row = lru_cache(2 * len(self._notes))(noted)  # most rows stay from one letter to the next
 
     def compose_body(self) -> ComposeResult:
         yield from (self._filter, self._list)
@@ -235,9 +238,9 @@ class Choose(Dialog[str]):
         if typed == self._filtered_by:
             return
         self._filtered_by, words = typed, typed.casefold().split()
-        found = [
-            key for key, note in self._notes.items() if all(w in f"{key} {note}".casefold() for w in words)
-        ]
+        found = list(self._notes)
+        for word in words:
+            found = [key for key in found if word in self._folded[key]]
         found.sort(
             key=lambda key: (
                 key != typed,
@@ -248,7 +251,7 @@ class Choose(Dialog[str]):
         if self._allow_other and typed and typed not in self._notes:
             found.append(typed)
         width = min(max(map(len, found), default=0), 44)
-        rows = {key: noted(key, self._notes.get(key, "(as typed)"), width) for key in found}
+        rows = {key: self._row(key, self._notes.get(key, "(as typed)"), width) for key in found}
         self._list.show(rows, "No match.")
         self._list.select(None)
 

@@ -15,7 +15,6 @@ from widgets.panel import Panel
 from widgets.spans import Row, cut
 
 _WIDEST = 300
-_AHEAD = 100  # OptionList measures all that it is given, so it gets no more than this past the cursor
 _STYLES = {
     "phase": "bold $text-primary",
     "quiet": "$foreground 65%",
@@ -84,14 +83,18 @@ class Options(OptionList, inherit_bindings=False):
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
-        self._reach(int(new_value) + self.size.height)
+        self._reach(int(new_value))
+
+    def on_resize(self) -> None:
+        self._reach(self.scroll_offset.y)
 
     def _go_to(self, index: int) -> None:
         self._reach(index)
         self.highlighted = index
 
     def _reach(self, index: int) -> None:
-        more = islice(self.rows.items(), self.option_count, max(index, 0) + _AHEAD)
+        """OptionList measures all that it is given, so it gets only one screen past what is needed."""
+        more = islice(self.rows.items(), self.option_count, max(index, 0) + self.app.size.height + 1)
         if options := [Option(_content(row), key) for key, row in more]:
             self.add_options(options)
 

@@ -17,7 +17,7 @@ _TASK = """# Task {0:02} — Part {0}
 **Blocked by:** {2}
 **Priority:** medium
 **Milestone:** M{3}
-Proof: `true`
+Proof: `test -e {4}`
 
 ## What it delivers
 
@@ -92,7 +92,8 @@ def _plan(tasks):
     for n in range(1, tasks + 1):
         status = "done" if n <= tasks // 2 else "pending"
         blockers = ", ".join(f"{each:02}" for each in sorted({n - 4, n // 2}) if each > 0) or "None"
-        files[f"ai-docs/todos/issues/{n:02}-part.md"] = _TASK.format(n, status, blockers, (n - 1) // 25 + 1)
+        facts = n, status, blockers, (n - 1) // 25 + 1, "README.md" if status == "done" else f"part{n}.txt"
+        files[f"ai-docs/todos/issues/{n:02}-part.md"] = _TASK.format(*facts)
         rows.append(f"| {n:02} | [Part {n}](issues/{n:02}-part.md) | {status} | {blockers} |")
     stages = (f"## M{n + 1} — Stage\n\nStatus: pending\nDone when:\n- it works\n" for n in range(tasks // 25))
     return files | {

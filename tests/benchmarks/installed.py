@@ -4,14 +4,10 @@ A developer's environment runs its `.pth` files at every start. That slows a bas
 flatters the ratio between them.
 """
 
-import subprocess
-import sys
-import sysconfig
-import venv
-from pathlib import Path
 from typing import NamedTuple
 
-from tests.support.tools import REPO
+from tests.support import wheel
+from tests.support.project import Sandbox
 
 
 class Install(NamedTuple):
@@ -25,19 +21,8 @@ class Install(NamedTuple):
 
 
 def install(scratch):
-    """Made once, and shared by the benchmarks. The dependencies are this environment's own, by links."""
-    folder = scratch / "installed"
-    made = Install(str(folder / "bin/imp"), str(folder / "bin/python"))
+    """Made once, and shared by the benchmarks."""
+    folder = scratch / "wheel"
     if not folder.exists():
-        venv.create(folder, symlinks=True)
-        packages = Path(sysconfig.get_path("purelib", vars={"base": folder}))
-        for each in Path(sysconfig.get_path("purelib")).iterdir():
-            if each.suffix != ".pth" and not each.name.startswith("imp_tui"):
-                (packages / each.name).symlink_to(each)
-        _python("hatchling", "build", "-t", "wheel", "-d", folder)
-        _python("pip", "--python", made.python, "install", "--no-deps", "--no-index", *folder.glob("*.whl"))
-    return made
-
-
-def _python(*args):
-    subprocess.run([sys.executable, "-m", *args], cwd=REPO, check=True, capture_output=True)
+        wheel.install(Sandbox(folder, folder))
+    return Install(*(str(folder / "out/venv/bin" / name) for name in ("imp", "python")))

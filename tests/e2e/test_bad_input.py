@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from imp_tui.cli import COMMANDS
+from imp_tui.cli import COMMANDS, imp
+from imp_tui.cli.help import first_sentences
 
 
 def refused(box, *args, code=1):
@@ -100,5 +101,7 @@ def test_help_fits_one_screen_and_each_command_has_its_own(empty):
     assert len([line for line in lines if line.startswith("  imp")]) == 10
     listed = empty.imp("help").stdout
     assert [name for name in COMMANDS if not re.search(rf"(?m)^  {name} +[A-Z]", listed)] == []
+    loaded = {name: imp.get_command(None, name).get_short_help_str(200) for name in COMMANDS}
+    assert first_sentences().items() >= loaded.items()
     assert empty.imp("help", "decision", "close").stdout == empty.imp("decision", "close", "--help").stdout
     assert "Did you mean `imp land`?" in empty.imp("help", "lnad", code=2).stderr
