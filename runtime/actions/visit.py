@@ -70,6 +70,7 @@ class Copy:
     def as_user(self) -> Executor:
         """Outside the sandbox, with the run's ports and the workspace's own tools."""
         space, confined = self.workspace, self.workspace.executor().env
+        space.stop_sharing()
         ports = {name: confined[name] for name in ("IMP_PORT", "IMP_PORT_RANGE")}
         return Executor(space.root, environment(space.repo.top, space.top, space.root) | ports)
 

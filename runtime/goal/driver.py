@@ -24,6 +24,7 @@ from runtime.project import Project
 from runtime.run.spec import RunSpec
 from runtime.trace import mailbox, queries
 from runtime.trace.reader import read
+from runtime.verify.admission import queued_processes
 from runtime.workflows.catalog import find_workflow
 from runtime.workflows.launch.start import check_can_run
 from runtime.workflows.launch.tasks import fullest_workflow, no_tasks
@@ -177,9 +178,10 @@ class _Goal:
             for row in read(self._project.db, queries.live_runs())
             if row["waits_until"] or row["waits_for"]
         }
+        queued = queued_processes()
         for lane in self._lanes.busy:
             record = lane.record
-            lane.worked += 0 if record.run in waiting else seconds
+            lane.worked += 0 if record.run in waiting or lane.process.pid in queued else seconds
             floor = self._roster.settings.stop.slow_task_minutes * 60
             if record.step == "build" and not record.is_requeued and self._lanes.is_slow(lane, floor):
                 record.is_requeued = True

@@ -70,6 +70,7 @@ class Run:
         run.log = Recorder(project, writer, mask, run, traits.skipped(spec, settings))
         run.work = Work(repo, state.work, run.log, on_close)
         limits = Limits(project, spec.id, settings.stop, spec.job.minutes)
+        run.work.idle = limits.idle
         run.team = Team(
             roster, spec.brief, spec.job, run.work, limits, state.team, Shared(state.attempts > 1)
         )
@@ -80,7 +81,7 @@ class Run:
         branch, checks = Run(self.state, self.traits, self), self.checks
         branch.progress, branch.log = progress, self.log.fork(name, branch)
         branch.work = Work(self.work.repo, progress.work, branch.log, self.work.on_close)
-        branch.work.isolation = self.work.isolation
+        branch.work.isolation, branch.work.idle = self.work.isolation, self.work.idle
         branch.team = replace(self.team, work=branch.work, state=progress.team, parent=self.team)
         own = Checks(branch.work, checks.settings, checks.at_start)
         branch.verifier = Verifier(branch.team, own, progress.verdicts)

@@ -135,6 +135,7 @@ class Preparation:
         start = packages.declared(work.start.tree).get(wanted.name)
         is_the_users = start is not None and start.key == wanted.key
         if not (result := self._failed.get(wanted.key)):
+            workspace.ignored.make_room_for(wanted, tree)
             executor = workspace.executor().within(workspace.top / wanted.folder)
             shown = re.sub(r".* && |\b[A-Z_]+=(\"[^\"]*\"|\S*) ", "", how.command) + self._where(wanted)
             result = await self._run("setup", how.command, executor, shown, "first" * is_the_users)

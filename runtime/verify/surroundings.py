@@ -9,9 +9,10 @@ from runtime.base.processes.executor import Executor
 from runtime.config.roster import models
 from runtime.trace.recorder import RunEnded
 from runtime.verify import ports
+from runtime.verify.admission import Admission
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.turns import Turns
-from runtime.workspace import services
+from runtime.workspace import services, sharing
 from runtime.workspace.base import Workspace
 from runtime.workspace.work import Work
 
@@ -29,6 +30,8 @@ class Surroundings:
     ) -> None:
         self._work, self._services, self._checked_out = work, settings.services, checked_out
         self._turns = Turns(work, settings.timeout_minutes * 60)
+        self.admission = Admission(work)
+        self._overlay_refused = False  # something that a check tried among the shared packages
 
     async def try_services(self) -> None:
         """On the files of the start, where no agent is to blame. Ends the run if they do not come up."""
@@ -56,20 +59,27 @@ class Surroundings:
         once: Callable[[str], Awaitable[CheckResult]],
     ) -> CheckResult:
         """`once` checks the files out and runs the check, so that a repeat finds nothing of the first."""
+
+        async def on_a_copy_if_needed(why: str) -> CheckResult:
+            self._overlay_refused = False
+            result = await once(why)
+            if result.passed or not self._overlay_refused:
+                return result
+            workspace.stop_sharing()
+            return await once("with a copy of the packages")
+
         if name in _WITHOUT_TURNS:
-            return await once("")
-        return await self._turns.run(key, _own_ports(workspace.executor()), should_fail, once)
+            return await on_a_copy_if_needed("")
+        return await self._turns.run(key, _own_ports(workspace.executor()), should_fail, on_a_copy_if_needed)
 
     async def around(
         self, name: str, executor: Executor, check: Callable[[Executor], Awaitable[CheckResult]]
     ) -> CheckResult:
-        if name in _WITHOUT_SERVICES:
-            return await check(executor)
         try:
             if name in _WITHOUT_TURNS:
-                return await self._served(executor, check)
+                return await self._served(name, executor, check)
             async with self._turns.taken(_own_ports(executor)):
-                return await self._served(executor, partial(self._watched, check))
+                return await self._served(name, executor, partial(self._watched, check))
         except services.ServiceDown as down:
             return _never_began(down)
 
@@ -79,16 +89,23 @@ class Surroundings:
         """For tests on a tree that is spoiled on purpose, where no failure may end the run."""
         try:
             async with self._turns.taken(_own_ports(executor)):
-                return await self._served(executor, check)
+                return await self._served("mutant", executor, check)
         except services.ServiceDown as down:
             return _never_began(down)
 
     async def _served(
-        self, executor: Executor, check: Callable[[Executor], Awaitable[CheckResult]]
+        self, name: str, executor: Executor, check: Callable[[Executor], Awaitable[CheckResult]]
     ) -> CheckResult:
         # Afresh each time: a service may run the code under test, or hold what an earlier check left.
-        async with services.running(self._services, executor) as served:
-            return await check(served)
+        needed = () if name in _WITHOUT_SERVICES else self._services
+        async with (
+            self.admission.admitted(name, executor) as metered,
+            services.running(needed, metered) as served,
+        ):
+            result = await check(served)
+        if executor.overlays and not result.passed:
+            self._overlay_refused |= bool(sharing.REFUSAL.search(result.stdout + result.stderr))
+        return result
 
     async def _watched(
         self, check: Callable[[Executor], Awaitable[CheckResult]], executor: Executor

@@ -46,6 +46,9 @@ class Workspace(ABC):
         """Whether an agent could change the checkout, though it is not meant to."""
         return False
 
+    def stop_sharing(self) -> None:  # noqa: B027
+        """From now on its packages are plain files, which can be read from outside the sandbox."""
+
     @abstractmethod
     def checkpoint(self) -> str:
         """The files as they are now, as a tree."""

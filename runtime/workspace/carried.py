@@ -22,6 +22,7 @@ _WRITTEN = re.compile(r"(?i)(^|[/._-])(logs?|te?mp|cache|db|sqlite3?)$")
 @dataclass
 class Carried:
     paths: set[str] = field(default_factory=set)
+    named: set[str] = field(default_factory=set)  # in `checks.copy_ignored`, so they are never shared
     packages: Packages | None = None  # None where `checks.setup` installs them
     too_large: list[str] = field(default_factory=list)
     caches: list[str] = field(default_factory=list)
@@ -71,6 +72,7 @@ def _choose(repo: Repo, checkout: PrivateIndex, *, dependencies: bool, also: Glo
             continue
         if repo.in_project(path) in also:
             carried.paths.add(path)
+            carried.named.add(path)
         elif litter.is_dependencies(file):
             if dependencies:
                 carried.paths.add(path)
@@ -80,7 +82,7 @@ def _choose(repo: Repo, checkout: PrivateIndex, *, dependencies: bool, also: Glo
             continue
         elif not os.access(file, os.R_OK):
             carried.unreadable += [] if file.is_symlink() else [path]
-        elif (files := _files_if_small(os.path.realpath(file))) is None:
+        elif (files := files_if_small(os.path.realpath(file))) is None:
             carried.too_large.append(path)
             carried.has_built_code |= litter.is_build_output(path)
         else:
@@ -90,7 +92,7 @@ def _choose(repo: Repo, checkout: PrivateIndex, *, dependencies: bool, also: Glo
     return carried
 
 
-def _files_if_small(path: str) -> list[str] | None:
+def files_if_small(path: str) -> list[str] | None:
     files, size = [], 0
     try:
         for name, info in files_under(path):

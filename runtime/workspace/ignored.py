@@ -2,13 +2,14 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
 from runtime.base.files import private_dir, remove
 from runtime.base.globs import is_within
+from runtime.base.processes.overlay import Overlay
 from runtime.config.detect.install import Dependencies
 from runtime.git import litter
 from runtime.git.index import PrivateIndex
@@ -16,12 +17,14 @@ from runtime.git.repo import Repo
 from runtime.workspace.carried import Carried, outside_trees
 from runtime.workspace.mirror import TOOL_CACHES, Mirror, Source, digest
 from runtime.workspace.pool import Slot
+from runtime.workspace.sharing import Sharing
 from runtime.workspace.view import View
 
 
 class IgnoredFiles:
     def __init__(self, repo: Repo, slot: Slot, index: PrivateIndex, view: View) -> None:
         self._repo, self._slot, self._index, self._view, self._top = repo, slot, index, view, view.top
+        self._sharing = Sharing(slot, view.top, view.seen_top)
         self.carried = Carried()
         self.caches: set[str] = set()
         self.built_for: str | None = None  # the tree from which the built files come
@@ -32,6 +35,21 @@ class IgnoredFiles:
     @property
     def paths(self) -> set[str]:
         return {*self._slot.contents.carried, *self._slot.contents.made}
+
+    @property
+    def overlays(self) -> tuple[Overlay, ...]:
+        shared = sorted(self._slot.contents.shared & self._copied.keys())
+        return tuple(self._sharing.overlay(path, self._copied[path]) for path in shared)
+
+    def stop_sharing(self) -> None:
+        """For programs that need whole copies of the packages, as any outside the sandbox does."""
+        self._sharing.is_allowed = False
+        self._copy(self._copied)
+
+    def make_room_for(self, wanted: Dependencies, tree: str) -> None:
+        """An install changes a whole copy, which is then kept for other workspaces to share."""
+        assert self.carried.packages
+        self._copy(self.carried.packages.owned(wanted, tree, self._copied))
 
     def take(self, carried: Carried, tree: str) -> None:
         """Remove what the last run had and this one does not."""
@@ -55,6 +73,7 @@ class IgnoredFiles:
         for path in contents.carried - {*sources, *links}:
             self.remove(path)
         contents.carried = {*sources, *links}
+        contents.shared &= contents.carried
         undone = [path for path, was in self._built.items() if digest(self._top / path) != was]
         if undone or sources != self._copied:
             self._built, self.built_for = {}, None
@@ -64,7 +83,7 @@ class IgnoredFiles:
         for path, source in sorted(sources.items()):
             is_same = self._copied.get(path) == source
             if not (path in self._built or (is_same and trusts_packages and self.is_package(path))):
-                mended = Mirror(source, self._top, self._view.seen_top).sync(path)
+                mended = self._renew(path, source)
                 undone += mended if is_same else []
                 by_checks |= {each for each in mended if mended[each] <= self._checked_at}
         self._copied = sources
@@ -165,6 +184,23 @@ class IgnoredFiles:
         if is_inside := file.parent.resolve() == file.parent:  # never through a link that the agent left
             remove(file)
         return is_inside
+
+    def _renew(self, path: str, source: Source) -> dict[str, float]:
+        shared = self._slot.contents.shared
+        if path not in self.carried.named and self._sharing.fits(path, source):
+            if path not in shared:
+                shared.add(path)
+                self._slot.save()
+            return self._sharing.reset(path, source)
+        shared.discard(path)
+        return Mirror(source, self._top, self._view.seen_top).sync(path)
+
+    def _copy(self, paths: Iterable[str]) -> None:
+        for path in self._slot.contents.shared.intersection(paths):
+            self._slot.contents.shared.remove(path)
+            self._slot.save()
+            Mirror(self._copied[path], self._top, self._view.seen_top).sync(path)
+            self.built_for = None  # a generator may have written there
 
     def _sources(self, tree: str) -> dict[str, Source]:
         copied = dict.fromkeys(self.carried.paths, Source(self._repo.top, self._repo.top))

@@ -13,9 +13,10 @@ from typing import NamedTuple
 from runtime.base import text
 from runtime.base.files import remove
 from runtime.base.secrets import is_env_file
+from runtime.workspace.clone import clone
 
 TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")  # inside dependency folders
-_SKIPPED = {".git", "__pycache__", *TOOL_CACHES}
+SKIPPED = {".git", "__pycache__", *TOOL_CACHES}
 # Launchers and editable installs hold the checkout's absolute path. So may `.env`.
 _HOLDS_PATHS = re.compile(
     r"/\.?bin/[^/]+$|\.(?:pth|egg-link)$|/(?:__editable__|_editable_impl_)[^/]*\.py$"
@@ -33,6 +34,7 @@ class Mirror:
         """`seen_at` is where programs find the target."""
         self._source, self._target = str(source.folder), str(target)
         self._written_for, self._seen_at = source.written_for, seen_at
+        self._clones = True  # until the disk has refused
 
     def sync(self, path: str) -> dict[str, float]:
         """Returns the paths in the copy that had to be mended, and when each was changed."""
@@ -48,7 +50,7 @@ class Mirror:
         return {os.path.relpath(path, self._target): time for path, time in mended.items()}
 
     def _sync(self, source: str, target: str, mended: dict[str, float]) -> None:
-        theirs, ours = _lstat(source), _lstat(target)
+        theirs, ours = lstat(source), lstat(target)
         kind = stat.S_IFMT(theirs.st_mode) if theirs else None
         changed = ours.st_ctime if ours else math.inf
         if ours and stat.S_IFMT(ours.st_mode) != kind:
@@ -57,7 +59,7 @@ class Mirror:
             ours = None
         if kind == stat.S_IFDIR:
             os.makedirs(target, exist_ok=True)
-            for name in {*os.listdir(source), *os.listdir(target)} - _SKIPPED:
+            for name in {*os.listdir(source), *os.listdir(target)} - SKIPPED:
                 self._sync(f"{source}/{name}", f"{target}/{name}", mended)
         elif kind == stat.S_IFLNK:
             link = self._relocated(os.readlink(os.fsencode(source)))
@@ -77,7 +79,8 @@ class Mirror:
             if rewritten and b"\0" not in (content := Path(source).read_bytes()):
                 Path(target).write_bytes(self._relocated(content))
                 shutil.copystat(source, target)
-            else:
+            elif not (self._clones and clone(source, target)):
+                self._clones = False
                 shutil.copy2(source, target)
             mended[target] = changed
 
@@ -86,9 +89,9 @@ class Mirror:
 
 
 def files_under(path: str) -> Iterator[tuple[str, os.stat_result]]:
-    info = _lstat(path)
+    info = lstat(path)
     if info and stat.S_ISDIR(info.st_mode):
-        for name in sorted(set(os.listdir(path)) - _SKIPPED):
+        for name in sorted(set(os.listdir(path)) - SKIPPED):
             yield from files_under(f"{path}/{name}")
     elif info:
         yield path, info
@@ -102,7 +105,7 @@ def digest(path: Path) -> str:
     return hasher.hexdigest()
 
 
-def _lstat(path: str) -> os.stat_result | None:
+def lstat(path: str) -> os.stat_result | None:
     try:
         return os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):

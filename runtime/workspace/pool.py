@@ -24,6 +24,7 @@ class Contents(BaseModel):
     place: Path | None = None  # of its files, if they are not in the slot's own folder
     at_checkout: bool = False  # the paths in its files are the checkout's
     carried: set[str] = set()  # copied from the checkout
+    shared: set[str] = set()  # those of them that are overlays
     made: dict[str, str] = {}  # made by `checks.setup`, with their digests
 
 
@@ -73,12 +74,12 @@ class Slot:
         write_private(self.folder / "contents.json", self.contents.model_dump_json())
 
     def empty(self) -> None:
-        for folder, names, _ in os.walk(self.place):  # tools leave read-only folders
-            for name in names:
-                if not os.path.islink(path := os.path.join(folder, name)):
-                    os.chmod(path, 0o700)
-        remove(self.place)
-        remove(self.folder)
+        for place in (self.place, self.proper_place, self.folder):
+            for folder, names, _ in os.walk(place):  # tools leave read-only folders
+                for name in names:
+                    if not os.path.islink(path := os.path.join(folder, name)):
+                        os.chmod(path, 0o700)
+            remove(place)
         self.contents = Contents()
 
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -18,7 +19,7 @@ from runtime.workspace.base import Start, Workspace
 from runtime.workspace.carried import Carried
 from runtime.workspace.ignored import IgnoredFiles
 from runtime.workspace.isolation import Isolation
-from runtime.workspace.pool import Slot
+from runtime.workspace.pool import Contents, Slot
 from runtime.workspace.private_git import make_private_git, users_refs, without_probes
 from runtime.workspace.view import View
 
@@ -59,10 +60,14 @@ class PrivateWorkspace(Workspace):
     def executor(self, for_agent: bool = False) -> Executor:
         first, last = self.slot.ports[0], self.slot.ports[-1]
         ports = {"IMP_PORT": str(first), "IMP_PORT_RANGE": f"{first}-{last}"}
-        return self.view.confine(super().executor().with_env(ports), for_agent)
+        executor = replace(super().executor().with_env(ports), overlays=self.ignored.overlays)
+        return self.view.confine(executor, for_agent)
 
     def exposes_checkout(self) -> bool:
         return not self.view.guards_checkout
+
+    def stop_sharing(self) -> None:
+        self.ignored.stop_sharing()
 
     def agent_began(self, owner: str) -> None:
         self.slot.contents.unsaved_by = owner
@@ -89,9 +94,7 @@ class PrivateWorkspace(Workspace):
             with suppress(GitError, PermissionError):
                 return self._fill(start, tree, carried)
         self.slot.empty()
-        self.slot.contents.place = self.slot.proper_place
-        self.slot.contents.at_checkout = self.isolation.at_checkout
-        remove(self.slot.place)
+        self.slot.contents = Contents(place=self.slot.proper_place, at_checkout=self.isolation.at_checkout)
         self._open(self.repo)
         self._fill(start, tree, carried)
 

@@ -42,7 +42,8 @@ async def running(services: Sequence[Service], executor: Executor) -> AsyncItera
                 executor = executor.with_env({"IMP_PORT": str(_free_port())})
         for service in services:
             env = {name: _expand(value, executor.env) for name, value in service.env.items()}
-            await _start(service, executor := executor.with_env(env), stack)
+            executor = executor.with_env(env)
+            await _start(service, executor.in_background(), stack)
         yield executor
 
 

@@ -1,7 +1,9 @@
 """A run's files: where it started, where it has got to, and the folder that holds them."""
 
+import asyncio
 import os
 import shutil
+from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -48,6 +50,8 @@ class Work:
         self.repo, self.state, self.log, self.on_close = repo, state, log, on_close
         self.trees = repo.trees
         self.was_reset: list[str] = []  # what an agent changed in vain, since no commit would hold it
+        # The run sets one that a stop ends, and that its time limit does not count.
+        self.idle: Callable[[float], Awaitable[None]] = asyncio.sleep
 
     @property
     def start(self) -> Start:

@@ -1,13 +1,14 @@
 """The one way in which a run starts an agent, a check or a hook."""
 
 import subprocess
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from runtime.base.processes import child
 from runtime.base.processes.child import Child, Finished
+from runtime.base.processes.overlay import Overlay, mounted
 from runtime.base.processes.sandbox import Rule, Sandbox
 
 
@@ -19,6 +20,8 @@ class Executor:
     env: Mapping[str, str]
     sandbox: Sandbox | None = None
     moved: tuple[Path, Path] | None = None  # a folder, and where the sandbox shows it to programs
+    overlays: tuple[Overlay, ...] = ()  # under bubblewrap
+    on_start: Callable[[int], None] | None = None  # gets the id of each program's shepherd
 
     def with_env(self, added: Mapping[str, str]) -> "Executor":
         return replace(self, env={**self.env, **added})
@@ -29,26 +32,38 @@ class Executor:
     def within(self, folder: Path) -> "Executor":
         return replace(self, cwd=folder).with_env({"PWD": str(folder)})
 
+    def in_background(self) -> "Executor":
+        """For a program that runs beside others, and so leaves it to them to write to the overlays."""
+        return replace(self, overlays=tuple(each._replace(work=None) for each in self.overlays))
+
     @property
     def seen_cwd(self) -> Path:
         """As the programs name it."""
         return Path(self._seen(str(self.cwd)))
 
-    def spawn(self, argv: Sequence[str], stdin: bytes | None = b"") -> AbstractAsyncContextManager[Child]:
-        env = {name: self._seen(value) for name, value in self.env.items()}
-        wrapper = self.sandbox.command(self.seen_cwd) if self.sandbox else []
+    @asynccontextmanager
+    async def spawn(self, argv: Sequence[str], stdin: bytes | None = b"") -> AsyncIterator[Child]:
         landlock = self.sandbox.writable if self.sandbox and self.sandbox.kind == "Landlock" else ()
-        return child.spawn([*wrapper, *argv], cwd=self.cwd, env=env, stdin=stdin, landlock=landlock)
+        with self._wrapped(argv) as (words, env):
+            async with child.spawn(words, cwd=self.cwd, env=env, stdin=stdin, landlock=landlock) as program:
+                if self.on_start:
+                    self.on_start(program.pid)
+                yield program
 
     def attach(self, argv: Sequence[str]) -> int:
         """Give a program the terminal, and wait for its exit code. Landlock does not confine it."""
-        env = {name: self._seen(value) for name, value in self.env.items()}
-        wrapper = self.sandbox.command(self.seen_cwd) if self.sandbox else []
-        code = subprocess.call([*wrapper, *argv], cwd=self.cwd, env=env)
+        with self._wrapped(argv) as (words, env):
+            code = subprocess.call(words, cwd=self.cwd, env=env)
         return 128 - code if code < 0 else code
 
     async def capture(self, argv: Sequence[str], timeout: float) -> Finished:
         return await child.finish(self.spawn(argv), timeout)
+
+    @contextmanager
+    def _wrapped(self, argv: Sequence[str]) -> Iterator[tuple[list[str], dict[str, str]]]:
+        env = {name: self._seen(value) for name, value in self.env.items()}
+        with mounted(self.overlays) as mounts:
+            yield [*(self.sandbox.command(self.seen_cwd, mounts) if self.sandbox else ()), *argv], env
 
     def _seen(self, value: str) -> str:
         return value.replace(str(self.moved[0]), str(self.moved[1])) if self.moved else value

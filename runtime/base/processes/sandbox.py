@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -36,12 +36,13 @@ class Sandbox:
     def with_rules(self, rules: Iterable[Rule]) -> "Sandbox":
         return replace(self, rules=(*self.rules, *rules))
 
-    def command(self, cwd: Path) -> list[str]:
+    def command(self, cwd: Path, last_mounts: Sequence[str] = ()) -> list[str]:
         """The words before a program. None for Landlock, which the shepherd applies to `writable`."""
         if self.kind == "bubblewrap":
             # Without a PID namespace, /proc would show the checkout, and `pkill node` would reach the user's.
             start = ["bwrap", "--ro-bind", "/", "/", "--dev-bind", "/dev", "/dev", "--proc", "/proc"]
-            return [*start, "--unshare-pid", "--die-with-parent", *self._mounts(), "--chdir", str(cwd), "--"]
+            mounts = [*self._mounts(), *last_mounts]
+            return [*start, "--unshare-pid", "--die-with-parent", *mounts, "--chdir", str(cwd), "--"]
         return ["sandbox-exec", *self._profile(), "--"] if self.kind == "Seatbelt" else []
 
     @property

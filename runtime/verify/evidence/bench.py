@@ -54,7 +54,7 @@ class Outcome:
 class Bench:
     def __init__(self, checks: Checks, change: Change, seconds: float) -> None:
         self._checks, self._change = checks, change
-        self._deadline = time.monotonic() + seconds
+        self._deadline = self._now() + seconds
         self.runs = 0
         self.reached: dict[str, set[int]] = {}
         self.has_builds = bool(checks.preparation.builders(checks.commands))
@@ -136,6 +136,10 @@ class Bench:
             return Outcome("missed")
         return Outcome("broken", green.having("passed") - result.having("passed"))
 
+    def _now(self) -> float:
+        """By a clock that stands still while a check waits for room."""
+        return time.monotonic() - self._checks.surroundings.admission.waited
+
     def _patience(self, tests: Sequence[Tests]) -> float:
         """After this, the tree is taken to loop for ever."""
         return 10 + sum(5 * each.green.seconds + 2 * each.build_seconds for each in tests)
@@ -145,7 +149,7 @@ class Bench:
     ) -> CheckResult:
         """Without `env`, it is the project's own command, and gets its generated and built files afresh."""
         checks = self._checks
-        if (left := self._deadline - time.monotonic()) <= 0:
+        if (left := self._deadline - self._now()) <= 0:
             raise OutOfTime
         check = partial(run_check, "test", command, timeout=min(patience, left), junit=checks.settings.junit)
         self.runs += 1

@@ -74,6 +74,7 @@ async def _preflight(run: Run) -> tuple[Subject, Kit]:
             raise ImpError(f"git ignores {subject.folder}/, so no commit could hold it. Mend .gitignore.")
         findings.unavailable = ""
         try:
+            run.work.workspace.stop_sharing()  # imp looks for Playwright among the packages
             kit = await find_kit(run.work.workspace.executor(), run.team.settings.qa.video, run.work.scratch)
         except Unavailable as lack:
             findings.unavailable = lack.cause
