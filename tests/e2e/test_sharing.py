@@ -28,8 +28,8 @@ def test_no_change_to_shared_packages_reaches_the_checks_or_the_checkout(box):
     box.sh("cd node_modules; chmod +x tool/cli; mkdir .bin; ln -s ../tool/cli .bin/tool; ln -s .. own")
     make_large(box, "node_modules/tool/large")
     test = (
-        "set -e; tool >> $OUT/seen; cd node_modules; test ! -e added -a ! -e .cache/index; test -s tool/large;"
-        "for each in patched gone remade; do grep real $each/index; done;"
+        "set -e; tool >> $OUT/seen; cd node_modules; test ! -e added -a ! -e .cache/index;"
+        "test -s tool/large; for each in patched gone remade; do grep real $each/index; done;"
         "mkdir -p .cache; echo >> .cache/uses; cp .cache/uses $OUT"
     )
     service = "grep real node_modules/gone/index && echo > node_modules/by-service"
