@@ -6,16 +6,23 @@ import click
 
 from imp_tui.cli.output import json_option, print_json, print_table, say
 from runtime.base import text
-from runtime.base.errors import ImpError
+from runtime.base.errors import ImpError, UsageError
 from runtime.project import OWN_TOOLS, Project
 
 
 @click.command()
 @click.option("--list", "lists", is_flag=True, help="List the tools, and what keeps any from loading.")
 @click.option("--trust", "trusts", is_flag=True, help=f"Trust {OWN_TOOLS}/ as it is now, and list the tools.")
+@click.option("--browser", is_flag=True, help="Serve a headless browser instead, for /test-ui.")
 @json_option
-def mcp(lists: bool, trusts: bool, as_json: bool) -> None:
+def mcp(lists: bool, trusts: bool, browser: bool, as_json: bool) -> None:
     """Serve the project's knowledge, memory and tools to an engine, by MCP on standard input."""
+    if browser:
+        from runtime.setup.harness.browser import command
+
+        if lists or trusts or as_json:
+            raise UsageError("--browser starts another server, so it takes no other option. Give it alone.")
+        os.execvp("node", command(Project.find().root, os.environ))
     import asyncio
 
     from imp_tui.mcp_server import make_server

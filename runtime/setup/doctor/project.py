@@ -19,6 +19,7 @@ from runtime.engines.login import Status, probe
 from runtime.git.command import Git
 from runtime.project import ROSTER, Project
 from runtime.setup.doctor.audit import audit, roster_finding, tried
+from runtime.setup.doctor.equipment import equipment
 from runtime.setup.doctor.findings import Finding, Section
 from runtime.setup.install.impactus_settings import unheeded
 from runtime.trace import queries
@@ -31,7 +32,8 @@ async def examine(project: Project) -> list[Section]:
     clash = [Finding("PATH", "warn", said)] if (said := program.clash()) else []
     ignored = [Finding("settings", "warn", " ".join(left))] if (left := unheeded()) else []
     basics = replace(basics, findings=[*basics.findings, await _sandbox(enabled), *clash, *ignored])
-    return [basics, Section("Engines", await _engines(project, roster)), *rest]
+    engines, equipped = await asyncio.gather(_engines(project, roster), equipment(project))
+    return [basics, Section("Engines", engines), *rest, *equipped]
 
 
 def _read(project: Project) -> tuple[Section, Roster | None, list[Section]]:
