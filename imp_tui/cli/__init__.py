@@ -36,6 +36,7 @@ SECTIONS = {
     "Run": {
         "run": "run resume land",
         "race": "race",
+        "rounds": "rounds",
         "check": "check",
         "pr": "pr",
         "talk": "reply shell preview",

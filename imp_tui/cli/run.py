@@ -3,20 +3,24 @@
 import sys
 from contextlib import suppress
 from functools import reduce
+from typing import Any
 
 import click
 
 from imp_tui.cli.output import json_option, print_event, print_json, say
 from imp_tui.cli.race import print_race
+from imp_tui.cli.rounds import print_ledger
 from imp_tui.cli.workflows import print_stages
 from runtime.actions.comments import send_back
+from runtime.base.errors import UsageError
 from runtime.project import Project
 from runtime.run.attempt import Attempt
-from runtime.run.spec import RunResult
+from runtime.run.spec import MOST_ROUNDS, MOST_SAMPLES, Objective, RunResult
 from runtime.trace import queries
 from runtime.trace.describe import MARKS, ending_tone
 from runtime.trace.race import race_of
 from runtime.trace.reader import read
+from runtime.trace.rounds import Ledger, ledger_of
 from runtime.trace.rows import EventRow, RunRow
 from runtime.trace.spent import Spent
 from runtime.trace.words import of_outcome, of_run
@@ -44,6 +48,12 @@ detach_option = click.option(
     "--race", multiple=True, metavar="SPEC", help="Repeated: these builders compete; the best wins."
 )
 @click.option("--agent", metavar="NAME", help="Who answers in the `prompt` workflow (builder).")
+@click.option("--minimize", metavar="COMMAND", help="For `improve`: make the number that it prints lower.")
+@click.option("--maximize", metavar="COMMAND", help="Or higher.")
+@click.option("--rounds", type=click.IntRange(1, MOST_ROUNDS), metavar="N", help="So many tries (5).")
+@click.option("--samples", type=click.IntRange(1, MOST_SAMPLES), metavar="N", help="Readings of each, at most (7).")
+@click.option("--lock", multiple=True, metavar="PATH", help="No try may change it, like the command's script.")
+@click.option("--unlock", multiple=True, metavar="PATH", help="A try may change it, though the command runs it.")
 @click.option("--in-place", is_flag=True, help="Work in the checkout, not in a private copy.")
 @click.option(
     "--land/--no-land", default=None, help="Commit, or wait on a branch for review (as `landing.mode` says)."
@@ -67,14 +77,17 @@ def run(
     dry_run: bool,
     detached: bool,
     as_json: bool,
+    **measure: Any,
 ) -> int:
     """Give a request to a workflow: a sentence, a brief's path, an issue as "#12", or - for standard input.
 
     The workflow is `build_test` unless you name one. The exit code is 0 only if the work was accepted
     and has landed.
     """
+    objective = _objective(**measure)
     if prompt is None:
-        workflow, prompt = workflow_or_request(Project.find(), workflow)
+        usual = "improve" if objective else "build_test"
+        workflow, prompt = workflow_or_request(Project.find(), workflow, usual)
     if prompt == "-":
         prompt = sys.stdin.read(LARGEST_BRIEF + 1) + "\n"
     attempt = prepare_run(
@@ -90,6 +103,7 @@ def run(
         skip=skip,
         dry_run=dry_run,
         race=race,
+        objective=objective,
     )
     if dry_run:
         print_stages(Project.find(), attempt.spec, as_json)
@@ -97,18 +111,30 @@ def run(
     return carry_out(attempt, detached, as_json)
 
 
+def _objective(minimize: str | None, maximize: str | None, **options: Any) -> Objective | None:
+    given = {name: value for name, value in options.items() if value}
+    if minimize is None and maximize is None:
+        if given:
+            raise UsageError(f"--{next(iter(given))} needs --minimize or --maximize, for the `improve` workflow.")
+        return None
+    if minimize is not None and maximize is not None:
+        raise UsageError("`improve` betters one number, so give --minimize or --maximize, not both.")
+    return Objective(command=minimize or maximize or "", better="lower" if minimize else "higher", **given)
+
+
 @click.command()
 @click.argument("run_id", metavar="ID")
 @click.option("--answer", default="", metavar="TEXT", help="Your reply to a blocked agent.")
 @llm_option
 @click.option("--retry-unchanged", is_flag=True, help="Try again though nothing has changed.")
+@click.option("--rounds", type=click.IntRange(0, MOST_ROUNDS), metavar="N", help="For `improve`: N more; 0 lands what is kept.")
 @detach_option
 @json_option
 def resume(
-    run_id: str, answer: str, llm: tuple[str, ...], retry_unchanged: bool, detached: bool, as_json: bool
+    run_id: str, answer: str, llm: tuple[str, ...], retry_unchanged: bool, rounds: int | None, detached: bool, as_json: bool
 ) -> int:
     """Go on with a run. Finished agent phases are reused, and your changes since are taken in."""
-    attempt = send_back(Project.find(), run_id, answer, llm, retry_unchanged)
+    attempt = send_back(Project.find(), run_id, answer, llm, retry_unchanged, rounds)
     return carry_out(attempt, detached, as_json)
 
 
@@ -157,6 +183,10 @@ def follow(attempt: Attempt, as_json: bool) -> RunResult:
             print_race(read(project.db, race_of(run_id)), as_json)
             return result
         row = read(project.db, queries.run(run_id))
+        ledger = read(project.db, ledger_of(run_id)) if attempt.spec.objective else None
+        if ledger and not as_json:
+            say()
+            print_ledger(ledger)
         if result.is_held and find_workflow(project, attempt.spec.workflow, unlisted=True).traits.writes_plan:
             how = f"`imp diff {run_id}` shows it, and `imp land {run_id}` approves it."
             say(f"\n! The plan needs your approval. {how}", "warn", err=True)
@@ -164,11 +194,9 @@ def follow(attempt: Attempt, as_json: bool) -> RunResult:
             say(f"\n! Run {run_id}: {result.reason}", "warn", err=True)
             say(f"Next: imp diff {run_id}, imp land {run_id} or imp discard {run_id}", err=True)
         elif result.outcome != "goal_met":
-            _explain_ending(
-                result, run_id, "pushes it for a pull request" if attempt.spec.pull else "lands it"
-            )
+            _explain_ending(result, attempt.spec, ledger)
         if as_json:
-            print_json(row)
+            print_json({**row, "ledger": ledger.as_json()} if ledger else row)
         elif result.outcome == "goal_met":
             _show_result(row, result, reduce(lambda rest, note: rest.replace(note, ""), told, result.reason))
         for line in evidence if result.outcome in ("goal_met", "not_landed") else ():
@@ -191,12 +219,18 @@ def _show_result(row: RunRow, result: RunResult, untold: str) -> None:
         say(f"Pull request: {row['pr_url']}\nNext: imp pr watch")
 
 
-def _explain_ending(result: RunResult, run_id: str, lands: str = "lands it") -> None:
+def _explain_ending(result: RunResult, spec: RunSpec, ledger: Ledger | None) -> None:
+    run_id, lands = spec.id, "pushes it for a pull request" if spec.pull else "lands it"
+    usual = f"imp diff {run_id} shows the work; imp resume {run_id} goes on"
+    if ledger and result.outcome == "no_progress":
+        usual = f'imp resume {run_id} --rounds N tries more; imp reply {run_id} "…" does so with your hint'
+    elif ledger and ledger.best.number and result.outcome != "verification_failed":
+        usual += f"; imp resume {run_id} --rounds 0 lands what was kept"
     next_step = {
         "blocked": f'imp resume {run_id} --answer "…"',
         "not_landed": f"imp land {run_id} {lands}; imp resume {run_id} calls the builder; "
         f"imp discard {run_id} drops the work",
-    }.get(result.outcome, f"imp diff {run_id} shows the work; imp resume {run_id} goes on")
+    }.get(result.outcome, usual)
     tone = ending_tone(result.outcome)
     say(f"\n{MARKS[tone]} Run {run_id}: {of_outcome(result.outcome)}. {result.reason}", tone, err=True)
     say(f"Next: {next_step}", err=True)

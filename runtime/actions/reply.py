@@ -28,7 +28,7 @@ from runtime.workflows.launch.pulls import proofs_in, with_request
 from runtime.workflows.launch.start import first_attempt, new_id
 
 # Workflows that need a request of a special kind, which a follow-up is not.
-_NOT_REPEATED = {"bug", "prototype", "quality", "map", "qa", "super_dev"}
+_NOT_REPEATED = {"bug", "prototype", "quality", "map", "improve", "qa", "super_dev"}
 _YES_OR_NO = re.compile(r"(?:(y|yes|ok|approved?)|n|no|refused?)(?:[\s,.!:]+|$)", re.IGNORECASE)
 
 

@@ -147,11 +147,13 @@ class Failure(Part):
 
 class VerifyOutput(GenericOutput):
     passed: StrictBool = False
+    sure: StrictBool = True
     failures: list[Annotated[Failure, _or_text("what")]] = []
     how_to_try: str = ""
 
     asks = {
         "passed": "true or false, as a JSON boolean",
+        "sure": "true if you saw each condition hold or fail; false if any is left in doubt",
         "failures": [
             {
                 "what": "a one-line title; then the steps, what you expected and what you saw",

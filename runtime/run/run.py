@@ -32,6 +32,7 @@ class Traits:
 
     commits: bool = True
     takes_agent: bool = False  # --agent says who answers
+    takes_objective: bool = False  # --minimize or --maximize says what to measure
     writes_plan: bool = False  # landing its work approves that plan
     keeps_quick_log: bool = False
     # Raises if it cannot run, before anything is spent. Takes the project's commands too.

@@ -9,6 +9,23 @@ from runtime.plan.brief import Assignment, Brief
 from runtime.trace.rows import Outcome
 
 
+MOST_ROUNDS = 100
+MOST_SAMPLES = 25
+
+
+class Objective(BaseModel):
+    """The number that `improve` is to better."""
+
+    model_config = ConfigDict(frozen=True)
+
+    command: str
+    better: Literal["lower", "higher"]
+    rounds: int = 5
+    samples: int = 7  # the most readings of each side, in one comparison
+    lock: list[str] = []  # more paths that belong to the measure
+    unlock: list[str] = []  # paths that the command starts, and that a try may change all the same
+
+
 class RunSpec(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -23,6 +40,7 @@ class RunSpec(BaseModel):
     skip: list[str] = []  # stages
     agent: str | None = None  # who answers a lone prompt
     llm: list[str] = []
+    objective: Objective | None = None
 
     @property
     def remote_start(self) -> Pull | None:

@@ -12,8 +12,9 @@ from runtime.base.files import write_private
 from runtime.landing.target import LandingState
 from runtime.run.migrate import from_version_1
 from runtime.run.spec import Findings, RunSpec
-from runtime.verify.gate import Record
-from runtime.workspace.work import WorkState
+from runtime.trace.rounds import Round
+from runtime.verify.gate import Decision, Record
+from runtime.workspace.work import Stranded, WorkState
 
 VERSION = 2
 
@@ -40,6 +41,30 @@ class RedTests(NamedTuple):
     failing: list[str]
 
 
+class OpenRound(BaseModel):
+    """How things stood when a round of `improve` began, so that its try can be undone."""
+
+    tree: str
+    start: str
+    edits: int  # of the user's own, that the work had taken
+    decisions: dict[str, Decision]
+    stranded: Stranded
+
+
+class Rounds(BaseModel):
+    ledger: list[Round] = []
+    last: int | None = None  # the number of the last round
+    open: OpenRound | None = None
+    unit: str | None = None
+    message: str = ""  # for the commit, from the last try that was kept
+    gain: str = ""  # of the whole work, in a sentence
+    measured: tuple[str, str] | None = None  # the two trees that this is about
+
+    @property
+    def played(self) -> int:
+        return max(len(self.ledger) - 1, 0)
+
+
 class Steps(BaseModel):
     """How far each part of the workflow has come, by its name, so that a resume takes the same way."""
 
@@ -52,6 +77,7 @@ class Steps(BaseModel):
     tests_first: dict[str, RedTests] = {}  # by the phase of a spec
     audits: dict[str, str] = {}  # the phase that audits each checkpoint of browser tests
     disputed: str = ""  # the checkpoint on which browser tests failed, before their author's second look
+    rounds: Rounds = Rounds()
 
 
 class Progress(BaseModel):

@@ -82,6 +82,8 @@ def _describe(kind: str, name: str, payload: dict[str, Any], tokens: int) -> tup
         case "race":
             ranks = [f"{each['rank']}. {each['fda_id']}" for each in get("standings", ()) if each["rank"]]
             return ("plain", f"ranked: {', '.join(ranks)}") if ranks else None
+        case "round":
+            return "good" if get("round", {}).get("standing") == "kept" else "plain", str(get("note"))
         case "engine_error":
             return "warn", f"{name}: {_engine(payload)} died ({get('kind')}): {get('message')}"
         case "engine_relay" | "engine_fallback":

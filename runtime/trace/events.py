@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from runtime.trace.evidence import Evidence
 from runtime.trace.pulls import PullState
+from runtime.trace.rounds import Round
 from runtime.trace.rows import Outcome
 from runtime.trace.standing import Standing
 
@@ -244,6 +245,15 @@ class Standings(_Event):
     standings: list[Standing]
 
 
+class RoundEnd(_Event):
+    type: Literal["round"] = "round"
+    command: str
+    better: str
+    unit: str
+    round: Round
+    note: str
+
+
 class WaitStart(_Event):
     type: Literal["wait_start"] = "wait_start"
     until: str
@@ -290,6 +300,6 @@ Event = (
     (RunStart | RunEnd | PhaseStart | PhaseEnd | Crash | Request | Reply | Note)
     | (AgentStart | AgentExit | Prompt | Piece | ToolStart | ToolCall | UsageUpdate | Spend | Report)
     | (EngineError | EngineRelay | EngineFallback | EngineContinuation)
-    | (CheckStart | CheckEnd | GateVerdict | Measured)
+    | (CheckStart | CheckEnd | GateVerdict | Measured | RoundEnd)
     | (WaitStart | WaitEnd | Awaiting | Received | Landed | Parked | PullRequest | Discarded | Standings)
 )

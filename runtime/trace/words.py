@@ -38,6 +38,8 @@ _GATES = {  # by the words of their ids
     "files non empty": "content of reported files",
     "fresh clone": "a fresh clone",
     "holdout": "hidden tests",
+    "measure": "the gain of the whole change",
+    "measure kept": "the measuring script",
     "phase green": "the phase's tests",
     "plan sound": "the plan",
     "probes sound": "new hidden tests",

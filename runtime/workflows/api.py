@@ -13,9 +13,26 @@ from runtime.trace.recorder import RunEnded
 from runtime.verify.runners.results import CheckResult
 from runtime.workflows import branches, checking, control, red, registry, roles, waiting
 from runtime.workflows.control import fail
+from runtime.workflows.super_dev import specialists, stages
+from runtime.workflows.super_dev.specialists import Classified, Design
 from runtime.workflows.waiting import Approval
 
 __all__ = [
+    "classify",
+    "requirements",
+    "bdd",
+    "research",
+    "debug",
+    "assessment",
+    "design",
+    "prototype",
+    "spec",
+    "implement",
+    "double_review",
+    "cleanup",
+    "documents",
+    "Classified",
+    "Design",
     "ONLY_TESTS",
     "READ_ONLY",
     "Approval",
@@ -98,6 +115,11 @@ review, quality, check = _step(checking.review), _step(checking.quality), _step(
 code, changed_files, commit = _step(checking.code), _step(checking.changed_files), _step(committing.commit)
 loop, retry, gate = _step(control.loop), _step(control.retry), _step(control.gate)
 wait, event, approval = _step(waiting.wait), _step(waiting.event), _step(waiting.approval)
+classify, requirements, bdd = _step(stages.classify), _step(stages.requirements), _step(stages.bdd)
+research, debug, assessment = _step(stages.research), _step(stages.debug), _step(stages.assessment)
+design, prototype, spec = _step(stages.design), _step(stages.prototype), _step(stages.spec)
+implement, double_review = _step(stages.implement), _step(stages.double_review)
+cleanup, documents = _step(stages.cleanup), _step(specialists.kept)
 
 
 async def ask(

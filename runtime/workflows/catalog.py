@@ -9,6 +9,7 @@ from runtime.base.errors import ImpError, UsageError
 from runtime.config.roster.validate import suggestion
 from runtime.project import Project
 from runtime.workflows import builtin, milestones, own, planning, pull_request
+from runtime.workflows.improve import pipeline as improve
 from runtime.workflows.launch.issues import ISSUE
 from runtime.workflows.qa import pipeline as qa
 from runtime.workflows.registry import Listing, Workflow
@@ -21,12 +22,13 @@ def _in(*modules: ModuleType) -> dict[str, Workflow]:
     }
 
 
-WORKFLOWS = _in(builtin, qa, pipeline)
+WORKFLOWS = _in(builtin, qa, pipeline, improve)
 _UNLISTED = _in(planning, milestones, pull_request)  # for `imp map`, `imp goal` and `imp pr` alone
 RESERVED = {*WORKFLOWS, *_UNLISTED}
 
 # Standard input, a brief, several words, or a script that is written without spaces.
 _REQUEST = re.compile(r"-|.+\.(?:md|markdown|txt)|.*[\s\u0e00-\ud7ff].*", re.IGNORECASE | re.DOTALL)
+_FILE_OR_FLAG = re.compile(r".*\.(?:md|markdown|txt|rst|pdf|docx?)|[-–—]+\w.*|-", re.IGNORECASE)
 
 
 def workflows_of(project: Project) -> tuple[dict[str, Listing], dict[str, str]]:
@@ -50,7 +52,7 @@ def find_workflow(project: Project, name: str, unlisted: bool = False) -> Listin
     )
 
 
-def workflow_or_request(project: Project, words: str) -> tuple[str, str]:
+def workflow_or_request(project: Project, words: str, usual: str = "build_test") -> tuple[str, str]:
     """The workflow and the request that a lone argument stands for. What may be a slip is never a request."""
     if not (_REQUEST.fullmatch(words := words.strip()) or ISSUE.fullmatch(words)):
         return words, ""
@@ -60,7 +62,18 @@ def workflow_or_request(project: Project, words: str) -> tuple[str, str]:
         raise UsageError(
             f'That reads like a workflow, not a request.{hint} Name it apart: `imp run WORKFLOW "REQUEST"`.'
         )
-    return builtin.build_test.name, words
+    return usual, words
+
+
+def check_is_idea(words: str) -> None:
+    """For words that name no file, where a planner would be paid to read a slip."""
+    parts = words.split()
+    is_short = len(parts) <= 4 and any(map(_FILE_OR_FLAG.fullmatch, parts))
+    if is_short or not _REQUEST.fullmatch(words):
+        raise UsageError(
+            f"`{text.headline(words, 80)}` names no file, and does not read like a sentence. "
+            "Give the path of a PRD, or describe what to build, in quotes."
+        )
 
 
 def load_workflow(found: Listing) -> Workflow:

@@ -16,6 +16,7 @@ from runtime.trace.recorder import RunEnded
 from runtime.verify.gates import proof
 from runtime.verify.verifier import TESTED
 from runtime.verify.views import views
+from runtime.workflows import second_opinion
 from runtime.workflows.registry import workflow
 from runtime.workspace import plan_trees
 
@@ -67,6 +68,7 @@ async def validate(run: Run) -> None:
     report = await ask(
         run.team, "validate", "validator", VerifyOutput, f"Try {name}", job, gates=gates, scope=THROWAWAY
     )
+    report = await second_opinion.settle(run, report, gates)
     if not run.work.changes() and not report.passed:  # a resume has them already
         plan_trees.apply(run.work, _repairs(plan, name, report))
     elif report.passed and not run.spec.job.is_judged_again:

@@ -2,6 +2,8 @@
 
 import ast
 from collections.abc import Container, Iterator
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -34,10 +36,24 @@ _STEPS = {
 _BRANCHING = (ast.If, ast.IfExp, ast.Match, ast.ExceptHandler)
 
 
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
 def outline(source: bytes, workflow: str, tested: bool) -> list[Stage]:
-    """In the order of the source. Functions of the same file are followed."""
-    kinds = ast.FunctionDef | ast.AsyncFunctionDef
-    functions = {node.name: node for node in ast.walk(ast.parse(source)) if isinstance(node, kinds)}
+    """In the order of the source. Functions of the same file are followed, and so are `super_dev`'s stages."""
+    return _outline(_functions(source), workflow, tested)
+
+
+def _functions(source: bytes) -> dict[str, _Function]:
+    return {node.name: node for node in ast.walk(ast.parse(source)) if isinstance(node, _Function)}
+
+
+@cache
+def _parts() -> dict[str, _Function]:
+    return _functions((Path(__file__).parent / "super_dev/stages.py").read_bytes())
+
+
+def _outline(functions: dict[str, _Function], workflow: str, tested: bool) -> list[Stage]:
     seen = {workflow}
 
     def walk(node: ast.AST, is_conditional: bool) -> Iterator[Stage]:
@@ -50,7 +66,7 @@ def outline(source: bytes, workflow: str, tested: bool) -> list[Stage]:
             for statement in functions[node.id].body:
                 yield from walk(statement, is_conditional)
         for child in ast.iter_child_nodes(node):
-            if not isinstance(child, kinds):  # an inner function counts where it is used
+            if not isinstance(child, _Function):  # an inner function counts where it is used
                 is_optional = isinstance(node, _BRANCHING) and child is not getattr(node, "test", None)
                 yield from walk(child, is_conditional or is_optional)
 
@@ -59,8 +75,11 @@ def outline(source: bytes, workflow: str, tested: bool) -> list[Stage]:
         words = [each.value if isinstance(each, ast.Constant) else None for each in call.args[1:3]]
         if not (call.args and isinstance(call.args[0], ast.Name)):
             return []
-        if called in _STEPS and not (isinstance(call.func, ast.Name) and called in functions):
+        is_own = isinstance(call.func, ast.Name) and called in functions
+        if called in _STEPS and not is_own:
             return _STEPS[called][: None if tested or called != "sanity" else -1]
+        if called in _parts() and id(call) in awaited and not is_own:
+            return _outline(_parts(), called, tested)
         if words and isinstance(words[0], str) and words[0].isidentifier() and id(call) in awaited:
             agent = words[1] if len(words) == 2 and isinstance(words[1], str) else ""
             agent = agent if agent.isidentifier() and called not in _AGENTLESS else ""

@@ -99,6 +99,14 @@ async def prompt(run: Run) -> GenericOutput:
     return report
 
 
+async def catch_up(run: Run) -> None:
+    """For a workflow without one main phase: what a verdict, or a conflict with the user, has left to do."""
+    if run.team.state.owed:
+        phase = run.log.next_name("continue")
+        await ask(run.team, phase, "builder", BuildOutput, "Make the changes asked for", duties(run))
+        run.team.state.owed = []
+
+
 async def _lead(
     run: Run, phase: str, agent: str, kind: type[R], description: str, job: Prompt | str, **options: Any
 ) -> R:

@@ -58,9 +58,14 @@ def unfinished(project: Project, run_id: str) -> tuple[RunRow, RunState]:
 
 
 def prepare_resume(
-    project: Project, run_id: str, *, answer: str = "", llm: Sequence[str] = (), retry_unchanged: bool = False
+    project: Project, run_id: str, *, answer: str = "", llm: Sequence[str] = (), retry_unchanged: bool = False, rounds: int | None = None
 ) -> Attempt:
+    """`rounds` is how many more an `improve` run gets."""
     row, state = unfinished(project, run_id)
+    if rounds is not None:
+        if not state.spec.objective:
+            raise UsageError("--rounds belongs to the `improve` workflow.")
+        state.steps.rounds.last = state.steps.rounds.played + rounds
     if answer.strip() or llm:
         refuse_race(row)
     folder, repo, team, parked = (
@@ -80,7 +85,7 @@ def prepare_resume(
         is_steered = len(mailbox.read_steering(folder)) > team.steered
         is_edited = len(hand_edits.collect(repo, state.spec.id)) > state.edits_tried
         has_drops = Marks.load(folder).are_due(state.work.tree)
-        is_new = verdict or is_steered or is_edited or has_drops
+        is_new = verdict or is_steered or is_edited or has_drops or rounds
         if not (is_new or retry_unchanged) and _is_unchanged(repo, state):
             raise NothingNew(_why_not(row))
         state.recoveries += 1

@@ -22,7 +22,7 @@ from runtime.plan.read import PlanReader
 from runtime.plan.values import INDEX
 from runtime.project import ROSTER, Project
 from runtime.run.attempt import Attempt
-from runtime.run.spec import RunSpec
+from runtime.run.spec import Objective, RunSpec
 from runtime.run.state import RunState
 from runtime.trace import mailbox, queries
 from runtime.trace.reader import read
@@ -53,12 +53,15 @@ def prepare_run(
     skip: Sequence[str] = (),
     dry_run: bool = False,
     race: Sequence[str] = (),
+    objective: Objective | None = None,
 ) -> Attempt:
     """`prompt` is the request itself, the path of a file that holds it, or an issue."""
     chosen = find_workflow(project, workflow)
     skipped = check_skips(chosen, skip)
     if agent and not chosen.traits.takes_agent:
         raise UsageError("--agent belongs to the `prompt` workflow. The others name their own agents.")
+    if objective and not chosen.traits.takes_objective:
+        raise UsageError("--minimize and --maximize belong to the `improve` workflow.")
     if in_place and land is False:
         raise UsageError("--in-place changes the checkout, so it cannot go with --no-land.")
     if pr and (in_place or land is not None):
@@ -70,6 +73,8 @@ def prepare_run(
     if race:
         _check_race(chosen, race, in_place)
     request, file = read_request(project, prompt)
+    if objective and not request.strip():
+        request = f"Make the number {objective.better} that `{objective.command}` prints"
     if not request.strip() and chosen.agents:
         raise UsageError(
             f'The request is empty. Say what to do, as in `imp run {chosen.name} "add CSV export"`.'
@@ -87,9 +92,10 @@ def prepare_run(
         agent=agent and agent.lower(),
         llm=list(llm),
         race=[model.strip() for model in race],
+        objective=objective,
     )
     if chosen.agents and not dry_run:
-        _begin_repository(project, file)
+        begin_repository(project, file)
     return first_attempt(project, spec)
 
 
@@ -111,7 +117,7 @@ def target_for(project: Project, land: bool | None) -> Literal["checkout", "bran
     return "checkout" if land else "branch"
 
 
-def _begin_repository(project: Project, brief: Path | None) -> None:
+def begin_repository(project: Project, brief: Path | None) -> None:
     """Only in an empty folder. What else belongs in a first commit is the user's to say."""
     if not (project.in_git or project.holds_all_others) and all(
         path == brief or path.name == ".DS_Store" for path in project.root.iterdir()

@@ -21,9 +21,10 @@ from runtime.project import Project
 from runtime.run.attempt import Attempt, is_being_built
 from runtime.run.background import background, note_run
 from runtime.run.spec import RunSpec
-from runtime.workflows.catalog import WORKFLOWS, find_workflow
+from runtime.workflows.catalog import WORKFLOWS, check_is_idea, find_workflow
 from runtime.workflows.launch.issues import ISSUE, issue_at
 from runtime.workflows.launch.start import (
+    begin_repository,
     brief_from,
     first_attempt,
     new_id,
@@ -35,11 +36,8 @@ from runtime.workflows.launch.start import (
 
 def prepare_map(project: Project, prd: str = "", *, approved: bool, llm: Sequence[str] = ()) -> Attempt:
     """Unless it is `approved` beforehand, the plan waits on a branch, and landing it approves it."""
-    if not (prd := prd.strip()) and (found := find_prd(project.root)):
-        prd = str(project.root / found)
-    if not prd:
-        raise ImpError(f"There is no PRD. Write {PRDS[0]}, or name one, as in `imp map docs/idea.md`.")
-    request, file = read_request(project, prd)
+    request, file = read_prd(project, prd)
+    begin_repository(project, file)
     repo = Repo(project)
     if repo.ignores(repo.path_of(project.root / TASKS / "1.md")):
         raise ImpError(f"git ignores {TASKS}/, so no commit could hold the plan. Take it out of .gitignore.")
@@ -48,6 +46,18 @@ def prepare_map(project: Project, prd: str = "", *, approved: bool, llm: Sequenc
         id=new_id(), workflow="map", brief=brief, llm=list(llm), target="checkout" if approved else "branch"
     )
     return first_attempt(project, spec)
+
+
+def read_prd(project: Project, prd: str) -> tuple[str, Path | None]:
+    """From a file, by default the project's own, or from a sentence."""
+    if not (prd := prd.strip()) and (found := find_prd(project.root)):
+        prd = str(project.root / found)
+    if not prd:
+        raise ImpError(f"There is no PRD. Write {PRDS[0]}, or name one, as in `imp map docs/idea.md`.")
+    request, file = read_request(project, prd)
+    if not file:
+        check_is_idea(request)
+    return request, file
 
 
 def pick_task(project: Project, number: int | None) -> Task:
@@ -71,7 +81,7 @@ def pick_task(project: Project, number: int | None) -> Task:
 
 def no_tasks(plan: Plan) -> str:
     cause = f" {plan.problems[0]}" if plan.problems else ""
-    return f"The plan has no tasks.{cause} `imp map` makes them from a PRD, and `imp import` from a list."
+    return f"The plan has no tasks.{cause} `imp goal PRD.md` or `imp map` makes them from a PRD, and `imp import` from a list."
 
 
 def obstacle(plan: Plan, task: Task) -> str | None:

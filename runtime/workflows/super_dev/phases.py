@@ -77,7 +77,7 @@ async def write_tests(run: Run, name: str, agent: str, phase: Phase, kind: Kind)
     await consult(run, name, agent, Tests, more, scope=ONLY_TESTS, gates={"testsFirst": first})
 
 
-async def implement(run: Run, name: str, agent: str, phase: Phase) -> BuildOutput:
+async def build_phase(run: Run, name: str, agent: str, phase: Phase) -> BuildOutput:
     async def green(_: BuildOutput) -> list[str]:
         if not _has_suite(run):
             return []
@@ -91,22 +91,6 @@ async def implement(run: Run, name: str, agent: str, phase: Phase) -> BuildOutpu
     gates = {"deliverables": lambda _: _undelivered(run, phase), "phaseGreen": green}
     more = (Prompt("specialists/phase", phase=phase, tests_for=None), roles.duties(run, tested=False))
     return await consult(run, name, agent, BuildOutput, *more, scope=Scope(), gates=gates)
-
-
-async def catch_up(run: Run) -> None:
-    """What a verdict, or a conflict with the user's changes, has left to do."""
-    if run.team.state.owed:
-        await ask(
-            run.team,
-            run.log.next_name("continue"),
-            "builder",
-            BuildOutput,
-            "Make the changes asked for",
-            roles.duties(run),
-        )
-        run.team.state.owed = []
-    if not run.team.has_built():
-        fail("The phases changed nothing, so nothing was built.")
 
 
 def _has_suite(run: Run) -> bool:
