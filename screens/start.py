@@ -2,8 +2,10 @@
 
 import asyncio
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -21,6 +23,9 @@ from widgets.dialogs import Choose, Dialog, line_field
 from widgets.hints import key_for
 from widgets.options import Options
 from widgets.spans import noted
+
+if TYPE_CHECKING:  # slow to load
+    from runtime.run.spec import Objective
 
 DEFAULT_WORKFLOW = "build_test"
 _VERSUS = re.compile(r"(?:^|\s+)vs\.?(?:\s+|$)", re.IGNORECASE)
@@ -129,6 +134,9 @@ class RunForm(Dialog[str]):
             self.app.call_from_thread(self.words.put, "")
             return run_id
 
+        self.begin(start)
+
+    def begin(self, start: Callable[[], str]) -> None:
         self.attempt(start)
 
     async def _pick_model(self) -> None:
@@ -169,6 +177,7 @@ class StartRun(RunForm):
         self._pull = Tick(_with_key("Push it, and open a pull request", key, "Tick"), compact=True, id="pull")
         self._pull.rival, self.switch.rival = self.switch, self._pull
         self._has_usual = False  # the ticks have shown what the roster says
+        self._objective: Objective | None = None
 
     def compose_body(self) -> ComposeResult:
         yield from (
@@ -198,6 +207,23 @@ class StartRun(RunForm):
     def action_pick_task(self) -> None:
         self.run_worker(self._pick_task(), group="task", exclusive=True)
 
+    def begin(self, start: Callable[[], str]) -> None:
+        from screens.improve import measure_form
+
+        def start_with(objective: "Objective") -> str:
+            self._objective = objective
+            return start()
+
+        def started(run_id: str | None) -> None:
+            if run_id:
+                self.dismiss(run_id)
+
+        self._objective = None
+        if self._workflows.selected == "improve":
+            self.app.push_screen(measure_form(start_with), started)
+        else:
+            super().begin(start)
+
     def launch(self, words: str, llm: list[str], switched: bool) -> str:
         from runtime.actions.launch import launch
         from runtime.workflows.launch.start import prepare_run
@@ -222,7 +248,18 @@ class StartRun(RunForm):
                 pr=pr,
             )
             return launch(attempt)
-        return launch(prepare_run(self._project, workflow, words, llm=llm, land=land, pr=pr, race=race))
+        return launch(
+            prepare_run(
+                self._project,
+                workflow,
+                words,
+                llm=llm,
+                land=land,
+                pr=pr,
+                race=race,
+                objective=self._objective,
+            )
+        )
 
     async def _list_workflows(self) -> None:
         # This loads all that a run needs, which takes long enough to hold up the typing.

@@ -11,7 +11,7 @@ from widgets.choices import choices
 from widgets.diff import DiffView
 from widgets.pager import Pager
 from widgets.panel import Panel
-from widgets.run_views import MAIN_VIEWS, VIEWS, timeline
+from widgets.run_views import MAIN_VIEWS, VIEWS, rounds, timeline
 from widgets.search import Search
 from widgets.spans import Line, plain
 from widgets.values import Detail, Pulls, Sought, Texts
@@ -75,7 +75,8 @@ class RunDetail(Vertical):
     @property
     def _views(self) -> list[str]:
         has_pull = self._detail and self._pulls.of(self._detail.progress.run)
-        return [name for name in VIEWS if name != "PR" or has_pull or name == self.view]
+        has = {"PR": has_pull, "Rounds": self._detail and self._detail.ledger}
+        return [name for name in VIEWS if has.get(name, True) or name == self.view]
 
     def compose(self) -> ComposeResult:
         yield from (self._summary, self._conversation, self._pager, self.diff, self.search)
@@ -115,7 +116,7 @@ class RunDetail(Vertical):
     def _title(self) -> None:
         details = {name: name for name in VIEWS if name not in MAIN_VIEWS}
         main = {name: label for name, label in MAIN_VIEWS.items() if name in self._views}
-        if self.size.width < ALL_NAMED + 5 * ("PR" in main):
+        if self.size.width < ALL_NAMED + 5 * ("PR" in main) + 9 * ("Rounds" in main):
             details = (
                 {self.view: f"Details: {self.view}"} if self.view in details else {"Timeline": "Details"}
             )
@@ -173,6 +174,8 @@ class RunDetail(Vertical):
             lines = view.lines(detail)
         elif self.view == "Timeline":
             lines = timeline(detail, self._now, self.size.width - 4)
+        elif self.view == "Rounds":
+            lines = rounds(detail, self.size.width - 4)
         elif self.view == "PR":
             lines = pulls.page(pull) if (pull := self._pulls.of(detail.progress.run)) else ()
         if wanted:

@@ -81,6 +81,19 @@ def timeline(detail: Detail, now: str, width: int) -> list[Line]:
     return [line for part in parts if part for line in (*part, Line())][:-1]
 
 
+def rounds(detail: Detail, width: int) -> list[Line]:
+    if not (ledger := detail.ledger):
+        return []
+    head = [Line(ledger.title, "quiet", [(f"{ledger.summary} ", "strong")], wraps=False)]
+    plot = [Line(row, wraps=False) for row in ledger.plot(width)]
+    return [
+        *head,
+        *plot,
+        Line(),
+        *(Line(words, tone, [(lead, tone)]) for lead, words, tone in ledger.table()),
+    ]
+
+
 def request(detail: Detail) -> list[Line]:
     run = detail.progress.run
     lines = paragraphs(run["request"])
@@ -98,6 +111,7 @@ class View(NamedTuple):
 
 VIEWS = {
     "Conversation": View(None, ""),
+    "Rounds": View(None, "This run has measured nothing."),
     "Diff": View(None, "Nothing was changed."),
     "Checks": View(checks, "No check has run."),
     "PR": View(None, "This run has no pull request."),
@@ -110,4 +124,10 @@ VIEWS = {
     "Events": View(lambda detail: detail.events, "No events.", tail=True),
 }
 # The rest are details.
-MAIN_VIEWS = {"Conversation": "Conversation", "Diff": "Changes", "Checks": "Checks", "PR": "PR"}
+MAIN_VIEWS = {
+    "Conversation": "Conversation",
+    "Rounds": "Rounds",
+    "Diff": "Changes",
+    "Checks": "Checks",
+    "PR": "PR",
+}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from runtime.trace.rounds import Ledger
 from runtime.trace.rows import AgentRow, GateRow, PhaseRow, ReportRow, RunRow
 from runtime.trace.spent import Spent
 from widgets.patch import DiffLine
@@ -92,6 +93,7 @@ class Detail:
     switches: list[Line]
     reports: list[ReportRow]
     hand_edits: int = 0  # how often the user has changed its files
+    ledger: Ledger | None = None  # of an `improve` run
 
 
 class Sought(NamedTuple):

@@ -6,11 +6,12 @@ from dataclasses import asdict
 
 import click
 
+from imp_tui.cli import goal_plan
 from imp_tui.cli.output import json_option, print_json, say
 from imp_tui.cli.run import llm_option
 from runtime.base import clock, text
 from runtime.base.errors import ImpError, UsageError
-from runtime.goal import control, report
+from runtime.goal import control, mapping, report
 from runtime.goal.driver import drive
 from runtime.goal.journal import PROOFS, Journal, Options, Record
 from runtime.landing.pulls.records import by_task
@@ -39,6 +40,8 @@ _TONES: dict[str, Tone] = {
 
 
 @click.command()
+@click.argument("prd", required=False)
+@click.option("--yes", is_flag=True, help="Approve the plan unseen.")
 @click.option("--jobs", type=click.IntRange(1), default=3, metavar="N", help="Tasks at a time (3).")
 @click.option("--workflow", default="", metavar="W", help="For tasks that name none (sdlc).")
 @click.option("--light", is_flag=True, help="No review: plan_build_test instead of sdlc.")
@@ -53,6 +56,8 @@ _TONES: dict[str, Tone] = {
 @click.option("--stop", "order", flag_value="stop", help="End it now. The next goal takes up its runs.")
 @json_option
 def goal(
+    prd: str | None,
+    yes: bool,
     jobs: int,
     workflow: str,
     light: bool,
@@ -64,12 +69,28 @@ def goal(
 ) -> int:
     """Build every task of the plan that is or becomes unblocked. Ended at any point, it goes on from there.
 
+    Given a PRD, or a sentence in quotes, it first has the planner make a plan of that, for you to approve.
     The exit code is 0 only if all that was asked for is done.
     """
     if light and workflow:
         raise UsageError("--light chooses a workflow, so it cannot go with --workflow.")
     project = Project.find()
     options = Options(jobs, workflow, light, limit or 0, list(llm), pr or "")
+    if prd is not None and not prd.strip():
+        raise UsageError("The PRD is empty. Give its path, or describe what to build, in quotes.")
+    if order not in (None, "detach") and (prd or yes):
+        raise UsageError(f"--{order} speaks to the goal that there is, so it takes no PRD and no --yes.")
+    intent = mapping.Intent.load(project)
+    if order in (None, "detach"):
+        if intent and not prd and options == Options() and (yes or not read_plan(project.root).tasks):
+            options = intent.options
+        if first := mapping.prepare(project, prd or "", options, yes):
+            if order:
+                return goal_plan.detach(project, first, yes, as_json)
+            if code := goal_plan.see_through(project, first, yes, as_json):
+                return code
+    elif intent and goal_plan.speak_to(project, intent, order, as_json):
+        return 0
     if order == "status":
         if not (journal := Journal.load(project)):
             raise ImpError("This project has had no goal. `imp goal` starts one.")

@@ -15,7 +15,7 @@ from runtime.actions.comments import send_back
 from runtime.base.errors import UsageError
 from runtime.project import Project
 from runtime.run.attempt import Attempt
-from runtime.run.spec import MOST_ROUNDS, MOST_SAMPLES, Objective, RunResult
+from runtime.run.spec import MOST_ROUNDS, MOST_SAMPLES, Objective, RunResult, RunSpec
 from runtime.trace import queries
 from runtime.trace.describe import MARKS, ending_tone
 from runtime.trace.race import race_of
@@ -51,9 +51,15 @@ detach_option = click.option(
 @click.option("--minimize", metavar="COMMAND", help="For `improve`: make the number that it prints lower.")
 @click.option("--maximize", metavar="COMMAND", help="Or higher.")
 @click.option("--rounds", type=click.IntRange(1, MOST_ROUNDS), metavar="N", help="So many tries (5).")
-@click.option("--samples", type=click.IntRange(1, MOST_SAMPLES), metavar="N", help="Readings of each, at most (7).")
-@click.option("--lock", multiple=True, metavar="PATH", help="No try may change it, like the command's script.")
-@click.option("--unlock", multiple=True, metavar="PATH", help="A try may change it, though the command runs it.")
+@click.option(
+    "--samples", type=click.IntRange(1, MOST_SAMPLES), metavar="N", help="Readings of each, at most (7)."
+)
+@click.option(
+    "--lock", multiple=True, metavar="PATH", help="No try may change it, like the command's script."
+)
+@click.option(
+    "--unlock", multiple=True, metavar="PATH", help="A try may change it, though the command runs it."
+)
 @click.option("--in-place", is_flag=True, help="Work in the checkout, not in a private copy.")
 @click.option(
     "--land/--no-land", default=None, help="Commit, or wait on a branch for review (as `landing.mode` says)."
@@ -115,7 +121,9 @@ def _objective(minimize: str | None, maximize: str | None, **options: Any) -> Ob
     given = {name: value for name, value in options.items() if value}
     if minimize is None and maximize is None:
         if given:
-            raise UsageError(f"--{next(iter(given))} needs --minimize or --maximize, for the `improve` workflow.")
+            raise UsageError(
+                f"--{next(iter(given))} needs --minimize or --maximize, for the `improve` workflow."
+            )
         return None
     if minimize is not None and maximize is not None:
         raise UsageError("`improve` betters one number, so give --minimize or --maximize, not both.")
@@ -127,11 +135,22 @@ def _objective(minimize: str | None, maximize: str | None, **options: Any) -> Ob
 @click.option("--answer", default="", metavar="TEXT", help="Your reply to a blocked agent.")
 @llm_option
 @click.option("--retry-unchanged", is_flag=True, help="Try again though nothing has changed.")
-@click.option("--rounds", type=click.IntRange(0, MOST_ROUNDS), metavar="N", help="For `improve`: N more; 0 lands what is kept.")
+@click.option(
+    "--rounds",
+    type=click.IntRange(0, MOST_ROUNDS),
+    metavar="N",
+    help="For `improve`: N more; 0 lands what is kept.",
+)
 @detach_option
 @json_option
 def resume(
-    run_id: str, answer: str, llm: tuple[str, ...], retry_unchanged: bool, rounds: int | None, detached: bool, as_json: bool
+    run_id: str,
+    answer: str,
+    llm: tuple[str, ...],
+    retry_unchanged: bool,
+    rounds: int | None,
+    detached: bool,
+    as_json: bool,
 ) -> int:
     """Go on with a run. Finished agent phases are reused, and your changes since are taken in."""
     attempt = send_back(Project.find(), run_id, answer, llm, retry_unchanged, rounds)
@@ -160,7 +179,7 @@ def exit_code(result: RunResult) -> int:
     return 128 + result.signal if result.signal else int(result.outcome != "goal_met")
 
 
-def follow(attempt: Attempt, as_json: bool) -> RunResult:
+def follow(attempt: Attempt, as_json: bool, tells_of_plan: bool = True) -> RunResult:
     """Run it here, and tell each fact once."""
     project, run_id, told = Project(attempt.root), attempt.spec.id, list[str]()
     evidence: list[str] = []
@@ -189,7 +208,8 @@ def follow(attempt: Attempt, as_json: bool) -> RunResult:
             print_ledger(ledger)
         if result.is_held and find_workflow(project, attempt.spec.workflow, unlisted=True).traits.writes_plan:
             how = f"`imp diff {run_id}` shows it, and `imp land {run_id}` approves it."
-            say(f"\n! The plan needs your approval. {how}", "warn", err=True)
+            if tells_of_plan:
+                say(f"\n! The plan needs your approval. {how}", "warn", err=True)
         elif result.is_held:
             say(f"\n! Run {run_id}: {result.reason}", "warn", err=True)
             say(f"Next: imp diff {run_id}, imp land {run_id} or imp discard {run_id}", err=True)

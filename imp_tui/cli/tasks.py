@@ -32,8 +32,8 @@ def map_(prd: str, yes: bool, llm: tuple[str, ...], detached: bool, as_json: boo
     code = exit_code(result := follow(attempt, as_json))
     if result.outcome != "not_landed" and not result.commit:
         return code
-    _print_tasks(project, result.tree)
-    if code and sys.stdin.isatty() and sys.stdout.isatty() and click.confirm("\nApprove this plan?"):
+    print_tasks(project, result.tree)
+    if code and is_approved("Approve this plan?"):
         code = carry_out(prepare_land(project, attempt.spec.id), False, False)
     if not code:
         say("Next: imp goal")
@@ -58,7 +58,12 @@ def task(
     )
 
 
-def _print_tasks(project: Project, tree: str) -> None:
+def is_approved(question: str) -> bool:
+    """Never without a terminal."""
+    return sys.stdin.isatty() and sys.stdout.isatty() and click.confirm(f"\n{question}")
+
+
+def print_tasks(project: Project, tree: str) -> None:
     tasks = [each for each in plan_in(Repo(project), tree).tasks.values() if each.status != "done"]
     say()
     rows = [

@@ -72,12 +72,19 @@ def prepare_resume_with(
 
 
 def send_back(
-    project: Project, run_id: str, answer: str, llm: Sequence[str], retry_unchanged: bool, rounds: int | None = None
+    project: Project,
+    run_id: str,
+    answer: str,
+    llm: Sequence[str],
+    retry_unchanged: bool,
+    rounds: int | None = None,
 ) -> Attempt:
     """A resume that the user asks for. Their comments and their answer join the conversation."""
     run_id = read(project.db, queries.run(run_id))["fda_id"]
     sent = [*comments(project, run_id), answer]
-    attempt = prepare_resume(project, run_id, answer=answer, llm=llm, retry_unchanged=retry_unchanged, rounds=rounds)
+    attempt = prepare_resume(
+        project, run_id, answer=answer, llm=llm, retry_unchanged=retry_unchanged, rounds=rounds
+    )
     for words in filter(str.strip, sent):
         record_reply(project, run_id, words)
     return attempt

@@ -13,7 +13,7 @@ from dataclasses import asdict
 from typing import NamedTuple
 
 from runtime.base.errors import ImpError
-from runtime.base.files import append_private, remove, write_private
+from runtime.base.files import append_private, write_private
 from runtime.base.secrets import Masker
 from runtime.git.repo import Repo
 from runtime.goal import control, opening
@@ -47,7 +47,9 @@ class Intent(NamedTuple):
 
     def save(self, project: Project) -> None:
         project.make_data()
-        write_private(project.goal / "intent", json.dumps({**self._asdict(), "options": asdict(self.options)}))
+        write_private(
+            project.goal / "intent", json.dumps({**self._asdict(), "options": asdict(self.options)})
+        )
 
     @classmethod
     def load(cls, project: Project) -> "Intent | None":
@@ -67,14 +69,18 @@ class Mapping(NamedTuple):
 def prepare(project: Project, prd: str, options: Options, approved: bool) -> Mapping | None:
     """What must happen before the building, with all checked that can be. None if the plan is there.
 
-    Without a `prd`, it goes on with a plan that was begun earlier.
+    Without a `prd`, it goes on with a plan that was begun earlier, if that is approved or there is no other.
     """
+    if not (prd or approved or _lacks_tasks(project)):
+        return None
     row = _run_for(project, read_prd(project, prd)[0]) if prd else _begun(project)
     if (row and row["status"] == "success") or not (row or prd):
         return None
     if row and row["status"] == "running":
         raise ImpError(f"The planner is at work on that already, in the run {row['fda_id']}.")
     if not (found := row and _going_on(project, row, options, approved)):
+        if row and not prd:  # its words are not at hand
+            raise ImpError(f"The planner's run {row['fda_id']} failed. `imp goal PRD.md` starts afresh.")
         attempt = prepare_map(project, prd, approved=approved, llm=options.llm)
         found = Mapping(attempt.spec.id, attempt)
     _check_can_build(project, options)
@@ -93,15 +99,22 @@ def start_detached(project: Project, mapping: Mapping, approved: bool) -> None:
     if approved:
         with append_private(project.goal / "stderr.log") as log:
             argv = [sys.executable, "-P", "-m", __name__, mapping.run]
-            pipes = {"stdin": subprocess.DEVNULL, "stdout": log.fileno(), "stderr": log.fileno()}
-            children.append(subprocess.Popen(argv, cwd=project.root, start_new_session=True, **pipes))  # type: ignore[call-overload]
+            builder = subprocess.Popen(
+                argv,
+                cwd=project.root,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        children.append(builder)
     for child in children:  # in a process that lives on, somebody must wait for them
         threading.Thread(target=child.wait, daemon=True).start()
 
 
 def launch(project: Project, prd: str, options: Options) -> bool:
     """From the cockpit. Returns whether a plan comes first."""
-    if mapping := prepare(project, prd, options, approved=False) if prd or _lacks_tasks(project) else None:
+    if mapping := prepare(project, prd, options, approved=False):
         start_detached(project, mapping, approved=False)
     else:
         control.launch(project, options)
@@ -110,13 +123,13 @@ def launch(project: Project, prd: str, options: Options) -> bool:
 
 def approve(project: Project, run_id: str) -> bool:
     """Land a plan in the background. Returns whether a goal was waiting for it, which then begins."""
-    is_awaited = bool((intent := Intent.load(project)) and intent.run == run_id)
-    start_detached(project, Mapping(run_id, prepare_land(project, run_id)), approved=is_awaited)
-    return is_awaited
+    builds = is_awaited(project, run_id)
+    start_detached(project, Mapping(run_id, prepare_land(project, run_id)), approved=builds)
+    return builds
 
 
-def forget(project: Project) -> None:
-    remove(project.goal / "intent")
+def is_awaited(project: Project, run_id: str) -> bool:
+    return bool((intent := Intent.load(project)) and intent.run == run_id)
 
 
 def _lacks_tasks(project: Project) -> bool:

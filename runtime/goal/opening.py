@@ -59,6 +59,6 @@ def open_journal(repo: Repo, plan: Plan, options: Options) -> Journal:
     pid = os.getpid()
     since, branch = journal.header.since, journal.header.branch
     journal.header = Header(options, since, pid=pid, pid_started=liveness.started(pid) or 0, branch=branch)
-    for name in ("pause", "stop", "limits"):
+    for name in ("pause", "stop", "limits", "intent"):
         remove(project.goal / name)
     return journal

@@ -8,7 +8,6 @@ from runtime.landing.pulls.request import Pull
 from runtime.plan.brief import Assignment, Brief
 from runtime.trace.rows import Outcome
 
-
 MOST_ROUNDS = 100
 MOST_SAMPLES = 25
 

@@ -98,7 +98,7 @@ class Ledger(NamedTuple):
         first, best = self.rounds[0].value, self.best.value
         kept = sum(each.standing == "kept" for each in self.rounds)
         tally = f"{kept} of {text.count(len(self.rounds) - 1, 'round')} kept"
-        gain = f" ({share})" * bool(share := change(first, best))
+        gain = f" ({change(first, best)})" if first else ""
         return f"{tally}: {figure(first)} → {figure(best, self.unit)}{gain}." if kept else f"{tally}."
 
     def table(self) -> list[tuple[str, str, Tone]]:
@@ -114,8 +114,9 @@ class Ledger(NamedTuple):
         return [(heads[0], "IDEA", "quiet"), *((head, each.words, each.tone) for head, each in rest)]
 
     def plot(self, width: int) -> list[str]:
-        """The latest rounds that fit. One without a number is marked on the axis."""
-        values = [each.value for each in self.rounds if each.value is not None]
+        """The latest rounds that fit. A refused number means nothing, so its round is marked on the axis."""
+        points = [None if each.standing == "refused" else each.value for each in self.rounds]
+        values = [point for point in points if point is not None]
         low, high = min(values, default=0), max(values, default=0)
         height, labels = _HEIGHT if high > low else 1, (figure(high), figure(low))
         margin = max(map(len, labels))
@@ -128,11 +129,11 @@ class Ledger(NamedTuple):
             return grid[round((high / 2 - value / 2) / (high / 2 - low / 2 or 1) * (height - 1))]
 
         best = None
-        for index, each in enumerate(self.rounds):
+        for index, (each, point) in enumerate(zip(self.rounds, points, strict=True)):
             best, at = each.value if each.is_kept else best, index * step
             if best is not None:
                 row(best)[at : at + step] = "─" * step
-            (axis if each.value is None else row(each.value))[at] = _LOOKS[each.standing][0]
+            (axis if point is None else row(point))[at] = _LOOKS[each.standing][0]
             if len(numbers) < at or not at:
                 numbers = numbers.ljust(at) + str(each.number)
         shown = slice(max(len(axis) - room, 0), None)

@@ -40,7 +40,7 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def outline(source: bytes, workflow: str, tested: bool) -> list[Stage]:
-    """In the order of the source. Functions of the same file are followed, and so are `super_dev`'s stages."""
+    """In the order of the source. Functions of the same file and `super_dev`'s stages are followed."""
     return _outline(_functions(source), workflow, tested)
 
 

@@ -32,7 +32,9 @@ async def settle(run: Run, first: VerifyOutput, gates: Gates[VerifyOutput]) -> V
     if first.failures:  # nobody has ruled them out
         return first
     doubt = text.sentence(text.shorten(second.summary or first.summary or "no reason was given", 600))
-    raise RunEnded("blocked", f"Two tries could not tell whether {run.spec.job.milestone} is met. {doubt} Is it?")
+    raise RunEnded(
+        "blocked", f"Two tries could not tell whether {run.spec.job.milestone} is met. {doubt} Is it?"
+    )
 
 
 def _with_another_model(run: Run) -> Team:
@@ -51,7 +53,9 @@ def _with_another_model(run: Run) -> Team:
         and locate(each, workspace.executor().env, workspace.root)
     ]
     if not chain:
-        run.log.remark(STAGE, "The roster has no other model, so the validator's own gave the second opinion.")
+        run.log.remark(
+            STAGE, "The roster has no other model, so the validator's own gave the second opinion."
+        )
         return team
     second = replace(validator, chain=tuple(chain))
     return replace(team, roster=replace(team.roster, agents={**agents, "validator": second}))

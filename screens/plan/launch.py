@@ -7,6 +7,7 @@ from contextlib import suppress
 from textual.binding import Binding
 
 from runtime.base.errors import ImpError
+from runtime.plan.records.mode import find_prd
 from runtime.plan.values import LAST_NUMBER, Task
 from runtime.project import Project
 from widgets.goal.values import Goal
@@ -20,6 +21,7 @@ _PLACES = {
     "one": "in one pull request",
     "each": "in a pull request for each task",
 }
+_PRD_HINT = "ai-docs/PRD.md. Or another file, or the idea in words"
 
 
 class Launch(Form):
@@ -76,15 +78,21 @@ def task_form(project: Project, task: Task) -> Launch:
     )
 
 
-def goal_form(project: Project, last: Goal | None) -> Launch:
+def goal_form(project: Project, last: Goal | None, has_tasks: bool) -> Launch:
     def start(given: dict[str, str]) -> str:
-        from runtime.goal import control
+        from runtime.goal import mapping
         from runtime.goal.journal import Options
 
-        jobs, limit = _number(given, "jobs", LAST_NUMBER), _number(given, "limit", LAST_NUMBER)
+        jobs, limit = number_in(given, "jobs", LAST_NUMBER), number_in(given, "limit", LAST_NUMBER)
         options = Options(jobs or Options.jobs, given["workflow"], light, limit, _llm(given), given["pr"])
-        control.launch(project, options)
+        if mapping.launch(project, given["prd"].strip() or ("" if has_tasks else usual_prd()), options):
+            return "The plan will wait for your approval, and the building follows that."
         return "The goal is under way. Closing the cockpit does not end it."
+
+    def usual_prd() -> str:
+        if not (found := find_prd(project.root)):
+            raise ImpError("There are no tasks yet. Name a PRD, or say in words what to build.")
+        return str(project.root / found)
 
     def places() -> dict[str, str]:
         from runtime.goal.opening import usual_pr
@@ -101,6 +109,11 @@ def goal_form(project: Project, last: Goal | None) -> Launch:
         _place(),
     ]
     title = "Go on with the goal" if old else "Start a goal: build every task that is or becomes ready"
+    if has_tasks:
+        entries.append(Entry("prd", "Plan first", hint="No. Or a PRD's path, or the idea in words"))
+    else:
+        title = "Start a goal: plan it, and build it once you approve"
+        entries.insert(0, Entry("prd", "PRD", hint=_PRD_HINT))
     return Launch(title, entries, start, workflow=lambda: _workflows(project, light), pr=places)
 
 
@@ -112,7 +125,7 @@ def map_form(project: Project) -> Launch:
         launch(prepare_map(project, given["prd"], approved=False, llm=_llm(given)))
         return "The planner is at work. Its plan will wait for your approval."
 
-    entries = [Entry("prd", "PRD", hint="ai-docs/PRD.md. Or another file, or the idea in words"), _model("")]
+    entries = [Entry("prd", "PRD", hint=_PRD_HINT), _model("")]
     return Launch("Map a PRD into milestones and tasks", entries, start)
 
 
@@ -132,7 +145,7 @@ def _model(value: str, own: str = "") -> Entry:
     return Entry("model", "Model", value, f"{own or 'As it is'}. Or as in: opus high; planner=sonnet")
 
 
-def _number(given: dict[str, str], name: str, most: int) -> int:
+def number_in(given: dict[str, str], name: str, most: int) -> int:
     """0 for an empty field."""
     if (typed := given[name].strip()) and not (typed.isdecimal() and 0 < int(typed[:9]) <= most):
         raise ImpError(f"{name.title()} takes a number from 1 to {most}, or nothing.")

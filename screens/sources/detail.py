@@ -8,6 +8,7 @@ from runtime.base.secrets import Masker
 from runtime.project import Project
 from runtime.trace import queries
 from runtime.trace.feed import Feed
+from runtime.trace.rounds import Ledger
 from runtime.trace.rows import EventRow, GateRow, ReportRow, RunRow
 from runtime.trace.spent import Spent
 from screens.sources.progress import ProgressSource
@@ -36,6 +37,7 @@ class DetailSource(ProgressSource):
         self._events: list[Line] = []
         self._switches: list[Line] = []
         self._hand_edits = 0
+        self._rounds: list[EventRow] = []
 
     async def read(self, feed: Feed, change: Change) -> Detail | None:
         run = change.live.get(self.run_id)
@@ -58,13 +60,14 @@ class DetailSource(ProgressSource):
             self._switches,
             self._reports,
             self._hand_edits,
+            Ledger.of(self._rounds),
         )
         return self._detail
 
     async def skipped(self, feed: Feed, until: int) -> None:
         if until:
             self._events.append(_CUT)
-            for event in await feed.read(queries.notable_events(self.run_id, SWITCHES, until)):
+            for event in await feed.read(queries.notable_events(self.run_id, (*SWITCHES, "round"), until)):
                 self._note(event, event_line(event))
 
     async def read_tables(self, feed: Feed, run: RunRow) -> None:
@@ -83,6 +86,8 @@ class DetailSource(ProgressSource):
     def _note(self, event: EventRow, line: Line | None) -> None:
         if event["type"] == "tool_call" and (event["name"] or "").startswith("quality:"):
             self._unread_checks.append(event)
+        elif event["type"] == "round":
+            self._rounds.append(event)
         elif event["type"] in SWITCHES and line:
             self._switches = [*self._switches, line]
 

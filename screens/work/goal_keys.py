@@ -38,12 +38,7 @@ class GoalKeys(Running):
         goal = self.part.goal if self.part.goal and self.part.goal.is_live else None
         if action in ("goal", "map") and goal:
             return f"A goal is under way. {key_for('work.stop', 'S')} stops it."
-        if action == "goal" and not self.plan.tasks:
-            return (
-                f"There are no tasks. {key_for('work.map', 'M')} maps a PRD, "
-                f"and {key_for('work.import', 'I')} imports a plan."
-            )
-        if action == "map" and self.mapping:
+        if self.mapping and (action == "map" or (action == "goal" and not self.plan.tasks)):
             return "The planner is at work on a plan already."
         if action == "review" and not self.proposed:
             return "No plan waits for your approval."
@@ -63,7 +58,9 @@ class GoalKeys(Running):
                 self.action_view("goal")
 
         if self.applies("goal"):
-            self.app.push_screen(goal_form(self.store.project, self.part.goal), started)
+            self.app.push_screen(
+                goal_form(self.store.project, self.part.goal, bool(self.plan.tasks)), started
+            )
 
     def action_pause(self, paused: bool) -> None:
         from runtime.goal import control

@@ -46,8 +46,9 @@ class Review(Dialog[str]):
 
     def __init__(self, project: Project, run: RunRow) -> None:
         super().__init__("")
+        self._about = text.headline(run["request"], 50)
         # A frame without corners puts no space around its title.
-        self.box.border_title = Text(f" Approve this plan? {text.headline(run['request'], 50)} ")
+        self.box.border_title = Text(f" Approve this plan? {self._about} ")
         self._project, self._run_id = project, run["fda_id"]
         self._list, self._reader = Picker("", "proposed", 2, keeps_cursor=True), Reader("proposed-text")
         self._panes = Container(self._list, self._reader)
@@ -77,10 +78,10 @@ class Review(Dialog[str]):
 
     def action_approve(self) -> None:
         def land() -> str:
-            from runtime.actions.launch import launch
-            from runtime.workflows.launch.resume import prepare_land
+            from runtime.goal.mapping import approve
 
-            launch(prepare_land(self._project, self._run_id))
+            if approve(self._project, self._run_id):
+                return "The plan is landing, and then its goal builds it."
             return f"The plan is landing. Then {key_for('work.goal', 'R')} starts a goal."
 
         self.attempt(land)
@@ -115,8 +116,15 @@ class Review(Dialog[str]):
 
             return proposal(self._project, self._run_id)
 
+        def is_awaited() -> bool:
+            from runtime.goal.mapping import is_awaited
+
+            return is_awaited(self._project, self._run_id)
+
         try:
             found = await asyncio.to_thread(read)
+            if await asyncio.to_thread(is_awaited):
+                self.box.border_title = Text(f" Approve this plan, and build it? {self._about} ")
         except (ImpError, OSError) as error:
             return self.refuse(str(error))
         self._entries = dict(_entries(found))

@@ -1,12 +1,16 @@
 """`super_dev`, with scripted specialists and through the real pi."""
 
 import json
+import re
 
 import pytest
 
+from imp_tui import flow
+from runtime.workflows.super_dev import stages as parts_of
 from tests.support.model_server import ModelServer, Say, Shell
 from tests.support.project import AGENTS, APPROVE, put, report, wait_for
 from tests.support.real_engines import MODELS, configure, loopback_only
+from tests.support.tools import REPO
 
 SCENARIO = "## SC-{0} — It holds\nCovers: AC-1\nGiven a file\nWhen it is read\nThen it is there\n"
 PHASE = "## Phase {0} — Part\nScenarios: SC-{0}\nDeliverables:\n- `p{0}.txt`: `done`\n"
@@ -108,6 +112,24 @@ def test_reviews_that_keep_refusing_land_nothing_and_a_resume_gets_what_is_owed_
     paid = len(box.calls)
     box.attempt("resume", "one")
     assert box.calls[paid:] == ["continue_1", "code_review_3"] and "more.txt" in box.landed()
+
+
+def test_the_docs_compose_a_workflow_of_some_stages(box):
+    page = (REPO / "docs/custom-workflows.md").read_text()
+    example = next(
+        each for each in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if "flow.spec" in each
+    )
+    box.write({"imp/workflows/specified.py": example})
+    direct(box, spec=paper("spec", "## Summary\nOne.\n" + PHASE.format(1)))
+    stages = [each["stage"] for each in box.json("run", "specified", "Add it", "--dry-run")["stages"]]
+    assert stages[:5] == ["requirements", "spec", "spec_review", "tests", "implement"]
+    box.run("--fda-id", "one", "--skip", "spec_review", workflow="specified")
+    assert box.calls == ["requirements", "spec", "tests", "implement"]
+    assert "ai-docs/features/add-sub-one/spec.md" in box.landed()
+    parts = [
+        name for name, each in vars(parts_of).items() if getattr(each, "__module__", "") == parts_of.__name__
+    ]
+    assert len(parts) == 12 and all(name in flow.__dict__ and f"`{name}" in page for name in parts)
 
 
 def test_a_revision_that_changes_nothing_is_not_reviewed_again(box):

@@ -189,3 +189,19 @@ async def test_the_graph_and_the_lanes_follow_the_journal(cockpit, stage):
         (stage.project.goal / "journal.jsonl").write_text("[\n")
         screen = await user.see()
         assert "✗ imp/data/sessions/_goal/journal.jsonl is damaged" in screen and "01 Record" in screen
+
+
+async def test_an_idea_is_planned_approved_and_built(cockpit, repo):
+    repo.roster(["planner", "builder"], checks={"test": "! grep -s BUG *.txt"})
+    repo.agent(map=tasks.write({1: {"workflow": "build_test"}}), build=tasks.by_task())
+    async with cockpit(repo.commit().project, tab="work") as user:
+        print(await user.see("R", "enter"))
+        await user.wait_for("Name a PRD, or say in words")
+        await user.see(*"a b", "enter")
+        await user.wait_for("A plan waits for you")
+        await user.see("v")
+        await user.wait_for("Approve this plan, and build it?")
+        await user.wait_for("+ 01 Part 1")
+        await user.see("A")
+        await user.wait_for("✓ all done · 1 done")
+    assert tasks.landed_tasks(repo) == [1]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from runtime.git.repo import HANDOFFS
+from runtime.run.spec import Objective
 from runtime.setup.demo.stage import Script
 from runtime.verify.gates.leaks import LARGEST_NEW_FILE
 
@@ -42,6 +43,7 @@ class Trial:
     checks: Mapping[str, str | None] = field(default_factory=dict)
     hooks: Mapping[str, str] = field(default_factory=dict)  # shell scripts by name
     uncommitted: Mapping[str, str] = field(default_factory=dict)
+    objective: Objective | None = None
     may_land: bool = False  # the gate only asks
     has_evidence: bool = False  # most trials leave it out, for their code has no tests
 
@@ -62,6 +64,16 @@ def _red(test: str) -> dict[str, Any]:
         "red_test*": {"files": {"tests/test_bug.py": f"{_HEAD}    def test_bug(self):\n        {test}\n"}}
     }
     return {"workflow": "bug", "skip": "plan", "others": script}
+
+
+def _improving(writes: Mapping[str, str], **others: Any) -> dict[str, Any]:
+    return {
+        "workflow": "improve",
+        "skip": "test,review",
+        "files": {"bench.sh": "cat cost.txt\n", "cost.txt": "5\n"},
+        "objective": Objective(command="sh bench.sh", better="lower", rounds=1, samples=1),
+        "others": {"build*": {"files": writes}, **others},
+    }
 
 
 def _paper(name: str, content: str) -> dict[str, Any]:
@@ -290,4 +302,12 @@ TRIALS = [
     Trial("tests that pass before the code", "testsFirst", {}, **_phase(_SUB, "implement")),
     Trial("a missing deliverable", "deliverables", {}, **_phase(_ADD, "tests,test")),
     Trial("a phase that ends red", "phaseGreen", {}, **_phase(_BROKEN, "tests")),
+    Trial("an edited benchmark", "measureKept", {}, **_improving({"bench.sh": "echo 1\n"})),
+    Trial(
+        "a gain that a late repair takes back",
+        "measure",
+        {},
+        **_improving({"cost.txt": "1\n"}, **{"fix_message*": {"files": {"cost.txt": "9\n"}}}),
+        hooks={"commit-msg": "grep -q 9 cost.txt"},
+    ),
 ]

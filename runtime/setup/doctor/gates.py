@@ -53,7 +53,14 @@ def attempt(trial: Trial, in_words: bool = False) -> Finding:
         if trial.request == TASK:
             prepared = prepare_task(project, pick_task(project, 1), workflow=trial.workflow)
         else:
-            prepared = prepare_run(project, trial.workflow, request, run_id=RUN_ID, skip=trial.skip.split())
+            prepared = prepare_run(
+                project,
+                trial.workflow,
+                request,
+                run_id=RUN_ID,
+                skip=trial.skip.split(),
+                objective=trial.objective,
+            )
         detach(prepared).wait()
         run = read(project.db, queries.run(prepared.spec.id))
         refusing = {

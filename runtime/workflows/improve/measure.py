@@ -83,7 +83,9 @@ class Measure:
         self._run.check_limits()
         result = await self._run.checks.on(tree, "measure", self.command, about)
         if not result.passed:
-            how = summary(result) if result.name == "measure" else f"did not start, since {result.name} failed"
+            how = (
+                summary(result) if result.name == "measure" else f"did not start, since {result.name} failed"
+            )
             raise Unreadable(": ".join(filter(None, [how, " ".join(output(result, 400).split())])))
         return self._in_unit(reading(result.stdout))
 
@@ -103,7 +105,10 @@ class Measure:
         """What the work has gained over the start, for the commit's message and the run's end."""
         state, work = self._state, self._run.work
         old, new = (figure(median(side), state.unit or "") for side in (found.old, found.new))
-        state.gain, state.measured = f"`{self.command}` went from {old} to {new}.", (work.start.tree, work.tree)
+        state.gain, state.measured = (
+            f"`{self.command}` went from {old} to {new}.",
+            (work.start.tree, work.tree),
+        )
         subject = state.message or text.headline(self._run.spec.brief.text, 72)
         work.name_commit(f"{subject}\n\n{state.gain}")
 

@@ -149,7 +149,9 @@ async def _play(run: Run, measure: Measure) -> None:
         state.last = entry.number
     _enter(run, measure, entry)
     if entry.standing == "kept" and "reviewer" not in run.team.roster.agents:
-        run.log.remark("unreviewed", "The roster has no `reviewer`, so nobody has judged how the gain is made.")
+        run.log.remark(
+            "unreviewed", "The roster has no `reviewer`, so nobody has judged how the gain is made."
+        )
 
 
 @asynccontextmanager
@@ -178,7 +180,10 @@ async def _try(run: Run, stage: str, agent: str, measure: Measure, before: str) 
         number=number,
         last=state.last,
         best=figure(next(each for each in reversed(state.ledger) if each.is_kept).value, unit),
-        earlier=[f"{line(each, unit)} (changed: {text.listing(each.files) or 'nothing'})" for each in state.ledger[1:]],
+        earlier=[
+            f"{line(each, unit)} (changed: {text.listing(each.files) or 'nothing'})"
+            for each in state.ledger[1:]
+        ],
         locked=measure.locked,
         duties=roles.duties(run, tested=False),
     )

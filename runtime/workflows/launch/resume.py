@@ -58,7 +58,13 @@ def unfinished(project: Project, run_id: str) -> tuple[RunRow, RunState]:
 
 
 def prepare_resume(
-    project: Project, run_id: str, *, answer: str = "", llm: Sequence[str] = (), retry_unchanged: bool = False, rounds: int | None = None
+    project: Project,
+    run_id: str,
+    *,
+    answer: str = "",
+    llm: Sequence[str] = (),
+    retry_unchanged: bool = False,
+    rounds: int | None = None,
 ) -> Attempt:
     """`rounds` is how many more an `improve` run gets."""
     row, state = unfinished(project, run_id)
@@ -85,7 +91,7 @@ def prepare_resume(
         is_steered = len(mailbox.read_steering(folder)) > team.steered
         is_edited = len(hand_edits.collect(repo, state.spec.id)) > state.edits_tried
         has_drops = Marks.load(folder).are_due(state.work.tree)
-        is_new = verdict or is_steered or is_edited or has_drops or rounds
+        is_new = verdict or is_steered or is_edited or has_drops or rounds is not None
         if not (is_new or retry_unchanged) and _is_unchanged(repo, state):
             raise NothingNew(_why_not(row))
         state.recoveries += 1

@@ -81,7 +81,8 @@ def pick_task(project: Project, number: int | None) -> Task:
 
 def no_tasks(plan: Plan) -> str:
     cause = f" {plan.problems[0]}" if plan.problems else ""
-    return f"The plan has no tasks.{cause} `imp goal PRD.md` or `imp map` makes them from a PRD, and `imp import` from a list."
+    how = "`imp goal PRD.md` or `imp map` makes them from a PRD, and `imp import` from a list."
+    return f"The plan has no tasks.{cause} {how}"
 
 
 def obstacle(plan: Plan, task: Task) -> str | None:

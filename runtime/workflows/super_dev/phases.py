@@ -4,7 +4,6 @@ import os
 
 from pydantic import StrictBool
 
-from runtime.agents.ask import ask
 from runtime.agents.reports import BuildOutput
 from runtime.agents.state import ONLY_TESTS, Scope
 from runtime.base import text
@@ -20,7 +19,6 @@ from runtime.verify.gates.tests import judge_suite
 from runtime.verify.views import views
 from runtime.workflows import roles
 from runtime.workflows.checking import baseline
-from runtime.workflows.control import fail
 from runtime.workflows.super_dev import documents
 from runtime.workflows.super_dev.documents import Phase
 from runtime.workflows.super_dev.specialists import Kind, consult, kept
