@@ -82,8 +82,8 @@ def goal(
         raise UsageError(f"--{order} speaks to the goal that there is, so it takes no PRD and no --yes.")
     intent = mapping.Intent.load(project)
     if order in (None, "detach"):
-        if intent and not prd and options == Options() and (yes or not read_plan(project.root).tasks):
-            options = intent.options
+        if intent and not prd and (yes or not read_plan(project.root).tasks):
+            options = intent.options_with(options)
         if first := mapping.prepare(project, prd or "", options, yes):
             if order:
                 return goal_plan.detach(project, first, yes, as_json)

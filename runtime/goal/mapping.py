@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import NamedTuple
 
 from runtime.base.errors import ImpError
@@ -44,6 +44,13 @@ class Intent(NamedTuple):
     run: str
     options: Options
     problem: str = ""  # why the building could not begin
+
+    def options_with(self, given: Options) -> Options:
+        """Its own, where the user has said nothing new."""
+        usual = vars(Options())
+        return replace(
+            self.options, **{name: each for name, each in vars(given).items() if each != usual[name]}
+        )
 
     def save(self, project: Project) -> None:
         project.make_data()

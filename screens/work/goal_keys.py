@@ -40,6 +40,8 @@ class GoalKeys(Running):
             return f"A goal is under way. {key_for('work.stop', 'S')} stops it."
         if self.mapping and (action == "map" or (action == "goal" and not self.plan.tasks)):
             return "The planner is at work on a plan already."
+        if action == "goal" and self.proposed and not self.plan.tasks:
+            return f"A plan waits for your approval. {key_for('work.review', 'v')} shows it."
         if action == "review" and not self.proposed:
             return "No plan waits for your approval."
         if action in ("pause(True)", "pause(False)", "stop"):

@@ -31,11 +31,10 @@ def test_a_slip_is_never_a_prompt_and_the_plan_waits_until_it_is_approved(prd):
     assert not prd.calls
 
     done = prd.imp("goal", "PRD.md", "--workflow", "build_test", code=1)
-    print(done.stdout, done.stderr)
     assert "test -e t1.txt" in done.stdout and "imp goal --yes" in done.stderr and statuses(prd) == {}
     waiting = prd.json("goal", "PRD.md", "--workflow", "build_test", code=1)
     assert not waiting["ok"] and waiting["plan"]["waiting_branch"] and waiting == prd.json("goal", "--status")
-    assert prd.json("goal", "--yes")["ok"] and landed_tasks(prd) == [1]
+    assert prd.json("goal", "--yes", "--jobs", "1")["ok"] and landed_tasks(prd) == [1]
     assert prd.json("goal", "PRD.md")["ok"] and prd.calls == ["map", "build"]
 
 

@@ -67,7 +67,6 @@ def test_only_real_gains_that_pass_the_verifier_are_kept(costly):
     )
     assert costly.json("rounds", "one") == row["ledger"] and row["ledger"]["best"] == 60
     shown = costly.imp("rounds", "one").stdout
-    print(shown)
     assert "2 of 8 rounds kept: 100 → 60 ms (-40.0%)" in shown and "100 ┤ ●" in shown
 
 
@@ -96,7 +95,7 @@ def test_nothing_better_lands_nothing_and_a_hint_gets_more_rounds(costly):
     row = improve(costly, *MEASURE, "--samples", "1", outcome="no_progress")
     assert standings(row) == ["unchanged"] * 2 and costly.everything() == before
     said = costly.imp("reply", "one", "Try an index", code=1)
-    print(said.stdout, said.stderr)
+    assert "1 of 3 rounds kept" in said.stdout
     assert "Try an index" in costly.prompt("build_3") and "Try an index" not in costly.prompt("build_4")
     row = costly.attempt("resume", "one", "--rounds", "0")
     assert costly.read("cost") == "70 ms\n" and "went from 100 ms to 70 ms" in row["outcome_reason"]

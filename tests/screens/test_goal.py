@@ -195,7 +195,7 @@ async def test_an_idea_is_planned_approved_and_built(cockpit, repo):
     repo.roster(["planner", "builder"], checks={"test": "! grep -s BUG *.txt"})
     repo.agent(map=tasks.write({1: {"workflow": "build_test"}}), build=tasks.by_task())
     async with cockpit(repo.commit().project, tab="work") as user:
-        print(await user.see("R", "enter"))
+        await user.see("R", "enter")
         await user.wait_for("Name a PRD, or say in words")
         await user.see(*"a b", "enter")
         await user.wait_for("A plan waits for you")

@@ -15,7 +15,7 @@ _STEADY_AFTER = 3  # equal readings, after which a command is believed to have n
 _NUMBER = re.compile(
     r"(?<![\w.+-])([-+]?(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?)"
 )
-_UNIT = re.compile(r"\s*([^\W\d_]+|%)?")
+_UNIT = re.compile(r"\s*([^\W\d_]+(?:/[^\W\d_]+)?|%)(?![\w/]|[.-]\w)")  # `ms` or `req/s`, and no file's name
 
 
 class Unreadable(Exception):
@@ -38,7 +38,7 @@ def reading(output: str) -> Reading:
     if not math.isfinite(value := float(found[0][1].replace(",", ""))):
         raise Unreadable(f"printed a number that is too large, “{line}”")
     unit = _UNIT.match(lines[-1], found[0].end())
-    return Reading(value, (unit and unit[1]) or "")
+    return Reading(value, unit[1] if unit else "")
 
 
 def is_same_unit(one: str, other: str) -> bool:

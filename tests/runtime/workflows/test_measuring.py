@@ -21,7 +21,8 @@ NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
         ("loss=-3e-05", -3e-05, ""),
         ("delta −2", -2, ""),
         ("Covered in utf-8 and v1.2: 87.5%.", 87.5, "%"),
-        ("512 dist/app.js", 512, "dist"),
+        ("512 dist/app.js", 512, ""),
+        ("9 req/s", 9, "req/s"),
     ],
 )
 def test_the_number_is_the_one_on_the_last_line(output, value, unit):
