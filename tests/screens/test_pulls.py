@@ -146,7 +146,7 @@ async def test_the_forms_ask_for_one_and_a_task_is_then_in_review(cockpit, repo,
     async with cockpit(repo.project, tab="work") as user:
         await user.see("R")
         await user.wait_for("in one pull request")
-        await user.see("shift+tab", "right", "enter")
+        await user.see("shift+tab", "shift+tab", "right", "enter")
         await user.wait_for("1 in review")
         await asyncio.to_thread(wait_for, lambda: Journal.load(repo.project).header.ending)
         assert Journal.load(repo.project).header.options.pr == "each"

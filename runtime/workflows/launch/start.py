@@ -74,7 +74,8 @@ def prepare_run(
         _check_race(chosen, race, in_place)
     request, file = read_request(project, prompt)
     if objective and not request.strip():
-        request = f"Make the number {objective.better} that `{objective.command}` prints"
+        verb = "Lower" if objective.better == "lower" else "Raise"
+        request = f"{verb} the number that `{objective.command}` prints"
     if not request.strip() and chosen.agents:
         raise UsageError(
             f'The request is empty. Say what to do, as in `imp run {chosen.name} "add CSV export"`.'
