@@ -7,11 +7,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from runtime.base.processes.child import Finished, capture
 from runtime.base.program import OWN_NAME
 from runtime.engines.events import EngineChoice, Request
 
 if TYPE_CHECKING:
+    from runtime.base.processes.child import Finished
     from runtime.engines.session import Session
 
 Env = Mapping[str, str]
@@ -59,7 +59,9 @@ class Installed(NamedTuple):
     program: str
     env: Env
 
-    async def ask(self, *args: str) -> Finished:
+    async def ask(self, *args: str) -> "Finished":
+        from runtime.base.processes.child import capture  # asyncio is slow to load, and a hook needs none
+
         return await capture([self.program, *args], cwd=Path(), env=self.env, timeout=20)
 
 
@@ -93,6 +95,11 @@ def command_file(front: Mapping[str, str], body: str, stands_for: str = "") -> s
     return f"---\n{lines}---\n\n{body}"
 
 
+def specialist_file(front: Mapping[str, str], body: str) -> str:
+    """As Claude Code reads one, which is also the form of the sources."""
+    return command_file(front, body)
+
+
 @dataclass(frozen=True)
 class Harness:
     """The form in which an engine reads imp's skills, commands and guard."""
@@ -103,6 +110,7 @@ class Harness:
     settings: Mapping[str, dict[str, Any]] = field(default_factory=dict)  # by JSON file, what to merge in
     hooks: Hooks | None = None
     command_file: Callable[[Mapping[str, str], str, str], str] = command_file
+    specialist_file: Callable[[Mapping[str, str], str], str] = specialist_file
     # How a run's agent gets skills: named in its system text, all as one plugin, or each as a folder.
     takes_skills: Literal["text", "plugin", "folders"] = "text"
 

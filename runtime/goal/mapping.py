@@ -15,6 +15,7 @@ from typing import NamedTuple
 from runtime.base.errors import ImpError
 from runtime.base.files import append_private, write_private
 from runtime.base.secrets import Masker
+from runtime.cluster.control import check_ready
 from runtime.git.repo import Repo
 from runtime.goal import control, opening
 from runtime.goal.driver import drive
@@ -185,6 +186,8 @@ def _begun(project: Project) -> RunRow | None:
 def _check_can_build(project: Project, options: Options) -> None:
     """What would stop every task is said before the planner is paid."""
     opening.take_lock(Repo(project)).release()
+    if options.cluster:
+        check_ready()
     workflow = find_workflow(project, options.workflow or fullest_workflow(project, options.light)).name
     job = Assignment(proof="each task will have one")
     check_can_run(project, RunSpec(id="", workflow=workflow, brief=Brief(text=""), llm=options.llm, job=job))

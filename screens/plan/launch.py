@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from textual.binding import Binding
 
+from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.plan.records.mode import find_prd
 from runtime.plan.values import LAST_NUMBER, Task
@@ -79,12 +80,16 @@ def task_form(project: Project, task: Task) -> Launch:
 
 
 def goal_form(project: Project, last: Goal | None, has_tasks: bool) -> Launch:
+    from runtime.cluster.status import read_status
+
     def start(given: dict[str, str]) -> str:
         from runtime.goal import mapping
-        from runtime.goal.journal import Options
+        from runtime.goal.journal import Options, usual_jobs
 
         jobs, limit = number_in(given, "jobs", LAST_NUMBER), number_in(given, "limit", LAST_NUMBER)
-        options = Options(jobs or Options.jobs, given["workflow"], light, limit, _llm(given), given["pr"])
+        cluster = bool(given.get("cluster"))
+        jobs = jobs or usual_jobs(cluster)
+        options = Options(jobs, given["workflow"], light, limit, _llm(given), given["pr"], cluster)
         if mapping.launch(project, given["prd"].strip() or ("" if has_tasks else usual_prd()), options):
             return "The plan will wait for your approval, and the building follows that."
         return "The goal is under way. Closing the cockpit does not end it."
@@ -100,14 +105,21 @@ def goal_form(project: Project, last: Goal | None, has_tasks: bool) -> Launch:
         return _places(usual_pr(project) or "checkout", "one", "each")
 
     old = last.options if last and last.state != "finished" else None  # the new goal goes on from that one
-    light = bool(old and old.light)
+    light, status = bool(old and old.light), read_status()
+    usual = "3 tasks at a time" + ", or one for each slot of the cluster" * bool(status)
     entries = [
-        Entry("jobs", "Jobs", str(old.jobs) if old else "", "3 tasks at a time"),
+        Entry("jobs", "Jobs", str(old.jobs or "") if old else "", usual),
         _workflow(old.workflow if old else ""),
         Entry("limit", "Limit", str(old.limit or "") if old else "", "All tasks. Or how many to start"),
         _model("; ".join(old.llm) if old else ""),
         _place(),
     ]
+    if status:
+        machines = {
+            "": "this machine",
+            "yes": f"the cluster, with {text.count(len(status.workers), 'worker')}",
+        }
+        entries.append(Entry("cluster", "Runs on", "yes" * bool(old and old.cluster), options=machines))
     title = "Go on with the goal" if old else "Start a goal: build every task that is or becomes ready"
     if has_tasks:
         entries.append(Entry("prd", "Plan first", hint="No. Or a PRD's path, or the idea in words"))

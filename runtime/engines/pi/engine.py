@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from runtime.base.processes.child import Finished
 from runtime.base.text import printable
 from runtime.engines.claude_code.engine import CLAUDE_CODE
 from runtime.engines.descriptor import (
@@ -24,11 +24,15 @@ from runtime.engines.descriptor import (
 from runtime.engines.events import EngineChoice
 from runtime.engines.fields import Json
 
+if TYPE_CHECKING:
+    from runtime.base.processes.child import Finished
+
 STATE = State(
     ".pi/agent",
     "PI_CODING_AGENT_DIR",
     ("settings.json", "extensions", "models.json", "mcp.json", "skills", "prompts", "AGENTS.md"),
 )
+_TOOLS = {"Read": "read", "Grep": "grep", "Glob": "find, ls", "Bash": "bash"}  # by Claude Code's names
 
 
 async def _logged_in(pi: Installed, target: EngineChoice) -> bool | None:
@@ -55,7 +59,7 @@ async def _models(pi: Installed) -> list[Model]:
     return [Model(name) for name in _table(await pi.ask("--offline", "--list-models"))]
 
 
-def _table(listed: Finished) -> list[str]:
+def _table(listed: "Finished") -> list[str]:
     rows = [line.split() for line in printable(listed.stdout).split("\n")]
     for index, header in enumerate(rows):
         if header[:2] == ["provider", "model"]:
@@ -77,6 +81,16 @@ def _session_files(root: Path, env: Env, everywhere: bool) -> Iterator[Path]:
 def _command_file(front: Mapping[str, str], body: str, stands_for: str) -> str:
     hint = {"description": f"Type /{stands_for} in Pi's terminal, where this name is Pi's own"}
     return command_file({**front, **hint} if stands_for else front, body)
+
+
+def _specialist_file(front: Mapping[str, str], body: str) -> str:
+    """For pi-subagents, which fails a child that names an unknown tool."""
+    own = {"systemPromptMode": "append", "inheritProjectContext": "true", "inheritSkills": "true"}
+    if "tools" in front:
+        own["tools"] = ", ".join(_TOOLS[name] for name in front["tools"].split(", "))
+    else:  # only a child in the background loads the user's extensions, and so has the web tools
+        own["async"] = "true"
+    return command_file({**front, **own}, body)
 
 
 PI = Engine(
@@ -107,6 +121,7 @@ PI = Engine(
         extensions=".pi/extensions/imp",
         hooks=Hooks("pi", lambda reason: {"block": True, "reason": reason}, guards_protected=True),
         command_file=_command_file,
+        specialist_file=_specialist_file,
         takes_skills="folders",  # it does not load the project's by itself
     ),
 )
