@@ -14,7 +14,7 @@ from runtime.cluster.control import check_ready
 from runtime.cluster.status import read_status
 from runtime.config.roster.load import load_roster
 from runtime.git.repo import Repo
-from runtime.goal import control, opening, steps
+from runtime.goal import control, opening, report, steps
 from runtime.goal.board import Board
 from runtime.goal.journal import Journal, Options, Record
 from runtime.goal.lanes import Lane, Lanes
@@ -115,15 +115,19 @@ class _Goal:
                     self._wait()
 
     def _fill(self) -> None:
-        while len(self._lanes.busy) < self._jobs() and not self._is_all_stopped():
+        jobs = self._options.jobs or self._room_in_cluster()
+        while len(self._lanes.busy) < jobs and not self._is_all_stopped():
             if not (record := self._board.next()):
                 break
             if not self._board.let_go(record):
                 self._start(record)
 
-    def _jobs(self) -> int:
-        status = None if self._options.jobs else read_status()
-        return self._options.jobs or (max(status.slots, 1) if status else Options.jobs)
+    def _room_in_cluster(self) -> int:
+        """A run that is landing has left its worker, but a slow queue must not let them pile up."""
+        if not (status := read_status()):
+            return Options.jobs
+        landing = sum(lane.is_landing for lane in read(self._project.db, report.lanes(self.journal)))
+        return max(status.slots + min(landing, status.slots), 1)
 
     def _start(self, record: Record) -> None:
         board, row = self._board, steps.row_of(self._project, record)
