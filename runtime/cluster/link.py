@@ -37,8 +37,7 @@ class Lost(Exception):
 
 def configure_dask() -> None:
     dask.config.set({f"distributed.{name}": value for name, value in _SETTINGS.items()})
-    for name in ("distributed", "tornado"):  # imp tells of a lost worker in its own words
-        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    logging.disable()  # Dask logs a traceback for each lost connection, of which imp tells in a sentence
 
 
 async def dial(address: str, seconds: float) -> Comm:

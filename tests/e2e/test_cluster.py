@@ -153,7 +153,7 @@ def test_probes_and_secrets_stay_at_home_and_a_run_is_steered_and_stopped_there(
 
 @pytest.mark.slow
 def test_conflicts_unfit_workers_and_work_that_is_red_only_at_home(box):
-    test = f'[ -z "$BROKEN" ] && ! grep -s "not at $WORKER" *.txt && {{ {SUITE}; }}'
+    test = f'[ ! -e "$OUT/broken.$WORKER" ] && ! grep -s "not at $WORKER" *.txt && {{ {SUITE}; }}'
     plan(box, {1: {}, 2: {}, 3: {"after": [1, 2]}}, test=test)
     together = 'until [ $(wc -l < "$OUT/build.tasks") -ge 2 ]; do sleep 0.05; done; '
     box.agent(
@@ -171,7 +171,8 @@ def test_conflicts_unfit_workers_and_work_that_is_red_only_at_home(box):
 
         machines.processes["ada"].send_signal(signal.SIGINT)
         assert "Traceback" not in machines.processes["ada"].communicate()[0]
-        machines.join("bob", BROKEN="1")
+        (box.out / "broken.bob").touch()
+        machines.join("bob")
         box.write(tasks.files({4: {}}))
         box.commit()
         assert "1 done" in finish(box.start("goal", "--cluster"))
@@ -186,6 +187,16 @@ def test_conflicts_unfit_workers_and_work_that_is_red_only_at_home(box):
             ]
             assert [each.ip for each in open_ports] == ["127.0.0.1"]
         assert "running already" in box.imp("cluster", "start", code=1).stderr
+
+        (box.out / "broken.bob").unlink()
+        box.write(tasks.files({5: {}}))
+        box.commit().agent(build=by_task(f"[ $WORKER = home ] || pause; {BUILD}"))
+        goal = box.start("goal", "--cluster")
+        box.paused()
+        agent = [each for each in machines.below("bob") if each.name() == "sh"]
+        box.imp("cluster", "stop")
+        assert "1 done" in finish(goal) and box.read("t5.txt") == "home\n"
+        assert agent and wait_for(lambda: are_gone(agent))
     assert "No cluster is running" in box.imp("goal", "--cluster", code=1).stderr
 
 
