@@ -14,7 +14,7 @@ from runtime.cluster.control import check_ready
 from runtime.cluster.status import read_status
 from runtime.config.roster.load import load_roster
 from runtime.git.repo import Repo
-from runtime.goal import control, opening, steps
+from runtime.goal import control, opening, report, steps
 from runtime.goal.board import Board
 from runtime.goal.journal import Journal, Options, Record
 from runtime.goal.lanes import Lane, Lanes
@@ -27,6 +27,7 @@ from runtime.run.run import Steps
 from runtime.run.spec import RunSpec
 from runtime.trace import mailbox, queries
 from runtime.trace.reader import read
+from runtime.verify.admission import queued_processes
 from runtime.workflows.catalog import find_workflow
 from runtime.workflows.launch.start import check_can_run
 from runtime.workflows.launch.tasks import fullest_workflow, no_tasks
@@ -115,15 +116,19 @@ class _Goal:
                     self._wait()
 
     def _fill(self) -> None:
-        while len(self._lanes.busy) < self._jobs() and not self._is_all_stopped():
+        jobs = self._options.jobs or self._room_in_cluster()
+        while len(self._lanes.busy) < jobs and not self._is_all_stopped():
             if not (record := self._board.next()):
                 break
             if not self._board.let_go(record):
                 self._start(record)
 
-    def _jobs(self) -> int:
-        status = None if self._options.jobs else read_status()
-        return self._options.jobs or (max(status.slots, 1) if status else Options.jobs)
+    def _room_in_cluster(self) -> int:
+        """A run that is landing has left its worker, but a slow queue must not let them pile up."""
+        if not (status := read_status()):
+            return Options.jobs
+        landing = sum(lane.is_landing for lane in read(self._project.db, report.lanes(self.journal)))
+        return max(status.slots + min(landing, status.slots), 1)
 
     def _start(self, record: Record) -> None:
         board, row = self._board, steps.row_of(self._project, record)
@@ -185,10 +190,11 @@ class _Goal:
             for row in read(self._project.db, queries.live_runs())
             if row["waits_until"] or row["waits_for"]
         }
+        queued = queued_processes()
         waiting.update(status.waiting if self._away and (status := read_status()) else ())
         for lane in self._lanes.busy:
             record = lane.record
-            lane.worked += 0 if record.run in waiting else seconds
+            lane.worked += 0 if record.run in waiting or lane.process.pid in queued else seconds
             floor = self._roster.settings.stop.slow_task_minutes * 60
             if record.step == "build" and not record.is_requeued and self._lanes.is_slow(lane, floor):
                 record.is_requeued = True

@@ -32,6 +32,7 @@ class Traits:
 
     commits: bool = True
     takes_agent: bool = False  # --agent says who answers
+    takes_objective: bool = False  # --minimize or --maximize says what to measure
     writes_plan: bool = False  # landing its work approves that plan
     keeps_quick_log: bool = False
     # Raises if it cannot run, before anything is spent. Takes the project's commands too.
@@ -70,6 +71,7 @@ class Run:
         run.log = Recorder(project, writer, mask, run, traits.skipped(spec, settings))
         run.work = Work(repo, state.work, run.log, on_close)
         limits = Limits(project, spec.id, settings.stop, spec.job.minutes)
+        run.work.idle = limits.idle
         run.team = Team(
             roster, spec.brief, spec.job, run.work, limits, state.team, Shared(state.attempts > 1)
         )
@@ -80,7 +82,7 @@ class Run:
         branch, checks = Run(self.state, self.traits, self), self.checks
         branch.progress, branch.log = progress, self.log.fork(name, branch)
         branch.work = Work(self.work.repo, progress.work, branch.log, self.work.on_close)
-        branch.work.isolation = self.work.isolation
+        branch.work.isolation, branch.work.idle = self.work.isolation, self.work.idle
         branch.team = replace(self.team, work=branch.work, state=progress.team, parent=self.team)
         own = Checks(branch.work, checks.settings, checks.at_start)
         branch.verifier = Verifier(branch.team, own, progress.verdicts)
