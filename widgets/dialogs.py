@@ -1,8 +1,8 @@
 """Questions in a box over the tab. `Dialog` is the base of forms; the others cover the common cases."""
 
 import asyncio
-from functools import lru_cache
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import TypeVar
 
 from rich.text import Text
