@@ -15,6 +15,7 @@ from widgets.panel import Panel
 from widgets.spans import Row, cut
 
 _WIDEST = 300
+_AT_ONCE = 80  # a list of up to this many is given whole, so that its scrollbar is exact
 _STYLES = {
     "phase": "bold $text-primary",
     "quiet": "$foreground 65%",
@@ -94,7 +95,8 @@ class Options(OptionList, inherit_bindings=False):
 
     def _reach(self, index: int) -> None:
         """OptionList measures all that it is given, so it gets only one screen past what is needed."""
-        more = islice(self.rows.items(), self.option_count, max(index, 0) + self.app.size.height + 1)
+        end = max(index + self.app.size.height + 1, _AT_ONCE)
+        more = islice(self.rows.items(), self.option_count, end)
         if options := [Option(_content(row), key) for key, row in more]:
             self.add_options(options)
 
