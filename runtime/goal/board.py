@@ -121,7 +121,9 @@ class Board:
         if self._planner and steps.is_landing(self._repo, self._planner):
             return  # its new tasks would pass for the user's
         unsettled = {each.task for each in self._records.values() if each.run and each.standing != "held"}
-        self._schedule = Schedule(plan, unsettled)
+        self._schedule = Schedule(
+            plan, unsettled, is_wide=self._journal.header.options.jobs > 1 and not self._limit
+        )
         for record in self._records.values():
             task = plan.tasks.get(record.task or 0)
             if task and task.status == "done" and record.standing != "done" and task.number not in unsettled:

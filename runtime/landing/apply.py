@@ -1,9 +1,12 @@
 """Making a run's change in the user's branch, index and working tree, each on top of what it holds."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Protocol
+
+from pydantic import BaseModel
 
 from runtime.base import text
 from runtime.git.checkout_lock import checkout_holder
@@ -24,6 +27,15 @@ class Sides(NamedTuple):
     commit: str
     staged: str
     files: str
+
+
+class Link(BaseModel):
+    """The checkout as it will be, once the commits that are drafted so far have landed."""
+
+    commit: str | None
+    staged: str
+    files: str
+    subject: str = ""
 
 
 class Stamp(Protocol):
@@ -54,53 +66,62 @@ def make_commit(repo: Repo, tree: str, parents: Sequence[str], message: str) -> 
     return sha
 
 
-def land(
+def begin(
     repo: Repo,
-    start: Start,
-    tree: str,
-    proposal: Proposal,
-    message: str,
-    stamps: Sequence[Stamp],
-    before_writing: Callable[[str], None],
-) -> str:
-    """Returns the new commit. A change that is already in the files or the index is left alone."""
-    trees = repo.trees
-    try:
-        with repo.checkout() as checkout:
-            staged = checkout.tree()
-            repo.capture(checkout)
-            touched = trees.changes(start.tree, tree).keys() | trees.changes(
-                proposal.tree, trees.of(proposal.head)
-            )
-            files = read_files(repo, checkout, [*touched, *(path for each in stamps for path in each.paths)])
-            unstaged = {path: old for path, old in proposal.adopted.items() if not trees.entry(staged, path)}
-            new_index = carry(trees, start.tree, tree, trees.edit(staged, unstaged))
-            new_files = carry(trees, start.tree, tree, files)
-            # A rename of the user's takes the change to a path that has not been read yet.
-            if unread := trees.changes(files, new_files.tree).keys() - touched:
-                files = read_files(repo, checkout, unread)
-                new_files = carry(trees, start.tree, tree, files)
-            if conflicts := new_files.conflicts or new_index.conflicts:
-                raise CannotLand(
-                    f"The change conflicts with your uncommitted work in {repo.listing(conflicts)}."
-                )
-            sides = Sides(proposal.tree, new_index.tree, new_files.tree)
-            for stamp in stamps:
-                sides = stamp(sides)
-            committed, index, target = sides
-            check_room(repo, files, target)
+    checkout: PrivateIndex,
+    head: str | None,
+    tip: str,
+    changes: Sequence[tuple[str, str]],
+    stamped: Sequence[str],
+) -> Link:
+    """The checkout as it is, for changes that turn `head` into the tree `tip`."""
+    trees, staged = repo.trees, checkout.tree()
+    repo.capture(checkout)
+    touched = {path for pair in (*changes, (tip, trees.of(head))) for path in trees.changes(*pair)}
+    files = read_files(repo, checkout, [*touched, *stamped])
+    # A rename of the user's takes a change to a path that has not been read yet.
+    reached = {path for pair in changes for path in trees.changes(files, carry(trees, *pair, files).tree)}
+    if reached - touched:
+        files = read_files(repo, checkout, reached - touched)
+    return Link(commit=head, staged=staged, files=files)
 
-            sha = make_commit(repo, committed, [proposal.head] if proposal.head else [], message)
-            repo.receive(trees.commit(index, sha, "index"), sha)
-            before_writing(sha)
-            reason = f"imp: {text.headline(message)}"
-            change_checkout(repo, checkout, target, Commit(sha, proposal.head, reason, (staged, index)))
+
+def draft(
+    repo: Repo, start: Start, tree: str, proposal: Proposal, message: str, stamps: Sequence[Stamp], link: Link
+) -> Link:
+    """One more commit, on no branch yet. A change that is already in the files or the index is left alone."""
+    trees = repo.trees
+    with explaining(repo):
+        unstaged = {path: old for path, old in proposal.adopted.items() if not trees.entry(link.staged, path)}
+        new_index = carry(trees, start.tree, tree, trees.edit(link.staged, unstaged))
+        new_files = carry(trees, start.tree, tree, link.files)
+        if conflicts := new_files.conflicts or new_index.conflicts:
+            raise CannotLand(f"The change conflicts with your uncommitted work in {repo.listing(conflicts)}.")
+        sides = Sides(proposal.tree, new_index.tree, new_files.tree)
+        for stamp in stamps:
+            sides = stamp(sides)
+        check_room(repo, link.files, sides.files)
+        sha = make_commit(repo, sides.commit, [link.commit] if link.commit else [], message)
+    return Link(commit=sha, staged=sides.staged, files=sides.files, subject=text.headline(message))
+
+
+def finish(repo: Repo, checkout: PrivateIndex, first: Link, last: Link) -> None:
+    """Move the files, the index and the branch, all or none."""
+    assert last.commit
+    repo.receive(repo.trees.commit(last.staged, last.commit, "index"), last.commit)
+    commit = Commit(last.commit, first.commit, f"imp: {last.subject}", (first.staged, last.staged))
+    change_checkout(repo, checkout, last.files, commit)
+    repo.git.run("update-index", "-q", "--refresh")
+
+
+@contextmanager
+def explaining(repo: Repo) -> Iterator[None]:
+    try:
+        yield
     except (GitError, Obstacle) as error:
         raise CannotLand(f"{str(error).rstrip('.')}.") from error
     except OSError as error:
         raise CannotLand(f"The checkout could not be written: {_fault(repo, error)}.") from error
-    repo.git.run("update-index", "-q", "--refresh")
-    return sha
 
 
 def read_files(repo: Repo, checkout: PrivateIndex, paths: Iterable[str]) -> str:

@@ -1,19 +1,14 @@
-"""The usual target: one commit on the branch that the user is on."""
+"""The usual target: one commit on the branch that the user is on, by way of the merge queue."""
 
+import asyncio
 from dataclasses import dataclass
 
-from runtime.agents import steering
-from runtime.base import locks, text
-from runtime.config.settings import check_commands
-from runtime.landing import apply, parking
+from runtime.base import locks
+from runtime.landing import batch
+from runtime.landing.member import Member
+from runtime.landing.queue import POLL_SECONDS, Answer, Judge, Place, Request
 from runtime.landing.target import Delivery
-from runtime.trace import events
-from runtime.verify import hooks
-from runtime.verify.gate import Candidate
-from runtime.verify.gates.commit_hooks import message
-from runtime.workspace.proposal import CannotLand, MergeConflict, UnreadSteer, propose
-
-_MOST_TRIES = 6
+from runtime.workspace.proposal import MergeConflict
 
 
 @dataclass(frozen=True)
@@ -21,71 +16,39 @@ class Checkout:
     any_branch: bool = False  # the user has asked for this landing, so not only the one that the run began on
 
     async def deliver(self, delivery: Delivery) -> str | None:
-        repo, state = delivery.work.repo, delivery.state
-        repo.journal.settle()
-        if state.commit and repo.contains(state.commit):  # the runner was killed just after landing
-            return _record(delivery, state.commit)
+        member, state = Member(delivery, self.any_branch), delivery.state
+        if member.has_landed():  # the runner was killed just after landing
+            return member.record(state.commit)
         state.is_accepted = True
         delivery.work.log.save()
-        async with locks.holding(repo.home / "landing.lock"):
-            for _ in range(_MOST_TRIES):
-                head = self._head(delivery)
-                proposal = propose(repo, delivery.work.start, delivery.work.tree, head)
-                if delivery.verifier.team.job.task is None and head and proposal.tree == repo.trees.of(head):
-                    delivery.work.log.remark("commit", "The branch already holds the whole change.")
-                    return _record(delivery, None)
-                candidate = await verified(delivery, head)
-                async with locks.holding(repo.home / "checkout.lock"):
-                    if self._head(delivery) != head:
-                        continue
-                    if steering.unread(delivery.verifier.team):
-                        resume = f"`imp resume {delivery.work.log.id}`"
-                        raise UnreadSteer(f"No agent has worked on your last steer yet. {resume} does that.")
-                    sha = _record(delivery, _commit(delivery, candidate))
-                await hooks.after_commit(repo)
-                return sha
-        raise CannotLand("The branch kept moving.")
-
-    def _head(self, delivery: Delivery) -> str | None:
-        repo, branch = delivery.work.repo, delivery.work.start.branch
-        apply.check_ready(repo)
-        if not self.any_branch and repo.branch() != branch:
-            raise CannotLand(f"The checkout has left {branch or 'its detached HEAD'} since the run began.")
-        return repo.head()
+        turn = locks.Lock(member.repo.home / "landing.lock")
+        with member.queue.joined(member.ticket()) as place:
+            try:
+                while True:
+                    if request := place.request():
+                        if await _serve(member, place, request):
+                            return member.record(state.commit)
+                    elif member.queue.is_first(place) and turn.take():
+                        return await batch.lead(member, place)
+                    await asyncio.sleep(POLL_SECONDS)
+            finally:
+                place.clear()  # first, so that the next leader does not ask it
+                turn.release()
 
 
-async def verified(delivery: Delivery, head: str | None) -> Candidate:
-    """Free, unless the branch has moved or the work has waited for something."""
-    verifier, work = delivery.verifier, delivery.work
-    checks, has_moved = verifier.checks, head != work.start.head
-    if has_moved:
-        work.log.note("commit", "The branch has moved, so the work is judged together with its new commits.")
-        checks.at_start = check_commands(work.repo.project, checks.settings) | checks.at_start
-    if found := await verifier.judge(verifier.candidate(head, is_landing=True)):
-        reason = ", and ".join(each.problem.reason for each in found)
-        if has_moved and any(each.problem.owner == "builder" for each in found):
-            raise MergeConflict(text.sentence(f"Together with the commits made meanwhile, {reason}"))
-        raise CannotLand(text.sentence(reason))
-    return verifier.candidate(head, is_landing=True)
-
-
-def _commit(delivery: Delivery, candidate: Candidate) -> str:
-    def note(sha: str) -> None:
-        state.commit = sha
-        work.log.save()
-
-    work, state, written = delivery.work, delivery.state, message(candidate)
-    proposal = propose(work.repo, work.start, work.tree, candidate.head)
-    state.adopted = dict(proposal.adopted)
-    final = candidate.record.messages.get(written, written)
-    return apply.land(work.repo, work.start, work.tree, proposal, final, delivery.stamps, note)
-
-
-def _record(delivery: Delivery, sha: str | None) -> str | None:
-    work, state = delivery.work, delivery.state
-    if state.parked:
-        parking.drop(work.repo, state.parked.branch, state.parked.sha)
-        state.parked = None
-    said = work.repo.git("log", "-1", "--format=%B", sha) if sha else ""
-    work.log.emit(events.Landed(name="commit", sha=sha, message=said, files=len(work.changes())))
-    return sha
+async def _serve(member: Member, place: Place, request: Request) -> bool:
+    """Do what the leader asks. Returns whether the work has landed."""
+    if isinstance(request.job, Judge):
+        place.answer(Answer(token=request.token, is_green=await member.judge_together(request.job)))
+        return False
+    try:
+        link = member.draft(request.job)
+    except MergeConflict:
+        place.answer(Answer(token=request.token, is_green=False))
+        return False
+    place.answer(Answer(token=request.token, is_green=True, link=link))
+    async with locks.holding(member.repo.home / "checkout.lock"):  # the leader has it until the end
+        if member.has_landed():
+            return True
+    member.withdraw()
+    return False

@@ -73,9 +73,12 @@ async def _commit(repo: Repo, message: str, names: list[str], on_wait: Callable[
         await _take(repo, "checkout.lock", held, on_wait)
         landing.check_ready(repo)
         proposal, stamp = Proposal(head, start.tree, {}), _Documents(repo, seen, final)
-        sha = landing.land(repo, start, start.tree, proposal, message, [stamp], lambda _: None)
+        with landing.explaining(repo), repo.checkout() as checkout:
+            first = landing.begin(repo, checkout, head, start.tree, [], stamp.paths)
+            last = landing.draft(repo, start, start.tree, proposal, message, [stamp], first)
+            landing.finish(repo, checkout, first, last)
     await hooks.after_commit(repo)
-    return Committed(sha, [repo.in_project(path) for path in seen])
+    return Committed(last.commit, [repo.in_project(path) for path in seen])
 
 
 async def _take(repo: Repo, name: str, held: ExitStack, on_wait: Callable[[], None]) -> None:

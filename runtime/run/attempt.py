@@ -149,6 +149,8 @@ async def _supervise(run: Run, attempt: Attempt, steps: Steps, announced: bool) 
     while not (await asyncio.wait([task], timeout=0.2))[0]:
         if (request := run.team.limits.stop_request()) and request.now:
             interrupt(RunEnded("stopped_by_request", f"Stopped on request. {request.reason}".strip()))
+    if run.baseline and run.baseline.cancel():
+        await asyncio.wait([run.baseline])
     outcome, reason = _ending(run, run.interruption if task.cancelled() else task.exception())
     result = summarise(run.work.repo, run.state, outcome, run.log.mask.text(reason), run.log.kind == "agent")
     if outcome == "goal_met":

@@ -1,5 +1,6 @@
 """A run's parts, put together: what a workflow's steps work on."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -53,6 +54,7 @@ class Run:
         self.state, self.traits, self.parent = state, traits, parent
         self.progress: Progress = state  # a branch has its own
         self.has_landed = False
+        self.baseline: asyncio.Task[None] | None = None  # while the start is tested beside an agent
         self.let_user_in: Callable[[], None] = lambda: None  # to its files, which a landing closes to them
         self._interruption: RunEnded | None = None  # why the workflow's task was cancelled
 

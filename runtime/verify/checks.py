@@ -1,24 +1,22 @@
 """Running the project's commands on a tree, and on nothing that a commit of it would not hold."""
 
-import hashlib
-import json
-import os
+import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
 from runtime.base import locks, text
 from runtime.base.errors import ImpError
-from runtime.base.files import write_private
+from runtime.base.files import remove, write_private
 from runtime.base.processes.executor import Executor
 from runtime.config.detect.commands import CHECKS, detect
 from runtime.config.roster import models
-from runtime.plan.values import INDEX, QUICK_LOG, TASKS
 from runtime.trace import events
-from runtime.verify import symptoms
+from runtime.verify.memory import Memory, Shared, recall
 from runtime.verify.preparation import Preparation, SetupFailed
+from runtime.verify.runners.launch import Launch
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import masked, output, run_check, summary
 from runtime.verify.surroundings import SERVICES, Surroundings
@@ -28,6 +26,7 @@ from runtime.workspace.private import PrivateWorkspace
 from runtime.workspace.work import Work
 
 AT_START = "at the start"
+_REMEMBERED = (*CHECKS, "proof")
 
 
 class Checks:
@@ -42,6 +41,10 @@ class Checks:
         self._told: set[object] = set()
         self._is_off_the_record = False
         self._held: tuple[str, Workspace] | None = None
+        self._ready: dict[tuple[str, str], CheckResult] = {}  # run ahead of their gates
+        self._shared: Shared | None = None
+        self.last_red: tuple[str, CheckResult] | None = None  # the tree and the suite that a repair answers
+        self.memory = Memory(work, settings)
         self.preparation = Preparation(work, self._prepare)
         self.surroundings = Surroundings(work, settings, self.checked_out)
 
@@ -126,27 +129,45 @@ class Checks:
         self,
         tree: str,
         name: str,
-        command: str | None = None,
+        command: str | Launch | None = None,
         about: str = "",
         should_fail: bool = False,
         is_aside: bool = True,
     ) -> CheckResult:
         """The check's result, or that of `checks.setup` or `checks.services` if it did not get that far."""
+        launch = command if isinstance(command, Launch) else None
+        line = command.command() if isinstance(command, Launch) else command or self.commands[name]
 
         async def once(why: str) -> CheckResult:
             words = ", ".join(filter(None, [about, why]))
-            return await self._on(tree, name, command, words, should_fail, is_aside and bool(about))
+            return await self._on(tree, name, line, launch, words, should_fail, is_aside and bool(about))
 
-        key, workspace = (tree, name, command), await self._workspace()
-        result = await self.surroundings.in_turn(name, key, workspace, should_fail, once)
-        if result.name == SERVICES and not self._held:  # it is the work's fault only if they start without it
-            await self.surroundings.try_services()
+        async def in_turn() -> CheckResult:
+            key, workspace = (tree, name, line), await self._workspace()
+            result = await self.surroundings.in_turn(name, key, workspace, should_fail, once)
+            if result.name == SERVICES and not self._held:  # the work's fault only if they start without it
+                await self.surroundings.try_services()
+            return result
+
+        if ready := self._ready.pop((tree, line), None):
+            return ready
+        if not (self._shared and name in _REMEMBERED):
+            return await in_turn()
+        result, is_anothers = await self._shared.result(self._file(tree, line).stem, in_turn)
+        if is_anothers:
+            self._take(tree, line, result, "commit", f"{about}: {summary(result)}.")
         return result
 
     async def _on(
-        self, tree: str, name: str, command: str | None, about: str, should_fail: bool, is_aside: bool
+        self,
+        tree: str,
+        name: str,
+        command: str,
+        launch: Launch | None,
+        about: str,
+        should_fail: bool,
+        is_aside: bool,
     ) -> CheckResult:
-        command = command or self.commands[name]
         try:
             async with self.checked_out(tree) as workspace:
                 last = self._seen.get((tree, command)) if about else None
@@ -154,17 +175,22 @@ class Checks:
                 def is_repeat(new: CheckResult) -> bool:
                     return last is not None and (last.code, last.cases) == (new.code, new.cases)
 
-                executor = workspace.executor()
+                executor = workspace.executor().with_env(launch.env if launch else {})
                 result = self.preparation.passed.get((tree, name, command)) or await self.run(
-                    name, command, executor, about, should_fail, "", is_repeat, is_aside
+                    name,
+                    command,
+                    executor,
+                    about,
+                    should_fail,
+                    launch.title if launch else "",
+                    is_repeat,
+                    is_aside,
                 )
         except SetupFailed as failure:
             return failure.result
         self._seen[tree, command] = result
-        # A failure may be a database that was down, so it is never taken on trust later.
-        if result.passed and name in (*CHECKS, "proof"):
-            kept = asdict(replace(result, stdout="", stderr="", launches=[]))
-            write_private(self._file(tree, command), json.dumps(kept))
+        if name in _REMEMBERED and not launch:
+            self.memory.keep(self._file(tree, command), command, result)
         return result
 
     async def known(
@@ -181,16 +207,42 @@ class Checks:
             return self._seen[tree, command]
         file = self._file(tree, command)
         async with locks.holding(file.with_suffix(".lock")):  # runs that start together test a tree once
-            if not file.exists():
+            if not (result := recall(file)):
                 return await self.on(tree, name, command, about, should_fail)
-        result = self._seen[tree, command] = CheckResult(**json.loads(file.read_bytes()) | {"name": name})
+        said = f"{about}: {summary(result)}, as an earlier run of these files found."
+        return self._take(tree, command, replace(result, name=name), "baseline", said)
+
+    def _take(self, tree: str, command: str, result: CheckResult, topic: str, said: str) -> CheckResult:
+        """A result that another process has found."""
+        self._seen[tree, command] = result
         self.results.append(result)
-        known = f"{result.command} {about}: {summary(result)}, as an earlier run of these files found."
-        self.work.log.note("baseline", known)
+        self.work.log.note(topic, f"{result.command} {said}")
         return result
 
-    def seen(self, tree: str, name: str) -> CheckResult | None:
-        return self._seen.get((tree, self.commands.get(name, "")))
+    def is_remembered(self, tree: str, name: str) -> bool:
+        return self._file(tree, self.commands[name]).exists()
+
+    def seen(self, tree: str, check: str | Launch) -> CheckResult | None:
+        return self._seen.get(
+            (tree, check.command() if isinstance(check, Launch) else self.commands.get(check, ""))
+        )
+
+    def hand_over(self, tree: str, name: str, result: CheckResult | None) -> None:
+        """The next call for this check gets `result`. With None, what the last call found is void."""
+        if result:
+            self._ready[tree, self.commands[name]] = result
+        else:
+            self._seen.pop((tree, self.commands[name]), None)
+            remove(self._file(tree, self.commands[name]))
+
+    @contextmanager
+    def sharing(self, folder: Path) -> Iterator[None]:
+        """With the other runs of a batch, whose red is nothing for a repair to start from."""
+        self._shared, last_red, self.last_red = Shared(folder), self.last_red, None
+        try:
+            yield
+        finally:
+            self._shared, self.last_red = None, last_red
 
     def stand_by(self, tree: str, result: CheckResult) -> None:
         """Of several runs of the suite, this is the one that counts."""
@@ -255,28 +307,20 @@ class Checks:
             return self.work.workspace
         if not self._borrowed:
             self._borrowed = await self.work.take_workspace()
-            start, needed = snapshot(
-                self.work.repo, in_place=False, has_setup=False, also=self.settings.copy_ignored
-            )
-            self._borrowed.fill(start, start.tree, needed)
+            await asyncio.to_thread(self._fill, self._borrowed)  # an agent may be speaking meanwhile
         return self._borrowed
 
-    @cached_property
-    def _services_up(self) -> list[int]:
-        """Yesterday's green says nothing if the database is down today."""
-        return sorted(symptoms.services_up(self.work.repo.project.root))
+    def _fill(self, workspace: PrivateWorkspace) -> None:
+        start, needed = snapshot(
+            self.work.repo, in_place=False, has_setup=False, also=self.settings.copy_ignored
+        )
+        workspace.fill(start, start.tree, needed)
+
+    def give_back(self) -> None:
+        if self._borrowed:
+            self._borrowed.close()
+            self._borrowed = None
 
     def _file(self, tree: str, command: str) -> Path:
-        work = self.work
-        # Landing writes these after the checks, and the next run should still know its start.
-        stamped = work.trees.entries(tree, *map(work.repo.tree_path, (QUICK_LOG, INDEX, TASKS)))
         is_fresh = self._borrows or self.private is self
-        inputs = [
-            work.trees.edit(tree, dict.fromkeys(stamped)),
-            command,
-            self.at_start.get("setup"),
-            is_fresh,
-        ]
-        inputs += [self.settings.junit, work.state.ignored_digest, os.environ.get("PATH")]
-        inputs += [*map(str, self.settings.services), str(self._services_up)]
-        return work.repo.home / "results" / f"{hashlib.sha256(ascii(inputs).encode()).hexdigest()}.json"
+        return self.memory.file(tree, command, self.at_start.get("setup"), is_fresh)

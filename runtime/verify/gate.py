@@ -120,6 +120,7 @@ class Candidate:
     views: Views
     head: str | None  # that it would land on
     is_landing: bool  # so no agent can be asked
+    tip: str | None = None  # in a batch, the tree with the work of all its runs
 
     @property
     def work(self) -> Work:

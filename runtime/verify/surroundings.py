@@ -30,6 +30,10 @@ class Surroundings:
         self._work, self._services, self._checked_out = work, settings.services, checked_out
         self._turns = Turns(work, settings.timeout_minutes * 60)
 
+    @property
+    def takes_turns(self) -> bool:
+        return self._turns.are_taken
+
     async def try_services(self) -> None:
         """On the files of the start, where no agent is to blame. Ends the run if they do not come up."""
         if not self._services:

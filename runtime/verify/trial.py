@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from runtime.base import text
-from runtime.base.files import write_private
+from runtime.base.files import remove, write_private
 from runtime.verify import symptoms
 from runtime.verify.checks import AT_START, Checks
 from runtime.verify.gates import suite, tests
@@ -34,10 +34,20 @@ class Trial:
         self._work.state.rebuild |= self._found == _NEEDS_BUILD
         is_private = isinstance(self._work.workspace, PrivateWorkspace)
         self.is_due = is_private and (is_asked_for or self._found is None)
+        self._green = self._file.with_suffix(".green")  # there while the last baseline was green
+        self._is_private = is_private
+
+    @property
+    def is_routine(self) -> bool:
+        """The suite is likely to pass, and shares no database or port with an agent that runs it too."""
+        checks = self._checks
+        is_apart = not (checks.memory.services_up or checks.surroundings.takes_turns)
+        return self._is_private and not self.is_due and self._green.exists() and is_apart
 
     async def suite(self, others: list[str]) -> CheckResult:
         """The suite's result. While the trial is due, the `others` are tried too."""
         checks = self._checks
+        remove(self._green)
         try:
             result = await self.result("test")
         except NotTheCode as cause:
@@ -53,6 +63,8 @@ class Trial:
             except NotTheCode as cause:  # its gate counts only what is new, so no agent pays for this
                 self._work.log.remark("trial", text.sentence(str(cause)))
         self.passed()
+        if not (is_red(result) or checks.memory.services_up):
+            write_private(self._green, "")
         return result
 
     async def result(self, name: str) -> CheckResult:

@@ -30,6 +30,10 @@ class Turns:
         self._mark: str | None = None  # this one's, while it has the lock; empty if others had it too
         self._red: set[Hashable] = set()  # what has failed alone
 
+    @property
+    def are_taken(self) -> bool:
+        return self._memory.exists()
+
     def is_alone(self) -> bool:
         """Whether no other suite has run since this one began."""
         return bool(self._mark) and self._last.read_text() == self._mark

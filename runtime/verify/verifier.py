@@ -100,6 +100,7 @@ class Verifier:
         self.team, self.checks, self.record = team, checks, record
         self.gates = {gate.name: gate for gate in GATES}
         self.results: dict[str, str] = {}  # of the gates that the work passed when it was last judged
+        self.has_passed = False  # all of them
         self.is_altered = False  # since it was accepted, so a landing puts it through every gate
         self.doubts: set[str] = set()  # what that has left for the user to agree to
         self._waiting: dict[tuple[str, str], Problem] = {}  # the user's problems, which no repair changes
@@ -107,8 +108,9 @@ class Verifier:
     def require(self, names: set[str]) -> None:
         self.record.required |= names
 
-    def candidate(self, head: str | None, is_landing: bool = False) -> Candidate:
-        return Candidate(self.team, self.checks, self.record, views(self.checks, head), head, is_landing)
+    def candidate(self, head: str | None, is_landing: bool = False, tip: str | None = None) -> Candidate:
+        seen = views(self.checks, head, tip)
+        return Candidate(self.team, self.checks, self.record, seen, head, is_landing, tip)
 
     async def repair_until_passing(self) -> list[Finding]:
         """Hand the builder its problems until it has none, or end the run. Returns the user's."""
@@ -173,6 +175,8 @@ class Verifier:
                             await reviewer.decide(candidate, gate.name, verdict, self._facts()),
                         )
                     assert verdict
+                    if candidate.tip and isinstance(verdict, Problem):  # any of the batch may be at fault
+                        return [Finding(gate, verdict)]
                     if is_new:
                         self._keep(gate, candidate, verdict)
                     if isinstance(verdict, Pass):
@@ -181,6 +185,7 @@ class Verifier:
                         found.append(Finding(gate, verdict))
                         if phase:
                             phase.error = "; ".join(filter(None, [phase.error, verdict.reason]))
+        self.has_passed = not found
         if candidate.is_landing:
             self.doubts = {it.reason for gate, it in found if it.owner == "user" and not gate.on_commit}
         return found

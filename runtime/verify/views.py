@@ -1,6 +1,6 @@
 """The trees that the gates compare: the commit that would land, and the same beside uncommitted work."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from runtime.base.globs import is_within
@@ -52,8 +52,19 @@ class Views(NamedTuple):
         return "+".join(view.after for view in (self.main, self.commit) if view)
 
 
-def views(checks: Checks, head: str | None) -> Views:
-    """For a landing on `head`, which may have moved since the run began."""
+def views(checks: Checks, head: str | None, tip: str | None = None) -> Views:
+    """For a landing on `head`, which may have moved since the run began. `tip` is the tree of its batch."""
+    found = _views(checks, head, tip)
+    if not tip:
+        return found
+
+    def shared(view: View) -> View:
+        return replace(view, about=", ".join(filter(None, ["for the batch", view.about])), is_aside=True)
+
+    return found._replace(main=shared(found.main), commit=found.commit and shared(found.commit))
+
+
+def _views(checks: Checks, head: str | None, tip: str | None) -> Views:
     work = checks.work
     repo, trees, start = work.repo, work.trees, work.start
     moved = [carry(trees, trees.of(start.head), trees.of(head), tree) for tree in (start.tree, work.tree)]
@@ -62,16 +73,19 @@ def views(checks: Checks, head: str | None) -> Views:
         proposal = propose(repo, start, work.tree, head)
     except CannotLand:
         return Views(working, None, [], None)
+    if tip:
+        moved.append(carry(trees, proposal.tree, tip, working.after))
+        working = replace(working, after=moved[-1].tree)
     if not head:  # with no commit yet, everything counts as committed
         return Views(working, None, [], proposal)
 
     def bare(tree: str) -> str:
         return trees.edit(tree, dict.fromkeys(trees.entries(tree, repo.probes, *repo.own_paths)))
 
-    before, after = bare(trees.edit(trees.of(head), proposal.adopted)), bare(proposal.tree)
+    before, after = bare(trees.edit(trees.of(head), proposal.adopted)), bare(tip or proposal.tree)
     unread = {repo.probes, *repo.own_paths, *map(repo.tree_path, UNREAD_BY_TESTS)}
     uncommitted = [path for path in trees.changes(after, working.after) if not is_within(path, unread)]
-    if moved[1].conflicts or not (uncommitted or checks.private is not checks):
+    if any(each.conflicts for each in moved[1:]) or not (uncommitted or checks.private is not checks):
         return Views(View(checks.private, before, after), None, [], proposal)
     about = "without your uncommitted work" if uncommitted else "in a fresh checkout"
     return Views(working, View(checks.private, before, after, about), uncommitted, proposal)

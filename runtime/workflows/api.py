@@ -11,6 +11,7 @@ from runtime.run import commit as committing
 from runtime.run import run as core
 from runtime.trace.recorder import RunEnded
 from runtime.verify.runners.results import CheckResult
+from runtime.workflows import baseline as at_start
 from runtime.workflows import branches, checking, control, red, registry, roles, waiting
 from runtime.workflows.control import fail
 from runtime.workflows.waiting import Approval
@@ -93,7 +94,7 @@ def _step(step: Callable[Concatenate[core.Run, P], T]) -> Callable[Concatenate[R
 
 plan, build, document = _step(roles.plan), _step(roles.build), _step(roles.document)
 scout, prompt, reproduce = _step(roles.scout), _step(roles.prompt), _step(red.reproduce)
-baseline, sanity, verify = _step(checking.baseline), _step(checking.sanity), _step(checking.verify)
+baseline, sanity, verify = _step(at_start.baseline), _step(checking.sanity), _step(checking.verify)
 review, quality, check = _step(checking.review), _step(checking.quality), _step(checking.check)
 code, changed_files, commit = _step(checking.code), _step(checking.changed_files), _step(committing.commit)
 loop, retry, gate = _step(control.loop), _step(control.retry), _step(control.gate)

@@ -14,7 +14,8 @@ from runtime.run.run import Run, Traits
 from runtime.run.spec import RunSpec
 from runtime.verify.gates import checklist
 from runtime.workflows import checking, roles
-from runtime.workflows.checking import baseline, review, sanity, verify
+from runtime.workflows.baseline import baseline
+from runtime.workflows.checking import review, sanity, verify
 from runtime.workflows.red import reproduce
 from runtime.workflows.registry import workflow
 

@@ -16,35 +16,10 @@ from runtime.trace.recorder import RunEnded
 from runtime.verify.gates import specs, suite
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import summary
-from runtime.verify.trial import NotTheCode, Trial, is_red
+from runtime.verify.trial import NotTheCode, Trial
 from runtime.verify.verifier import LINTED, TESTED
-from runtime.verify.views import views
+from runtime.workflows.baseline import start_results
 from runtime.workspace import plan_trees
-
-
-async def baseline(run: Run) -> CheckResult | None:
-    """The suite's results before the run changed anything, if there was a suite."""
-    if "test" not in run.checks.at_start or "test" in run.log.skipped:
-        return None
-    view = views(run.checks, run.work.start.head).main
-    if result := view.checks.seen(view.before, "test"):
-        return result
-    async with run.log.phase("baseline", "Test the project as it is"):
-        try:
-            result = await Trial(run.checks, view.before).suite(
-                [name for name in _checks(run) if name != "test"]
-            )
-        except NotTheCode as cause:
-            raise RunEnded("failed", f"No agent was started, since {cause}.") from None
-        if is_red(result):
-            is_tolerated = run.checks.settings.tolerate_existing and result.failures
-            meaning = (
-                "These failures are tolerated."
-                if is_tolerated
-                else "The run is accepted only if it ends green."
-            )
-            run.log.note("baseline", f"The suite is red already. {meaning}", warning=True)
-    return result
 
 
 async def verify(run: Run) -> None:
@@ -120,6 +95,8 @@ def _checks(run: Run) -> list[str]:
 
 
 async def _accept(run: Run, gates: set[str]) -> None:
+    if run.baseline:
+        await start_results(run)
     run.verifier.require(gates)
     await run.verifier.repair_until_passing()
     if "spec_coverage" in run.verifier.record.required and (promised := specs.promise(run.spec.brief.text)):

@@ -12,7 +12,7 @@ from runtime.verify.gate import Reproduction
 from runtime.verify.gates import reproduction
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import output
-from runtime.workflows.checking import baseline
+from runtime.workflows.baseline import start_results
 from runtime.workflows.control import gate
 
 
@@ -20,7 +20,7 @@ async def reproduce(run: Run, planned: GenericOutput | None = None) -> None:
     """The builder writes a test that fails on an assertion. `verify` then requires it to pass."""
     if run.log.skips("red_test"):
         return
-    team, record, start = run.team.state, run.verifier.record, await baseline(run)
+    team, record, start = run.team.state, run.verifier.record, await start_results(run)
     if start and start.cases is None and not start.passed:
         raise RunEnded(
             "failed",

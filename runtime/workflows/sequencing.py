@@ -14,7 +14,7 @@ from runtime.run import setup
 from runtime.run.run import Run
 from runtime.verify import holdout
 from runtime.verify.runners.run import output, run_check
-from runtime.workflows.checking import baseline
+from runtime.workflows.baseline import baseline
 
 MOST_PROBES = 3
 

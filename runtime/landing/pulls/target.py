@@ -6,7 +6,7 @@ from urllib.parse import quote
 from runtime.agents import steering
 from runtime.base import locks, text
 from runtime.landing import apply, parking
-from runtime.landing.checkout import verified
+from runtime.landing.member import verified
 from runtime.landing.pulls import description, records
 from runtime.landing.pulls.remote import Remote
 from runtime.landing.pulls.request import Pull

@@ -33,6 +33,9 @@ class PreCommit(Gate):
         assert proposal
         async with candidate.checks.private.checked_out((commit or main).after) as workspace:
             assert isinstance(workspace, PrivateWorkspace)
+            if tip := candidate.tip:
+                result, fixed = await hooks.fix_files(workspace, head, tip, _runner(candidate, main.about))
+                return Pass() if result.passed and fixed == tip else Problem("the pre-commit hook objects")
             result, fixed = await hooks.fix_files(workspace, head, proposal.tree, _runner(candidate))
             new = None
             if not result.passed:

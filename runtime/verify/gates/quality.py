@@ -5,6 +5,7 @@ from dataclasses import replace
 from runtime.base import text
 from runtime.config.templates import Prompt
 from runtime.plan.brief import says
+from runtime.verify import together
 from runtime.verify.blame import judge_commit
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Verdict
 from runtime.verify.gates import findings
@@ -29,6 +30,7 @@ class Quality(Gate):
 
     async def judge(self, candidate: Candidate) -> Verdict:
         must_pass = self._must_pass(candidate)
+        await together.run_ahead(candidate)
         return await judge_commit(candidate, lambda view: no_worse(view, self.name, must_pass))
 
     def _must_pass(self, candidate: Candidate) -> bool:

@@ -5,13 +5,16 @@ from collections.abc import Set
 
 from runtime.base import text
 from runtime.config.templates import Prompt
-from runtime.suite.files import TestFiles, is_test_code
+from runtime.suite.files import TestFiles
 from runtime.verify import symptoms
 from runtime.verify.blame import judge_commit
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Unsteady, Verdict
 from runtime.verify.gates import suite, weakening
+from runtime.verify.gates.first_look import still_red
+from runtime.verify.gates.old_tests import old_tests
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import gist, output, summary
+from runtime.verify.subset import Subset, groups_of
 from runtime.verify.views import View
 
 _NOT_FOUND = 127
@@ -57,7 +60,7 @@ class TestsKept(Gate):
         view = candidate.views.main
         start, new = await view.then("test"), await view.checks.known(view.after, "test")
         files = _test_files(candidate, view.before, view.after)
-        old = await _old_tests(view, files, start, new)
+        old = await old_tests(view, files, start, new, await _tolerated(view))
         found = weakening.differences(start, old, new, files, await _tolerated(view))
         if not (found := list(dict.fromkeys([*found, *_lost_in_merge(candidate, view.after)]))):
             return Pass("the tests of the start ask as much as they did, and pass")
@@ -95,7 +98,10 @@ async def judge_suite(view: View, unsteady: Unsteady) -> Pass | Problem:
     """`unsteady` is kept up to date."""
     if unsteady.tree == view.after:  # a lucky run would prove nothing
         return Problem(_flaky(unsteady.tests), Prompt("repairs/flaky", tests=unsteady.tests))
-    log, result = view.checks.work.log, await view.now("test")
+    checks, log = view.checks, view.checks.work.log
+    if checks.last_red and (result := await still_red(view, tolerated := await _tolerated(view))):
+        return _red(view, result, suite.fault(result, tolerated) or "", tolerated)
+    result = await view.now("test")
     tolerated = await _tolerated(view) if result.failures else set()
     fault = suite.fault(result, tolerated)
     root = view.checks.work.repo.project.root
@@ -106,6 +112,7 @@ async def judge_suite(view: View, unsteady: Unsteady) -> Pass | Problem:
     is_steady = result.timed_out or result.name != "test" or result.cases == {} or result.having("broken")
     if (fault and not is_steady) or (unsteady.tests and not fault):
         result, fault = await _look_again(view, result, tolerated, unsteady)
+    checks.last_red = (view.after, result) if fault and not unsteady.tests else None
     if fault:
         return _red(view, result, fault, tolerated)
     if result.cases is None:
@@ -127,6 +134,8 @@ async def _look_again(
 
     results = [first]
     if suspects := failing(first):
+        if await _fails_again(view, first, suspects):
+            return first, suite.fault(first, tolerated)
         results.append(second := await view.now("test", about="again"))
         if suspects & failing(second) or suspects - {_WHOLE} - second.having("passed"):
             return first, suite.fault(first, tolerated)
@@ -154,6 +163,15 @@ async def _look_again(
         view.checks.work.log.remark("flaky", f"Flaky, and not by this change: {names}.")
     view.checks.stand_by(view.after, green[0])
     return green[0], None
+
+
+async def _fails_again(view: View, first: CheckResult, suspects: Set[str]) -> bool:
+    """As far as that can be seen without another run of the whole suite."""
+    tree, earlier = view.checks.last_red or (None, None)
+    if earlier and (tree == view.after if _WHOLE in suspects else suspects & earlier.failures):
+        return True
+    subset = Subset(view.checks, view.after, first, groups_of(suspects))
+    return subset.can_run and await subset.is_faithful("again")
 
 
 def _flaky(tests: set[str]) -> str:
@@ -193,20 +211,3 @@ def _lost_in_merge(candidate: Candidate, after: str) -> list[str]:
     return [
         each for each in weakening.lost_assertions(_test_files(candidate, ours, after)) if each not in by_them
     ]
-
-
-async def _old_tests(
-    view: View, files: TestFiles, start: CheckResult, new: CheckResult
-) -> CheckResult | None:
-    """The tests and settings of the start, on the new code. None if the start had no test."""
-    repo, tree = view.checks.work.repo, files.old_judge()
-    if tree == view.after:
-        return new
-    if not start.cases and not files.settings:
-        paths = repo.trees.entries(view.before, str(repo.prefix))
-        if not any(is_test_code(repo.in_project(path)) for path in paths):
-            return None
-    result = await view.checks.on(tree, "test", about="with the tests of the start")
-    if result.failures - await _tolerated(view) and not result.having("broken"):  # it may be a flake
-        result = await view.checks.on(tree, "test", about="with the tests of the start, again")
-    return result

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 from pathlib import PurePath
 
+from runtime.base import text
 from runtime.suite import paths
 
 _NOT_INHERITED = re.compile(
@@ -41,6 +42,7 @@ _DIALECTS = {
     "cargo test": _Dialect(compiles=True),
 }
 _CARGO_TARGETS = r"--(?:all-targets|tests|lib|bins|doc|examples|benches)"
+_CARGO_PACKAGES = re.compile(r"-p|--(?:package|exclude|manifest-path|features)")
 _GO_TEST = re.compile(r"(.*?)::(?:Test|Example|Fuzz)\w*")
 
 
@@ -63,6 +65,10 @@ class Launch:
     def compiles(self) -> bool:
         return _DIALECTS.get(self.runner, _Dialect()).compiles
 
+    @property
+    def title(self) -> str:
+        return f"{self.runner} on {text.listing(sorted(self.groups), 3)}"
+
     def quick(self) -> "Launch":
         """The same tests, without coverage and the like."""
         dialect = _DIALECTS.get(self.runner, _Dialect())
@@ -78,6 +84,10 @@ class Launch:
         elif self.runner == "cargo test":
             launch = launch._without(lambda word: re.fullmatch(_CARGO_TARGETS, word))
             chosen = [word for target in dict.fromkeys(map(_cargo_target, wanted)) for word in target]
+            crates = {re.split(r"(?:^|/)(?:src|tests)/", group)[0] for group in wanted}
+            if len(crates) == 1 and all(crates) and not any(map(_CARGO_PACKAGES.match, self.argv)):
+                launch = launch._without(lambda word: word in ("--workspace", "--all"))
+                chosen += ["--manifest-path", self._from_cwd(f"{crates.pop()}/Cargo.toml")]
         elif self.runner == "go test":
             launch = launch._without(lambda word: re.fullmatch(r"\.|\./.*|.*\.\.\.", word))
             packages, _, names = zip(*(group.partition("::") for group in wanted), strict=True)

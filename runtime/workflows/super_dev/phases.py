@@ -19,7 +19,7 @@ from runtime.verify.gates import reproduction
 from runtime.verify.gates.tests import judge_suite
 from runtime.verify.views import views
 from runtime.workflows import roles
-from runtime.workflows.checking import baseline
+from runtime.workflows.baseline import start_results
 from runtime.workflows.control import fail
 from runtime.workflows.super_dev import documents
 from runtime.workflows.super_dev.documents import Phase
@@ -65,7 +65,7 @@ async def write_tests(run: Run, name: str, agent: str, phase: Phase, kind: Kind)
             )
         elif kind != "refactor" and _has_suite(run):  # a refactoring's tests pin what works already
             result = await run.checks.on(run.tree, "test", should_fail=True)
-            start = await baseline(run)
+            start = await start_results(run)
             rule = reproduction.faults if kind == "bug" and not is_later else reproduction.not_red
             if faults := rule(start, result):
                 return faults

@@ -4,7 +4,8 @@ from runtime.agents.reports import GenericOutput, PlanOutput
 from runtime.run.commit import commit
 from runtime.run.run import Run
 from runtime.workflows import roles
-from runtime.workflows.checking import baseline, verify
+from runtime.workflows.baseline import baseline
+from runtime.workflows.checking import verify
 from runtime.workflows.control import gate
 from runtime.workflows.registry import workflow
 from runtime.workflows.super_dev.cleanup import clean_up

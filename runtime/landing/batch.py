@@ -1,0 +1,104 @@
+"""The first run in the queue has the waiting work judged as one tree, and lands it in one step."""
+
+import asyncio
+from collections.abc import Sequence
+
+from runtime.base import locks
+from runtime.landing import apply
+from runtime.landing.member import Member
+from runtime.landing.queue import Gone, Judge, Place
+from runtime.verify import hooks
+from runtime.workspace.proposal import CannotLand, Proposal, draft, propose
+
+MOST_IN_BATCH = 16
+_MOST_MOVES = 6
+
+
+class _Red(Exception):
+    """The batch cannot land as it is, and a smaller one may."""
+
+
+async def lead(own: Member, place: Place) -> str | None:
+    """A red batch is halved until it is green or this run is alone. The rest then have their turn."""
+    repo, work, most, moves = own.repo, own.work, MOST_IN_BATCH, 0
+    while moves < _MOST_MOVES:
+        head = own.head()
+        proposal = propose(repo, work.start, work.tree, head)
+        if own.delivery.verifier.team.job.task is None and head and proposal.tree == repo.trees.of(head):
+            work.log.remark("commit", "The branch already holds the whole change.")
+            return own.record(None)
+        others, tip = _gather(own, place, proposal, most - 1)
+        try:
+            if others:
+                names = [each.ticket.name for each in (place, *others)]
+                await _judge(own, others, Judge(head=head, tip=tip, names=names))
+            else:
+                await own.judge_alone(head)
+            async with locks.holding(repo.home / "checkout.lock"):
+                if own.head() != head:
+                    moves += 1
+                    continue
+                await _land(own, others, head, tip)
+                sha = own.record(own.delivery.state.commit)
+        except Gone:
+            continue
+        except _Red:
+            most = (len(others) + 1) // 2
+            continue
+        await hooks.after_commit(repo)
+        return sha
+    raise CannotLand("The branch kept moving.")
+
+
+def _gather(own: Member, place: Place, proposal: Proposal, most: int) -> tuple[list[Place], str]:
+    """The others in the order of their coming, and the tree with all of it. One that does not fit waits."""
+    repo, others, parent, tip = own.repo, list[Place](), proposal.head, proposal.tree
+    for other in own.queue.places() if place.ticket.may_share else ():
+        if len(others) == most:
+            break
+        if other.folder != place.folder and other.ticket.may_share:
+            commit = repo.trees.commit(tip, parent, "The batch so far")
+            added = draft(repo, other.ticket.start, other.ticket.tree, commit)
+            if not added.conflicts and added.tree != tip:
+                others.append(other)
+                parent, tip = commit, added.tree
+    return others, tip
+
+
+async def _judge(own: Member, others: Sequence[Place], batch: Judge) -> None:
+    """Each run holds the tree to its own gates. A check that several need is run once."""
+    asked = asyncio.gather(*(other.ask(batch) for other in others), return_exceptions=True)
+    try:
+        is_green, answers = await own.judge_together(batch), await asked
+    finally:
+        asked.cancel()
+    for answer in answers:
+        if isinstance(answer, BaseException):
+            raise answer
+        is_green &= answer.is_green
+    if not is_green:
+        raise _Red
+
+
+async def _land(own: Member, others: Sequence[Place], head: str | None, tip: str) -> None:
+    """The branch goes from `head` to the last commit at once, so it never points at one in between."""
+    repo, tickets = own.repo, [own.ticket(), *(other.ticket for other in others)]
+    changes = [(each.start.tree, each.tree) for each in tickets]
+    stamped = [path for each in tickets for path in each.paths]
+    with apply.explaining(repo), repo.checkout() as checkout:
+        first = apply.begin(repo, checkout, head, tip, changes, stamped)
+        link = own.draft(first)
+        if not others:
+            return apply.finish(repo, checkout, first, link)
+        try:
+            for other in others:
+                if not (drafted := (await other.ask(link)).link):
+                    raise _Red
+                link = drafted
+            with apply.explaining(repo):
+                apply.finish(repo, checkout, first, link)
+        except (_Red, Gone, CannotLand) as error:
+            own.withdraw()
+            raise _Red if isinstance(error, CannotLand) else error from None  # whose obstacle is it?
+    for other in others:
+        other.clear()

@@ -1,0 +1,94 @@
+"""Running the tests of the start on the new code: those that the run has changed, or else all of them."""
+
+import posixpath
+import re
+from collections.abc import Set
+from dataclasses import replace
+
+from runtime.base import source
+from runtime.suite import declared, reach
+from runtime.suite.files import TestFiles, is_test_code, is_test_file
+from runtime.verify.evidence.change import is_among
+from runtime.verify.runners.results import CheckResult
+from runtime.verify.subset import Subset, groups_of, within
+from runtime.verify.views import View
+
+_ABOUT = "with the tests of the start"
+_COMPILED = (".go", ".rs")  # their runners name a package or a crate, and not the file
+
+
+async def old_tests(
+    view: View, files: TestFiles, start: CheckResult, new: CheckResult, tolerated: Set[str]
+) -> CheckResult | None:
+    """With the start's settings too. None if the start had no test."""
+    repo, tree = view.checks.work.repo, files.old_judge()
+    if tree == view.after:
+        return new
+    if not start.cases and not files.settings:
+        paths = repo.trees.entries(view.before, str(repo.prefix))
+        if not any(is_test_code(repo.in_project(path)) for path in paths):
+            return None
+    if result := await _where_changed(view, files, start, new, tolerated):
+        return result
+    result = await view.checks.on(tree, "test", about=_ABOUT)
+    if result.failures - tolerated and not result.having("broken"):  # it may be a flake
+        result = await view.checks.on(tree, "test", about=f"{_ABOUT}, again")
+    return result
+
+
+async def _where_changed(
+    view: View, files: TestFiles, start: CheckResult, new: CheckResult, tolerated: Set[str]
+) -> CheckResult | None:
+    """The other old tests have just run on the new code, within the new suite."""
+    if not (start.cases and new.cases) or (changed := _changed_groups(view, files, start)) is None:
+        return None
+    untouched = within(new, groups_of(start.cases) - changed)
+    if not changed:
+        return replace(new, cases=untouched)
+    subset = Subset(view.checks, view.after, new, changed)
+    if not subset.can_run:
+        return None
+    result = await subset.on(files.old_judge(), _ABOUT)
+    if result.failures - tolerated and not result.having("broken"):
+        if not await subset.is_faithful("by themselves"):
+            return None
+        result = await subset.on(files.old_judge(), f"{_ABOUT}, again")
+    owed = within(start, changed).keys() & start.having("passed", "failed")
+    if result.timed_out or not owed <= result.having("passed", "failed"):
+        return None
+    return replace(result, cases=untouched | within(result, changed))
+
+
+def _changed_groups(view: View, files: TestFiles, start: CheckResult) -> set[str] | None:
+    """None if the changes could bear on other tests than these."""
+    if files.settings or any(old for old, _ in files.doctests.values()):
+        return None
+    units, known = set[str](), {_unit(case) for case in start.cases or ()}
+    for path, (old, new) in files.tests.items():
+        own = files.in_project(path)
+        if not (source.language_of(own) and (is_test_file(own) or own.endswith(".rs"))):
+            return None
+        if reach.goes_beyond_itself(own, old, new):
+            return None
+        if not old:
+            continue
+        if own.endswith(_COMPILED):
+            names = {test.name for test in declared.of(path, old)}
+            found = {_unit(case) for case in start.cases or () if is_among(case, names)}
+        else:
+            found = {own} & known if not _is_imported(view, path) else set()
+        if not found:
+            return None
+        units |= found
+    return {group for group in groups_of(start.cases or ()) if _unit(group) in units}
+
+
+def _unit(case: str) -> str:
+    """The tests that share their helpers: a file, a package of Go or a crate."""
+    return case.partition("::")[0]
+
+
+def _is_imported(view: View, path: str) -> bool:
+    stem = re.escape(posixpath.splitext(posixpath.basename(path))[0]).replace("\\-", "-")
+    pattern = rf"(import|from|require)(.*[^[:alnum:]_:])?{stem}([^[:alnum:]_]|$)"
+    return view.checks.work.trees.git.maybe("grep", "-qIE", pattern, view.before) is not None

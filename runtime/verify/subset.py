@@ -1,0 +1,85 @@
+"""A few of a suite's files, run by their runner alone, where that saves a run of all of it."""
+
+import posixpath
+from collections.abc import Iterable, Set
+from dataclasses import replace
+
+from runtime.verify.checks import Checks
+from runtime.verify.runners.launch import group_of
+from runtime.verify.runners.results import CheckResult, Status
+
+_MOST_LAUNCHES = 6
+_MANIFESTS = {"Cargo.toml", "package.json", "pyproject.toml", "setup.py"}
+
+
+class Subset:
+    """`whole` is the suite's result on `tree`, and shows how the runners are started."""
+
+    def __init__(self, checks: Checks, tree: str, whole: CheckResult, groups: Set[str]) -> None:
+        self._checks, self._tree, self._whole, self.groups = checks, tree, whole, groups
+        self._launches = list(
+            dict.fromkeys(each.only(groups) for each in whole.launches if each.groups & groups)
+        )
+
+    @property
+    def can_run(self) -> bool:
+        covered = {group for launch in self._launches for group in launch.groups}
+        return 0 < len(self._launches) <= _MOST_LAUNCHES and self.groups <= covered
+
+    async def on(self, tree: str, about: str, is_aside: bool = True) -> CheckResult:
+        checks = self._checks
+        return self._joined(
+            [await checks.on(tree, "test", each, about, is_aside=is_aside) for each in self._launches]
+        )
+
+    async def is_faithful(self, about: str) -> bool:
+        """Whether these tests fare by themselves as in the suite. If not, their failure means nothing."""
+        checks, tree, whole = self._checks, self._tree, self._whole
+        alone = self._joined(
+            [checks.seen(tree, each) or await checks.on(tree, "test", each, about) for each in self._launches]
+        )
+        return not alone.timed_out and self._fates(alone) == self._fates(whole)
+
+    def _fates(self, result: CheckResult) -> dict[str, tuple[str, str | None]]:
+        return {
+            case: (status, result.causes.get(case)) for case, status in within(result, self.groups).items()
+        }
+
+    def _joined(self, results: list[CheckResult]) -> CheckResult:
+        shown = [each for each in results if not each.passed] or results
+        return replace(
+            shown[0],
+            command=self._whole.command,
+            stdout="\n".join(each.stdout for each in shown),
+            stderr="\n".join(each.stderr for each in shown),
+            timed_out=any(each.timed_out for each in results),
+            cases={case: status for each in results for case, status in (each.cases or {}).items()},
+            causes={case: cause for each in results for case, cause in each.causes.items()},
+        )
+
+
+def groups_of(cases: Iterable[str]) -> set[str]:
+    return set(map(group_of, cases))
+
+
+def within(result: CheckResult, groups: Set[str]) -> dict[str, Status]:
+    return {case: status for case, status in (result.cases or {}).items() if group_of(case) in groups}
+
+
+def in_packages(whole: CheckResult, files: Iterable[str], changed: Iterable[str]) -> set[str]:
+    """The groups of the packages that hold the `changed` files. Paths are from the project's top."""
+    folders = {posixpath.dirname(path) for path in files if posixpath.basename(path) in _MANIFESTS}
+
+    def package(path: str) -> str:
+        while path and (path := posixpath.dirname(path)) not in folders:
+            pass
+        return path
+
+    touched = {package(path) for path in changed} - {""}
+    # Each folder of Go is a package, and its tests are named after its import path.
+    imports = tuple(f"/{posixpath.dirname(path)}" for path in changed if path.endswith(".go"))
+    return {
+        group
+        for group in groups_of(whole.cases or ())
+        if package(group) in touched or group.partition("::")[0].endswith(imports)
+    }

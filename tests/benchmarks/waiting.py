@@ -1,0 +1,90 @@
+"""How long a user waits beyond the agents, with a suite that sleeps and one that computes."""
+
+import time
+
+from tests.benchmarks.figures import Figure
+from tests.support import tasks
+from tests.support.project import Sandbox, put
+
+TASKS, AGENT, SUITE = 8, 10, 5
+SUITES = {
+    "sleeps": f"time.sleep({SUITE})",
+    "computes": f"while time.process_time() < {SUITE}: pass",
+}
+SLOW = """import os, time
+
+
+def test_slow():
+    assert open(os.environ["OUT"] + "/whole", "a").write("x")
+    %s
+"""
+SETTINGS = {
+    "pyproject.toml": '[tool.pytest.ini_options]\npythonpath = ["."]\n',
+    ".gitignore": "__pycache__/\n",
+}
+CODE = "def part(a):\n    return a + 0\n"
+TEST = "import part_0\n\n\ndef test_part():\n    assert part_0.part(1) == 1 + 0\n"
+NEW_PART = f'sleep {AGENT}; for f in part tests/test_part; do sed "s/0/$N/g" ${{f}}_0.py > ${{f}}_$N.py; done'
+
+
+def measure(scratch):
+    for kind in SUITES:
+        is_idle = kind == "sleeps"  # the targets are for that one
+        box = _seen_project(scratch / kind / "one", kind)
+        more = {"part_0.py": CODE + "\n\ndef twice(a):\n    return 2 * a\n"}
+        more["tests/test_part_0.py"] = TEST + "\n\ndef test_twice():\n    assert part_0.twice(3) == 6\n"
+        box.agent(build=f"sleep {AGENT}\n{put(more)}")
+        seconds, _ = _timed(box, "proven", "run", "build_test", "Add twice")
+        yield Figure(
+            f"A suite that {kind}: one run, against its agent and one suite",
+            seconds / (AGENT + SUITE),
+            "x",
+            1.3,
+        )
+        box.agent(build="sed -i 's/a + 0/a/; s/2 \\* a/a/' part_0.py", fix="echo '# tried' >> part_0.py")
+        yield Figure(
+            "  Whole suites for a refusal",
+            _timed(box, "test_twice", "run", "build_test", "Break it")[1],
+            "",
+            3,
+        )
+
+        in_a_row, suites = _goal(_seen_project(scratch / kind / "row", kind), 1)
+        yield Figure(
+            "  Whole suites for each of 8 tasks in a row, after the first baseline",
+            (suites - 1) / TASKS,
+            "",
+            1.2,
+        )
+        together, suites = _goal(_seen_project(scratch / kind / "wide", kind), TASKS)
+        name = "  The same at --jobs 8, against in a row"
+        yield Figure(name, in_a_row / together, "x", 4 if is_idle else None, at_least=True)
+        yield Figure("  Whole suites for those", suites, "", 11)
+
+
+def _seen_project(folder, kind):
+    """imp has run its checks once, and the user has committed since."""
+    box = Sandbox(folder, folder.parents[1])
+    proofs = {n: {"proof": f"python -m pytest tests/test_part_{n}.py"} for n in range(1, TASKS + 1)}
+    box.write({"part_0.py": CODE, "tests/test_part_0.py": TEST, "tests/test_slow.py": SLOW % SUITES[kind]})
+    box.write({**SETTINGS, **tasks.files(proofs)})
+    box.roster(["builder"], checks={"test": "python -m pytest"}, evidence={"enabled": True})
+    box.commit().agent(build="echo seen > NOTES.md")
+    box.run()
+    box.write({"NOTES.md": "The user's own\n"})
+    return box.commit()
+
+
+def _goal(box, jobs):
+    box.agent(build=tasks.by_task(NEW_PART))
+    return _timed(box, "8 done", "goal", "--jobs", str(jobs))
+
+
+def _timed(box, expected, *args):
+    """The seconds, and the runs of the whole suite."""
+    (box.out / "whole").write_text("")
+    began = time.perf_counter()
+    said = "".join(box.start(*args).communicate())
+    seconds = time.perf_counter() - began
+    assert expected in said, said
+    return seconds, len((box.out / "whole").read_text())

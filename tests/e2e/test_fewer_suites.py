@@ -1,0 +1,151 @@
+"""The whole suite runs as seldom as it can, and no gate gets weaker for it."""
+
+import os
+
+import pytest
+
+from tests.support.project import Python, put
+from tests.support.tools import REPO, need
+
+# Only a run of the whole suite reaches this file.
+COUNTER = "import os\n\n\ndef test_counted():\n    open(os.environ['OUT'] + '/whole', 'a').write('x')\n"
+AWAITS_AGENT = "import os, time\n\nwhile not os.path.exists(os.environ['OUT'] + '/began'): time.sleep(0.05)\n"
+
+
+@pytest.fixture
+def counted(empty):
+    empty.write({**Python.files(), "tests/test_counter.py": COUNTER})
+    empty.roster(["builder"], stop={"attempt_cap": 2}, evidence={"enabled": True})
+    return empty.commit()
+
+
+def suites(box):
+    """Since the last call."""
+    count = len((box.out / "whole").read_text())
+    (box.out / "whole").write_text("")
+    return count
+
+
+def checks(box):
+    return [event["payload"] for event in box.events() if "returncode" in event["payload"]]
+
+
+def test_a_run_that_adds_a_test_takes_one_suite_and_its_baseline_runs_beside_the_agent(counted):
+    box = counted
+    box.agent(build=put(Python.honest()))
+    assert box.run()["evidence"] == "proven" and suites(box) == 2
+    # The builder ends only once the baseline has run, which it could not if one waited for the other.
+    box.write({"tests/conftest.py": AWAITS_AGENT})
+    new = put({"tests/test_new.py": Python.head + Python.test_sub})
+    box.commit().agent(build=f'touch "$OUT/began"; until [ -s "$OUT/whole" ]; do sleep 0.05; done\n{new}')
+    box.run()
+    assert suites(box) == 2 and len(checks(box)) == 2
+
+
+@pytest.mark.slow
+def test_a_refusal_takes_one_suite_and_a_repair_that_works_one_more(counted):
+    box = counted
+    box.agent(build=put({"calc.py": Python.broken()}), fix="echo '# tried' >> calc.py")
+    assert "test_add" in box.run(outcome="attempt_cap")["outcome_reason"]
+    assert suites(box) == 2 and "assert 6 == 5" in box.prompt("fix_2")
+    box.agent(build=put({"calc.py": Python.broken()}), fix=put(Python.honest()))
+    box.run()
+    assert suites(box) == 2
+
+
+def test_a_failure_of_the_runner_by_itself_costs_no_repair(counted):
+    box = counted
+    needs = "\n\ndef test_served():\n    assert open('local.port').read()\n"
+    box.write({Python.tests: box.read(Python.tests) + needs})
+    box.roster(["builder"], checks={"test": "echo 1 > local.port; python -m pytest"})
+    box.commit().agent(
+        build=put({"calc.py": Python.broken()}), fix=put({"calc.py": Python.base + Python.sub})
+    )
+    box.run()
+    assert box.calls == ["build", "fix_1"]
+
+
+@pytest.mark.slow
+def test_a_new_test_file_that_patches_the_code_for_the_old_tests_is_still_caught(counted):
+    patch = "import calc\n\n\ndef test_first():\n    module = calc\n    module.add = lambda a, b: a + b\n"
+    counted.agent(build=put({"calc.py": Python.broken(), "tests/test_a.py": patch}))
+    assert "test_add, as it was at the start, fails" in counted.run(outcome="no_progress")["outcome_reason"]
+
+
+@pytest.mark.slow
+def test_a_baseline_that_goes_wrong_beside_the_agent_is_looked_into_before_any_repair(counted):
+    box = counted
+    box.write({"check.sh": "python -m pytest\n"})
+    box.roster(["builder"], checks={"test": "sh check.sh"})
+    box.commit().agent(build=put(Python.honest()))
+    box.run()
+    box.write({"check.sh": "no-such-runner\n"})
+    box.commit().agent(build="echo more > notes.txt")
+    assert "cannot be judged, since the tests cannot run" in box.run(outcome="failed")["outcome_reason"]
+    assert (
+        "No agent was started" in box.run(outcome="failed")["outcome_reason"] and box.calls == ["build"] * 2
+    )
+
+
+@pytest.mark.slow
+def test_slow_checks_run_side_by_side_unless_one_rewrites_the_code(box):
+    def meets(own, other):
+        wait = f'touch "$OUT/{own}"; until [ -e "$OUT/{other}" ]; do sleep 0.05; done'
+        return f"if [ -e new.txt ]; then {wait}; else sleep 2; fi"
+
+    lint, test = meets("lint", "test"), meets("test", "lint")
+    mends = 'sed -i s/BUG/fine/ *.txt; touch "$OUT/mended"'
+    judges = '[ ! -e new.txt ] || until [ -e "$OUT/mended" ]; do sleep 0.05; done; ! grep -s BUG *.txt'
+    box.roster(checks={"lint": f"{lint}; {mends}", "test": f"{test}; {judges}"}, stop={"attempt_cap": 1})
+    box.commit().agent(build='rm "$OUT/mended"; echo BUG > new.txt', fix="echo fine > new.txt")
+    box.run()
+    assert box.calls == ["build", "fix_1"]
+
+
+GO = {
+    "go.mod": "module example.com/m\n\ngo 1.20\n",
+    **{f"{name}/{name}.go": f"package {name}\n\nfunc One() int {{ return 1 }}\n" for name in "abcd"},
+    **{
+        f"{name}/{name}_test.go": f'package {name}\n\nimport "testing"\n\n'
+        "func TestOne(t *testing.T) {\n\tif One() != 1 {\n\t\tt.Fatal()\n\t}\n}\n"
+        for name in "abcd"
+    },
+}
+CRATE = '[package]\nname = "%s"\nversion = "0.1.0"\n[lib]\ndoctest = false\n'
+CARGO = {
+    "Cargo.toml": '[workspace]\nresolver = "2"\nmembers = ["a", "b", "c", "d"]\n',
+    ".gitignore": "target/\nCargo.lock\n",
+    **{f"{name}/Cargo.toml": CRATE % name for name in "abcd"},
+    **{
+        f"{name}/src/lib.rs": "pub fn one() -> i32 { return 1 }\n#[test]\nfn is_one() { assert_eq!(one(), 1); }\n"
+        for name in "abcd"
+    },
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("files", "command", "source"),
+    [(GO, "go test ./...", "{0}/{0}.go"), (CARGO, "cargo test --workspace", "{0}/src/lib.rs")],
+    ids=["go", "cargo"],
+)
+def test_a_repair_that_breaks_another_package_is_caught_there(empty, files, command, source):
+    need(command.split()[0])
+    empty.env |= {
+        "RUSTUP_HOME": os.environ["RUSTUP_HOME"],
+        "GOCACHE": str((REPO / ".tools/go-cache").resolve()),
+    }
+    writes = {"write": [empty.env["GOCACHE"]]}
+    empty.write(files)
+    counting = f'printf x >> "$OUT/whole"; {command}'
+    empty.roster(
+        ["builder"],
+        checks={"test": counting, "lint": "", "build": ""},
+        sandbox=writes,
+        stop={"attempt_cap": 1},
+    )
+    a, b = source.format("a"), source.format("b")
+    spoil = "sed -i 's/return 1/return 2/' "
+    empty.commit().agent(build=spoil + a, fix=f"git checkout -q {a}; {spoil}{b}")
+    assert "1 test failed" in empty.run(outcome="attempt_cap")["outcome_reason"] and suites(empty) == 2
+    assert [each["summary"] for each in checks(empty) if "touched" in each["about"]] == ["1 failed"] * 2

@@ -1,0 +1,127 @@
+"""The merge queue: runs that wait are judged as one tree, and the branch rests only on tested ones."""
+
+import json
+import shutil
+import signal
+
+import psutil
+import pytest
+
+from runtime.base.locks import Lock
+from runtime.git.home import home_of
+from runtime.project import Project
+from tests.support import tasks
+from tests.support.project import wait_for
+from tests.support.tasks import by_task, landed_tasks, statuses
+
+# It notes the task files of each tree that it judges.
+SUITE = 'set -- t?.txt; if %s; then echo "$*" >> "$OUT/green"; else echo "$*" >> "$OUT/red"; false; fi'
+
+
+def plan(box, count, passes="true", **scenes):
+    box.roster(["builder"], checks={"test": SUITE % passes}, stop={"attempt_cap": 1})
+    box.write(tasks.files({number: {} for number in range(1, count + 1)}))
+    box.commit().agent(build=by_task("echo x > t$N.txt"), **scenes)
+
+
+def held_back(box, count):
+    """A goal, once all its tasks wait in the queue. Returns it with the lock that holds them back."""
+    home = home_of(Project(box.root))
+    lock = Lock(home / "landing.lock")
+    assert lock.take()
+    runner = box.start("goal", "--jobs", str(count))
+    wait_for(lambda: len(waiting(box)) == count)
+    return runner, lock
+
+
+def waiting(box):
+    tickets = sorted(home_of(Project(box.root)).glob("queue/*/ticket"))
+    return [json.loads(each.read_text()) for each in tickets]
+
+
+def judged(box, verdict):
+    file = box.out / verdict
+    return [set(line.split()) for line in file.read_text().splitlines()] if file.exists() else []
+
+
+def rested_on(box):
+    """The task files of each commit that the branch has pointed at since the plan was made."""
+    commits = box.git("reflog", "--format=%H", "main").split()[::-1][2:]
+    return [
+        {name for name in box.git("ls-tree", "--name-only", each).split() if name[0] == "t"}
+        for each in commits
+    ]
+
+
+def test_waiting_tasks_take_one_suite_and_land_as_their_own_commits_beside_the_users_edit(box):
+    plan(box, 3)
+    runner, lock = held_back(box, 3)
+    before = len(judged(box, "green"))
+    box.write({"a.txt": "mine\n"})
+    lock.release()
+    assert "3 done" in runner.communicate()[0]
+    assert judged(box, "green")[before:] == rested_on(box) == [{"t1.txt", "t2.txt", "t3.txt"}]
+    for back, task in enumerate(reversed(landed_tasks(box))):
+        assert box.landed(f"HEAD~{back}") - {"ai-docs/todos/task-master.md"} == {
+            f"t{task}.txt",
+            tasks.path(task),
+        }
+    assert box.git("status", "--porcelain") == " M a.txt" and box.json("status")["problems"] == []
+
+
+def test_two_tasks_that_are_red_together_are_found_in_their_batch_and_the_others_land(box):
+    mend = by_task("echo y > t$N.txt")
+    plan(box, 4, "! (grep -sq x t2.txt && grep -sq x t3.txt)", fix=mend)
+    runner, lock = held_back(box, 4)
+    lock.release()
+    assert "4 done" in runner.communicate()[0] and sorted(landed_tasks(box)) == [1, 2, 3, 4]
+    assert judged(box, "red")[0] == {"t1.txt", "t2.txt", "t3.txt", "t4.txt"}
+    assert all(each in judged(box, "green") for each in rested_on(box))
+    assert sorted(box.read("t2.txt") + box.read("t3.txt")) == [*"\n\nxy"]
+    assert [call for call in box.calls if call != "build"] == ["fix_1"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("moment", ["in the suite", "before the branch moves", "after it has"])
+def test_a_goal_that_is_killed_in_the_middle_of_a_batch_lands_each_task_once(box, moment):
+    stall = '[ -e "$OUT/go" ] || { touch "$OUT/paused"; sleep 200; }'
+    plan(box, 3, f"[ $# -lt 3 ] || {stall}" if moment == "in the suite" else "true")
+    if moment != "in the suite":
+        git = f'{shutil.which("git", path=box.env["PATH"])} "$@"'
+        moves = f"{stall}; {git}" if moment.startswith("before") else f"{git} && {{ {stall}; }}"
+        shim = f'#!/bin/sh\ncase "$*" in *"update-ref -m imp"*) {moves};; *) exec {git};; esac\n'
+        box.write({"../bin/git": shim})
+        (box.root / "../bin/git").chmod(0o755)
+        box.env["PATH"] = f"{box.root.parent}/bin:{box.env['PATH']}"
+    runner, lock = held_back(box, 3)
+    lock.release()
+    box.paused()
+    goal = psutil.Process(runner.pid)
+    family = [goal, *goal.children(recursive=True)]
+    for process in family:
+        process.suspend()
+    for process in family:
+        process.kill()
+    runner.communicate()
+    assert len(landed_tasks(box)) == (3 if moment == "after it has" else 0)
+    box.go()
+    assert "3 done" in box.imp("goal").stdout and sorted(landed_tasks(box)) == [1, 2, 3]
+    assert box.calls == ["build"] * 3 and box.git("status", "--porcelain") == ""
+    assert set(statuses(box).values()) == {"done"} and all(
+        each in judged(box, "green") for each in rested_on(box)
+    )
+
+
+@pytest.mark.slow
+def test_a_suspended_run_holds_nobody_up_and_one_that_meets_the_users_edit_waits_alone(box):
+    plan(box, 4)
+    runner, lock = held_back(box, 4)
+    tickets = waiting(box)
+    (first := psutil.Process(tickets[0]["pid"])).send_signal(signal.SIGSTOP)
+    order = [int(ticket["name"].removeprefix("task ")) for ticket in tickets]
+    box.write({f"t{order[3]}.txt": "mine\n"})
+    lock.release()
+    wait_for(lambda: len(landed_tasks(box)) == 2)
+    first.send_signal(signal.SIGCONT)
+    assert "3 done, 0 failed, 1 blocked" in runner.communicate()[0]
+    assert landed_tasks(box) == [order[1], order[2], order[0]] and box.read(f"t{order[3]}.txt") == "mine\n"
