@@ -105,8 +105,9 @@ async def verified(delivery: Delivery, head: str | None) -> Candidate:
     tree, candidate = work.tree, verifier.candidate(head, is_landing=True)
     if found := await verifier.judge(candidate):
         reason = ", and ".join(each.problem.reason for each in found)
-        if has_moved and any(each.problem.owner == "builder" for each in found):
-            raise MergeConflict(text.sentence(f"Together with the commits made meanwhile, {reason}"))
+        if (has_moved or verifier.borrowed) and any(each.problem.owner == "builder" for each in found):
+            lead = "Together with the commits made meanwhile," if has_moved else "It passed on the worker, but here"
+            raise MergeConflict(text.sentence(f"{lead} {reason}"))
         raise CannotLand(text.sentence(reason))
     return candidate if work.tree == tree else verifier.candidate(head, is_landing=True)
 

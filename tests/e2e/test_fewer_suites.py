@@ -112,12 +112,13 @@ GO = {
     },
 }
 CRATE = '[package]\nname = "%s"\nversion = "0.1.0"\n[lib]\ndoctest = false\n'
+LIB = "pub fn one() -> i32 { return 1 }\n#[test]\nfn is_one() { assert_eq!(one(), 1); }\n"
 CARGO = {
     "Cargo.toml": '[workspace]\nresolver = "2"\nmembers = ["a", "b", "c", "d"]\n',
     ".gitignore": "target/\nCargo.lock\n",
     **{f"{name}/Cargo.toml": CRATE % name for name in "abcd"},
     **{
-        f"{name}/src/lib.rs": "pub fn one() -> i32 { return 1 }\n#[test]\nfn is_one() { assert_eq!(one(), 1); }\n"
+        f"{name}/src/lib.rs": LIB
         for name in "abcd"
     },
 }

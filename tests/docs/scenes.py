@@ -1,0 +1,244 @@
+"""What an example takes for granted, such as a plan or a forge, and what must come of it.
+
+An example with no scene of its own is followed in the `usual` project.
+"""
+
+import json
+import re
+from contextlib import contextmanager
+
+from runtime.base.yamlfile import YamlFile
+from runtime.plan.read import read_plan
+from runtime.setup.templates.markers import cut
+from runtime.workflows.qa.suite import App
+from tests.runtime.chat.transcripts.helpers import PiFile
+from tests.runtime.workflows.qa import shop
+from tests.support import tasks
+from tests.support.github import github
+from tests.support.project import APPROVE, Python, put
+from tests.support.tools import need
+
+SCENES = {}
+# It ticks its brief's boxes, makes the proof of its task pass, and changes something in any case.
+BUILD = f"""
+for task in $(sed -n 's/^# Task 0*\\([0-9]*\\) .*/\\1/p' "$PROMPT" | head -1); do
+  echo done > t$task.txt; sed -i 's/- \\[ \\]/- [x]/' {tasks.ISSUES}/$(printf %02d $task)-*.md
+done
+echo new > "$(basename "$PROMPT").txt"
+"""
+# Another name than these keeps an agent on its script.
+MODELS = {"opus": "first", "sonnet": "second", "codex:gpt-5": "third"}
+
+
+def scene(page, *words):
+    """For each example on the page that has any of these words."""
+
+    def register(function):
+        SCENES.update({(page, each): function for each in words})
+        return function
+
+    return register
+
+
+def project(box, files=(), **settings):
+    """Text files, a suite that passes at once, and agents that do as they are asked."""
+    box.write({"a.txt": "a\n", **dict(files)})
+    box.roster(**{"checks": {"test": "test -e a.txt"}, **settings})
+    box.agent(build=BUILD, review=APPROVE)
+    return box.commit()
+
+
+def usual(reader, example):
+    if example.language in ("sh", "console", "python"):
+        project(reader.box)
+    return reader.follow(example)
+
+
+@contextmanager
+def forge(reader, **settings):
+    """It has the issue 12, with the label `next`."""
+    with github() as repository:
+        hosted = repository()
+        hosted.host(project(reader.box, **settings))
+        for number in range(1, 13):
+            hosted.add_issue("Add CSV export", "As a file.", label="next" * (number == 12))
+        yield hosted
+
+
+@scene("README.md", "--pr")
+@scene("pull-requests.md", '"#12"')
+def an_issue(reader, example):
+    with forge(reader) as hosted:
+        reader.follow(example)
+        assert ["Closes #12" in request.body for request in hosted.requests()] == [True]
+
+
+@scene("pull-requests.md", "imp pr merge")
+def a_pull_request_whose_ci_passes(reader, example):
+    opening, rest = example.text.split("\n", 1)
+    with forge(reader) as hosted:
+        reader.type(opening)
+        hosted.report(hosted.tip(hosted.requests()[0].branch), "passed")
+        reader.type(rest)
+        assert [request.state for request in hosted.requests()] == ["merged"]
+
+
+@scene("gates.md", "$ imp run")
+def a_builder_that_deletes_a_test(reader, example):
+    box = reader.box
+    box.write(Python.files())
+    box.roster(["builder"])
+    cheat = {Python.code: Python.broken(), Python.tests: Python.head + Python.test_neg + Python.test_sub}
+    box.commit().agent(build=put(cheat), fix=put(Python.honest()))
+    reader.follow(example)
+
+
+@scene("evidence.md", "$ imp check")
+def a_branch_of_code_with_no_test(reader, example):
+    reader.box.write(Python.files())
+    untested = Python.sub.replace("    return", "    if b is None:\n        return 0\n    return")
+    reader.box.commit().write(Python.honest() | {Python.code: Python.base + untested})
+    reader.follow(example)
+
+
+def a_branch(box):
+    project(box).sh("git update-ref refs/remotes/origin/release HEAD; git switch -c mine")
+    box.write({"notes.md": "Committed\n"})
+    box.commit().write({"more.md": "Not committed\n"})
+
+
+@scene("check.md", "imp check HEAD")
+def a_branch_to_check(reader, example):
+    a_branch(reader.box)
+    reader.follow(example)
+
+
+@scene("check.md", "runs-on")
+def a_ci_job(reader, example):
+    """Only its last step is imp's."""
+    a_branch(reader.box)
+    summary = reader.box.out / "summary.md"
+    reader.box.env |= {"GITHUB_BASE_REF": "release", "GITHUB_STEP_SUMMARY": str(summary)}
+    reader.type(YamlFile(summary, "the job", example.text).data["jobs"]["check"]["steps"][-1]["run"])
+    assert "origin/release" in summary.read_text()
+
+
+@scene("plan.md", "imp import todo.md")
+def a_checklist(reader, example):
+    project(reader.box, {"todo.md": "- [ ] Export CSV\n- [ ] Import CSV\n"})
+    assert "Import CSV" in reader.follow(example)
+    assert "darker theme" in reader.box.read("ai-docs/inbox.md")
+
+
+@scene("plan.md", "# Task 07")
+def a_task_file(reader, example):
+    reader.box.write({tasks.path(7): example.text})
+    (task,) = read_plan(reader.box.root).tasks.values()
+    assert (task.blocked_by, task.milestone, task.proof) == ((2, 5), "M3", "npm test -- recurring")
+
+
+@scene("plan.md", "imp defer")
+def two_tasks(reader, example):
+    project(reader.box, tasks.files({1: {}, 2: {}}))
+    assert "no API key" in reader.follow(example)
+    assert tasks.statuses(reader.box) == {1: "pending", 2: "pending"}
+
+
+@scene("workflows.md", "07-export.md", "--race")
+def other_models(reader, example):
+    project(reader.box, {"ai-docs/actual-todo/07-export.md": "Add CSV export.\n"}, sdlc={"plan": "never"})
+    reader.instead = MODELS
+    reader.follow(example)
+    assert reader.box.commits > 1
+
+
+@scene("workflows.md", "## Q-")
+def an_entry_of_the_quick_log(reader, example):
+    project(reader.box, checks={"test": "true", "lint": "true"})
+    reader.box.agent(build=put({"src/page.js": "\n"}))
+    reader.box.run("--fda-id", "3fa9c21b", workflow="quick", request="Soften the empty page")
+    written = reader.box.read("ai-docs/todos/quick-log.md")
+    assert re.sub(r"\d", "0", example.text) in re.sub(r"\d", "0", written)
+
+
+@scene("goals.md", "imp map")
+def a_prd(reader, example):
+    project(reader.box, {"ai-docs/PRD.md": "# Tally\n\nAdd up expenses.\n"}, agents=["planner", "builder"])
+    reader.box.agent(map=tasks.write({1: {}}), build=BUILD)
+    reader.follow(example)
+    assert tasks.statuses(reader.box) == {1: "done"}
+
+
+@scene("qa.md", "imp run qa")
+def a_shop(reader, example):
+    """Playwright is a stand-in here. test_qa.py has the real one."""
+    need("node")
+    spec = {"ai-docs/specs/0003-cart.md": "# Spec 0003 — Cart\n\nStatus: done\nTasks: 07\n"}
+    plan = tasks.milestones("M1") | tasks.files({7: {"milestone": "M1", "status": "done"}}) | spec
+    project(
+        reader.box,
+        {"index.html": shop.PAGE, "shop.css": shop.FITS, **shop.STAND_IN, **plan},
+        qa={"video": "off"},
+    )
+    folder = f"""$(grep -o '{shop.FOLDER[:-2]}[A-Za-z0-9-]*' "$PROMPT" | head -1)"""
+    author = f'mkdir -p "{folder}"; cd "{folder}"\n' + shop.author(folder=".")
+    reader.box.agent(author=author, audit=APPROVE)
+    reader.box.env["IMP_BROWSER"] = "true"
+    assert reader.follow(example).count("passed: ") >= example.text.count("imp run qa")
+
+
+@scene("qa.md", '"pages"')
+def how_an_app_starts(_, example):
+    assert App.model_validate_json(example.text).pages == ["/", "/cart"]
+
+
+@scene("audits.md", "sources:")
+def a_wiki_page(reader, example):
+    files = {"ai-docs/wiki/auth.md": example.text, "src/auth/a.ts": "", "src/lib/session.ts": ""}
+    box = project(reader.box, files)
+    assert [page["status"] for page in box.json("wiki", "--stamp")["pages"]] == ["fresh"]
+
+
+@scene("records.md", "imp decision open")
+def two_earlier_decisions(reader, example):
+    project(reader.box, {"ai-docs/decisions/002-notes.md": "", "ai-docs/stack.md": "# Stack\n"})
+    assert "It must run offline" in reader.follow(example)
+
+
+@scene("records.md", "imp registry")
+def a_component_and_an_example(reader, example):
+    notes = "# Ledger\n\n## What NOT to take\n\nIts ORM.\n"
+    project(reader.box, {"src/ui/table.tsx": "", "ai-docs/examples/ledger/NOTES.md": notes})
+    reader.follow(example)
+
+
+@scene("templates.md", "--template starter")
+def no_packages_are_installed(reader, example):
+    programs = reader.box.out / "bin"
+    programs.mkdir()
+    (programs / "npm").symlink_to(need("true"))
+    reader.box.env["PATH"] = f"{programs}:{reader.box.env['PATH']}"
+    reader.cwd = reader.box.out
+    reader.follow(example)
+    assert "@sentry/nextjs" in (reader.cwd / "shop/package.json").read_text()
+
+
+@scene("templates.md", '"presets"')
+def a_template_with_addons(reader, example):
+    files = {"template.addons.json": example.text, "app/billing/page.tsx": "", "lib/stripe.ts": ""}
+    reader.box.write(files | {"package.json": json.dumps({"dependencies": {"stripe": "1"}})})
+    shop = reader.box.out / "shop"
+    reader.box.imp("init", shop, "--template", reader.box.root, "--addons", "asaas", "--yes", "--no-install")
+    assert (shop / "app/billing/page.tsx").exists() and not (shop / "lib/stripe.ts").exists()
+
+
+@scene("templates.md", "imp:addon:billing")
+def markers(_, example):
+    assert cut("a.ts", example.text.encode(), {"billing"}) == b'links.push("/billing");\n'
+    assert cut("a.ts", example.text.encode(), set()) == b"const isFree = true;\n"
+
+
+@scene("sessions.md", "imp handoff")
+def a_conversation_with_pi(reader, example):
+    PiFile(reader.box.home, reader.box.root, "aa11").user("Plan the export").reply("First the columns.")
+    assert "Plan the export" in reader.follow(example)
