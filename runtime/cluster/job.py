@@ -28,7 +28,7 @@ from runtime.trace import mailbox
 from runtime.trace.recorder import RunEnded
 from runtime.verify.gates import suite
 from runtime.verify.trial import is_red
-from runtime.workflows.checking import baseline
+from runtime.workflows.baseline import start_results
 from runtime.workflows.launch.execute import execute
 from runtime.workflows.launch.start import check_can_run
 
@@ -116,7 +116,7 @@ class _Job:
         run.log.phases[:] = [*self._order.phases, "setup"]
         if run.work.start.tree != self._start.tree:
             raise RunEnded("failed", "Its git does not check the files out as they were sent.")
-        result = await baseline(run) if "test" in run.verifier.record.required else None
+        result = await start_results(run) if "test" in run.verifier.record.required else None
         if (
             result
             and is_red(result)

@@ -106,7 +106,11 @@ async def verified(delivery: Delivery, head: str | None) -> Candidate:
     if found := await verifier.judge(candidate):
         reason = ", and ".join(each.problem.reason for each in found)
         if (has_moved or verifier.borrowed) and any(each.problem.owner == "builder" for each in found):
-            lead = "Together with the commits made meanwhile," if has_moved else "It passed on the worker, but here"
+            lead = (
+                "Together with the commits made meanwhile,"
+                if has_moved
+                else "It passed on the worker, but here"
+            )
             raise MergeConflict(text.sentence(f"{lead} {reason}"))
         raise CannotLand(text.sentence(reason))
     return candidate if work.tree == tree else verifier.candidate(head, is_landing=True)

@@ -173,8 +173,8 @@ class Checks:
                 last = self._seen.get((tree, self.commands[name] if launch else command)) if about else None
 
                 def is_repeat(new: CheckResult) -> bool:
-                    if launch and last and last.cases and new.cases:
-                        return new.cases.items() <= last.cases.items()
+                    if launch and new.cases:
+                        return new.passed or bool(last and last.cases and new.cases.items() <= last.cases.items())
                     return last is not None and (last.code, last.cases) == (new.code, new.cases)
 
                 executor = workspace.executor().with_env(launch.env if launch else {})

@@ -32,13 +32,16 @@ class Subset:
             [await checks.on(tree, "test", each, about, is_aside=is_aside) for each in self._launches]
         )
 
-    async def is_faithful(self, about: str) -> bool:
-        """Whether these tests fare by themselves as in the suite. If not, their failure means nothing."""
-        checks, tree, whole = self._checks, self._tree, self._whole
-        alone = self._joined(
+    async def as_before(self, about: str) -> CheckResult:
+        """On the tree of the whole suite's result. It runs only once."""
+        checks, tree = self._checks, self._tree
+        return self._joined(
             [checks.seen(tree, each) or await checks.on(tree, "test", each, about) for each in self._launches]
         )
-        return not alone.timed_out and self._fates(alone) == self._fates(whole)
+
+    def matches(self, alone: CheckResult) -> bool:
+        """Whether these tests fare by themselves as in the suite. If not, their failure means nothing."""
+        return not alone.timed_out and self._fates(alone) == self._fates(self._whole)
 
     def _fates(self, result: CheckResult) -> dict[str, tuple[str, str | None]]:
         return {

@@ -73,7 +73,7 @@ def test_what_a_check_writes_among_the_packages_is_not_laid_on_the_agent(empty):
 
 def test_the_settings_of_the_start_are_tried_with_the_new_dependencies(empty):
     box, tools = empty, project(empty, "uv")
-    box.roster(checks={"test": "python3 -c 'import app'", "lint": "python3 app.py"})
+    box.roster(checks={"test": "python3 -c 'import app'", "lint": "python3 -Bc 'import app'"})
     box.write({"app.py": "import one\n", "test_app.py": "", ".gitignore": ".venv\nuv.lock\n"})
     box.git("rm", "--cached", "uv.lock")
     settings = "[tool.ruff]\nline-length = 99\n[tool.pytest.ini_options]\nxfail_strict = true\n"

@@ -117,10 +117,7 @@ CARGO = {
     "Cargo.toml": '[workspace]\nresolver = "2"\nmembers = ["a", "b", "c", "d"]\n',
     ".gitignore": "target/\nCargo.lock\n",
     **{f"{name}/Cargo.toml": CRATE % name for name in "abcd"},
-    **{
-        f"{name}/src/lib.rs": LIB
-        for name in "abcd"
-    },
+    **{f"{name}/src/lib.rs": LIB for name in "abcd"},
 }
 
 

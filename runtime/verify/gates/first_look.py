@@ -23,7 +23,8 @@ async def still_red(view: View, tolerated: Set[str]) -> CheckResult | None:
             failing &= (await subset.on(view.after, f"{about}, again")).failures
         if failing:
             is_down = symptoms.service_down(result, view.checks.work.repo.project.root)
-            return result if not is_down and await subset.is_faithful("before the repair") else None
+            is_real = not is_down and subset.matches(await subset.as_before("before the repair"))
+            return result if is_real else None
     return None
 
 

@@ -50,7 +50,7 @@ async def _where_changed(
         return None
     result = await subset.on(files.old_judge(), _ABOUT)
     if result.failures - tolerated and not result.having("broken"):
-        if not await subset.is_faithful("by themselves"):
+        if not subset.matches(await subset.as_before("by themselves")):
             return None
         result = await subset.on(files.old_judge(), f"{_ABOUT}, again")
     owed = within(start, changed).keys() & start.having("passed", "failed")

@@ -134,10 +134,11 @@ async def _look_again(
 
     results = [first]
     if suspects := failing(first):
-        if await _fails_again(view, first, suspects):
-            return first, suite.fault(first, tolerated)
-        results.append(second := await view.now("test", about="again"))
-        if suspects & failing(second) or suspects - {_WHOLE} - second.having("passed"):
+        for _ in range(await _reruns_due(view, first, suspects)):
+            results.append(again := await view.now("test", about="again"))
+            if not (suspects & failing(again) or suspects - {_WHOLE} - again.having("passed")):
+                break
+        else:
             return first, suite.fault(first, tolerated)
     suspects |= unsteady.tests
     repeats = 4 if first.seconds < 15 else 2
@@ -165,13 +166,17 @@ async def _look_again(
     return green[0], None
 
 
-async def _fails_again(view: View, first: CheckResult, suspects: Set[str]) -> bool:
-    """As far as that can be seen without another run of the whole suite."""
+async def _reruns_due(view: View, first: CheckResult, suspects: Set[str]) -> int:
+    """How many more failures of the whole suite it takes to be sure of these."""
     tree, earlier = view.checks.last_red or (None, None)
     if earlier and (tree == view.after if _WHOLE in suspects else suspects & earlier.failures):
-        return True
+        return 0
     subset = Subset(view.checks, view.after, first, groups_of(suspects))
-    return subset.can_run and await subset.is_faithful("again")
+    if not subset.can_run:
+        return 1
+    alone = await subset.as_before("again")
+    # What passes by itself is flaky, or else depends on the other tests.
+    return 0 if subset.matches(alone) else 3 if suspects <= alone.having("passed") else 1
 
 
 def _flaky(tests: set[str]) -> str:
