@@ -174,7 +174,9 @@ class Checks:
 
                 def is_repeat(new: CheckResult) -> bool:
                     if launch and new.cases:
-                        return new.passed or bool(last and last.cases and new.cases.items() <= last.cases.items())
+                        return new.passed or bool(
+                            last and last.cases and new.cases.items() <= last.cases.items()
+                        )
                     return last is not None and (last.code, last.cases) == (new.code, new.cases)
 
                 executor = workspace.executor().with_env(launch.env if launch else {})
