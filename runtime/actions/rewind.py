@@ -86,7 +86,7 @@ def _after_phases(repo: Repo, row: RunRow) -> list[Checkpoint]:
 
     def reach(name: str, about: str, before: str, after: str) -> None:
         way = ways.setdefault(before, ways.get(last, []))
-        if after not in ways and repo.trees.has(before) and repo.trees.has(after):
+        if after not in ways:
             ways[after] = [*way, (before, after)]
             found.append(Checkpoint(name, about, ways[after]))
 
@@ -99,7 +99,7 @@ def _after_phases(repo: Repo, row: RunRow) -> list[Checkpoint]:
             for number, edit in enumerate(edits, 1):
                 if edit.before in ways:
                     reach(f"edit_{number}", "Your changes by hand", edit.before, edit.after)
-    return found
+    return found if found and all(map(repo.trees.has, ways)) else []  # `imp gc` may have freed some
 
 
 def _named(repo: Repo, row: RunRow, name: str) -> Checkpoint:
