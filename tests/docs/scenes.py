@@ -15,6 +15,7 @@ from tests.runtime.chat.transcripts.helpers import PiFile
 from tests.runtime.workflows.qa import shop
 from tests.support import tasks
 from tests.support.github import github
+from tests.support.impactus import stamp_as_impactus
 from tests.support.project import APPROVE, Python, put
 from tests.support.tools import need
 
@@ -221,6 +222,30 @@ def no_packages_are_installed(reader, example):
     reader.cwd = reader.box.out
     reader.follow(example)
     assert "@sentry/nextjs" in (reader.cwd / "shop/package.json").read_text()
+
+
+@scene("switching.md", "--impactus replace")
+def a_project_of_impactus(reader, example):
+    stamp_as_impactus(project(reader.box).root)
+    reader.follow(example)
+    assert not (reader.box.root / ".pi/skills/fia").exists()
+
+
+@scene("switching.md", "imp import")
+def a_plan_of_slag(reader, example):
+    project(reader.box, {"PLAN.md": '(ingot :id "i1" :max 5 :work "Export CSV")\n'})
+    assert "Export CSV" in reader.follow(example)
+
+
+@scene("recovery.md", "imp resume", "imp rewind")
+def a_run_whose_repair_failed(reader, example):
+    box = project(reader.box, checks={"test": "! grep -q BUG a.txt"}, stop={"attempt_cap": 1})
+    box.agent(build="echo BUG > a.txt", fix="echo more BUG > a.txt")
+    box.run(outcome="attempt_cap")
+    box.imp("verdict", box.id, "--missing", "a sound file")
+    box.agent(build="echo sound > a.txt", fix="echo sound > a.txt")
+    reader.follow(example)
+    assert "more BUG" not in box.imp("diff", box.id).stdout
 
 
 @scene("templates.md", '"presets"')

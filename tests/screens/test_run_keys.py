@@ -148,6 +148,20 @@ async def test_the_suite_runs_in_a_pane_and_ends_with_it(cockpit, repo):
         await user.wait_for("No test command was found")
 
 
+async def test_a_failed_run_is_rewound_in_its_own_files(cockpit, repo):
+    repo.roster(checks={"test": "! test -e new.txt"}, stop={"attempt_cap": 1})
+    repo.commit().agent(build="echo 1 > new.txt", fix="echo mess > mess.txt")
+    await asyncio.to_thread(repo.run, outcome="attempt_cap")
+    async with cockpit(repo.project, tab="runs") as user:
+        await user.see("u")
+        print(await user.wait_for("2 fix_1"))
+        await user.see("down", "enter")
+        assert "- mess" in await user.wait_for("Make this change to the run's files")
+        await user.see("y")
+        await asyncio.to_thread(wait_for, lambda: "mess" not in repo.imp("diff", repo.id).stdout)
+    assert repo.git("status", "--short") == ""
+
+
 async def test_a_key_that_does_not_apply_says_why(cockpit, stage, monkeypatch):
     busy_morning(stage)
     told, sent = [], []

@@ -25,6 +25,8 @@ class Commit(Run):
     async def do(self, job: Job) -> None:
         root, git = job.project.root, Git(job.project.root)
         paths = [path for path, is_ours in job.touched.items() if is_ours]
+        # Where a folder has taken a link's place, its files replace the link.
+        paths = [path for path in paths if (root / path).is_symlink() or not (root / path).is_dir()]
         if "package.json" in paths:  # a template's, whose packages have since been installed
             paths += [name for name in _LOCKFILES if (root / name).exists()]
         ignored = ignored_by_git(root, paths)
@@ -65,7 +67,7 @@ def touched_by(root: Path, steps: Sequence[Step]) -> dict[str, bool]:
         is_replaced = any(Path(action.subject).is_relative_to(path) for path in paths)  # a link that moves
         if isinstance(action, Write) and not is_replaced:
             file = Path(os.path.realpath(file))
-        paths.setdefault(os.path.relpath(file, root), os.path.lexists(file))
+        paths.setdefault(os.path.relpath(file, root), not is_replaced and os.path.lexists(file))
     clean: set[str] = set()
     if there := [path for path in paths if paths[path]]:
         with suppress(ImpError):  # there may be no repository, or no commit yet

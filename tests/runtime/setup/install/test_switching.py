@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 
@@ -96,6 +97,13 @@ def test_what_a_file_of_the_users_names_stays(imp, root, user, kept):
     write(root, user)
     planned = imp(*SWITCH, "--dry-run")
     assert {*RUNTIME, *HARNESS} - STAYING - {*planned["moved"]} == kept <= {*planned["kept"]}
+
+
+def test_the_whole_switch_is_one_commit(imp, root, home):
+    write(home, {".gitconfig": "[user]\nname = Tester\nemail = tester@example.com\n"})
+    subprocess.run(["sh", "-ec", "git init -q; git add -A; git commit -qm Start"], check=True)
+    imp(*SWITCH, "--commit")
+    assert subprocess.run(["git", "status", "--short"], capture_output=True, check=True).stdout == b""
 
 
 def test_without_manifests_it_goes_by_what_calls_impactus(imp, root):
