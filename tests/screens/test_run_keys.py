@@ -154,7 +154,7 @@ async def test_a_failed_run_is_rewound_in_its_own_files(cockpit, repo):
     await asyncio.to_thread(repo.run, outcome="attempt_cap")
     async with cockpit(repo.project, tab="runs") as user:
         await user.see("u")
-        print(await user.wait_for("2 fix_1"))
+        await user.wait_for("2 fix_1")
         await user.see("down", "enter")
         assert "- mess" in await user.wait_for("Make this change to the run's files")
         await user.see("y")
