@@ -33,6 +33,10 @@ class Surroundings:
         self.admission = Admission(work)
         self._overlay_refused = False  # something that a check tried among the shared packages
 
+    @property
+    def takes_turns(self) -> bool:
+        return self._turns.are_taken
+
     async def try_services(self) -> None:
         """On the files of the start, where no agent is to blame. Ends the run if they do not come up."""
         if not self._services:

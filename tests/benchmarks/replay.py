@@ -187,7 +187,8 @@ class Replay:
             elif event["type"] == "agent_start":
                 calls[phase] += 1
             elif event["type"] == "tool_call":
-                row.suites += event["name"] == "quality:test"
+                is_part = re.match(r"[\w: ]+ on ", event["payload"].get("command", ""))  # "pytest on a.py"
+                row.suites += event["name"] == "quality:test" and not is_part
         row.calls = dict(calls)
 
 
