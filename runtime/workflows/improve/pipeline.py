@@ -26,7 +26,8 @@ from runtime.verify import facts
 from runtime.verify.gate import Unsteady
 from runtime.verify.reviewer import ask_reviewer
 from runtime.workflows import roles
-from runtime.workflows.checking import baseline, verify
+from runtime.workflows.baseline import start_results
+from runtime.workflows.checking import verify
 from runtime.workflows.improve.measure import Comparison, Measure, StillBetter
 from runtime.workflows.improve.reading import Unreadable
 from runtime.workflows.registry import workflow
@@ -74,7 +75,7 @@ async def improve(run: Run) -> None:
     assert run.spec.objective
     state, measure = run.progress.steps.rounds, Measure(run, run.spec.objective)
     run.verifier.gates.pop(StillBetter.name, None)  # it is for the end
-    await baseline(run)
+    await start_results(run)  # now, so that it does not disturb the measure
     if not state.ledger:
         await _measure_start(run, measure)
     if state.last is None:

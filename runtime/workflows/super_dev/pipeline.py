@@ -3,7 +3,8 @@
 from runtime.run.commit import commit
 from runtime.run.run import Run
 from runtime.workflows import roles
-from runtime.workflows.checking import baseline, verify
+from runtime.workflows.baseline import baseline
+from runtime.workflows.checking import verify
 from runtime.workflows.registry import workflow
 from runtime.workflows.super_dev import stages
 
