@@ -70,7 +70,7 @@ def _seen_project(folder, kind):
     box.write({**SETTINGS, **tasks.files(proofs)})
     box.roster(["builder"], checks={"test": "python -m pytest"}, evidence={"enabled": True})
     box.commit().agent(build="echo seen > NOTES.md")
-    box.run()
+    _timed(box, "landed", "run", "build_test", "Take a note")
     box.write({"NOTES.md": "The user's own\n"})
     return box.commit()
 
