@@ -1,17 +1,22 @@
 """The first run in the queue has the waiting work judged as one tree, and lands it in one step."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 
 from runtime.base import locks
 from runtime.landing import apply
 from runtime.landing.member import Member
 from runtime.landing.queue import Gone, Judge, Place
+from runtime.trace import queries
+from runtime.trace.reader import read
+from runtime.trace.rows import RunRow
 from runtime.verify import hooks
 from runtime.workspace.proposal import CannotLand, Proposal, draft, propose
 
 MOST_IN_BATCH = 16
 _MOST_MOVES = 6
+_LAST_CHECKS = ("test", "proof", "evidence", "holdout", "message")  # phases
 
 
 class _Red(Exception):
@@ -21,6 +26,7 @@ class _Red(Exception):
 async def lead(own: Member, place: Place) -> str | None:
     """A red batch is halved until it is green or this run is alone. The rest then have their turn."""
     repo, work, most, moves = own.repo, own.work, MOST_IN_BATCH, 0
+    await _await_stragglers(own, place)
     while moves < _MOST_MOVES:
         head = own.head()
         proposal = propose(repo, work.start, work.tree, head)
@@ -48,6 +54,21 @@ async def lead(own: Member, place: Place) -> str | None:
         await hooks.after_commit(repo)
         return sha
     raise CannotLand("The branch kept moving.")
+
+
+async def _await_stragglers(own: Member, place: Place) -> None:
+    """A run that is in its last checks would miss this batch by a little, and then wait a whole suite."""
+    checks, db = own.delivery.verifier.checks, own.repo.project.db
+
+    def is_near(row: RunRow) -> bool:
+        phases = read(db, queries.phases(row))
+        return bool(phases) and phases[-1]["name"].rstrip("_0123456789") in _LAST_CHECKS
+
+    is_free = own.repo.head() == own.work.start.head and not own.delivery.verifier.borrowed
+    suite = checks.memory.usual_seconds(checks.commands.get("test", ""))
+    deadline = time.monotonic() + suite / 2 * (place.ticket.may_share and not is_free)
+    while time.monotonic() < deadline and any(map(is_near, read(db, queries.live_runs()))):
+        await asyncio.sleep(0.2)
 
 
 def _gather(own: Member, place: Place, proposal: Proposal, most: int) -> tuple[list[Place], str]:

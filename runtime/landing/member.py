@@ -44,8 +44,8 @@ class Member:
         """Red is no verdict on this run's work, so nothing of it is kept."""
         verifier, own = self.delivery.verifier, self.ticket().name
         self.head()
-        others = text.listing([name for name in batch.names if name != own], 8)
-        self.work.log.note("commit", f"The work is judged together with that of {others}.")
+        others = text.listing([name for name in batch.names if name != own], 5)
+        self.work.log.note("commit", f"The work is judged in one batch with {others}.")
         _follow_branch(self.delivery)
         record, candidate = verifier.record, verifier.candidate(batch.head, is_landing=True, tip=batch.tip)
         unsteady = record.unsteady.model_copy(deep=True)

@@ -26,6 +26,7 @@ from runtime.workspace.work import Work
 _WAITS, _RUNS = ".waits", ".runs"
 _ONLY_WAITS = 0.25  # cores; a check that wants fewer takes no room
 _NEEDED_CORES = 0.5
+_BRIEF_SECONDS = 1.5
 _STALE_SECONDS = 15
 _QUIET_SECONDS = 1  # a shorter wait is no news
 
@@ -88,7 +89,7 @@ class Admission:
             if time.monotonic() - began > _QUIET_SECONDS and self._told_in != log.seq:
                 self._told_in = log.seq
                 log.note("queue", f"The check waits for room on this machine: {lack}.")
-            await self._work.idle(min(0.05 * (ahead + 1), 1))
+            await self._work.idle(min(0.02 * (ahead + 1), 1))
         self.waited += time.monotonic() - began
 
     async def _lack(self, usual: Demand) -> str:
@@ -99,6 +100,8 @@ class Admission:
             return f"memory is short beside {text.count(len(running), 'other check')}"
         if not (working := [each for each in running if each.cores + each.more_cores >= _ONLY_WAITS]):
             return ""
+        if usual.seconds < _BRIEF_SECONDS and len(working) < usage.core_count():
+            return ""  # it is over before the load could be measured
         cores = usage.Cores()
         await self._work.idle(0.1)
         if cores.idle() - sum(each.more_cores for each in working) < _NEEDED_CORES:

@@ -273,7 +273,8 @@ class Checks:
         if self._is_off_the_record:
             return await check(executor)
         log.emit(events.CheckStart(name=f"quality:{name}", command=shown))
-        result = await self.surroundings.around(name, executor, check)
+        kind = "some tests" if name == "test" and shown != command else name  # they ask less of the machine
+        result = await self.surroundings.around(kind, executor, check)
         result = masked(replace(result, command=shown), log.mask)
         self.results.append(result)
         logs = self.work.kept_notes / "quality"

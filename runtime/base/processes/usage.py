@@ -58,6 +58,10 @@ class Cores:
         return float(sum(shares[core] for core in usable or shares))
 
 
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def spare_bytes() -> int:
     """What programs can take before the machine begins to swap."""
     memory = psutil.virtual_memory()

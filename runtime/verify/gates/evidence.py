@@ -114,6 +114,9 @@ async def _measure(candidate: Candidate) -> Evidence:
     log, about = candidate.log, "Find out what the tests notice"
     async with nullcontext() if candidate.is_landing else log.phase(log.next_name(Proven.name), about):
         green = [await checks.known(view.after, *each, about="with the change") for each in due.items()]
+        # A proof that is only a part of the suite would have each mutant tried twice.
+        if green[1:] and green[1].cases and green[1].having("passed") <= green[0].having("passed"):
+            green = green if re.search(r"[;&|]", green[1].command) else green[:1]
         found = await measure(checks, change, green, candidate.team.settings.evidence.minutes * 60)
         if checks.preparation.builders(checks.commands):  # or the next agent would find a mutant's build
             with checks.off_the_record():
