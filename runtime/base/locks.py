@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from runtime.base.files import private_dir
+from runtime.base.processes import liveness
 
 # Shepherds keep these locks open, so a lock outlasts a killed imp until its programs are gone too.
 held_locks: set[int] = set()
@@ -27,7 +28,15 @@ class Lock:
             return False
         self._descriptor = descriptor
         held_locks.add(descriptor)
+        with suppress(OSError):  # a full disk
+            os.pwrite(descriptor, f"{os.getpid():<10}".encode(), 0)
         return True
+
+    def suspended_holder(self) -> int | None:
+        """The process that took it last, if that is stopped, as by Ctrl+Z."""
+        with suppress(OSError, ValueError):
+            return pid if liveness.is_suspended(pid := int(self._path.read_bytes()[:10])) else None
+        return None
 
     def is_held_here(self) -> bool:
         """By any part of this process, which would so wait for itself."""
@@ -48,6 +57,20 @@ class Lock:
             held_locks.discard(self._descriptor)
             os.close(self._descriptor)
             self._descriptor = None
+
+
+@asynccontextmanager
+async def sparing_work(path: Path) -> AsyncIterator[None]:
+    """For a lock that only keeps two from doing the same. Nobody waits for a holder that is suspended."""
+    import asyncio
+
+    lock = Lock(path)
+    try:
+        while not lock.take() and not lock.suspended_holder():
+            await asyncio.sleep(0.05)
+        yield
+    finally:
+        lock.release()
 
 
 @asynccontextmanager

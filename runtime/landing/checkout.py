@@ -1,6 +1,8 @@
 """The usual target: one commit on the branch that the user is on, by way of the merge queue."""
 
 import asyncio
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from runtime.base import locks
@@ -9,6 +11,9 @@ from runtime.landing.member import Member
 from runtime.landing.queue import POLL_SECONDS, Answer, Judge, Place, Request
 from runtime.landing.target import Delivery
 from runtime.workspace.proposal import MergeConflict
+
+_QUIET_SECONDS = 2
+_MOST_STOP_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class Checkout:
         state.is_accepted = True
         delivery.work.log.save()
         turn = locks.Lock(member.repo.home / "landing.lock")
+        news = _News(member, turn)
         with member.queue.joined(member.ticket()) as place:
             try:
                 while True:
@@ -30,10 +36,34 @@ class Checkout:
                             return member.record(state.commit)
                     elif member.queue.is_first(place) and turn.take():
                         return await batch.lead(member, place)
+                    else:
+                        news.tell(place)
                     await asyncio.sleep(POLL_SECONDS)
             finally:
                 place.clear()  # first, so that the next leader does not ask it
                 turn.release()
+
+
+class _News:
+    """Why the run waits, said once for each cause that lasts."""
+
+    def __init__(self, member: Member, turn: locks.Lock) -> None:
+        self._member, self._turn, self._told = member, turn, set[str]()
+        self._due = time.monotonic() + _QUIET_SECONDS
+
+    def tell(self, place: Place) -> None:
+        if time.monotonic() < self._due:
+            return
+        self._due, first = time.monotonic() + _QUIET_SECONDS, next(self._member.queue.places(), place)
+        if pid := self._turn.suspended_holder():
+            said = f"Process {pid} was suspended while it was landing. The work waits until that goes on or ends."
+        elif first.folder != place.folder:
+            said = f"The work waits in the merge queue, behind {first.ticket.name}."
+        else:
+            return
+        if said not in self._told:
+            self._told.add(said)
+            self._member.work.log.note("commit", said, warning=bool(pid))
 
 
 async def _serve(member: Member, place: Place, request: Request) -> bool:
@@ -47,6 +77,16 @@ async def _serve(member: Member, place: Place, request: Request) -> bool:
         place.answer(Answer(token=request.token, is_green=False))
         return False
     place.answer(Answer(token=request.token, is_green=True, link=link))
+    try:
+        return await _lands(member)
+    except asyncio.CancelledError:  # too late for a stop: the leader has the commit, and may land it
+        with suppress(TimeoutError):
+            if await asyncio.wait_for(_lands(member), _MOST_STOP_SECONDS):
+                return True
+        raise
+
+
+async def _lands(member: Member) -> bool:
     async with locks.holding(member.repo.home / "checkout.lock"):  # the leader has it until the end
         if member.has_landed():
             return True

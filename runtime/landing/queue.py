@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-import psutil
 from pydantic import BaseModel
 
 from runtime.base.files import remove, write_private
@@ -67,9 +66,7 @@ class Place:
         if not liveness.is_alive(self.ticket.pid, self.ticket.started):
             self.clear()
             return False
-        with suppress(psutil.Error):  # after Ctrl+Z it holds nobody up
-            return self.folder.exists() and psutil.Process(self.ticket.pid).status() != psutil.STATUS_STOPPED
-        return False
+        return self.folder.exists() and not liveness.is_suspended(self.ticket.pid)  # or it would hold all up
 
     def clear(self) -> None:
         with suppress(OSError):
@@ -121,8 +118,8 @@ class Queue:
         finally:
             place.clear()
             if not any(self.places()):
-                with suppress(OSError):
-                    remove(self._folder)
+                with suppress(OSError):  # not the tickets: a run may be suspended, or just joining
+                    remove(self.results)
 
 
 def _read(file: Path, kind: type[M]) -> M | None:

@@ -33,6 +33,7 @@ class Evidence(BaseModel):
     tests: list[str] = []  # that fail on the source of the start, and pass now
     notes: list[str] = []  # on new tests that show nothing
     runs: int = 0  # of tests, that it took
+    whole_runs: int = 0  # those of them that were given all the tests
     seconds: float = 0
 
     def having(self, state: State) -> list[Place]:

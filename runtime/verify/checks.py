@@ -42,6 +42,7 @@ class Checks:
         self._is_off_the_record = False
         self._held: tuple[str, Workspace] | None = None
         self._ready: dict[tuple[str, str], CheckResult] = {}  # run ahead of their gates
+        self.red_ahead: dict[str, CheckResult] = {}  # by tree, a suite that failed beside the other checks
         self._shared: Shared | None = None
         self.last_red: tuple[str, CheckResult] | None = None  # the tree and the suite that a repair answers
         self.memory = Memory(work, settings)
@@ -210,7 +211,7 @@ class Checks:
         if (tree, command) in self._seen:
             return self._seen[tree, command]
         file = self._file(tree, command)
-        async with locks.holding(file.with_suffix(".lock")):  # runs that start together test a tree once
+        async with locks.sparing_work(file.with_suffix(".lock")):  # runs that start together test it once
             if not (result := recall(file)):
                 return await self.on(tree, name, command, about, should_fail)
         said = f"{about}: {summary(result)}, as an earlier run of these files found."

@@ -66,7 +66,7 @@ class Shared:
         """And whether another run has found it."""
         self._asked[key] += 1  # a second look for a flaky test is a check of its own
         file = self._folder / f"{key}.{self._asked[key]}"
-        async with locks.holding(file.with_name(f"{file.name}.lock")):
+        async with locks.sparing_work(file.with_name(f"{file.name}.lock")):
             if result := recall(file):
                 return result, True
             _write(file, result := replace(await run(), launches=[]))

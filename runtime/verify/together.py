@@ -33,4 +33,6 @@ async def run_ahead(candidate: Candidate) -> None:
     is_untouched = not any(change.old for change in written.values())
     # One may have rewritten the code under another, or tripped over another's files. It then runs by itself.
     for name, result in zip(due, results, strict=True):
+        if name == "test" and is_untouched and not result.passed:
+            checks.red_ahead[tree] = result
         checks.hand_over(tree, name, result if is_untouched and result.passed else None)

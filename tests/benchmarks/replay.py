@@ -51,6 +51,7 @@ class Row:
     same_tree: bool = False
     calls: dict[str, int] = field(default_factory=dict)  # of an agent, by phase
     suites: int = 0  # runs of the whole test command
+    evidence_suites: int = 0  # runs of all the tests on the evidence's spoiled trees
     seconds: float = 0
     miss: str = ""
     run: str = ""
@@ -189,6 +190,8 @@ class Replay:
             elif event["type"] == "tool_call":
                 is_part = re.match(r"[\w: ]+ on ", event["payload"].get("command", ""))  # "pytest on a.py"
                 row.suites += event["name"] == "quality:test" and not is_part
+            elif "whole_runs" in event.get("payload", {}):
+                row.evidence_suites += event["payload"]["whole_runs"]
         row.calls = dict(calls)
 
 
@@ -217,15 +220,16 @@ def totals(rows):
         "same_tree": sum(row.same_tree for row in rows),
         "calls": dict(sum((Counter(row.calls) for row in rows), Counter())),
         "suites": sum(row.suites for row in rows),
+        "evidence_suites": sum(row.evidence_suites for row in rows),
         "seconds": round(sum(row.seconds for row in rows), 1),
     }
 
 
-def show(first, landed, same_tree, calls, suites, seconds, note):
+def show(first, landed, same_tree, calls, suites, evidence, seconds, note):
     if isinstance(calls, dict):
         calls = " ".join(f"{phase}:{count}" for phase, count in calls.items())
     print(
-        f"{first:<12}{landed:<8}{same_tree:<11}{calls:<27} {suites:>6}{seconds:>9}  {note}".rstrip(),
+        f"{first:<12}{landed:<8}{same_tree:<11}{calls:<27} {suites:>6}{evidence:>10}{seconds:>9}  {note}".rstrip(),
         flush=True,
     )
 
@@ -250,12 +254,12 @@ def main(argv=None):
             commits = replay.upstream(args.ref, args.commits)
             replay.set_up(args.services and {"services": YAML().load(args.services)})
             if not args.json:
-                show("commit", "landed", "same tree", "agent calls", "suites", "seconds", "miss")
+                show("commit", "landed", "same tree", "agent calls", "suites", "evidence", "seconds", "miss")
             for row in filter(None, map(replay.replay, commits)):
                 rows.append(row)
                 if not args.json:
                     marks = ("yes" if each else "NO" for each in (row.landed, row.same_tree))
-                    show(row.commit, *marks, row.calls, row.suites, row.seconds, row.miss)
+                    show(row.commit, *marks, row.calls, row.suites, row.evidence_suites, row.seconds, row.miss)
     except (ReplayError, OSError) as error:
         print(error, file=sys.stderr)
         return 2
@@ -264,7 +268,7 @@ def main(argv=None):
         print(json.dumps({"commits": [asdict(row) for row in rows], "totals": total}, indent=2))
     else:
         shares = (f"{total[key]}/{len(rows)}" for key in ("landed", "same_tree"))
-        show("total", *shares, total["calls"], total["suites"], total["seconds"], "")
+        show("total", *shares, *(total[key] for key in ("calls", "suites", "evidence_suites", "seconds")), "")
     return int(any(row.miss for row in rows))
 
 

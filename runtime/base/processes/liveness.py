@@ -22,6 +22,15 @@ def is_alive(pid: int, start: float) -> bool:
     return now is not None and abs(now - start) < 1.5
 
 
+def is_suspended(pid: int) -> bool:
+    import psutil
+
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_STOPPED
+    except psutil.Error:
+        return False
+
+
 def was_started_by(pid: int, recorded_at: float) -> bool:
     """For impactus's rows, which only say when they were written: just after the process began."""
     import psutil

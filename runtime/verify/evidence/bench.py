@@ -42,6 +42,7 @@ class Tests(NamedTuple):
     green: CheckResult
     launch: Launch | None = None  # in place of the project's own command
     build_seconds: float = 0  # that a changed tree may take more
+    is_whole: bool = True
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Bench:
     def __init__(self, checks: Checks, change: Change, seconds: float) -> None:
         self._checks, self._change = checks, change
         self._deadline = self._now() + seconds
-        self.runs = 0
+        self.runs = self.whole_runs = 0
         self.reached: dict[str, set[int]] = {}
         self.has_builds = bool(checks.preparation.builders(checks.commands))
 
@@ -81,7 +82,7 @@ class Bench:
                 known = {case for tests in whole for case in tests.green.failures}
                 if result.timed_out or result.failures - known or not result.having("passed"):
                     return []
-                found.append(Tests(result, launch, launches[launch]))
+                found.append(Tests(result, launch, launches[launch], is_whole=False))
             self.reached |= coverage.reached()
         return found
 
@@ -99,7 +100,7 @@ class Bench:
             tops = (
                 each for each in launches if not (has_parent and each.runner == "node:test" and each.groups)
             )
-            found += [Tests(green, each.quick()) for each in tops]
+            found += [Tests(green, each.quick(), is_whole=not number) for number, each in enumerate(tops)]
         return found
 
     async def attempt(self, tree: str, tests: Sequence[Tests], stops_early: bool = True) -> Outcome:
@@ -109,6 +110,7 @@ class Bench:
         for each in tests:
             command = each.launch.command(bails) if each.launch else each.green.command
             env, patience = each.launch.env if each.launch else None, self._patience([each])
+            self.whole_runs += each.is_whole
             outcomes.append(self._outcome(await self._run(tree, command, env, patience), each.green))
             if stops_early and outcomes[-1].state != "missed":
                 break

@@ -46,8 +46,8 @@ async def measure(checks: Checks, change: Change, green: Sequence[CheckResult], 
         await trial.run()
     found = _evidence(checks, change, trial.findings)
     notes = list(change.idle_tests(green)) if found.verdict == "unproven" else []
-    update = {"tests": sorted(trial.witnesses), "notes": notes, "runs": trial.bench.runs}
-    return found.model_copy(update={**update, "seconds": round(time.monotonic() - began, 2)})
+    update = {"tests": sorted(trial.witnesses), "notes": notes, "seconds": round(time.monotonic() - began, 2)}
+    return found.model_copy(update={**update, "runs": trial.bench.runs, "whole_runs": trial.bench.whole_runs})
 
 
 def _evidence(checks: Checks, change: Change, findings: Sequence[Finding]) -> Evidence:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from runtime.base import source
 from runtime.suite import declared, reach
 from runtime.suite.files import TestFiles, is_test_code, is_test_file
+from runtime.suite.paths import is_source
 from runtime.verify.evidence.change import is_among
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.subset import Subset, groups_of, within
@@ -32,7 +33,9 @@ async def old_tests(
         return result
     result = await view.checks.on(tree, "test", about=_ABOUT)
     if result.failures - tolerated and not result.having("broken"):  # it may be a flake
-        result = await view.checks.on(tree, "test", about=f"{_ABOUT}, again")
+        failed = Subset(view.checks, tree, result, groups_of(result.failures - tolerated))
+        if not (failed.can_run and failed.matches(await failed.as_before(f"{_ABOUT}, again"))):
+            result = await view.checks.on(tree, "test", about=f"{_ABOUT}, again")
     return result
 
 
@@ -89,6 +92,20 @@ def _unit(case: str) -> str:
 
 
 def _is_imported(view: View, path: str) -> bool:
-    stem = re.escape(posixpath.splitext(posixpath.basename(path))[0]).replace("\\-", "-")
-    pattern = rf"(import|from|require)(.*[^[:alnum:]_:])?{stem}([^[:alnum:]_]|$)"
-    return view.checks.work.trees.git.maybe("grep", "-qIE", pattern, view.before) is not None
+    """By any code that names it as a module, unless that is a relative path to another file."""
+    module = posixpath.splitext(path)[0]
+    stem = re.escape(posixpath.basename(module)).replace("\\-", "-")
+    if path.endswith(".py"):
+        statement = rf"(from|import) (.*[^[:alnum:]_])?{stem}([^[:alnum:]_]|$)"
+        pattern = rf"{statement}|^[[:space:]]*{stem}([ ,)]|$)|['\".]{stem}['\"]"
+    else:
+        pattern = rf"['\"`]([^'\"` ]*/)?{stem}(\.[a-z]+)?['\"`]"
+    found = view.checks.work.trees.git.maybe("grep", "-zoIE", pattern, view.before) or ""
+    for place, named in re.findall(r"[^:]*:([^\0]*)\0(.*)\n?", found):
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(place), named[1:-1]))
+        is_relative = named[1:].startswith(("./", "../"))
+        is_other = is_relative and module not in (target, posixpath.splitext(target)[0])
+        is_word = not (path.endswith(".py") or "/" in named)  # as a test's title is
+        if is_source(place) and not (is_other or is_word):
+            return True
+    return False

@@ -110,8 +110,9 @@ async def judge_suite(view: View, unsteady: Unsteady) -> Pass | Problem:
         if symptoms.service_down(start, root):  # so it is not the work that wants it
             return Problem(down, owner="environment")
     is_steady = result.timed_out or result.name != "test" or result.cases == {} or result.having("broken")
-    if (fault and not is_steady) or (unsteady.tests and not fault):
-        result, fault = await _look_again(view, result, tolerated, unsteady)
+    ahead = checks.red_ahead.pop(view.after, None)
+    if (fault and not is_steady) or ((unsteady.tests or ahead) and not fault):
+        result, fault = await _look_again(view, result, tolerated, unsteady, ahead)
     checks.last_red = (view.after, result) if fault and not unsteady.tests else None
     if fault:
         return _red(view, result, fault, tolerated)
@@ -125,9 +126,12 @@ async def judge_suite(view: View, unsteady: Unsteady) -> Pass | Problem:
 
 
 async def _look_again(
-    view: View, first: CheckResult, tolerated: Set[str], unsteady: Unsteady
+    view: View, first: CheckResult, tolerated: Set[str], unsteady: Unsteady, ahead: CheckResult | None
 ) -> tuple[CheckResult, str | None]:
-    """Tell a broken test from a flaky one, and one that was always flaky from one that the run made so."""
+    """Tell a broken test from a flaky one, and one that was always flaky from one that the run made so.
+
+    What failed `ahead`, beside the other checks, is suspect but may have been their fault.
+    """
 
     def failing(result: CheckResult) -> set[str]:
         return (result.failures - tolerated or {_WHOLE}) if suite.fault(result, tolerated) else set()
@@ -140,7 +144,7 @@ async def _look_again(
                 break
         else:
             return first, suite.fault(first, tolerated)
-    suspects |= unsteady.tests
+    suspects |= unsteady.tests | (failing(ahead) if ahead else set())
     repeats = 4 if first.seconds < 15 else 2
     start = await view.then("test") if "test" in view.checks.at_start else None
     is_new = not start or (start.cases is not None and bool(suspects - {_WHOLE} - start.cases.keys()))
