@@ -1,7 +1,7 @@
 """Running the project's commands on a tree, and on nothing that a commit of it would not hold."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -152,11 +152,17 @@ class Checks:
 
         if ready := self._ready.pop((tree, line), None):
             return ready
-        if not (self._shared and name in _REMEMBERED):
-            return await in_turn()
-        result, is_anothers = await self._shared.result(self._file(tree, line).stem, in_turn)
+        return await (self.once_in_batch(tree, line, in_turn, about) if name in _REMEMBERED else in_turn())
+
+    async def once_in_batch(
+        self, tree: str, command: str, run: Callable[[], Awaitable[CheckResult]], about: str = "for the batch"
+    ) -> CheckResult:
+        """What `run` gives, here or in whichever run of the batch asks first."""
+        if not self._shared:
+            return await run()
+        result, is_anothers = await self._shared.result(self._file(tree, command).stem, run)
         if is_anothers:
-            self._take(tree, line, result, "commit", f"{about}: {summary(result)}.")
+            self._take(tree, command, result, "commit", f"{about}: {summary(result)}.")
         return result
 
     async def _on(

@@ -73,6 +73,20 @@ def test_a_new_test_file_that_patches_the_code_for_the_old_tests_is_still_caught
 
 
 @pytest.mark.slow
+def test_an_edited_test_file_takes_the_whole_old_suite_only_if_other_code_imports_it(counted):
+    box, more = counted, put(Python.honest())
+    module = os.path.basename(Python.tests).removesuffix(".py")
+    box.write({"HISTORY.md": f"Take the sums from {module} too.\n"})
+    box.commit().agent(build=more)
+    box.run()
+    assert suites(box) == 2
+    box.write({"tests/test_other.py": f"from {module} import (\n    calc,\n)\n"})
+    box.commit().agent(build=f"echo '# more' >> {Python.tests}")
+    box.run()
+    assert suites(box) == 3
+
+
+@pytest.mark.slow
 def test_a_baseline_that_goes_wrong_beside_the_agent_is_looked_into_before_any_repair(counted):
     box = counted
     box.write({"check.sh": "python -m pytest\n"})
@@ -100,6 +114,17 @@ def test_slow_checks_run_side_by_side_unless_one_rewrites_the_code(box):
     box.commit().agent(build='rm "$OUT/mended"; echo BUG > new.txt', fix="echo fine > new.txt")
     box.run()
     assert box.calls == ["build", "fix_1"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("fails_at", "calls"), [("1", ["build"]), ("1|3", ["build", "fix_1"])])
+def test_a_suite_that_fails_beside_the_lint_is_watched_for_flakiness(box, fails_at, calls):
+    counts = f'printf x >> "$OUT/n"; case $(wc -c < "$OUT/n" | xargs) in {fails_at}) false;; esac'
+    slow = "if [ -e new.txt ]; then %s; elif [ ! -e \"$OUT/n\" ]; then sleep 2; fi"
+    box.roster(checks={"lint": slow % "true", "test": slow % counts})
+    box.commit().agent(build="echo x > new.txt", fix="echo y > new.txt")
+    box.run()
+    assert box.calls == calls
 
 
 GO = {

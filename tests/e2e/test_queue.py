@@ -24,6 +24,20 @@ def plan(box, count, passes="true", **scenes):
     box.commit().agent(build=by_task("echo x > t$N.txt"), **scenes)
 
 
+def hook(box, script):
+    box.write({".git/hooks/pre-commit": f"#!/bin/sh\n{script}\n"})
+    (box.root / ".git/hooks/pre-commit").chmod(0o755)
+
+
+def shim_git(box, call, script):
+    """`script` stands in for the calls of git that hold `call`."""
+    git = f'{shutil.which("git", path=box.env["PATH"])} "$@"'
+    shim = f'#!/bin/sh\ncase "$*" in *"{call}"*) {script.replace("GIT", git)};; *) exec {git};; esac\n'
+    box.write({"../bin/git": shim})
+    (box.root / "../bin/git").chmod(0o755)
+    box.env["PATH"] = f"{box.root.parent}/bin:{box.env['PATH']}"
+
+
 def held_back(box, count):
     """A goal, once all its tasks wait in the queue. Returns it with the lock that holds them back."""
     home = home_of(Project(box.root))
@@ -55,12 +69,14 @@ def rested_on(box):
 
 def test_waiting_tasks_take_one_suite_and_land_as_their_own_commits_beside_the_users_edit(box):
     plan(box, 3)
+    hook(box, 'echo $(git diff --cached --name-only) >> "$OUT/hooked"')
     runner, lock = held_back(box, 3)
     before = len(judged(box, "green"))
     box.write({"a.txt": "mine\n"})
     lock.release()
     assert "3 done" in runner.communicate()[0]
     assert judged(box, "green")[before:] == rested_on(box) == [{"t1.txt", "t2.txt", "t3.txt"}]
+    assert judged(box, "hooked")[3:] == rested_on(box)
     for back, task in enumerate(reversed(landed_tasks(box))):
         assert box.landed(f"HEAD~{back}") - {"ai-docs/todos/task-master.md"} == {
             f"t{task}.txt",
@@ -87,12 +103,8 @@ def test_a_goal_that_is_killed_in_the_middle_of_a_batch_lands_each_task_once(box
     stall = '[ -e "$OUT/go" ] || { touch "$OUT/paused"; sleep 200; }'
     plan(box, 3, f"[ $# -lt 3 ] || {stall}" if moment == "in the suite" else "true")
     if moment != "in the suite":
-        git = f'{shutil.which("git", path=box.env["PATH"])} "$@"'
-        moves = f"{stall}; {git}" if moment.startswith("before") else f"{git} && {{ {stall}; }}"
-        shim = f'#!/bin/sh\ncase "$*" in *"update-ref -m imp"*) {moves};; *) exec {git};; esac\n'
-        box.write({"../bin/git": shim})
-        (box.root / "../bin/git").chmod(0o755)
-        box.env["PATH"] = f"{box.root.parent}/bin:{box.env['PATH']}"
+        moves = f"{stall}; GIT" if moment.startswith("before") else f"GIT && {{ {stall}; }}"
+        shim_git(box, "update-ref -m imp", moves)
     runner, lock = held_back(box, 3)
     lock.release()
     box.paused()
@@ -125,3 +137,39 @@ def test_a_suspended_run_holds_nobody_up_and_one_that_meets_the_users_edit_waits
     first.send_signal(signal.SIGCONT)
     assert "3 done, 0 failed, 1 blocked" in runner.communicate()[0]
     assert landed_tasks(box) == [order[1], order[2], order[0]] and box.read(f"t{order[3]}.txt") == "mine\n"
+
+
+@pytest.mark.slow
+def test_a_run_says_why_it_waits_and_that_it_has_landed_if_a_stop_came_too_late(box):
+    box.roster(["builder"], checks={"test": "true"})
+    box.commit().agent(build="echo x > t$(sed -n 's/.*Write t\\([12]\\).*/\\1/p' \"$PROMPT\" | head -1).txt")
+    shim_git(box, "update-ref -m imp", 'touch "$OUT/paused"; until [ -e "$OUT/go" ]; do sleep 0.05; done; GIT')
+    assert (lock := Lock(home_of(Project(box.root)) / "landing.lock")).take()
+    runners = []
+    for number in (1, 2):
+        runners.append(box.start("run", "build_test", f"Write t{number}"))
+        wait_for(lambda: len(waiting(box)) == len(runners))
+    assert any(f"in the merge queue, behind {waiting(box)[0]['name']}" in line for line in runners[1].stdout)
+    lock.release()
+    box.paused()
+    runners[1].send_signal(signal.SIGINT)
+    box.go()
+    assert all("landed as" in each.communicate()[0] for each in runners)
+    assert box.read("t1.txt") == box.read("t2.txt") and box.git("status", "--porcelain") == ""
+
+
+@pytest.mark.slow
+def test_a_run_that_is_suspended_in_the_baseline_holds_up_no_other(box):
+    stall = '[ -e "$OUT/paused" ] || { touch "$OUT/paused"; until [ -e "$OUT/go" ]; do sleep 0.05; done; }'
+    box.roster(["builder"], checks={"test": stall})
+    box.commit().agent(build="echo x > t.txt")
+    first = box.start("run", "build_test", "Write it")
+    box.paused()
+    first.send_signal(signal.SIGSTOP)
+    second = box.start("run", "build_test", "Write it")
+    try:
+        wait_for(lambda: second.poll() is not None)
+    finally:
+        box.go()
+        first.send_signal(signal.SIGCONT)
+    assert "landed as" in second.communicate()[0] and "already holds" in first.communicate()[0]

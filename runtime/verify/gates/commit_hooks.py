@@ -2,6 +2,8 @@
 
 import re
 import textwrap
+from dataclasses import replace
+from functools import partial
 
 from runtime.agents.reports import BuildOutput
 from runtime.base import text
@@ -31,11 +33,12 @@ class PreCommit(Gate):
     async def judge(self, candidate: Candidate) -> Verdict:
         work, head, (main, commit, _, proposal) = candidate.work, candidate.head, candidate.views
         assert proposal
+        if tip := candidate.tip:
+            run = partial(_on_batch, candidate, tip)
+            result = await candidate.checks.once_in_batch(tip, f"pre-commit on {head}", run)
+            return Pass() if result.passed else Problem("the pre-commit hook objects")
         async with candidate.checks.private.checked_out((commit or main).after) as workspace:
             assert isinstance(workspace, PrivateWorkspace)
-            if tip := candidate.tip:
-                result, fixed = await hooks.fix_files(workspace, head, tip, _runner(candidate, main.about))
-                return Pass() if result.passed and fixed == tip else Problem("the pre-commit hook objects")
             result, fixed = await hooks.fix_files(workspace, head, proposal.tree, _runner(candidate))
             new = None
             if not result.passed:
@@ -56,6 +59,15 @@ class PreCommit(Gate):
             why = f"your pre-commit hook refuses even a commit with no change: {output(result, 1500)}"
             return problem._replace(owner="user", reason=why.removesuffix(": "))
         return problem
+
+
+async def _on_batch(candidate: Candidate, tip: str) -> CheckResult:
+    """A hook that mends files fails here, since its changes belong in one run's commit."""
+    main, commit, *_ = candidate.views
+    async with candidate.checks.private.checked_out((commit or main).after) as workspace:
+        assert isinstance(workspace, PrivateWorkspace)
+        result, fixed = await hooks.fix_files(workspace, candidate.head, tip, _runner(candidate, main.about))
+    return result if fixed == tip else replace(result, code=1)
 
 
 class CommitMessage(Gate):
