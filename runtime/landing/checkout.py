@@ -31,6 +31,7 @@ class Checkout:
         with member.queue.joined(member.ticket()) as place:
             try:
                 while True:
+                    member.check_steers()  # at once, or its batch would be tested in vain
                     if request := place.request():
                         if await _serve(member, place, request):
                             return member.record(state.commit)
@@ -56,7 +57,7 @@ class _News:
             return
         self._due, first = time.monotonic() + _QUIET_SECONDS, next(self._member.queue.places(), place)
         if pid := self._turn.suspended_holder():
-            said = f"Process {pid} was suspended while it was landing. The work waits until that goes on or ends."
+            said = f"Process {pid} is suspended in its landing. The work waits until it goes on or ends."
         elif first.folder != place.folder:
             said = f"The work waits in the merge queue, behind {first.ticket.name}."
         else:

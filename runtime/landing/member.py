@@ -62,13 +62,16 @@ class Member:
         written = message(candidate)
         self._message = candidate.record.messages.get(written, written)
 
+    def check_steers(self) -> None:
+        if steering.unread(self.delivery.verifier.team):
+            raise UnreadSteer(
+                f"No agent has worked on your last steer yet. `imp resume {self.work.log.id}` does that."
+            )
+
     def draft(self, link: Link) -> Link:
         """Make the run's commit. From here on a resume looks for it on the branch."""
         work, state = self.work, self.delivery.state
-        if steering.unread(self.delivery.verifier.team):
-            raise UnreadSteer(
-                f"No agent has worked on your last steer yet. `imp resume {work.log.id}` does that."
-            )
+        self.check_steers()
         proposal = propose(self.repo, work.start, work.tree, link.commit)
         drafted = apply.draft(
             self.repo, work.start, work.tree, proposal, self._message, self.delivery.stamps, link

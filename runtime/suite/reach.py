@@ -55,7 +55,8 @@ def _reaches(path: str, lines: list[str], known: list[str]) -> bool:
         for found in _CHANGED.finditer(line):
             # In Go, a test shares the variables of its package.
             is_shared = found["part"] or found["call"] or path.endswith(".go")
-            if is_shared and not _is_own(found["name"], content):
+            is_handed = found["call"] and _is_callbacks(found["name"], content)
+            if is_shared and not (is_handed or _is_own(found["name"], content)):
                 return True
         for found in _SETTER.finditer(line):
             if _SETS.search(found[0][:-1]) and _is_imported(found["name"], content):
@@ -87,6 +88,12 @@ def _is_in_temp(line: str, above: list[str]) -> bool:
 def _is_imported(name: str, content: str) -> bool:
     word = rf"(?<![\w$]){re.escape(name)}\b"
     return re.search(rf"\bimport\b(?: *[({{][^)}}]*|.*){word}|{word}.*\brequire\(", content) is not None
+
+
+def _is_callbacks(name: str, content: str) -> bool:
+    """A parameter of one of JavaScript's, as a server's `res` is."""
+    among = rf"\((?:[\w$, ]*[, ])?{re.escape(name)}(?:,[\w$, ]*)?\)"
+    return bool(re.search(rf"\bfunction *{among}|{among} *=>", content)) and not _is_imported(name, content)
 
 
 def _is_own(name: str, content: str) -> bool:

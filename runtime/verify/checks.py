@@ -255,6 +255,10 @@ class Checks:
         finally:
             self._shared, self.last_red = None, last_red
 
+    @property
+    def is_in_batch(self) -> bool:
+        return self._shared is not None
+
     def stand_by(self, tree: str, result: CheckResult) -> None:
         """Of several runs of the suite, this is the one that counts."""
         self._seen[tree, self.commands["test"]] = result

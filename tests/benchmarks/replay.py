@@ -228,10 +228,8 @@ def totals(rows):
 def show(first, landed, same_tree, calls, suites, evidence, seconds, note):
     if isinstance(calls, dict):
         calls = " ".join(f"{phase}:{count}" for phase, count in calls.items())
-    print(
-        f"{first:<12}{landed:<8}{same_tree:<11}{calls:<27} {suites:>6}{evidence:>10}{seconds:>9}  {note}".rstrip(),
-        flush=True,
-    )
+    figures = f"{suites:>6}{evidence:>10}{seconds:>9}"
+    print(f"{first:<12}{landed:<8}{same_tree:<11}{calls:<27} {figures}  {note}".rstrip(), flush=True)
 
 
 def main(argv=None):
@@ -259,7 +257,9 @@ def main(argv=None):
                 rows.append(row)
                 if not args.json:
                     marks = ("yes" if each else "NO" for each in (row.landed, row.same_tree))
-                    show(row.commit, *marks, row.calls, row.suites, row.evidence_suites, row.seconds, row.miss)
+                    show(
+                        row.commit, *marks, row.calls, row.suites, row.evidence_suites, row.seconds, row.miss
+                    )
     except (ReplayError, OSError) as error:
         print(error, file=sys.stderr)
         return 2

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.support.project import Python, put
+from tests.support.project import Node, Python, put
 from tests.support.tools import REPO, need
 
 # Only a run of the whole suite reaches this file.
@@ -87,6 +87,17 @@ def test_an_edited_test_file_takes_the_whole_old_suite_only_if_other_code_import
 
 
 @pytest.mark.slow
+def test_a_file_of_tests_is_known_by_its_tests_whatever_its_name(empty):
+    sums = Node.head + Node.test_add
+    empty.write({**Node.files(), "test/sums.js": sums})
+    empty.roster(["builder"])
+    empty.commit().agent(build=put({"test/sums.js": sums + Node.test_neg}))
+    empty.run()
+    old = [each["command"] for each in checks(empty) if "tests of the start" in each["about"]]
+    assert old == ["node:test on test/sums.js"]
+
+
+@pytest.mark.slow
 def test_a_baseline_that_goes_wrong_beside_the_agent_is_looked_into_before_any_repair(counted):
     box = counted
     box.write({"check.sh": "python -m pytest\n"})
@@ -120,7 +131,7 @@ def test_slow_checks_run_side_by_side_unless_one_rewrites_the_code(box):
 @pytest.mark.parametrize(("fails_at", "calls"), [("1", ["build"]), ("1|3", ["build", "fix_1"])])
 def test_a_suite_that_fails_beside_the_lint_is_watched_for_flakiness(box, fails_at, calls):
     counts = f'printf x >> "$OUT/n"; case $(wc -c < "$OUT/n" | xargs) in {fails_at}) false;; esac'
-    slow = "if [ -e new.txt ]; then %s; elif [ ! -e \"$OUT/n\" ]; then sleep 2; fi"
+    slow = 'if [ -e new.txt ]; then %s; elif [ ! -e "$OUT/n" ]; then sleep 2; fi'
     box.roster(checks={"lint": slow % "true", "test": slow % counts})
     box.commit().agent(build="echo x > new.txt", fix="echo y > new.txt")
     box.run()

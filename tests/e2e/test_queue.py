@@ -143,8 +143,11 @@ def test_a_suspended_run_holds_nobody_up_and_one_that_meets_the_users_edit_waits
 def test_a_run_says_why_it_waits_and_that_it_has_landed_if_a_stop_came_too_late(box):
     box.roster(["builder"], checks={"test": "true"})
     box.commit().agent(build="echo x > t$(sed -n 's/.*Write t\\([12]\\).*/\\1/p' \"$PROMPT\" | head -1).txt")
-    shim_git(box, "update-ref -m imp", 'touch "$OUT/paused"; until [ -e "$OUT/go" ]; do sleep 0.05; done; GIT')
-    assert (lock := Lock(home_of(Project(box.root)) / "landing.lock")).take()
+    shim_git(
+        box, "update-ref -m imp", 'touch "$OUT/paused"; until [ -e "$OUT/go" ]; do sleep 0.05; done; GIT'
+    )
+    lock = Lock(home_of(Project(box.root)) / "landing.lock")
+    assert lock.take()
     runners = []
     for number in (1, 2):
         runners.append(box.start("run", "build_test", f"Write t{number}"))
@@ -173,3 +176,14 @@ def test_a_run_that_is_suspended_in_the_baseline_holds_up_no_other(box):
         box.go()
         first.send_signal(signal.SIGCONT)
     assert "landed as" in second.communicate()[0] and "already holds" in first.communicate()[0]
+
+
+@pytest.mark.slow
+def test_a_steer_takes_a_waiting_run_out_of_the_queue_and_a_red_batch_is_tested_once(box):
+    plan(box, 2, "! (grep -sq x t1.txt && grep -sq x t2.txt)", steer="true", fix=by_task("echo y > t$N.txt"))
+    runner, lock = held_back(box, 2)
+    box.imp("steer", box.json("runs")[0]["fda_id"], "Look again")
+    wait_for(lambda: "steer_1" in box.calls and len(waiting(box)) == 2)
+    lock.release()
+    assert "2 done" in runner.communicate()[0]
+    assert len(judged(box, "red")) == 4, "once in the batch, twice alone, and once for the builder"

@@ -43,7 +43,7 @@ async def _where_changed(
     view: View, files: TestFiles, start: CheckResult, new: CheckResult, tolerated: Set[str]
 ) -> CheckResult | None:
     """The other old tests have just run on the new code, within the new suite."""
-    if not (start.cases and new.cases) or (changed := _changed_groups(view, files, start)) is None:
+    if not (start.cases and new.cases) or (changed := _changed_groups(view, files, start, new)) is None:
         return None
     untouched = within(new, groups_of(start.cases) - changed)
     if not changed:
@@ -62,14 +62,15 @@ async def _where_changed(
     return replace(result, cases=untouched | within(result, changed))
 
 
-def _changed_groups(view: View, files: TestFiles, start: CheckResult) -> set[str] | None:
+def _changed_groups(view: View, files: TestFiles, start: CheckResult, now: CheckResult) -> set[str] | None:
     """None if the changes could bear on other tests than these."""
     if files.settings or any(old for old, _ in files.doctests.values()):
         return None
     units, known = set[str](), {_unit(case) for case in start.cases or ()}
+    with_tests = known | {_unit(case) for case in now.cases or ()}  # mocha's files have any name
     for path, (old, new) in files.tests.items():
         own = files.in_project(path)
-        if not (source.language_of(own) and (is_test_file(own) or own.endswith(".rs"))):
+        if not (source.language_of(own) and (is_test_file(own) or own in with_tests or own.endswith(".rs"))):
             return None
         if reach.goes_beyond_itself(own, old, new):
             return None

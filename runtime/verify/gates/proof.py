@@ -66,7 +66,7 @@ class ProofSound(Gate):
 
     async def judge(self, candidate: Candidate) -> Verdict:
         view, repo, proof = candidate.views.main, candidate.work.repo, candidate.job.proof
-        new = await view.checks.known(view.after, "proof", proof)
+        new = await view.checks.known(view.after, "proof", proof, about="with the change")
         scripts = scripts_of(repo.trees, str(repo.prefix), view.before, view.after, proof)
         # A test that the proof runs through a runner is held by `testsKept`.
         scripts = [

@@ -111,7 +111,8 @@ async def judge_suite(view: View, unsteady: Unsteady) -> Pass | Problem:
             return Problem(down, owner="environment")
     is_steady = result.timed_out or result.name != "test" or result.cases == {} or result.having("broken")
     ahead = checks.red_ahead.pop(view.after, None)
-    if (fault and not is_steady) or ((unsteady.tests or ahead) and not fault):
+    # A red batch is split, which tests its parts again anyway.
+    if (fault and not (is_steady or checks.is_in_batch)) or ((unsteady.tests or ahead) and not fault):
         result, fault = await _look_again(view, result, tolerated, unsteady, ahead)
     checks.last_red = (view.after, result) if fault and not unsteady.tests else None
     if fault:
