@@ -122,7 +122,7 @@ class Board:
             return  # its new tasks would pass for the user's
         unsettled = {each.task for each in self._records.values() if each.run and each.standing != "held"}
         self._schedule = Schedule(
-            plan, unsettled, is_wide=self._journal.header.options.jobs > 1 and not self._limit
+            plan, unsettled, is_wide=self._journal.header.options.jobs != 1 and not self._limit
         )
         for record in self._records.values():
             task = plan.tasks.get(record.task or 0)

@@ -148,7 +148,7 @@ def test_probes_and_secrets_stay_at_home_and_a_run_is_steered_and_stopped_there(
     assert "Holdout probes failed" in records(box)[2]["history"][0]
     assert b"named-4f9a" in held and b"mine\n" in held
     assert not [each for each in (b"OLD-PROBE", b"NEW-PROBE", b"TRACKED-", b"UNNAMED") if each in held]
-    assert "credentials.json and deploy.pem" in notes(box, 1) and "reused" not in notes(box, 2)
+    assert "credentials.json, deploy.pem" in notes(box, 1) and "reused" not in notes(box, 2)
 
 
 @pytest.mark.slow
