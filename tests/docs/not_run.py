@@ -6,7 +6,6 @@ NOT_RUN = {
     "make lint": "CI runs it before this suite",
     "make demo": "it installs from the network; test_install.py runs the demo from a wheel",
     "pipx install .": "it installs from the network; test_tutorial.py installs the wheel",
-    "imp init shop --template starter": "the wizard would make the folder that the next line makes",
     "cd shop && npm run dev": "it needs packages from the network, and never ends",
     **dict.fromkeys(
         (
