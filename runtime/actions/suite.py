@@ -9,7 +9,8 @@ from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.processes.child import Child, spawn
 from runtime.base.secrets import Masker
-from runtime.config.settings import check_commands, project_settings
+from runtime.config.commands import check_commands
+from runtime.config.settings import project_settings
 from runtime.git.checkout_lock import checkout_holder
 from runtime.project import ROSTER, Project
 from runtime.workspace.environment import environment

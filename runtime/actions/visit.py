@@ -22,10 +22,11 @@ from runtime.base.locks import Lock
 from runtime.base.processes.executor import Executor
 from runtime.base.processes.sandbox import Rule
 from runtime.base.secrets import Masker
+from runtime.config.commands import check_commands
 from runtime.config.roster.llm import apply_llm
 from runtime.config.roster.load import load_roster
 from runtime.config.roster.models import RosterFile
-from runtime.config.settings import check_commands, project_settings
+from runtime.config.settings import project_settings
 from runtime.engines import billing
 from runtime.engines.catalog import HISTORIES, install_hint, locate
 from runtime.engines.events import EngineChoice, EngineName

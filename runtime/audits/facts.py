@@ -62,9 +62,9 @@ class Facts:
 
     @cached_property
     def commands(self) -> dict[str, str]:
-        from runtime.config.settings import check_commands, project_settings
+        from runtime.config.commands import project_commands
 
-        return check_commands(self.project, project_settings(self.project).checks)
+        return project_commands(self.project)
 
     def plan(self, *places: str) -> Plan:
         """The plan, for a check that relies on these of its files or folders."""

@@ -8,19 +8,15 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from runtime.base.text import headline
 from runtime.base.yamlfile import YamlFile
-from runtime.config.detect.commands import detect
-from runtime.config.detect.generators import generate_command
+from runtime.config.commands import check_commands
 from runtime.config.machine import machine_file
 from runtime.config.roster.load import load_roster
-from runtime.config.roster.models import Checks, Embeddings, Notify, NotifyTarget, RosterFile, Section, Word
+from runtime.config.roster.models import Embeddings, Notify, NotifyTarget, RosterFile, Section, Word
 from runtime.config.roster.validate import validate
 from runtime.config.tools import Database, Fetch
 from runtime.engines.catalog import DEFAULT
 from runtime.engines.events import Billing
 from runtime.project import ROSTER, Project
-
-COMMANDS = ("setup", "generate", "lint", "typecheck", "build", "test")
-
 
 Tier = Literal["off", "readonly", "coding"]
 Thinking = Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"]
@@ -108,13 +104,6 @@ def notify_settings(roster: RosterFile) -> Notify:
     """The project's keys over the machine's."""
     own = {key: getattr(roster.notify, key) for key in roster.notify.model_fields_set}
     return machine_settings().notify.model_copy(update=own)
-
-
-def check_commands(project: Project, checks: Checks) -> dict[str, str]:
-    """The roster's commands over the detected ones. An empty one turns its check off."""
-    given = {name: command for name in COMMANDS if (command := getattr(checks, name)) is not None}
-    commands = {**detect(project.root), "generate": generate_command(project.root), **given}
-    return {name: commands[name] for name in COMMANDS if commands.get(name, "").strip()}
 
 
 def describe_target(target: NotifyTarget) -> str:

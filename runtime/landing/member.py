@@ -2,7 +2,7 @@
 
 from runtime.agents import steering
 from runtime.base import text
-from runtime.config.settings import check_commands
+from runtime.config.commands import check_commands
 from runtime.landing import apply, parking
 from runtime.landing.apply import Link
 from runtime.landing.queue import Judge, Queue, Ticket

@@ -10,10 +10,10 @@ from runtime.agents.limits import Limits
 from runtime.agents.team import Shared, Team
 from runtime.base import text
 from runtime.base.secrets import Masker
+from runtime.config.commands import check_commands
 from runtime.config.roster.llm import apply_llm
 from runtime.config.roster.load import load_roster
 from runtime.config.roster.models import RosterFile
-from runtime.config.settings import check_commands
 from runtime.git.repo import Repo
 from runtime.project import Project
 from runtime.run.spec import RunSpec

@@ -8,7 +8,7 @@ from runtime.agents.turn import record_usage
 from runtime.base import locks, text
 from runtime.base.errors import ImpError
 from runtime.base.files import remove
-from runtime.config.settings import check_commands
+from runtime.config.commands import check_commands
 from runtime.git import checkout_lock, litter
 from runtime.git.merge import carry
 from runtime.landing.pulls.remote import Remote

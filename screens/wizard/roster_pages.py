@@ -3,8 +3,8 @@
 import asyncio
 
 from runtime.base.errors import ImpError
+from runtime.config.commands import COMMANDS
 from runtime.config.roster.draft import Draft
-from runtime.config.settings import COMMANDS
 from runtime.engines.billing import billing_warning
 from runtime.setup.install.trial import Trial, try_check
 from screens.agents.choosing import Chooser

@@ -14,9 +14,10 @@ from runtime.agents.team import Shared, Team
 from runtime.base import locks
 from runtime.base.errors import ImpError
 from runtime.base.secrets import Masker
+from runtime.config.commands import check_commands
 from runtime.config.roster.load import Roster
 from runtime.config.roster.models import RosterFile
-from runtime.config.settings import check_commands, project_settings
+from runtime.config.settings import project_settings
 from runtime.git.repo import Repo
 from runtime.plan.brief import Assignment, Brief
 from runtime.project import ROSTER, Project

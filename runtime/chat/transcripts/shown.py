@@ -1,8 +1,12 @@
 """Making an entry fit to be shown or handed on: no secret, no control sequence, and a bounded length."""
 
+from typing import TYPE_CHECKING
+
 from runtime.base import text
 from runtime.base.secrets import Masker
-from runtime.engines.session_files.model import Entry
+
+if TYPE_CHECKING:  # the audits need only `headline`, and start sooner without the engines
+    from runtime.engines.session_files.model import Entry
 
 LONGEST = 100_000  # characters of one text
 _NEARBY = 2000
@@ -20,7 +24,7 @@ def clean(words: str, mask: Masker, limit: int = LONGEST, search: str = "") -> s
     return f"\n[… cut from {len(words)} characters …]\n".join(parts)
 
 
-def cleaned(entry: Entry, mask: Masker, limit: int = LONGEST, search: str = "") -> Entry:
+def cleaned(entry: "Entry", mask: Masker, limit: int = LONGEST, search: str = "") -> "Entry":
     return entry._replace(
         text=clean(entry.text, mask, limit, search),
         title=headline(entry.title, mask),

@@ -2,9 +2,8 @@
 
 import tomllib
 from collections.abc import Mapping
-from importlib.resources import files
-
-from pydantic import BaseModel, ConfigDict
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from runtime.plan import words
 
@@ -16,11 +15,7 @@ WORDS = {LATER: "decide later", NONE: "not used", UNSEEN: "none found"}
 Stack = Mapping[str, str]
 
 
-class Entry(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Layer(Entry):
+class Layer(NamedTuple):
     label: str
     about: str
     aliases: list[str] = []
@@ -29,17 +24,17 @@ class Layer(Entry):
     others: dict[str, list[str]] = {}
 
 
-class Skills(Entry):
+class Skills(NamedTuple):
     source: str
     names: list[str] = []  # empty: all that the source has
 
 
-class Cli(Entry):
+class Cli(NamedTuple):
     program: str
     install: list[str] = []  # empty: the project's own dependency brings it
 
 
-class Technology(Entry):
+class Technology(NamedTuple):
     label: str
     about: str
     docs: str
@@ -51,23 +46,27 @@ class Technology(Entry):
     mcp: dict[str, str | list[str]] = {}
 
 
-class Rule(Entry):
+class Rule(NamedTuple):
     layer: str
+    why: str
     choice: str = ""
     because: tuple[str, str] | None = None
     unless: tuple[str, str] | None = None
     becomes: str = LATER
-    why: str
 
 
-class Catalog(Entry):
-    layers: dict[str, Layer]
-    technologies: dict[str, Technology]
-    rules: list[Rule]
+def _technology(skills: Any = None, cli: Any = None, **rest: Any) -> Technology:
+    return Technology(skills=skills and Skills(**skills), cli=cli and Cli(**cli), **rest)
 
 
-_CATALOG = Catalog.model_validate(tomllib.loads((files(__package__) / "catalog.toml").read_text("utf-8")))
-LAYERS, TECHNOLOGIES, RULES = _CATALOG.layers, _CATALOG.technologies, _CATALOG.rules
+def _rule(because: Any = None, unless: Any = None, **rest: Any) -> Rule:
+    return Rule(because=because and tuple(because), unless=unless and tuple(unless), **rest)
+
+
+_CATALOG = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+LAYERS = {name: Layer(**entry) for name, entry in _CATALOG["layers"].items()}
+TECHNOLOGIES = {name: _technology(**entry) for name, entry in _CATALOG["technologies"].items()}
+RULES = [_rule(**entry) for entry in _CATALOG["rules"]]
 RECOMMENDED = {name: layer.recommended for name, layer in LAYERS.items() if layer.recommended}
 
 

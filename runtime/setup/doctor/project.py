@@ -9,10 +9,10 @@ from dataclasses import replace
 from runtime.base import program, text
 from runtime.base.errors import ImpError
 from runtime.base.processes.sandbox_trial import best_kind
+from runtime.config.commands import check_commands
 from runtime.config.roster.agent import Agent
 from runtime.config.roster.found import ask_logins
 from runtime.config.roster.load import Roster, load_roster
-from runtime.config.settings import check_commands
 from runtime.engines.catalog import ENGINES, FINDABLE
 from runtime.engines.events import EngineChoice
 from runtime.engines.login import Status, probe

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from runtime.base.errors import UsageError
-from runtime.config.settings import COMMANDS
+from runtime.config.commands import COMMANDS
 from runtime.engines.catalog import FINDABLE, named
 from runtime.engines.events import EngineName
 from runtime.plan.stack import choices

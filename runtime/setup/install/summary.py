@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from runtime.base import program, text
 from runtime.base.errors import ImpError
+from runtime.config.commands import check_commands
 from runtime.config.roster.found import best_engines
-from runtime.config.settings import check_commands, project_settings
+from runtime.config.settings import project_settings
 from runtime.engines.catalog import ENGINES
 from runtime.engines.pi.engine import PI
 from runtime.plan.stack.catalog import WORDS, label_of

@@ -6,9 +6,9 @@ from runtime.base import clock, text
 from runtime.base.errors import ImpError, UsageError
 from runtime.base.files import remove, write_private
 from runtime.base.secrets import Masker
+from runtime.config.commands import check_commands
 from runtime.config.roster.llm import apply_llm
 from runtime.config.roster.load import load_roster
-from runtime.config.settings import check_commands
 from runtime.git.repo import Repo
 from runtime.landing import parking
 from runtime.landing.pulls.remote import Remote

@@ -9,10 +9,11 @@ from typing import Literal
 from runtime.agents.relay import not_found
 from runtime.base import text
 from runtime.base.errors import ImpError, UsageError
+from runtime.config.commands import check_commands
 from runtime.config.roster.found import ask_logins
 from runtime.config.roster.llm import apply_llm
 from runtime.config.roster.load import Roster, load_roster
-from runtime.config.settings import check_commands, project_settings
+from runtime.config.settings import project_settings
 from runtime.engines.catalog import locate
 from runtime.git.checkout_lock import checkout_holder
 from runtime.git.command import Git
