@@ -6,6 +6,7 @@ NOT_RUN = {
     "make lint": "CI runs it before this suite",
     "make demo": "it installs from the network; test_install.py runs the demo from a wheel",
     "pipx install .": "it installs from the network; test_tutorial.py installs the wheel",
+    "imp init --yes --with pi,browser": "it installs from the network",
     "cd shop && npm run dev": "it needs packages from the network, and never ends",
     **dict.fromkeys(
         (
@@ -19,8 +20,8 @@ NOT_RUN = {
     ),
 }
 
-# Commands that the manual shows failing. They must exit with 1.
-REFUSED = {"imp research close neon", "imp ui-contract check"}
+# Commands that exit with 1 when all goes as the page says. Every other must exit with 0.
+EXITS_WITH_1 = {'imp run "add CSV export" --no-land'}
 
 # Commands that need a terminal: what to wait for there, and the keys to press then.
 INTERACTIVE = {
@@ -28,6 +29,7 @@ INTERACTIVE = {
     "imp tui --tab runs": [("Runs", b"q")],
     "imp tui --tab pi": [("Sessions", b"q")],
     "imp tui --tab chat": [("Talk to Pi", b"\t"), ("", b"q")],
+    "imp goal PRD.md": [("Approve", b"y\n")],
     "imp map ai-docs/PRD.md": [("Approve this plan", b"y\n")],
 }
 
@@ -35,6 +37,12 @@ INTERACTIVE = {
 _OTHER_TESTS = {
     "docs/test_tutorial.py::test_it_works_as_written_from_a_wheel_in_a_fresh_home": [("tutorial.md", "")],
     "e2e/test_flow.py::test_the_example_in_the_docs": [("custom-workflows.md", "def careful")],
+    "e2e/test_super_dev.py::test_the_docs_compose_a_workflow_of_some_stages": [
+        ("custom-workflows.md", "def specified")
+    ],
+    "e2e/test_improve.py::test_the_example_in_the_docs_with_a_python_measure_and_a_locked_input": [
+        ("improve.md", "imp run improve")
+    ],
     "e2e/test_check_services.py::test_the_manuals_postgresql_gives_each_task_an_empty_database_of_its_own": [
         ("workspaces.md", "initdb")
     ],

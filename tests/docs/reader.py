@@ -13,7 +13,7 @@ from runtime.config.machine import machine_file
 from runtime.config.roster.load import load_roster
 from runtime.config.settings import MachineSettings, machine_settings
 from runtime.project import ROSTER, Project
-from tests.docs.not_run import INTERACTIVE, NOT_RUN, REFUSED
+from tests.docs.not_run import EXITS_WITH_1, INTERACTIVE, NOT_RUN
 from tests.support.terminal import terminal
 
 _SHELL_SYNTAX = re.compile(r"[|&;<>$*~`(]")
@@ -42,8 +42,8 @@ def parse(words):
 
 
 def _steady(line):
-    """Without the time of day and the ids, which differ from run to run."""
-    return re.sub(r"^\d\d:\d\d:\d\d|\b[0-9a-f]{8}\b", "", line).strip()
+    """Without dates, times, ids and the width of columns, which differ from run to run."""
+    return " ".join(re.sub(r"(\d\d-\d\d )?\d\d(:\d\d)+|\b[0-9a-f]{8}\b", "", line).split())
 
 
 class Reader:
@@ -115,7 +115,7 @@ class Reader:
         if not self.is_warm:
             return self._script(line)
         done = self.box.imp(*shlex.split(line)[1:], cwd=self.cwd, code=None)
-        assert done.returncode == (line in REFUSED), f"`{line}` failed:\n{done.stdout}{done.stderr}"
+        assert done.returncode == (line in EXITS_WITH_1), f"`{line}` failed:\n{done.stdout}{done.stderr}"
         return done.stdout + done.stderr
 
     def _script(self, script):

@@ -5,14 +5,18 @@ An example with no scene of its own is followed in the `usual` project.
 
 import json
 import re
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from runtime.base.yamlfile import YamlFile
 from runtime.plan.read import read_plan
+from runtime.plan.records import registry, sign_ins
+from runtime.project import Project
 from runtime.setup.templates.markers import cut
 from runtime.workflows.qa.suite import App
+from tests.support.manual import EXAMPLES
 from tests.runtime.chat.transcripts.helpers import PiFile
 from tests.runtime.workflows.qa import shop
+from tests.screens.stage import Stage
 from tests.support import tasks
 from tests.support.github import github
 from tests.support.impactus import stamp_as_impactus
@@ -162,14 +166,6 @@ def an_entry_of_the_quick_log(reader, example):
     assert re.sub(r"\d", "0", example.text) in re.sub(r"\d", "0", written)
 
 
-@scene("goals.md", "imp map")
-def a_prd(reader, example):
-    project(reader.box, {"ai-docs/PRD.md": "# Tally\n\nAdd up expenses.\n"}, agents=["planner", "builder"])
-    reader.box.agent(map=tasks.write({1: {}}), build=BUILD)
-    reader.follow(example)
-    assert tasks.statuses(reader.box) == {1: "done"}
-
-
 @scene("qa.md", "imp run qa")
 def a_shop(reader, example):
     """Playwright is a stand-in here. test_qa.py has the real one."""
@@ -200,17 +196,10 @@ def a_wiki_page(reader, example):
     assert [page["status"] for page in box.json("wiki", "--stamp")["pages"]] == ["fresh"]
 
 
-@scene("records.md", "imp decision open")
-def two_earlier_decisions(reader, example):
-    project(reader.box, {"ai-docs/decisions/002-notes.md": "", "ai-docs/stack.md": "# Stack\n"})
-    assert "It must run offline" in reader.follow(example)
-
-
 @scene("records.md", "imp registry")
-def a_component_and_an_example(reader, example):
-    notes = "# Ledger\n\n## What NOT to take\n\nIts ORM.\n"
-    project(reader.box, {"src/ui/table.tsx": "", "ai-docs/examples/ledger/NOTES.md": notes})
-    reader.follow(example)
+def a_component(reader, example):
+    project(reader.box, {"src/ui/table.tsx": ""})
+    assert "Lists of records" in reader.follow(example)
 
 
 @scene("templates.md", "--template starter")
@@ -267,3 +256,81 @@ def markers(_, example):
 def a_conversation_with_pi(reader, example):
     PiFile(reader.box.home, reader.box.root, "aa11").user("Plan the export").reply("First the columns.")
     assert "Plan the export" in reader.follow(example)
+
+
+@scene("goals.md", "imp map", "imp goal PRD.md")
+def a_prd(reader, example):
+    """Each plan adds one task."""
+    prd = "# Tally\n\nAdd up expenses.\n"
+    box = project(reader.box, {"ai-docs/PRD.md": prd, "PRD.md": prd}, agents=["planner", "builder"])
+    first, second = (tasks.write({number: {}}) for number in (1, 2))
+    box.agent(map=f'case "$TRY" in 1) {first};; 2) {second};; esac', build=BUILD)
+    reader.follow(example)
+    assert list(tasks.statuses(box).values()) == ["done"] * example.text.count("imp goal")
+
+
+@scene("merge-queue.md", "imp goal")
+def two_tasks_at_once(reader, example):
+    project(reader.box, tasks.files({1: {}, 2: {}}), agents=["builder"])
+    reader.follow(example)
+    assert sorted(tasks.landed_tasks(reader.box)) == [1, 2]
+
+
+@scene("records.md", "imp decision note")
+def after_the_pages_first_example(reader, example):
+    usual(reader, next(each for each in EXAMPLES if each.page == example.page))
+    assert "readable in sunlight" in reader.follow(example)
+
+
+@scene("records.md", "Page:")
+def the_page_of_components(reader, example):
+    reader.box.write({registry.COMPONENTS: example.text})
+    assert registry.page_files(registry.Files.at(reader.box.root)) == ["app/ui-components/page.tsx"]
+
+
+@scene("qa.md", "Signs in as")
+def a_test_user(reader, example):
+    reader.box.write({sign_ins.CREDENTIALS: example.text, ".env.local": "TEST_USER_PASSWORD=made-up\n"})
+    assert sign_ins.variables_of(reader.box.root) == {"TEST_USER_PASSWORD": "made-up"}
+
+
+@scene("audits.md", "$ imp launch-check")
+def a_package(reader, example):
+    project(reader.box, {"pyproject.toml": '[project]\nname = "tally"\nversion = "0.1.0"\n'})
+    reader.follow(example)
+
+
+@scene("trace.md", "imp runs", "sqlite3")
+def two_past_runs(reader, example):
+    with closing(Stage(Project(reader.box.root))) as stage:
+        first = stage.run("1a929eae", "Round each share to cents", "sdlc").agent("build").spend(486_200, 0.71)
+        first.emit("gate_fail", "secrets", attempt=1, violations=["a key"]).emit("landed", "", sha="a").end()
+        last = stage.run("b8ca185f", "Add CSV export").agent("build").spend(202_900, 0.26)
+        last.emit("landed", "", sha="b").end()
+    printed = reader.follow(example)
+    assert example.language == "console" or printed == "secrets|1\n"
+
+
+@scene("improve.md", "lower is better")
+def the_ledger_of_four_rounds(reader, example):
+    objection = "The reviewer objects: it stores the benchmark's answers."
+    rounds = [
+        {"standing": "start", "value": 100},
+        {"standing": "kept", "value": 80, "against": 100, "idea": "Cache the token table"},
+        {"standing": "no_gain", "value": 90, "against": 80, "idea": "Sort the rules first"},
+        {
+            "standing": "refused",
+            "value": 5,
+            "against": 80,
+            "idea": "Skip inputs seen before",
+            "why": objection,
+        },
+        {"standing": "kept", "value": 60, "against": 80, "idea": "Read the file in one piece"},
+    ]
+    measure = {"command": "python3 bench.py", "better": "lower", "unit": "ms"}
+    with closing(Stage(Project(reader.box.root))) as stage:
+        run = stage.run("one", "speed up the parser", "improve")
+        for number, each in enumerate(rounds):
+            run.emit("round", "improve", round={"number": number, **each}, **measure)
+    reader.box.env["COLUMNS"] = "120"
+    assert reader.type("imp rounds one") == example.text

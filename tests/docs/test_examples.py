@@ -5,8 +5,8 @@ import socket
 import click
 import pytest
 
-from tests.docs.not_run import ELSEWHERE, INTERACTIVE, NOT_RUN, PICTURES, REFUSED
-from tests.docs.pages import EXAMPLES, Example
+from tests.docs.not_run import ELSEWHERE, EXITS_WITH_1, INTERACTIVE, NOT_RUN, PICTURES
+from tests.support.manual import EXAMPLES, Example
 from tests.docs.reader import Reader, commands, parse
 from tests.docs.scenes import SCENES, usual
 from tests.support.machine import PROGRAMS
@@ -47,7 +47,7 @@ def test_each_scene_and_exception_still_has_its_example():
     places = (*SCENES, *ELSEWHERE, *PICTURES)
     assert [place for place in places if not any(example.is_at(*place) for example in EXAMPLES)] == []
     typed = {line for example in EXAMPLES if example.language == "sh" for line in commands(example.text)}
-    assert {*NOT_RUN, *INTERACTIVE, *REFUSED} - typed == set()
+    assert {*NOT_RUN, *INTERACTIVE, *EXITS_WITH_1} - typed == set()
     for (page, _), test in ELSEWHERE.items():
         path, name = test.split("::")
         body = (REPO / "tests" / path).read_text().partition(f"def {name}(")[2].partition("\n\n\n")[0]

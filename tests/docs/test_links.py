@@ -7,7 +7,7 @@ import click
 
 from imp_tui.cli import imp
 from runtime.base.errors import UsageError
-from tests.docs.pages import PAGES, anchors, inline, links
+from tests.support.manual import PAGES, anchors, inline, links
 from tests.support.tools import REPO
 
 

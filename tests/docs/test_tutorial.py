@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.docs.pages import EXAMPLES
+from tests.support.manual import EXAMPLES
 from tests.docs.reader import Reader
 from tests.support.machine import PROGRAMS
 from tests.support.model_server import ModelServer, Say, Shell

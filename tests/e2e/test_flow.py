@@ -3,6 +3,7 @@ import textwrap
 
 import pytest
 
+from tests.support.manual import example
 from tests.support.project import APPROVE, report, wait_for
 from tests.support.tools import REPO
 
@@ -38,9 +39,9 @@ def kill(runner):
 
 
 def test_the_example_in_the_docs(box):
-    example = re.search(r"```python\n(.*?)```", (REPO / "docs/custom-workflows.md").read_text(), re.DOTALL)[1]
-    assert example.count("\n") < 25
-    box.write({"imp/workflows/careful.py": example})
+    source = example("custom-workflows.md", "def careful")
+    assert source.count("\n") < 25
+    box.write({"imp/workflows/careful.py": source})
     box.agent(
         build="echo new > new.txt", **{"inspect.security": APPROVE, "inspect.speed": report(approved=False)}
     )

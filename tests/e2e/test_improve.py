@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from tests.support.manual import example
 from tests.support.project import APPROVE, report
 from tests.support.tools import REPO
 
@@ -118,7 +119,7 @@ def test_what_cannot_work_is_refused_before_an_agent_is_paid(costly):
 
 
 def test_the_example_in_the_docs_with_a_python_measure_and_a_locked_input(costly):
-    command = re.search(r"```sh\nimp (.*)\n", (REPO / "docs/improve.md").read_text())[1]
+    command = example("improve.md", "imp run improve").removeprefix("imp ")
     bench = "import parser_\nprint(parser_.STEPS * len(open('sample').read()), 'steps')\n"
     costly.write(
         {"bench.py": bench, "parser_.py": "STEPS = 9\n", "sample": "abc", ".gitignore": "__pycache__\n"}

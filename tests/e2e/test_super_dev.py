@@ -8,6 +8,7 @@ import pytest
 from imp_tui import flow
 from runtime.workflows.super_dev import stages as parts_of
 from tests.support.model_server import ModelServer, Say, Shell
+from tests.support.manual import example
 from tests.support.project import AGENTS, APPROVE, put, report, wait_for
 from tests.support.real_engines import MODELS, configure, loopback_only
 from tests.support.tools import REPO
@@ -116,10 +117,7 @@ def test_reviews_that_keep_refusing_land_nothing_and_a_resume_gets_what_is_owed_
 
 def test_the_docs_compose_a_workflow_of_some_stages(box):
     page = (REPO / "docs/custom-workflows.md").read_text()
-    example = next(
-        each for each in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if "flow.spec" in each
-    )
-    box.write({"imp/workflows/specified.py": example})
+    box.write({"imp/workflows/specified.py": example("custom-workflows.md", "def specified")})
     direct(box, spec=paper("spec", "## Summary\nOne.\n" + PHASE.format(1)))
     stages = [each["stage"] for each in box.json("run", "specified", "Add it", "--dry-run")["stages"]]
     assert stages[:5] == ["requirements", "spec", "spec_review", "tests", "implement"]

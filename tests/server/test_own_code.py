@@ -20,7 +20,7 @@ from runtime.config.own_server import MEMORY
 from runtime.config.settings import Rules
 from runtime.engines.fields import Json
 from runtime.project import Project
-from tests.support.doc_blocks import example
+from tests.support.manual import example
 
 HEAD = "from imp_tui.tools import *\n"
 MORE = '''\ufefffrom __future__ import annotations\r

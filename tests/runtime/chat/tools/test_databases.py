@@ -14,7 +14,7 @@ from runtime.chat.tools.databases import query
 from runtime.config.machine import machine_file
 from runtime.project import Project
 from runtime.trace import foreign
-from tests.support.doc_blocks import example
+from tests.support.manual import example
 from tests.support.tools import need
 
 COUNTING = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT %s FROM n"

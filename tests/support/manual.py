@@ -56,3 +56,9 @@ EXAMPLES = [
     for token in tokens(page)
     if token.type in ("fence", "code_block")
 ]
+
+
+def example(page, words):
+    """The text of the one code block on the page that has these words."""
+    (found,) = [each.text for each in EXAMPLES if each.is_at(page, words)]
+    return found
