@@ -13,13 +13,13 @@ from runtime.plan.records import registry, sign_ins
 from runtime.project import Project
 from runtime.setup.templates.markers import cut
 from runtime.workflows.qa.suite import App
-from tests.support.manual import EXAMPLES
 from tests.runtime.chat.transcripts.helpers import PiFile
 from tests.runtime.workflows.qa import shop
 from tests.screens.stage import Stage
 from tests.support import tasks
 from tests.support.github import github
 from tests.support.impactus import stamp_as_impactus
+from tests.support.manual import EXAMPLES
 from tests.support.project import APPROVE, Python, put
 from tests.support.tools import need
 

@@ -6,10 +6,10 @@ import click
 import pytest
 
 from tests.docs.not_run import ELSEWHERE, EXITS_WITH_1, INTERACTIVE, NOT_RUN, PICTURES
-from tests.support.manual import EXAMPLES, Example
 from tests.docs.reader import Reader, commands, parse
 from tests.docs.scenes import SCENES, usual
 from tests.support.machine import PROGRAMS
+from tests.support.manual import EXAMPLES, Example
 from tests.support.project import Sandbox
 from tests.support.tools import REPO
 

@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
-from tests.support.manual import EXAMPLES
 from tests.docs.reader import Reader
 from tests.support.machine import PROGRAMS
+from tests.support.manual import EXAMPLES
 from tests.support.model_server import ModelServer, Say, Shell
 from tests.support.project import Sandbox
 from tests.support.real_engines import configure, loopback_only

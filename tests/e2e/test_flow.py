@@ -1,11 +1,9 @@
-import re
 import textwrap
 
 import pytest
 
 from tests.support.manual import example
 from tests.support.project import APPROVE, report, wait_for
-from tests.support.tools import REPO
 
 FILE = "imp/workflows/mine.py"
 HEAD = """\

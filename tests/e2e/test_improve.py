@@ -1,13 +1,11 @@
 """The workflow `improve`, on a project whose cost stands in a file."""
 
-import re
 import shlex
 
 import pytest
 
 from tests.support.manual import example
 from tests.support.project import APPROVE, report
-from tests.support.tools import REPO
 
 pytestmark = pytest.mark.slow
 

@@ -1,14 +1,13 @@
 """`super_dev`, with scripted specialists and through the real pi."""
 
 import json
-import re
 
 import pytest
 
 from imp_tui import flow
 from runtime.workflows.super_dev import stages as parts_of
-from tests.support.model_server import ModelServer, Say, Shell
 from tests.support.manual import example
+from tests.support.model_server import ModelServer, Say, Shell
 from tests.support.project import AGENTS, APPROVE, put, report, wait_for
 from tests.support.real_engines import MODELS, configure, loopback_only
 from tests.support.tools import REPO

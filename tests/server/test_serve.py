@@ -16,8 +16,8 @@ from runtime.config.machine import machine_file
 from runtime.config.settings import machine_settings
 from tests.support import acp_agents
 from tests.support.chat import Drip, processes, settings, talking, write
-from tests.support.manual import example
 from tests.support.json_server import json_server
+from tests.support.manual import example
 from tests.support.model_server import Call, ModelServer, Say, Shell
 from tests.support.project import wait_for
 from tests.support.real_engines import configure, mcp_call
