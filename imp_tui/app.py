@@ -134,11 +134,17 @@ class Cockpit(Shell):
 
         self.push_screen(Doctor(self.store.project))
 
+    def action_cluster(self) -> None:
+        from screens.cluster import open_cluster
+
+        open_cluster(self)
+
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for name, (active, *_) in own_keys(screen).items():
             if name != "app.palette" and not why_not(screen, active.binding):
                 run = partial(self.run_action, active.binding.action, active.node)
                 yield SystemCommand(active.binding.description, self.get_key_display(active.binding), run)
+        yield SystemCommand("Cluster: start it, add a worker, or stop it", "", self.action_cluster)
 
     async def ask_engines(self) -> None:
         """Tell Home of each engine that an agent would start on, and that is logged out or missing."""

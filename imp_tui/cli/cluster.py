@@ -31,9 +31,9 @@ def cluster(ctx: click.Context, as_json: bool) -> None:
 @click.option(
     "--lease",
     type=click.IntRange(5, 3600),
-    default=30,
+    default=control.LEASE,
     metavar="SECONDS",
-    help="How long a worker may be silent before its runs move on (30).",
+    help=f"How long a worker may be silent before its runs move on ({control.LEASE}).",
 )
 @json_option
 def start(address: str, lease: int, as_json: bool) -> None:
@@ -42,13 +42,8 @@ def start(address: str, lease: int, as_json: bool) -> None:
     if as_json:
         return print_json(_facts(started))
     say(f"The scheduler listens at {started.address}.", "good")
-    if started.address.startswith(("127.", "localhost:", "[::1]")):
-        say("Only this machine can reach it. For others, start it with --address.\n\nTo add a worker:")
-    else:
-        say("\nTo make a machine a worker, install imp there with the extra `cluster`, and log in to your")
-        say("engines. Copy this key to the same place in its home; whoever has it can run programs on")
-        say(f"every machine of the cluster:\n  {cluster_key()}\nThen run there:")
-    say(f"  imp cluster join {started.address}", "phase")
+    for line in control.how_to_join(started):
+        say(line, "phase") if line.startswith(" ") else say(f"\n{line}")
     say("\n`imp goal --cluster` sends the tasks to the workers, and `imp cluster stop` ends the scheduler.")
 
 
@@ -62,11 +57,7 @@ def join(address: str, slots: int, name: str) -> None:
     from runtime.cluster import worker
 
     address, name = control.full_address(address), text.headline(name, 40) or socket.gethostname()
-    sentences = {
-        "joined": f"{name} works for {address}, with {text.count(slots, 'slot')}. Ctrl+C ends that.",
-        "lost": "Lost the scheduler. This worker joins again when it is back.",
-    }
-    worker.join(address, name, slots, lambda news: say(sentences[news]))
+    worker.join(address, name, slots, say)
 
 
 @cluster.command()

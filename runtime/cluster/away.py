@@ -5,6 +5,7 @@ The workflow then runs at home as on a resume, so whatever no worker has done is
 
 from runtime.cluster.link import Lost, configure_dask
 from runtime.cluster.messages import Ending
+from runtime.cluster.obstacles import obstacle
 from runtime.cluster.status import read_status
 from runtime.cluster.trip import Trip
 from runtime.run.run import Run
@@ -31,6 +32,9 @@ async def away(run: Run) -> None:
 
 async def _find_worker(run: Run) -> Ending | None:
     """None if the run is to go on at home."""
+    if why := obstacle(run.work.repo, run.team.settings.cluster.send, run.work.start.head):
+        run.log.note("cluster", f"{why} So the run goes on here.", warning=True)
+        return None
     unfit: set[str] = set()
     for _ in range(MOST_TRIPS):
         run.team.limits.check_stop()

@@ -9,13 +9,12 @@ import threading
 import traceback
 from concurrent.futures import Future
 from contextlib import suppress
-from importlib.metadata import version
 
 from runtime.base.errors import ImpError
 from runtime.cluster import objects
 from runtime.cluster.folders import Folder, is_output, write_files
 from runtime.cluster.link import Link, Lost, configure_dask, linked
-from runtime.cluster.messages import Ending, Hello, Mail, Order, Report, Ticket
+from runtime.cluster.messages import VERSION, Ending, Hello, Mail, Order, Report, Ticket
 from runtime.cluster.mirror import Mirror
 from runtime.config.machine import forget
 from runtime.git.repo import Repo
@@ -39,7 +38,7 @@ def main(ticket: Ticket, scheduler: str, name: str, address: str) -> None:
     """The run has the main thread, for the signals. The line has another, which no git call holds up."""
     configure_dask()
     mirror = Mirror(ticket)
-    hello = Hello(name=name, address=address, version=version("imp-tui"), trees=mirror.trees())
+    hello = Hello(name=name, address=address, version=VERSION, trees=mirror.trees())
     ready, ending = Future[_Job](), Future[Ending]()
 
     async def attend() -> None:

@@ -1,5 +1,6 @@
 """The cluster's key: one certificate with its private half, which both ends of a connection must show."""
 
+import ssl
 from datetime import UTC, datetime
 
 from cryptography import x509
@@ -8,6 +9,7 @@ from distributed import Security
 
 from runtime.base.errors import ImpError
 from runtime.base.files import write_private
+from runtime.base.secret_files import decode
 from runtime.config.machine import cluster_key
 
 _RENEW = (
@@ -23,21 +25,27 @@ def make() -> None:
 
 
 def check() -> None:
+    """It also tidies a copy that came through an editor or a mail, since OpenSSL reads the file itself."""
     file = cluster_key()
     try:
-        content = file.read_bytes()
+        copied = file.read_bytes()
+        content = "".join(
+            f"{line}\n" for line in map(str.strip, decode(copied).splitlines()) if line
+        ).encode()
         load_pem_private_key(content, None)
         expiry = x509.load_pem_x509_certificate(content).not_valid_after_utc
+        if content != copied or file.stat().st_mode & 0o077:
+            write_private(file, content)
+        security().get_connection_args("client")
     except FileNotFoundError:
         raise ImpError(
             f"This machine lacks the cluster's key. Copy it to {file} from the machine that ran "
             "`imp cluster start`."
         ) from None
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, ssl.SSLError):
         raise ImpError(f"{file} is not a cluster's key. {_RENEW}") from None
     if expiry < datetime.now(UTC):
         raise ImpError(f"{file} expired on {expiry:%Y-%m-%d}. {_RENEW}")
-    file.chmod(0o600)  # a copy may have come with a looser mode
 
 
 def security() -> Security:

@@ -35,6 +35,13 @@ class Lost(Exception):
     """The other end has gone, or has been silent for a whole lease."""
 
 
+class WithoutHttp:
+    """Dask's servers would each open a port for web pages, which has no TLS, whatever their options say."""
+
+    def start_http_server(self, *_: object, **__: object) -> None:
+        pass
+
+
 def configure_dask() -> None:
     dask.config.set({f"distributed.{name}": value for name, value in _SETTINGS.items()})
     logging.disable()  # Dask logs a traceback for each lost connection, of which imp tells in a sentence

@@ -1,11 +1,14 @@
 """What a run at home and its job on a worker say to each other, in the order in which they say it."""
 
+from importlib.metadata import version
 from typing import Any
 
 from pydantic import BaseModel
 
 from runtime.run.spec import RunResult
 from runtime.trace.mailbox import StopRequest
+
+VERSION = version("imp-tui")  # of this process, whatever is installed later
 
 
 class Ticket(BaseModel):

@@ -13,8 +13,13 @@ from runtime.base.errors import ImpError
 from runtime.base.locks import Lock
 from runtime.base.processes import liveness
 from runtime.cluster import key
-from runtime.cluster.link import Side, configure_dask
+from runtime.cluster.link import Side, WithoutHttp, configure_dask
+from runtime.cluster.messages import VERSION
 from runtime.cluster.status import Member, Status, folder
+
+
+class _Scheduler(WithoutHttp, Scheduler):
+    pass
 
 
 class Switchboard:
@@ -63,17 +68,10 @@ def _status(scheduler: Scheduler, board: Switchboard, address: str, lease: float
 async def serve(address: str, lease: float) -> None:
     host, _, port = address.rpartition(":")
     board, last = Switchboard(), None
-    scheduler = Scheduler(
-        host=host,
-        port=int(port),
-        protocol="tls",
-        security=key.security(),
-        worker_ttl=lease,
-        dashboard=False,
-        dashboard_address="127.0.0.1:0",
+    scheduler = _Scheduler(
+        host=host, port=int(port), protocol="tls", security=key.security(), worker_ttl=lease, dashboard=False
     )
-    scheduler.http_server.stop()  # Dask always opens one, and it has no TLS
-    scheduler.handlers["imp_link"] = board.join
+    scheduler.handlers |= {"imp_link": board.join, "imp_version": lambda: VERSION}
     try:
         await scheduler
     except (OSError, RuntimeError) as error:

@@ -5,7 +5,6 @@ import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib.metadata import version
 
 from distributed import Client, Future
 
@@ -15,7 +14,7 @@ from runtime.cluster.customs import Customs
 from runtime.cluster.folders import Folder, is_mail, is_output, write_files
 from runtime.cluster.key import security
 from runtime.cluster.link import Link, Lost, linked
-from runtime.cluster.messages import Ending, File, Hello, Mail, Report, Ticket
+from runtime.cluster.messages import VERSION, Ending, File, Hello, Mail, Report, Ticket
 from runtime.cluster.status import Status, read_status
 from runtime.run.announce import announce
 from runtime.run.run import Run
@@ -79,9 +78,9 @@ class Trip:
             greeting.cancel()
 
     async def _stay(self, link: Link, hello: Hello) -> Ending:
-        run, own = self._run, version("imp-tui")
-        if hello.version != own:
-            reason = f"It has imp {hello.version}, and this machine has {own}."
+        run = self._run
+        if hello.version != VERSION:
+            reason = f"It has imp {hello.version}, and this machine has {VERSION}."
             return Ending(result=RunResult(outcome="failed", reason=reason, is_infrastructure_failure=True))
         said = f"The worker {hello.name} takes the run."
         if withheld := self._customs.secrets_withheld:
@@ -111,6 +110,7 @@ class Trip:
             following.cancel()
             await asyncio.gather(following, return_exceptions=True)
             run.state.asking = {}
+            self._customs.hand_back()
             relay.close(str(run.interruption or f"The worker {hello.name} was lost."))
 
     async def _follow(self, link: Link, relay: Relay) -> Ending:

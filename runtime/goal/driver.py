@@ -56,7 +56,7 @@ class _Goal:
         self._repo, self._roster = Repo(project), load_roster(project)
         options = replace(options, pr=options.pr or opening.usual_pr(project))
         self._project, self._options, self._listener = project, options, listener
-        self._away = _to_workers() if options.cluster else None
+        self._away = _to_workers(project) if options.cluster else None
         self._requests = Requests(project, per_task=options.pr == "each") if options.pr else None
         reader = self._requests or PlanReader(project.root)
         if not (plan := reader.read()).tasks:
@@ -202,8 +202,8 @@ class _Goal:
                 self._lanes.recall(lane)
 
 
-def _to_workers() -> Steps:
-    check_ready()
+def _to_workers(project: Project) -> Steps:
+    check_ready(project)
     from runtime.cluster.away import away  # loads Dask
 
     return away

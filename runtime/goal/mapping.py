@@ -187,7 +187,7 @@ def _check_can_build(project: Project, options: Options) -> None:
     """What would stop every task is said before the planner is paid."""
     opening.take_lock(Repo(project)).release()
     if options.cluster:
-        check_ready()
+        check_ready(project)
     workflow = find_workflow(project, options.workflow or fullest_workflow(project, options.light)).name
     job = Assignment(proof="each task will have one")
     check_can_run(project, RunSpec(id="", workflow=workflow, brief=Brief(text=""), llm=options.llm, job=job))

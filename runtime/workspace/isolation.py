@@ -55,7 +55,7 @@ async def choose(repo: Repo, settings: RosterFile, commands: Iterable[str] = ())
         Rule(repo.home, "read"),
         Rule(repo.top, "read"),
         Rule(repo.common_dir, "read"),
-        Rule(cluster_key().parent.resolve(), "none"),  # it would run programs outside any sandbox
+        Rule(cluster_key().parent.resolve(), "secret"),  # it would run programs outside any sandbox
     ]
     for path in added:
         if not path.exists():  # a sandbox can only name what is there

@@ -90,11 +90,11 @@ async def spawn(
     cwd: Path,
     env: Mapping[str, str],
     stdin: bytes | None = b"",
-    landlock: Sequence[Path] = (),
+    landlock: Sequence[str] = (),
 ) -> AsyncIterator[Child]:
     """Start `argv`. Leaving the block, for whatever reason, ends it and all its descendants.
 
-    With `stdin=None` its input stays open, for `write`. With `landlock` it may write only there.
+    With `stdin=None` its input stays open, for `write`. `landlock` is the shepherd's list of paths.
     """
     theirs, lifeline = os.pipe()
     child = None

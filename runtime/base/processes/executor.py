@@ -43,7 +43,9 @@ class Executor:
 
     @asynccontextmanager
     async def spawn(self, argv: Sequence[str], stdin: bytes | None = b"") -> AsyncIterator[Child]:
-        landlock = self.sandbox.writable if self.sandbox and self.sandbox.kind == "Landlock" else ()
+        landlock = []
+        if (sandbox := self.sandbox) and sandbox.kind == "Landlock":
+            landlock = [*map(str, sandbox.writable), *(f"!{path}" for path in sandbox.unreadable)]
         with self._wrapped(argv) as (words, env):
             async with child.spawn(words, cwd=self.cwd, env=env, stdin=stdin, landlock=landlock) as program:
                 if self.on_start:

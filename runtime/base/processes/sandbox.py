@@ -19,7 +19,8 @@ _ABSOLUTE = re.compile(r"""['"‘`](/[^'"’`]+)|(?<![\w.:/])(/[^\s'":,;()]+)"""
 
 class Rule(NamedTuple):
     path: Path  # resolved
-    access: Literal["write", "read", "none", "overlay"]  # the last takes writes and throws them away
+    # Only bubblewrap hides "none", but every kind hides "secret". An overlay throws its writes away.
+    access: Literal["write", "read", "none", "secret", "overlay"]
     source: Path | None = None  # under bubblewrap, what appears at `path`
 
 
@@ -27,7 +28,7 @@ class Rule(NamedTuple):
 class Sandbox:
     """All may be read and nothing written, but as the rules say. The deepest rule wins, then the last.
 
-    Landlock only knows the rules that allow a write.
+    Landlock only knows the rules that allow a write, and the secrets.
     """
 
     kind: Kind
@@ -48,6 +49,12 @@ class Sandbox:
     @property
     def writable(self) -> list[Path]:
         return [Path("/dev"), *(rule.path for rule in self.rules if rule.access == "write")]
+
+    @property
+    def unreadable(self) -> list[Path]:
+        """For Landlock. Around a secret it lets only today's files be read, so no writable folder has one."""
+        secrets = (rule.path for rule in self.rules if rule.access == "secret" and rule.path.exists())
+        return [path for path in secrets if not self.may_write(path)]
 
     def may_write(self, path: Path) -> bool:
         rules = [rule for rule in self._ordered() if path.is_relative_to(rule.path)]
@@ -77,7 +84,7 @@ class Sandbox:
         for path, access, source in self._ordered():
             if access == "overlay":
                 yield from ("--overlay-src", str(path), "--tmp-overlay", str(path))
-            elif access != "none":
+            elif access in ("write", "read"):
                 yield from ("--bind-try" if access == "write" else "--ro-bind-try", str(source or path))
                 yield str(path)
             elif path.is_dir():
@@ -95,5 +102,7 @@ class Sandbox:
         for number, rule in enumerate(self._ordered()):
             verb = "allow" if rule.access == "write" else "deny"
             lines.append(f'({verb} file-write* (subpath (param "P{number}")))')
+            if rule.access == "secret":
+                lines.append(f'(deny file-read-data (subpath (param "P{number}")))')
             words += ["-D", f"P{number}={rule.path}"]
         return [*words, "-p", "\n".join(lines)]

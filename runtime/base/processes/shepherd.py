@@ -1,6 +1,6 @@
 """Runs one command and ends everything it started, also when imp itself is killed.
 
-Usage: python -I -S shepherd.py LIFELINE_FD HELD_FDS PSUTIL_FOLDER [WRITABLE...] -- PROGRAM [ARG...]
+Usage: python -I -S shepherd.py LIFELINE_FD HELD_FDS PSUTIL_FOLDER [WRITABLE...] [!UNREADABLE...] -- PROGRAM [ARG...]
 
 The lifeline is a pipe that only imp writes to: its end of file means "stop". This file runs by path
 and imports little, because it starts once for every engine and check.
@@ -26,8 +26,18 @@ def adopt_orphans() -> bool:
     return bool(ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0) == 0)
 
 
-def landlock(writable: list[str]) -> None:
-    """From now on this process and its descendants can write only to these paths."""
+def all_but(hidden: list[str]) -> set[str]:
+    """The neighbours of each folder on the way to those paths, since Landlock can only allow."""
+    ways = {
+        "/" + "/".join(path.split("/")[1:end]) for path in hidden for end in range(1, path.count("/") + 1)
+    }
+    listable = (folder for folder in ways if os.access(folder, os.R_OK))
+    found = {entry.path for folder in listable for entry in os.scandir(folder) if not entry.is_symlink()}
+    return found - ways - {*hidden}
+
+
+def landlock(writable: list[str], hidden: list[str]) -> None:
+    """From now on this process and its descendants can write only to `writable`, and not read `hidden`."""
     import ctypes
 
     libc = ctypes.CDLL(None, use_errno=True)
@@ -42,10 +52,15 @@ def landlock(writable: list[str]) -> None:
         raise OSError(0, "it needs Linux 5.19")
     on_files = 1 << 1 | (abi > 2) << 14  # write, truncate
     on_folders = on_files | (1 << 14) - (1 << 4)  # remove, make and move
-    ruleset = call(create_ruleset, on_folders.to_bytes(8, sys.byteorder), 8, 0)
-    for path in filter(os.path.exists, writable):
-        place, rights = os.open(path, os.O_PATH), on_folders if os.path.isdir(path) else on_files
-        call(add_rule, ruleset, 1, rights.to_bytes(8, sys.byteorder) + place.to_bytes(4, sys.byteorder), 0)
+    read = bool(hidden) << 2
+    ruleset = call(create_ruleset, (on_folders | read).to_bytes(8, sys.byteorder), 8, 0)
+    rules = [(path, on_folders if os.path.isdir(path) else on_files) for path in writable]
+    for path, rights in rules + [(path, read) for path in (all_but(hidden) if hidden else ())]:
+        if os.path.exists(path):
+            place = os.open(path, os.O_PATH)
+            rule = rights.to_bytes(8, sys.byteorder) + place.to_bytes(4, sys.byteorder)
+            call(add_rule, ruleset, 1, rule, 0)
+            os.close(place)
     libc.prctl(no_new_privs, 1, 0, 0, 0)
     call(restrict_self, ruleset, 0)
 
@@ -94,7 +109,7 @@ def end_flock(group: int, mark: str | None, exits: dict[int, int]) -> None:
 
 
 def main(lifeline_fd: str, held_fds: str, psutil_folder: str, *words: str) -> int:
-    writable, command = list(words[: words.index("--")]), words[words.index("--") + 1 :]
+    paths, command = words[: words.index("--")], words[words.index("--") + 1 :]
     sys.path.append(psutil_folder)
     lifeline = int(lifeline_fd)
     for descriptor in (lifeline, *map(int, held_fds.split())):
@@ -110,8 +125,9 @@ def main(lifeline_fd: str, held_fds: str, psutil_folder: str, *words: str) -> in
         signal.signal(number, lambda *_: None)
 
     try:
-        if writable:
-            landlock(writable)
+        if paths:
+            hidden = [path[1:] for path in paths if path[0] == "!"]
+            landlock([path for path in paths if path[0] != "!"], hidden)
         child = os.posix_spawnp(
             command[0],
             command,
