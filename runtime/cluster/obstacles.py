@@ -15,7 +15,7 @@ def obstacle(repo: Repo, send: list[str], head: str | None) -> str:
         path
         for path, entry in entries.items()
         if entry.mode == "160000" and any((repo.top / path).glob("*"))
-        if f"{repo.in_project(path)}/file" not in named
+        if f"{repo.in_project(path)}/file" not in named  # as any file in it
     ]
     if submodules:
         return (

@@ -12,6 +12,7 @@ NOT_RUN = {
         (
             "pipx install --force '.[cluster]'",
             "imp cluster start --address 192.168.1.5",
+            "ssh worker mkdir -p .config/imp/cluster",
             "scp ~/.config/imp/cluster/key.pem worker:.config/imp/cluster/",
             "imp cluster join 192.168.1.5",
             "imp goal --cluster",

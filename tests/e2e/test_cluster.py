@@ -7,6 +7,7 @@ import sys
 import psutil
 import pytest
 
+from runtime.base.files import write_private
 from tests.support import tasks
 from tests.support.cluster import KEY, are_gone, cluster
 from tests.support.model_server import ModelServer, Say, Shell
@@ -40,6 +41,11 @@ def finish(goal, code=0):
     said, errors = goal.communicate(timeout=280)
     assert goal.returncode == code and "Traceback" not in errors, said + errors
     return said
+
+
+def listens_at(pid):
+    open_ports = (each.laddr for each in psutil.Process(pid).net_connections() if each.status == "LISTEN")
+    return [f"{ip}:{port}" for ip, port in open_ports]
 
 
 def all_bytes(home):
@@ -101,6 +107,7 @@ def test_24_tasks_land_once_through_a_killed_worker_and_a_partition(box, tmp_pat
 @pytest.mark.slow
 def test_probes_and_secrets_stay_at_home_and_a_run_is_steered_and_stopped_there(box):
     box.write({"imp/data/holdout/09-old.py": "# OLD-PROBE\n", "deploy.pem": "TRACKED-KEY\n"})
+    box.write({"api/imp/data/holdout/01-its.py": "# OLD-PROBE of another project\n"})
     box.write({"noise.bin": os.urandom(700_000)})
     agents = ("sequencer", "planner", "builder", "reviewer", "documenter")
     plan(box, {1: {}, 2: {"after": [1]}}, agents, cluster={"send": [".env"]})
@@ -179,13 +186,9 @@ def test_conflicts_unfit_workers_and_work_that_is_red_only_at_home(box):
         assert "The worker bob cannot go on. The suite is red there" in notes(box, 4)
         assert box.read("t4.txt") == "home\n" and box.calls.count("build") == 4
 
-        # Neither Dask's web pages nor anything else listens without TLS.
+        # Neither Dask's web pages nor anything else listens, but for the scheduler's one port.
         scheduler = json.loads((box.home / ".local/state/imp/cluster/status.json").read_text())["pid"]
-        for pid in (scheduler, machines.processes["bob"].pid):
-            open_ports = [
-                each.laddr for each in psutil.Process(pid).net_connections() if each.status == "LISTEN"
-            ]
-            assert [each.ip for each in open_ports] == ["127.0.0.1"]
+        assert (listens_at(scheduler), listens_at(machines.processes["bob"].pid)) == ([machines.address], [])
         assert "running already" in box.imp("cluster", "start", code=1).stderr
 
         (box.out / "broken.bob").unlink()
@@ -198,6 +201,39 @@ def test_conflicts_unfit_workers_and_work_that_is_red_only_at_home(box):
         assert "1 done" in finish(goal) and box.read("t5.txt") == "home\n"
         assert agent and wait_for(lambda: are_gone(agent))
     assert "No cluster is running" in box.imp("goal", "--cluster", code=1).stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("hosted", ["github"], indirect=True)
+def test_a_pull_request_gets_todays_roster_a_named_submodule_and_the_edit_of_a_secret_file(box, hosted):
+    box.sh('git init -q "$OUT/lib"; cd "$OUT/lib"; echo part > part.c; git add .; git commit -qm Part')
+    box.sh('git submodule add -q "$OUT/lib" lib')
+    box.write({".npmrc": "fund=false\n"})
+    plan(box, {1: {}}, forge=hosted.settings)
+    hosted.host(box)
+    build = "echo $WORKER $(cat lib/part.c) > t1.txt; echo audit=false >> .npmrc"
+    box.agent(build=by_task(build), **{"continue": 'grep -q audit "$PROMPT" && echo audit=false >> .npmrc'})
+    with cluster(box) as machines:
+        machines.join("ada")
+        assert "does not get the submodule lib" in box.imp("goal", "--cluster", "--pr", code=1).stderr
+        checks = {"test": 'echo $WORKER >> "$OUT/unpushed"'}
+        box.roster(["builder"], checks=checks, forge=hosted.settings, cluster={"send": ["lib"]})
+        assert "1 in review" in finish(box.start("goal", "--cluster", "--pr"))
+
+        # A worker that is shut out says so, and comes back with the new key.
+        ada = machines.processes["ada"]
+        box.imp("cluster", "stop")
+        assert "Lost the scheduler" in ada.stdout.readline()
+        (box.home / KEY).unlink()
+        box.imp("cluster", "start", "--address", machines.address)
+        assert "different keys" in ada.stdout.readline() and listens_at(ada.pid) == []
+        write_private(machines.home("ada") / KEY, box.home.joinpath(KEY).read_text().encode("utf-16"))
+        assert "works for" in ada.stdout.readline()
+
+    branch = hosted.requests()[0].branch
+    assert hosted.read(branch, "t1.txt") == "ada part\n" and "ada" in (box.out / "unpushed").read_text()
+    assert hosted.read(branch, ".npmrc") == "fund=false\naudit=false\n"
+    assert "unpushed" not in hosted.read(branch, "imp/fia.config.yaml")
 
 
 WORKFLOW = """\

@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.support.cluster import KEY
 from tests.support.model_server import ModelServer, Say, Shell
 from tests.support.project import Python
 from tests.support.real_engines import MODELS, configure, loopback_only
@@ -78,6 +79,16 @@ def test_a_refused_write_that_the_check_survives_hides_no_fault(box):
     box.commit().agent(build="echo BUG > new.txt", fix="echo new > new.txt")
     box.run()
     assert box.calls == ["build", "fix_1"]
+
+
+@confined("Landlock")
+def test_no_agent_or_check_can_read_the_clusters_key(box):
+    (key := box.home / KEY).parent.mkdir(parents=True)
+    key.write_text("KEY\n")
+    box.roster(checks={"test": f"! cat {key} && cat ~/.gitconfig"})
+    box.commit().agent(build=f"cat {key} ~/.gitconfig > new.txt")
+    box.run()
+    assert box.read("new.txt").startswith("[user]")
 
 
 @confined

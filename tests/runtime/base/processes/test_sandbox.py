@@ -42,6 +42,21 @@ def test_seatbelt_gets_paths_as_parameters_and_the_deepest_rule_last(tmp_path):
     *words, profile, _ = Sandbox("Seatbelt", (Rule(odd, "read"), Rule(tmp_path, "write"))).command(tmp_path)
     assert words == ["sandbox-exec", "-D", f"P0={tmp_path}", "-D", f"P1={odd}", "-p"]
     assert profile.endswith('(subpath (param "P0")))\n(deny file-write* (subpath (param "P1")))')
+    *_, profile, _ = Sandbox("Seatbelt", (Rule(odd, "secret"),)).command(tmp_path)
+    assert profile.endswith('(deny file-read-data (subpath (param "P0")))')
+
+
+@pytest.mark.parametrize("kind", ["bubblewrap", "Landlock"])
+async def test_a_secret_cannot_be_read_and_all_around_it_can(tmp_path, kind):
+    need("bwrap")
+    for name in ("config/keys/key", "config/settings", "notes", "work/a/old"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{name}\n")
+    (tmp_path / "link").symlink_to("config")
+    rules = (Rule(tmp_path / "work", "write"), Rule(tmp_path / "config/keys", "secret"))
+    script = "echo new > work/new; mv work/a/old work; cat */keys/key link/settings notes work/[no]*"
+    done = await Executor(tmp_path, os.environ, Sandbox(kind, rules)).capture(["sh", "-c", script], 20)
+    assert done.stdout.split() == ["config/settings", "notes", "new", "work/a/old"]
 
 
 @pytest.mark.parametrize("kind", ["bubblewrap", "Landlock"])
