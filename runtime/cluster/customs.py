@@ -144,7 +144,7 @@ class Customs:
 
     def _newer_settings(self) -> dict[str, Entry]:
         """A run for a pull request starts from the remote's files, but goes by the checkout's settings."""
-        run, found = self._run, {}
+        run, found = self._run, dict[str, Entry]()
         for path in self._sendable(self._settings_patterns()) if run.spec.remote_start else ():
             if (old := self._trees.entry(run.work.start.tree, path)) and path not in run.work.changes():
                 oid = self._trees.git("hash-object", "-w", "--", str(self._repo.top / path))

@@ -18,7 +18,7 @@ from runtime.cluster.messages import VERSION
 from runtime.cluster.status import Member, Status, folder
 
 
-class _Scheduler(WithoutHttp, Scheduler):
+class _Scheduler(WithoutHttp, Scheduler):  # type: ignore[misc]
     pass
 
 

@@ -25,7 +25,7 @@ _DIAL_SECONDS = 10
 _FORKS = multiprocessing.get_context("forkserver")  # a job starts with everything imported
 
 
-class _Worker(WithoutHttp, Worker):
+class _Worker(WithoutHttp, Worker):  # type: ignore[misc]
     pass
 
 

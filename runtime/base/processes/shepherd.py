@@ -1,6 +1,8 @@
 """Runs one command and ends everything it started, also when imp itself is killed.
 
-Usage: python -I -S shepherd.py LIFELINE_FD HELD_FDS PSUTIL_FOLDER [WRITABLE...] [!UNREADABLE...] -- PROGRAM [ARG...]
+Usage: python -I -S shepherd.py LIFELINE_FD HELD_FDS PSUTIL_FOLDER [PATH...] -- PROGRAM [ARG...]
+
+Under Landlock, each PATH may be written, and one that begins with `!` may not be read.
 
 The lifeline is a pipe that only imp writes to: its end of file means "stop". This file runs by path
 and imports little, because it starts once for every engine and check.
