@@ -1,10 +1,25 @@
 """imp's two names. impactus also installs an `imp`, so whatever runs unattended calls the second."""
 
+import os
 import shutil
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 OWN_NAME = "imp-tui"
+# Below the home folder. Hooks are committed and shared, so this is the same on every machine.
+LINK_FOLDER = ".local/state/imp"
+
+
+def leave_link() -> None:
+    """For the hooks of an engine whose PATH lacks imp, such as an editor started from the desktop."""
+    link, beside = Path.home() / LINK_FOLDER / OWN_NAME, os.path.dirname(sys.executable)
+    found = shutil.which(OWN_NAME, path=beside) or shutil.which(OWN_NAME)
+    if found and (program := os.path.realpath(found)) != os.path.realpath(link):
+        with suppress(OSError):  # the hooks then say that they cannot reach imp
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(program)
 
 
 def namesake() -> Path | None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from platformdirs import user_config_path, user_state_path
 
 from runtime.base.files import write_private
+from runtime.base.program import leave_link
 from runtime.project import Project
 
 
@@ -21,6 +22,7 @@ def cluster_key() -> Path:
 
 def remember(project: Project) -> None:
     """Put it first among the known projects. A full disk must not fail the work that this goes with."""
+    leave_link()
     if project.exists:
         with suppress(OSError):
             write_private(_entry(project), os.fsencode(project.root))

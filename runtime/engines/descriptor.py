@@ -1,5 +1,6 @@
 """All that the rest of imp knows about an engine. Each folder's `engine.py` fills one in."""
 
+import json
 import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from runtime.base.program import OWN_NAME
+from runtime.base.program import LINK_FOLDER, OWN_NAME
 from runtime.engines.events import EngineChoice, Request
 
 if TYPE_CHECKING:
@@ -65,6 +66,9 @@ class Installed(NamedTuple):
         return await capture([self.program, *args], cwd=Path(), env=self.env, timeout=20)
 
 
+_GUARD_IS_OFF = f"imp did not answer, so its guard is off. Install it, or run {OWN_NAME} update here."
+
+
 class Folders(NamedTuple):
     """Where an engine looks. One that takes no commands has no use for the specialists that they call."""
 
@@ -81,12 +85,19 @@ class Hooks(NamedTuple):
     root_variable: str = ""  # names the project, if the hook may run in another folder
     guards_protected: bool = False  # it also refuses a change to the roster's protected files
     no_objection: str = "{}"  # the answer otherwise, as JSON
+    warning_key: str = ""  # where that answer takes a message for the user
 
 
-def hook_line(hooks: Hooks) -> str:
-    """There is no objection to a run's own agents, nor wherever imp is missing, too old or failing."""
-    ask = f"{OWN_NAME} hook {hooks.name} 2>/dev/null"
-    return f"[ -z \"$FIA_FDA_RUN\" ] && {ask} || echo '{hooks.no_objection}'"
+def hook_line(hooks: Hooks, is_warned: bool = False) -> str:
+    """A run's own agents meet no objection. If imp is missing or fails, the call goes ahead with a warning.
+
+    `is_warned`: the session's start has said so if imp is missing, as it may be for a team mate.
+    """
+    warning = {**json.loads(hooks.no_objection), hooks.warning_key: _GUARD_IS_OFF}
+    passing, warn = f"echo '{hooks.no_objection}'", f"echo '{json.dumps(warning)}'"
+    ask = f'PATH="$PATH:$HOME/{LINK_FOLDER}" {OWN_NAME} hook {hooks.name} 2>/dev/null'
+    otherwise = f"{{ [ $? = 127 ] && {passing} || {warn}; }}" if is_warned else warn
+    return f'[ -n "$FIA_FDA_RUN" ] && {passing} || {ask} || {otherwise}'
 
 
 def command_file(front: Mapping[str, str], body: str, stands_for: str = "") -> str:

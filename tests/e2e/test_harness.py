@@ -59,10 +59,10 @@ def server(box, monkeypatch):
         yield server
 
 
-def session(box, argv, typed="", **env):
+def session(box, argv, typed="", warns="", **env):
     argv = [need(argv[0]), *argv[1:]]
     done = subprocess.run(argv, input=typed, cwd=box.root, env=box.env | env, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, ""), done.stdout
+    assert done.returncode == 0 and (warns in done.stderr if warns else not done.stderr), done
     return [json.loads(line) for line in done.stdout.split("\n") if line]
 
 
@@ -157,12 +157,22 @@ def test_pi_cannot_write_protected_files(box, server):
     assert not history(box)
 
 
-def test_pi_works_without_imp(box, server, tmp_path):
-    (tmp_path / "node").symlink_to(need("node"))
+def test_without_imp_a_session_works_and_is_warned_and_off_the_path_imp_still_guards(box, server, tmp_path):
+    for name in ("node", "sh", "bash"):
+        (tmp_path / name).symlink_to(need(name))
+    bare = {"PATH": str(tmp_path)}
     server.steps += [Write("ai-docs/inbox.md"), Say("Noted.")]
-    session(box, [*PI, "--mode", "json"], "/note unmasked", PATH=str(tmp_path))
+    session(box, [*PI, "--mode", "json"], "/note unmasked", warns="its guard is off", **bare)
     assert box.read("ai-docs/inbox.md") == "x"
     assert [command.line for command in history(box)] == ["/note"]
+    server.steps += [Say("Hello.")]
+    assert "its guard is off" in json.dumps(session(box, CLAUDE, "Hello", **bare))
+
+    box.imp("init", "--yes", "--harness", "none")
+    for argv in ([*PI, "--mode", "json"], [*CLAUDE, "--allowedTools=Bash"]):
+        server.steps += [Shell("xdotool version"), Say("Done.")]
+        assert "its guard is off" not in json.dumps(session(box, argv, "Look", **bare))
+        assert "IMP_DESKTOP" in json.dumps(server.requests[-1]["messages"])
 
 
 def test_other_sessions_only_read_while_a_run_works_in_place(box, server):

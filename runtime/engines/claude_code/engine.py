@@ -42,8 +42,9 @@ def _command_file(front: Mapping[str, str], body: str, stands_for: str) -> str:
     return command_file({**front, "disable-model-invocation": "true"}, body)
 
 
-_HOOKS = Hooks("claude", _refusal, root_variable="CLAUDE_PROJECT_DIR")
-_GUARD = [{"type": "command", "command": hook_line(_HOOKS)}]
+_HOOKS = Hooks("claude", _refusal, root_variable="CLAUDE_PROJECT_DIR", warning_key="systemMessage")
+_AT_START = [{"type": "command", "command": hook_line(_HOOKS)}]
+_GUARD = [{"type": "command", "command": hook_line(_HOOKS, is_warned=True)}]
 
 CLAUDE_CODE = Engine(
     "claude_code",
@@ -78,7 +79,7 @@ CLAUDE_CODE = Engine(
         settings={
             ".claude/settings.json": {
                 "hooks": {
-                    "SessionStart": [{"hooks": _GUARD}],
+                    "SessionStart": [{"hooks": _AT_START}],
                     "PreToolUse": [
                         {"matcher": "Bash|Edit|MultiEdit|NotebookEdit|Write", "hooks": _GUARD},
                         {"matcher": desktop.TOOLS, "hooks": _GUARD},

@@ -29,7 +29,7 @@ def _command_file(front: Mapping[str, str], body: str, stands_for: str) -> str:
 
 
 # Its schema has no empty answer, and one that does not fit blocks the action.
-_HOOKS = Hooks("cursor", _refusal, no_objection='{"permission": "allow"}')
+_HOOKS = Hooks("cursor", _refusal, no_objection='{"permission": "allow"}', warning_key="user_message")
 _GUARD = {"command": hook_line(_HOOKS)}
 
 CURSOR = Engine(

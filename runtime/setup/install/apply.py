@@ -11,6 +11,7 @@ from runtime.base import clock
 from runtime.base.errors import ImpError
 from runtime.base.files import append_private, write_private
 from runtime.base.locks import Lock
+from runtime.base.program import leave_link
 from runtime.git.checkout_lock import checkout_holder
 from runtime.project import Project
 from runtime.setup.install.actions import Job, Run, Step, out_of_git
@@ -45,6 +46,7 @@ class Unfinished(BaseModel):
 async def apply_install(answers: Answers, steps: Sequence[Step], tell: Tell = lambda *_: None) -> Job:
     project = Project(answers.root)
     earlier, job = Unfinished.read(project), Job(project)
+    leave_link()
     if not earlier and not any(step.work for step in steps):
         return job
     job.touched = touched_by(project.root, steps) | (earlier.touched if earlier else {})
@@ -68,6 +70,7 @@ async def apply_install(answers: Answers, steps: Sequence[Step], tell: Tell = la
 async def apply_step(project: Project, step: Step) -> Job:
     """A repair or an update. If it is broken off, planning it again finds what is left."""
     job = Job(project, touched=touched_by(project.root, [step]))
+    leave_link()
     if step.work:
         with _alone(project):
             await _carry_out(job, step, lambda *_: None, commands=True)

@@ -35,7 +35,9 @@ export default function guard(pi) {
     const answer = await askImp(ctx.cwd, { hook_event_name: "PreToolUse", tool_name: toolName, tool_input });
     if (!answer && !warned) {
       warned = true;
-      ctx.ui.notify("imp did not answer, so its guard is off. Is `imp-tui` on the PATH?", "warning");
+      const warning = "imp did not answer, so its guard is off. Install it, or run imp-tui update here.";
+      if (ctx.hasUI) ctx.ui.notify(warning, "warning");
+      else console.error(warning);
     }
     return answer?.block ? answer : undefined;
   });

@@ -114,14 +114,14 @@ def test_the_hook_loads_nothing_heavy(root):
 @pytest.mark.parametrize(
     ("imp", "run_id", "expected"),
     [
-        ("echo denied", "", "denied\n"),
-        ("echo denied", "1a2b", "{}\n"),
-        ("echo 'There is no command' >&2; exit 2", "", "{}\n"),
-        (None, "", "{}\n"),
+        ("""echo '{"denied": 1}'""", "", ["denied"] * 3),
+        ("""echo '{"denied": 1}'""", "1a2b", ["", "", "permission"]),
+        ("echo 'No command' >&2; exit 2", "", ["systemMessage", "systemMessage", "permission user_message"]),
+        (None, "", ["systemMessage", "", "permission user_message"]),
     ],
-    ids=["asked", "a run's own agent", "too old", "missing"],
+    ids=["asked", "a run's own agent", "failing", "missing"],
 )
-def test_the_stamped_hooks_fail_open(tmp_path, imp, run_id, expected):
+def test_the_stamped_hooks_fail_open_and_say_so(tmp_path, imp, run_id, expected):
     if imp:
         (tmp_path / "imp-tui").write_text(f"#!/bin/sh\n{imp}\n")
         (tmp_path / "imp-tui").chmod(0o755)
@@ -129,9 +129,12 @@ def test_the_stamped_hooks_fail_open(tmp_path, imp, run_id, expected):
         stamp.settings(stamp.FOLDERS)[name]["hooks"]
         for name in (".claude/settings.json", ".cursor/hooks.json")
     )
-    hooks = [hook for groups in claude.values() for group in groups for hook in group["hooks"]]
-    for hook in hooks + [hook for each in cursor.values() for hook in each]:
-        env = {"PATH": str(tmp_path), "FIA_FDA_RUN": run_id}
-        done = subprocess.run(["/bin/sh", "-c", hook["command"]], env=env, capture_output=True, text=True)
-        said = expected if hook in hooks else expected.replace("{}", '{"permission": "allow"}')
-        assert (done.returncode, done.stdout, done.stderr) == (0, said, "")
+    at_start, on_calls = ([each for group in groups for each in group["hooks"]] for groups in claude.values())
+    of_cursor = [hook for each in cursor.values() for hook in each]
+    for hooks, keys in zip((at_start, on_calls, of_cursor), expected, strict=True):
+        for hook in hooks:
+            env = {"PATH": str(tmp_path), "HOME": str(tmp_path), "FIA_FDA_RUN": run_id}
+            done = subprocess.run(["/bin/sh", "-c", hook["command"]], env=env, capture_output=True, text=True)
+            said = json.loads(done.stdout)
+            assert (done.returncode, " ".join(said), done.stderr) == (0, keys, "")
+            assert said.get("permission", "allow") == "allow"
