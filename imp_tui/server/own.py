@@ -1,14 +1,14 @@
 """The routes that a project writes itself. They stand behind the same token as imp's."""
 
 import inspect
-from typing import Any
+from typing import Any, get_args, get_origin
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import BaseModel, ConfigDict, Field, create_model
 from pydantic_core import to_jsonable_python
 
-from imp_tui.server.wire import CHATS, body, checked
+from imp_tui.server.wire import CHATS, JSON_ADVICE, body, checked
 from runtime.base.errors import ImpError
 from runtime.chat.tools import own
 
@@ -47,11 +47,15 @@ def _handler(function: own.Function) -> Handler:
     shape = create_model(
         "Arguments", __config__=ConfigDict(extra="ignore" if takes_request else "forbid"), **fields
     )
+    lists = {name for name, each in parameters.items() if _is_list(each.annotation)}
 
     async def handle(request: web.Request) -> web.StreamResponse:
         sent = {} if takes_request else dict(await body(request, _Anything))
-        named = {name: value for name, value in request.query.items() if name in parameters}
-        with checked(shape):
+        query = request.query
+        named = {
+            name: query.getall(name) if name in lists else query[name] for name in parameters if name in query
+        }
+        with checked(shape, "It takes" if request.method == "GET" else JSON_ADVICE):
             given = shape.model_validate({**sent, **named, **request.match_info})
         arguments = {name.removeprefix("given_"): value for name, value in given}
         try:
@@ -60,6 +64,13 @@ def _handler(function: own.Function) -> Handler:
             raise crash.__cause__ if isinstance(crash.__cause__, web.HTTPException) else crash from None
         if isinstance(result, web.StreamResponse):
             return result
-        return web.json_response(request.app[CHATS].mask(to_jsonable_python(result, fallback=str)))
+        plain = to_jsonable_python(result, fallback=str, inf_nan_mode="null")  # JSON has no NaN
+        return web.json_response(request.app[CHATS].mask(plain))
 
     return handle
+
+
+def _is_list(annotation: object) -> bool:
+    """Also `list[str] | None`. A query gives one by repeating the name."""
+    kinds = (annotation, *get_args(annotation))
+    return any((get_origin(kind) or kind) in (list, set, tuple) for kind in kinds)

@@ -18,6 +18,7 @@ from runtime.chat.files import Conflict, Guarded, Missing
 from runtime.chat.tools.own import Crash
 from runtime.engines.session import EngineError
 
+JSON_ADVICE = "Send a JSON object; its keys are"
 CHATS = web.AppKey("chats", Conversations)
 STREAMS = web.AppKey("streams", set[object])
 MOST_STREAMS = 200
@@ -52,7 +53,7 @@ async def body(request: web.Request, shape: type[B]) -> B:
 
 
 @contextmanager
-def checked(shape: type[BaseModel]) -> Iterator[None]:
+def checked(shape: type[BaseModel], before_keys: str = JSON_ADVICE) -> Iterator[None]:
     """Turns pydantic's complaint into a sentence."""
     try:
         yield
@@ -60,7 +61,7 @@ def checked(shape: type[BaseModel]) -> Iterator[None]:
         first = error.errors(include_input=False)[0]
         place = f"`{'.'.join(map(str, first['loc']))}`" if first["loc"] else "The body"
         keys = ", ".join(field.alias or name for name, field in shape.model_fields.items())
-        advice = f" Send a JSON object; its keys are {keys}." * bool(keys)
+        advice = f" {before_keys} {keys}." * bool(keys)
         raise UsageError(f"{place}: {first['msg']}.{advice}") from None
 
 

@@ -44,6 +44,10 @@ async def order(day: date, json: str = "hunter2hunter2") -> list[Order]:
 def crash():
     """Fails."""
     raise SystemExit("hunter2hunter2")
+
+@route("GET", "/mean")
+def mean(of: list[int] | None = None):
+    return {"mean": sum(of) / len(of) if of else float("nan")}
 '''
 
 
@@ -104,9 +108,12 @@ async def test_a_function_is_a_tool_and_a_route(project, client_of, monkeypatch)
     assert await (await http.get("/price/kite?count=2")).json() == {"euros": 24}
     assert await (await http.post("/orders", json={"day": "2020-01-02"})).json() == orders
     assert await (await http.post("/shout", data="hi")).text() == "HI"
+    for query, mean in (("?of=1&of=2", "1.5"), ("?of=3", "3.0"), ("", "null")):
+        assert await (await http.get(f"/mean{query}")).text() == f'{{"mean": {mean}}}'
     for answer, status, cause in (
         (await http.get("/price/boat"), 400, "We sell only kite, line."),
         (await http.get("/price/kite?count=many"), 400, "`count`"),
+        (await http.get("/mean?of=x"), 400, "It takes of."),
         (await http.post("/orders", json={"day": "2020-01-02", "dya": 1}), 400, "its keys are day, json"),
         (await http.post("/orders", data="[]"), 400, "object"),
         (await http.get("/crash"), 500, crash),
