@@ -21,6 +21,7 @@ _PRESET_NAMES = {"minimo": "minimal", "padrao": DEFAULT, "completo": "saas"}
 
 class Addon(BaseModel):
     label: str = ""
+    aliases: list[str] = []
     files: list[str] = []
     dependencies: list[str] = []
     dev_dependencies: list[str] = Field([], alias="devDependencies")
@@ -180,13 +181,14 @@ class Catalog(BaseModel):
 
     def _named(self, names: str, offered: list[str], owner: str) -> list[str]:
         """`all` takes the first of those that rule each other out."""
-        known, found = {name.lower(): name for name in offered}, list[str]()
-        words = split_words(names.lower())
+        known = {alias.lower(): name for name in offered for alias in self.addons[name].aliases}
+        known |= {name.lower(): name for name in offered}
+        words, found = split_words(names.lower()), list[str]()
         for word in (word for word in words if word not in ("none", "all")):
             if word not in known:
-                raise UsageError(
-                    f"{owner} has no addon `{word}`. Give any of {', '.join([*offered, 'none'])}."
-                )
+                fix = f"Give any of {', '.join(offered)}, none."
+                fix = fix if offered else "This template offers none there, so leave it out."
+                raise UsageError(f"{owner} has no addon `{word}`. {fix}")
             found.append(known[word])
         for name in offered if "all" in words else ():
             found += [name] * set(found).isdisjoint(self.rivals(name))

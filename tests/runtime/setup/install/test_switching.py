@@ -175,3 +175,6 @@ def test_its_addon_flags_change_only_their_group(imp, tmp_path):
         "--observability logging --analytics none --security csp --emails none --platform all --payments none"
     )
     assert chosen(f"--preset saas --addons none {every}") == "logging csp notifications"
+
+    starter = "--template starter --preset minimo"
+    assert chosen(f"{starter} --analytics vercel-analytics") == "analytics"

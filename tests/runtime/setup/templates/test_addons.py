@@ -100,6 +100,7 @@ def test_what_addons_share_goes_only_when_none_of_them_is_chosen():
         ("", ["all,asaas"], "knip sentry logging asaas own"),
         ("gold", [], UsageError("It has minimal, default, saas")),
         ("", ["knipp"], UsageError("Give any of knip, sentry")),
+        ("", ["emails=resend"], UsageError("offers none there")),
         ("", ["payments=knip"], UsageError("Give any of stripe, asaas, none")),
         ("", ["pay=stripe"], UsageError("It has quality, observability, payments")),
         ("", ["stripe,asaas"], UsageError("rule each other out")),
