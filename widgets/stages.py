@@ -57,6 +57,8 @@ def _steps(progress: Progress) -> tuple[list[Step], Sequence[str]]:
     has_failed = run["status"] == "fail" and run["outcome"] not in (*PAUSES, "discarded")
     if has_failed and not aside and states.get(current) == "success":
         states[current] = "fail"
+    if run["status"] == "success":  # what failed was undone, as a try of `improve` is
+        states, aside = {name: "success" if each == "fail" else each for name, each in states.items()}, None
     reached = [name for name in stages if name in states]
     steps = [(name, states[name]) for name in reached]
     if aside:

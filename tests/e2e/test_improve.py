@@ -122,10 +122,15 @@ def test_the_example_in_the_docs_with_a_python_measure_and_a_locked_input(costly
     costly.write(
         {"bench.py": bench, "parser_.py": "STEPS = 9\n", "sample": "abc", ".gitignore": "__pycache__\n"}
     )
+    costly.roster(checks=costly.checks, evidence={})
     costly.commit().agent(
-        build_1='[ "$TRY" = 1 ] && printf a > sample || printf abc > sample; echo "STEPS = 4" > parser_.py',
+        build_1='[ "$TRY" = 1 ] && printf a > sample || printf abc > sample; echo "STEPS = 4" > parser_.py'
+        + report(untested="It parses as before."),
         review=APPROVE,
+        evidence_review=APPROVE,
     )
     row = costly.attempt(*shlex.split(command), "--lock", "sample", "--rounds", "1")
     assert row["ledger"]["rounds"][1]["readings"] == [12] * 3 and costly.landed() == {"parser_.py"}
     assert "sample is part of the measure" in costly.prompt("build_1", 2)
+    assert "no test can show a rewrite" in costly.prompt("build_1") and "prove_1" not in costly.calls
+    assert "It parses as before." in costly.prompt("evidence_review_1")

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 from runtime.base import text
 from widgets.runs import gauge
 from widgets.spans import Line, cut, fold, plain, spread, width_of
-from widgets.stages import chips
+from widgets.stages import chips, stage_chips
+from widgets.values import Progress
 
 
 @given(st.lists(st.text(), max_size=4), st.integers(0, 40))
@@ -29,6 +30,17 @@ def test_the_left_part_gives_way():
 def test_chips_fit_and_always_name_the_last_phase(count, width):
     shown = plain(chips([{"name": f"test_{n}", "state": "fail"} for n in range(count)], width)).rstrip()
     assert len(shown) <= width and shown.endswith(f"✗ test_{count - 1}")
+
+
+def test_a_try_that_was_undone_leaves_no_failed_stage_on_a_run_that_landed():
+    states = {"build_1": "success", "build_2": "fail", "commit": "success"}
+    phases = [{"name": name, "state": state, "kind": "code"} for name, state in states.items()]
+
+    def shown(**run):
+        return plain(stage_chips(Progress(run, phases, [], "", (), ("build", "land")), 40))
+
+    assert shown(status="success", outcome="goal_met") == "✓ build  ✓ land"
+    assert shown(status="running", outcome=None) == "✗ build  ✓ land"
 
 
 def test_a_gauge_needs_a_known_window():

@@ -40,6 +40,7 @@ class Try(BuildOutput):
     asks = {
         **BuildOutput.asks,
         "summary": "first one line that names this round's idea; if blocked, your question to the user",
+        "untested": "if the code does what it did before, say so: no test can show a rewrite; else empty",
         "commit_message": "for all kept rounds and this one together: "
         + str(BuildOutput.asks["commit_message"]),
     }
