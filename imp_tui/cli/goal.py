@@ -161,7 +161,9 @@ def print_report(journal: Journal, as_json: bool) -> bool:
             reason = f" — {text.headline(item.reason, 400)}" if item.reason else ""
             say(f"{MARKS[tone]} {item.key} {text.headline(item.title)}{reason}", tone)
     spent = found.spent.words()
-    say(f"\n{found.counts}{f'; {spent}' * bool(spent)}.", "phase")
+    is_idle = found.ok and not (journal.header.is_live or any(items for items, _ in groups.values()))
+    counts = "No task was left to build" if is_idle else found.counts
+    say(f"\n{counts}{f'; {spent}' * bool(spent)}.", "phase")
     if found.how_to_try:
         say("\nTo try it:\n" + "\n".join(f"  {line}" for line in found.how_to_try))
     if found.in_review:

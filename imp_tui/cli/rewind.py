@@ -27,8 +27,10 @@ from runtime.trace.rows import RunRow
 def rewind(run_id: str | None, is_listing: bool, to: str, yes: bool, dry_run: bool, as_json: bool) -> None:
     """Take a run's change back, whole or to a checkpoint. Later work stays, and so do index and history."""
     project, apply = Project.find(), yes and not dry_run
-    if (to or yes) and (is_listing or not run_id):
-        raise UsageError("Name the run, without --list, as in `imp rewind --run ID`. `imp runs` lists them.")
+    if (to or yes) and not run_id:
+        raise UsageError("Name the run, as in `imp rewind --run ID`. `imp rewind` alone lists the runs.")
+    if (to or yes) and is_listing:
+        raise UsageError("--list only lists the checkpoints. Leave it out to go back to one.")
     if not run_id:
         return _list_runs(project, as_json)
     if is_listing:

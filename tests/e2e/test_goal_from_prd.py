@@ -35,7 +35,7 @@ def test_a_slip_is_never_a_prompt_and_the_plan_waits_until_it_is_approved(prd):
     waiting = prd.json("goal", "PRD.md", "--workflow", "build_test", code=1)
     assert not waiting["ok"] and waiting["plan"]["waiting_branch"] and waiting == prd.json("goal", "--status")
     assert prd.json("goal", "--yes", "--jobs", "1")["ok"] and landed_tasks(prd) == [1]
-    assert prd.json("goal", "PRD.md")["ok"] and prd.calls == ["map", "build"]
+    assert "No task was left to build" in prd.imp("goal", "PRD.md").stdout and prd.calls == ["map", "build"]
 
 
 def test_killed_while_it_plans_it_goes_on_in_the_background(prd):

@@ -7,7 +7,10 @@ from urllib.parse import urljoin
 
 _LONGEST_LINK = 500  # a longer one is mostly an image or a tracker, and could swell the text without end
 _UNSEEN = {"script", "style", "template", "svg"}
-_BLOCK = re.compile(r"h[1-6r]|p|div|br|[ou]l|li|tr|d[dt]|pre|title|section|article|header|footer|blockquote")
+_BLOCK = re.compile(
+    r"h[1-6r]|p|div|br|[dou]l|li|table|caption|tr|d[dt]|pre|title|blockquote|figure|figcaption|form|option"
+    r"|main|nav|aside|section|article|header|footer|details|summary"
+)
 _MARKS = {"li": "- ", "td": " | ", "th": " | ", **{f"h{level}": "#" * level + " " for level in range(1, 7)}}
 
 

@@ -51,6 +51,7 @@ def test_a_page_reads_as_text():
     assert page_text(html, "https://kites.test/a/b") == (
         "Kites\n\n## How to fly\n\n- Wind & line (https://kites.test/line)\n- Run\n\nif up:\n    hold()\nR&D"
     )
+    assert page_text("<table><tr><td>1</td></tr></table>2<nav>3</nav>4", "").split() == [*"|1234"]
 
 
 @given(
