@@ -34,7 +34,8 @@ def test_chips_fit_and_always_name_the_last_phase(count, width):
 
 def test_a_try_that_was_undone_leaves_no_failed_stage_on_a_run_that_landed():
     states = {"build_1": "success", "build_2": "fail", "commit": "success"}
-    phases = [{"name": name, "state": state, "kind": "code"} for name, state in states.items()]
+    phases = [{"name": name, "state": state, "kind": "agent"} for name, state in states.items()]
+    phases[-1]["kind"] = "code"
 
     def shown(**run):
         return plain(stage_chips(Progress(run, phases, [], "", (), ("build", "land")), 40))

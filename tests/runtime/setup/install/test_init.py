@@ -89,12 +89,14 @@ def test_a_file_that_cannot_be_merged_is_left_alone_and_named(imp, root, name, c
 def test_links_stay_links_and_nothing_is_written_through_one_that_leads_outside(imp, root, home):
     write(root, {"AGENTS.md": "# Mine\n"})
     (root / "CLAUDE.md").symlink_to("AGENTS.md")
-    (root / ".claude").symlink_to(home)
+    (outside := home / "outside").mkdir()
+    (root / ".claude").symlink_to(outside)
     assert "out of the project" in " ".join(imp("init", "-y", "--harness", "all")["warnings"])
     text = (root / "AGENTS.md").read_text()
     assert (root / "CLAUDE.md").is_symlink() and text.count("harness-start") == 1 and "@AGENTS" not in text
     assert imp("init", "-y", "--agent-files", "replace")["moved"] == [".claude", "CLAUDE.md"]
-    assert (root / SETTINGS).is_file() and (root / "AGENTS.md").read_text() == text and not os.listdir(home)
+    assert (root / SETTINGS).is_file() and (root / "AGENTS.md").read_text() == text
+    assert not os.listdir(outside)
 
 
 def test_replace_moves_the_old_files_to_a_backup_and_a_repeat_moves_nothing(imp, root):
