@@ -14,7 +14,7 @@ if TYPE_CHECKING:  # slow to load
 _ENTRIES = [
     Entry("command", "Measure", hint="A command that prints a number, as in: python bench.py"),
     Entry("better", "Better is", "lower", options={"lower": "lower", "higher": "higher"}),
-    Entry("rounds", "Rounds", hint="5 tries"),
+    Entry("rounds", "Rounds", hint="5, with one try in each"),
     Entry("samples", "Samples", hint="At most 7 readings with a try, and 7 without"),
     Entry("lock", "Lock", hint="The command's script. Add paths that no try may change"),
     Entry("unlock", "Unlock", hint="Paths that it runs, and that a try may change all the same"),
