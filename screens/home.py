@@ -43,6 +43,7 @@ class Home(PullKeys):
         self._needs = Picker("Needs you", "needs", item_height=2)
         self._latest = Picker("Latest runs", "latest")
         self._steered = False
+        self._sought: str | None = None  # a run that was started here, until the cursor is on it
         self._mounting: AwaitMount | None = None  # of the conversation
         self._talks_to: str | None = None  # the run whose conversation shows
         self._figures = Pager(
@@ -56,6 +57,15 @@ class Home(PullKeys):
         if self._is_talking:
             return self._row_of(self._talks_to)
         return self._row_of(self.focused.selected) if isinstance(self.focused, Picker) else None
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(self._sought)
+
+    def started(self, run_id: str | None) -> None:
+        self._sought = run_id
+        super().started(run_id)
+        self._draw()
 
     @property
     def _is_talking(self) -> bool:
@@ -86,7 +96,7 @@ class Home(PullKeys):
         self._draw()
 
     def on_key(self) -> None:
-        self._steered = True
+        self._steered, self._sought = True, None
 
     def on_click(self) -> None:
         self._steered = True
@@ -128,6 +138,8 @@ class Home(PullKeys):
             return
         live, latest, vitals = overview.live, overview.latest, self._part.vitals
         held = self.focused.selected if isinstance(self.focused, Picker) else None
+        if self._sought in {*live, *overview.needs, *latest}:
+            held, self._sought, self._steered = self._sought, None, True
         pulls = self.store.pulls
         needs = {key: Item(runs.need_card, (run, pulls.of(run))) for key, run in overview.needs.items()}
         for name, trouble in self.store.troubles.items():

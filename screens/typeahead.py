@@ -14,7 +14,6 @@ from textual.app import App
 from textual.dom import DOMNode
 from textual.events import Event
 
-from screens.tab import Tab
 from widgets.textual_private import has_messages
 
 PATIENCE = 2  # seconds; a screen that never comes to rest must not keep the user from quitting
@@ -55,7 +54,7 @@ class TypeAhead:
         return (self._app.focused or self._app.screen).ancestors_with_self
 
     def _is_at_rest(self) -> bool:
-        if isinstance(screen := self._app.screen, Tab) and screen.is_behind:
+        if getattr(self._app.screen, "is_behind", False):
             return False
         nodes = *self._focus_path(), *(node for node in self._path if node.is_running)
         return not any(map(has_messages, nodes))

@@ -44,6 +44,12 @@ class ReviewScreen(DiffScreen):
         self._run_id = run_id
         self._phase = ""  # by name and number, as the list has it
         self._turn = asyncio.Lock()  # keys act in the order in which they came
+        self._awaited = 0  # steps that lead to a dialog
+
+    @property
+    def is_behind(self) -> bool:
+        """The next key may be meant for a dialog that is about to open."""
+        return self._awaited > 0
 
     @property
     def review(self) -> Review | None:
@@ -238,7 +244,14 @@ class ReviewScreen(DiffScreen):
                 if then and self.is_active:
                     self.call_later(then)
 
-        self.app.run_worker(attempt())  # the app's, so that leaving the screen cancels nothing
+        async def awaited() -> None:
+            try:
+                await attempt()
+            finally:
+                self._awaited -= bool(then)
+
+        self._awaited += bool(then)
+        self.app.run_worker(awaited())  # the app's, so that leaving the screen cancels nothing
 
     def _header(self, width: int) -> list[Line]:
         return words.header(self.review, self._phase, width) if self.review else []

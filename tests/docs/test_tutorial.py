@@ -16,7 +16,7 @@ from tests.support.terminal import terminal
 from tests.support.tools import REPO, need
 from tests.support.wheel import install
 
-KEYS = {"Ctrl+L": "\x0c", "Enter": "\r", "↑": "\x1b[A", "↓": "\x1b[B"}
+KEYS = {"Ctrl+L": "\x0c", "Enter": "\r", "↓": "\x1b[B"}
 # What the screen shows once the keys of each row of the tutorial's table have been pressed.
 SHOWN = [
     *("Workflow", "ready for review", "def mul", "Comment", "» you", "your 1 comment"),

@@ -45,3 +45,18 @@ async def test_a_screen_that_never_comes_to_rest_can_be_left(cockpit, stage, mon
         monkeypatch.setattr(typeahead, "PATIENCE", 0)
         burst(user, "1")
         await asyncio.to_thread(wait_for, lambda: user.app.current_mode.startswith("home "))
+
+
+@pytest.mark.slow
+async def test_keys_wait_for_a_run_that_was_just_started_and_for_a_dialog_of_its_review(cockpit, repo):
+    repo.roster(checks={"test": "true"}, landing={"mode": "review"})
+    repo.commit().agent(build="echo one > one.txt")
+    repo.run(outcome="not_landed")
+    repo.agent(build="echo two > two.txt")
+    async with cockpit(repo.project) as user:
+        burst(user, "nAdd two\r")
+        await user.wait_for("Needs you (2)")
+        burst(user, "d")
+        await user.wait_for("two.txt")
+        burst(user, "Ly")
+        await asyncio.to_thread(wait_for, (repo.root / "two.txt").exists)

@@ -109,6 +109,8 @@ def _equipment(preview: Preview, stack: Stack, asked: Sequence[str]) -> Iterator
 
 def picked(tools: Sequence[Tool], names: Sequence[str]) -> list[Tool]:
     for name in names:
+        if name.partition(":")[0] == PI.name and not pi_program():
+            raise UsageError("--with: Pi is not installed. Install it first, or leave `pi` out.")
         if name not in (*KINDS, "all") and not any(tool.is_among([name]) for tool in tools):
             known = ", ".join([*(tool.name for tool in tools), *KINDS, "all"])
             raise UsageError(f"--with: this stack offers no `{name}`. Give any of {known}.")

@@ -1,6 +1,9 @@
 import asyncio
 import json
 
+import pytest
+
+from runtime.base.errors import UsageError
 from runtime.project import Project
 from runtime.setup.doctor.equipment import equipment
 from runtime.setup.harness.pi_packages import PACKAGES
@@ -14,6 +17,8 @@ def findings(root):
 
 def test_pis_packages_are_offered_pinned_and_the_users_own_are_left_alone(imp, root, machine, home):
     assert imp("init", "-y")["offers"] == ["imp:mcp"] and not findings(root)
+    with pytest.raises(UsageError, match="Pi is not installed"):
+        imp("init", "-y", "--with", "pi")
     machine.add("pi", f'[ "$1" != install ] || echo "$2" >> {home}/installed')
     assert imp("init", "-y")["offers"] == ["imp:mcp", "pi:subagents", "pi:web"]
     assert "imp init --with pi:web" in findings(root)["pi-web-access"] and not (home / "installed").exists()
