@@ -125,7 +125,8 @@ def test_the_demo_shows_a_repair_a_cheat_a_relay_and_a_goal_and_leaves_nothing(e
     ):
         assert sign in shown
     assert shown.count("✓ landed") == 3
-    assert os.listdir(empty.root) == [".git"] and not list(empty.home.glob(".local/state/imp/*/*"))
+    assert os.listdir(empty.root) == [".git"]
+    assert {path.parent.name for path in empty.home.glob(".local/state/imp/*/*")} <= {"ports"}  # only locks
 
 
 def test_the_demo_names_a_missing_engine(empty, machine):

@@ -196,6 +196,7 @@ def test_a_trace_from_before_estimates_opens_and_takes_new_runs(box):
     claude(box, "echo $N > new.txt; " + result(tokens=70))
     box.run()
     with closing(sqlite3.connect(box.root / "imp/data/fia.db")) as db:
+        db.execute("DROP INDEX idx_sessions_totals")
         for column in ("estimated_cost", "uncounted", "unpriced"):
             db.execute(f"ALTER TABLE sessions DROP COLUMN {column}")
         db.execute("PRAGMA user_version = 1")

@@ -119,9 +119,16 @@ class _Trial:
 
     async def _try_pieces(self, groups: Set[str], likeliest: Sequence[Tests]) -> None:
         """First on the likeliest tests. What they miss is put to the whole suite, all at once."""
-        bench, findings, due = self.bench, self.findings, list(range(len(self._pieces)))
+        findings, due = self.findings, list(range(len(self._pieces)))
         for index in due if likeliest else ():
             findings[index] = self._unreached(index) or await self._judge(self._pieces[index], likeliest)
+        # A piece that is taken back may take with it the only call to another, and so hide that one's mutant.
+        old = [index for index in due if (mutant := findings[index].survivor) and mutant.kind == "take_back"]
+        for part in ([index for index in due if index not in old], old):
+            await self._put_to_suite(part, groups, likeliest)
+
+    async def _put_to_suite(self, due: list[int], groups: Set[str], likeliest: Sequence[Tests]) -> None:
+        bench, findings = self.bench, self.findings
         ran = {case for each in likeliest for case in each.green.having("passed")}
         has_others = any(
             each.green.cases is None or each.green.having("passed") - ran for each in self._whole
