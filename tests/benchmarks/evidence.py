@@ -28,9 +28,10 @@ def measure(scratch):
 def _once(box):
     assert box.run()["evidence"] == "proven"
     box.git("reset", "-q", "--hard", "HEAD~")
-    start, end = (
-        [clock.epoch(each["ts"]) for each in box.events(kind) if each["name"] == "quality:test"][-1]
+    starts, ends = (
+        [clock.epoch(each["ts"]) for each in box.events(kind) if each["name"] == "quality:test"]
         for kind in ("tool_start", "tool_call")
     )
     evidence = box.events("evidence")[-1]["payload"]
-    return evidence["seconds"] / (end - start), evidence["runs"]
+    suite = max(end - start for start, end in zip(starts, ends, strict=True))  # the others ran a part of it
+    return evidence["seconds"] / suite, evidence["runs"]
