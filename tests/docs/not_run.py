@@ -4,6 +4,7 @@
 NOT_RUN = {
     "make test": "it is this suite",
     "make lint": "CI runs it before this suite",
+    **dict.fromkeys(("make bench", "make bench ARGS=waiting"), "it takes minutes, and needs an idle machine"),
     "make demo": "it installs from the network; test_install.py runs the demo from a wheel",
     "pipx install .": "it installs from the network; test_tutorial.py installs the wheel",
     "imp init --yes --with pi,browser": "it installs from the network",
