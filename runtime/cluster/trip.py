@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from distributed import Client, Future
 
+from runtime.base import text
 from runtime.base.files import remove
 from runtime.cluster import worker
 from runtime.cluster.customs import Customs
@@ -67,6 +68,11 @@ class Trip:
             while not (await asyncio.wait([greeting], timeout=_MAIL_SECONDS))[0]:
                 self._run.team.limits.check_stop()
                 present = {each.address for each in status.workers} if (status := read_status()) else set()
+                if task.status == "error":
+                    why = (
+                        f"A worker could not start the run: {text.headline(str(await task.exception()), 200)}"
+                    )
+                    self._run.log.note("cluster", why, warning=True)
                 if task.done() or (addresses and present.isdisjoint(addresses)):
                     raise Lost
                 if not (present or is_told):

@@ -267,7 +267,8 @@ def test_a_worker_uses_its_own_login_and_packages_for_a_workflow_that_asks(box):
         box.sh(f"{need('npm')} install --offline --no-audit --no-update-notifier")
         box.commit().env |= offline(box.home, server.url)
         with cluster(box) as machines:
-            machines.join("ada", **configure("pi", machines.home("ada"), server.url))
+            login = configure("pi", machines.home("ada"), server.url)
+            machines.join("ada", **login | {"TMPDIR": "/tmp"})  # a socket's path there must be short
             goal = box.start("goal", "--cluster")
             box.id = wait_for(lambda: [row["fda_id"] for row in box.json("runs") if row["waits_for"]], 120)[0]
             box.imp("reply", box.id, "yes")
