@@ -3,6 +3,7 @@
 import json
 import shutil
 import signal
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -110,10 +111,10 @@ def test_a_goal_that_is_killed_in_the_middle_of_a_batch_lands_each_task_once(box
     box.paused()
     goal = psutil.Process(runner.pid)
     family = [goal, *goal.children(recursive=True)]
-    for process in family:
-        process.suspend()
-    for process in family:
-        process.kill()
+    for end in (psutil.Process.suspend, psutil.Process.kill):  # so that none sees another die
+        for process in family:
+            with suppress(psutil.NoSuchProcess):
+                end(process)
     runner.communicate()
     assert len(landed_tasks(box)) == (3 if moment == "after it has" else 0)
     box.go()

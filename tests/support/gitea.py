@@ -98,6 +98,11 @@ class OnGitea(Hosted):
         self.settings, self.token = {}, tokens["dev"]
         self.env = {"GITEA_TOKEN": self.token}
 
+    def host(self, box):
+        """Gitea takes the first push in from a queue. Until then the repository has no `/pulls`."""
+        super().host(box)
+        wait_for(lambda: not self.call("GET", "")["empty"])
+
     def call(self, method, path, body=None, who="owner", within=None, **query):
         url = (f"/repos/{self.path}" if within is None else within) + path
         headers = {"Authorization": f"token {self._tokens[who]}"}
