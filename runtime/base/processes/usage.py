@@ -54,12 +54,16 @@ class Cores:
             core: (now.idle - was.idle) / max(sum(now) - sum(was), 0.01)
             for core, (was, now) in enumerate(zip(self._before, psutil.cpu_times(percpu=True), strict=False))
         }
-        usable = os.sched_getaffinity(0) & shares.keys() if hasattr(os, "sched_getaffinity") else None
-        return float(sum(shares[core] for core in usable or shares))
+        return float(sum(shares[core] for core in _usable() & shares.keys() or shares))
 
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return len(_usable()) or os.cpu_count() or 1
+
+
+def _usable() -> set[int]:
+    """Empty where the system does not say, as on macOS."""
+    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
 
 
 def spare_bytes() -> int:

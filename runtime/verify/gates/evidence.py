@@ -14,6 +14,7 @@ from runtime.trace.evidence import Evidence
 from runtime.verify.evidence.change import Change
 from runtime.verify.evidence.measure import measure, unmeasured
 from runtime.verify.gate import Candidate, Gate, Measured, Pass, Problem, Question, Verdict
+from runtime.verify.gates.suite import is_compound
 
 # What agents write in `untested` in place of leaving it empty.
 _NO_EXCUSE = re.compile(
@@ -116,7 +117,7 @@ async def _measure(candidate: Candidate) -> Evidence:
         green = [await checks.known(view.after, *each, about="with the change") for each in due.items()]
         # A proof that is only a part of the suite would have each mutant tried twice.
         if green[1:] and green[1].cases and green[1].having("passed") <= green[0].having("passed"):
-            green = green if re.search(r"[;&|]", green[1].command) else green[:1]
+            green = green if is_compound(green[1].command) else green[:1]
         found = await measure(checks, change, green, candidate.team.settings.evidence.minutes * 60)
         if checks.preparation.builders(checks.commands):  # or the next agent would find a mutant's build
             with checks.off_the_record():

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Mapping, Set
 from functools import partial
 from pathlib import Path
@@ -16,6 +15,7 @@ from runtime.suite.files import scripts_of
 from runtime.verify.blame import judge_commit
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
 from runtime.verify.gates.commit_hooks import RETIRES
+from runtime.verify.gates.suite import is_compound
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import output, summary
 from runtime.verify.views import View
@@ -156,7 +156,7 @@ async def failing(
         async with view.checks.checked_out(view.after):
             results = {command: await view.now("proof", command) for command in due}
     for command, result in results.items():
-        if result.cases and not fault(result) and not re.search(r"[;&|]", command):
+        if result.cases and not fault(result) and not is_compound(command):
             write_private(files[command], json.dumps(sorted(result.having("passed"))))
     return {task: results[each] for task, each in proofs.items() if each in results and fault(results[each])}
 

@@ -1,5 +1,6 @@
 """Whether one run of the test suite is green."""
 
+import re
 from collections.abc import Set
 
 from runtime.base import text
@@ -20,3 +21,8 @@ def fault(result: CheckResult, tolerated: Set[str] = frozenset()) -> str | None:
     if result.code and not result.failures:
         return f"`{result.command}` exited with {result.code}"
     return None
+
+
+def is_compound(command: str) -> bool:
+    """Such a command may check more than the tests that it runs."""
+    return re.search(r"[;&|]", command) is not None
