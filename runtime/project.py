@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from runtime.base.patterns import lazy
+
 ROSTER = "imp/fia.config.yaml"
 OWN_WORKFLOWS = "imp/workflows"
 OWN_TOOLS = "imp/tools"
@@ -14,7 +16,7 @@ DB = "imp/data/fia.db"
 
 _PLACE = re.compile(rb"""\b(?:data_dir|db)["']?\s*:\s*["']?([^\s"',}]*)""")
 # What a folder may hold before a project begins in it.
-_NOTES = re.compile(r"\..*|.*\.(?:md|txt)|(?:readme|licen[cs]e|copying).*|ai-docs|imp", re.I)
+_NOTES = lazy(r"\..*|.*\.(?:md|txt)|(?:readme|licen[cs]e|copying).*|ai-docs|imp", re.I)
 _IGNORE_OWN_FILES = ".gitignore\n.fda.lock\nfia-stop\nfia.db*\nsessions/\nbackups/\n"
 # Prettier reads no .gitignore but the root's. Its JSON parsers would not wait for a pragma.
 _SPARE_FROM_PRETTIER = "requirePragma: true\nparser: yaml\n"

@@ -6,14 +6,13 @@ from collections.abc import Iterable
 from runtime.audits.checks import Check, check
 from runtime.audits.facts import Facts
 from runtime.audits.findings import Evidence, Finding, failed, passed, unknown
-from runtime.audits.launch.report import in_the_way, launch_report
+from runtime.audits.launch.report import blockers
 from runtime.base import text
 from runtime.plan.page import Page
 from runtime.plan.values import DECISIONS, DOCS, INBOX, INDEX, SPECS, TASKS
-from runtime.trace.insights import Played
+from runtime.trace.rows import RunRow
 from runtime.trace.words import of_run
 
-LATELY = 50  # runs
 ENOUGH_ACCEPTED = 0.7
 FEWEST_WORDS = 30  # of a PRD
 
@@ -91,23 +90,25 @@ def tasks_verifiable(facts: Facts) -> Finding | None:
 
 @check()
 def runs_accepted(facts: Facts) -> Finding:
-    if not (runs := facts.runs[:LATELY]):
+    if not (runs := facts.history.lately):
         return unknown("No run has ended yet.", "Hand an agent some work.", _FIRST_RUN)
-    refused = [each for each in runs if not each.is_accepted]
+    refused = [each.run for each in runs if not each.is_accepted]
     summary = f"{len(runs) - len(refused)} of the last {text.count(len(runs), 'run')} accepted."
     if 1 - len(refused) / len(runs) >= ENOUGH_ACCEPTED - 1e-9:
         return passed(summary)
-    return failed(summary, "See what they have in common.", "imp evolve --since 30d", run_evidence(refused))
+    return failed(
+        summary, "See what they have in common.", "imp evolve --since 30d", run_evidence(facts.runs(refused))
+    )
 
 
 @check()
 def runs_settled(facts: Facts) -> Finding | None:
-    if not facts.runs:
+    lately, waiting, _ = facts.history
+    if not lately:
         return None
-    cut_off = [each for each in facts.runs[:LATELY] if each.run["outcome"] == "aborted"]
-    waiting = [each for each in facts.runs if each.run["waiting_branch"] or each.run["outcome"] == "blocked"]
-    if loose := [*waiting, *(each for each in cut_off if each not in waiting)]:
-        run = loose[0].run
+    cut_off = [each.run for each in lately if each.outcome == "aborted" and each.run not in waiting]
+    if (waiting or cut_off) and (loose := facts.runs([*waiting, *cut_off])):
+        run = loose[0]
         command = f"imp {'land' if run['outcome'] == 'not_landed' else 'resume'} {run['fda_id']}"
         summary = f"{text.count(len(loose), 'run')} cut off, asking, or not landed."
         return failed(summary, "Resume, land or discard each.", command, run_evidence(loose))
@@ -121,24 +122,24 @@ def gate(name: str) -> Check:
         if name not in facts.commands:
             return None
         command = "imp run quality 'Run every check'"
-        if not (runs := facts.runs[:LATELY]):
+        if not (runs := facts.history.lately):
             return unknown(f"No run has ended, so none has run {name}.", "Run the checks.", command)
-        if proof := next((each for each in runs if each.checks.get(name)), None):
-            return Finding("pass", f"{name} passed inside a run.", evidence=run_evidence([proof]))
-        red = [each for each in runs if name in each.checks]
+        if proof := next((each.run for each in runs if each.checks.get(name)), None):
+            return Finding("pass", f"{name} passed inside a run.", evidence=run_evidence(facts.runs([proof])))
+        red = [each.run for each in runs if name in each.checks]
         summary = (
             f"{name} has {'never passed' if red else 'not run'} in the last {text.count(len(runs), 'run')}."
         )
-        return failed(summary, "Run the checks, and mend what fails.", command, run_evidence(red))
+        return failed(summary, "Run the checks, and mend what fails.", command, run_evidence(facts.runs(red)))
 
     return Check(f"{name}_gate", "warn", judge)
 
 
 @check()
 def launch_blockers(facts: Facts) -> Finding:
-    blockers = in_the_way(launch_report(facts).sections)
+    in_the_way = blockers(facts)
     for status, verdict, said in (("fail", failed, "failed"), ("unknown", unknown, "could not be checked")):
-        if found := [each for each in blockers if each.status == status]:
+        if found := [each for each in in_the_way if each.status == status]:
             summary = f"{text.count(len(found), 'launch blocker')} {said}."
             evidence = (next(iter(each.evidence), Evidence())._replace(text=each.summary) for each in found)
             return verdict(summary, "The launch check has each one's fix.", "imp launch-check", evidence)
@@ -169,8 +170,5 @@ def inbox_drained(facts: Facts) -> Finding:
     return passed("Every note has been dealt with.")
 
 
-def run_evidence(runs: Iterable[Played]) -> list[Evidence]:
-    return [
-        Evidence(f"{of_run(each.run)}: {each.run['request'].lstrip('# ')}", run=each.run["fda_id"])
-        for each in runs
-    ]
+def run_evidence(runs: Iterable[RunRow]) -> list[Evidence]:
+    return [Evidence(f"{of_run(run)}: {run['request'].lstrip('# ')}", run=run["fda_id"]) for run in runs]

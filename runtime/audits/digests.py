@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from runtime.base.errors import ImpError
+from runtime.base.patterns import lazy
 from runtime.plan.page import Page
 from runtime.plan.sources import Source, stamps
 from runtime.plan.values import DOCS
@@ -20,8 +21,8 @@ MOST_FILES, MOST_LEVELS = 2000, 8  # below one source
 
 _CACHES = ("__pycache__", "node_modules")  # impactus hashes the first, which differs between checkouts
 _BUILT = ("dist", "build", "coverage", "_generated")
-_KEY = re.compile(r"([A-Za-z_][\w-]*)[ \t]*:(?:[ \t]*(.*?))?[ \t]*$")
-_ITEM = re.compile(r"[ \t]*-[ \t]+(.*)")
+_KEY = lazy(r"([A-Za-z_][\w-]*)[ \t]*:(?:[ \t]*(.*?))?[ \t]*$")
+_ITEM = lazy(r"[ \t]*-[ \t]+(.*)")
 
 
 class WikiPage(NamedTuple):

@@ -1,10 +1,11 @@
 """All that the checks look at. Each thing is read once, and only if a check asks for it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from runtime.audits import stack
 from runtime.audits.digests import WikiPage, read_pages
+from runtime.audits.history import History, read_history
 from runtime.audits.listing import is_product, project_files
 from runtime.audits.scan.search import Scan, scan
 from runtime.base.errors import ImpError
@@ -16,10 +17,10 @@ from runtime.plan.read import read_plan
 from runtime.plan.sources import Source, stamps
 from runtime.plan.values import STACK
 from runtime.project import Project
-from runtime.trace import insights
+from runtime.trace import queries
 from runtime.trace.reader import read
+from runtime.trace.rows import RunRow
 
-MOST_RUNS = 1000  # the latest that have ended
 # Where a checkout may hold production's variables. The last is written by `vercel pull`.
 PRODUCTION_ENV = (".env.production", ".env.production.local", ".vercel/.env.production.local")
 
@@ -49,6 +50,16 @@ class Facts:
         return self.git.maybe("rev-parse", "--verify", "--quiet", "HEAD") is not None
 
     @cached_property
+    def changes(self) -> list[str]:
+        """What is not committed, as `git status` marks it."""
+        options = "--porcelain", "-z", "--no-renames", "--untracked-files=normal"
+        return self.git.fields("status", *options, "--", ".")
+
+    @cached_property
+    def remotes(self) -> list[str]:
+        return self.git("remote").split()
+
+    @cached_property
     def scan(self) -> Scan:
         return scan(self.root, self.files)
 
@@ -57,8 +68,12 @@ class Facts:
         return read_pages(self.root)
 
     @cached_property
-    def runs(self) -> list[insights.Played]:
-        return read(self.project.db, insights.played(MOST_RUNS))
+    def history(self) -> History:
+        return read_history(self.project.db)
+
+    def runs(self, ids: Sequence[str]) -> list[RunRow]:
+        found = {run["fda_id"]: run for run in read(self.project.db, queries.runs_by_id(ids))}
+        return [found[id] for id in ids if id in found]
 
     @cached_property
     def commands(self) -> dict[str, str]:

@@ -71,7 +71,7 @@ def health_report(facts: Facts) -> Report:
             {"id": id, "question": question, "status": status, "score": score, "max": most, "findings": shown}
         )
     try:
-        found = facts.mask(rates(facts.runs))
+        found = facts.mask(facts.history.rates)
     except ImpError:
         found = rates([])  # the criteria that read the trace have said why it cannot be
     statuses = [each["status"] for each in dimensions]

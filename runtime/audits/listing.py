@@ -4,12 +4,13 @@ import re
 import tempfile
 from pathlib import Path
 
+from runtime.base.patterns import lazy
 from runtime.git.command import Git
 from runtime.suite.paths import is_test_code
 
 _INSTALLED = ("node_modules", ".venv", "venv", "site-packages", "__pycache__")
-_IS_INSTALLED = re.compile(rf"(?:^|/)(?:{'|'.join(map(re.escape, _INSTALLED))})/")
-_NOT_PRODUCT = re.compile(
+_IS_INSTALLED = lazy(rf"(?:^|/)(?:{'|'.join(map(re.escape, _INSTALLED))})/")
+_NOT_PRODUCT = lazy(
     r"(?:^|/)(?:\.[^/]+|_?vendor(?:ed)?|third[_-]party|dist|coverage|_*generated_*|examples|_*fixtures_*)/"
     r"|^(?:imp|ai-docs|docs|example|build|out)/|\.min\.\w+$|\.d\.[cm]?ts$|\.stories\.\w+$|(?:^|/)conftest\.py$"
 )

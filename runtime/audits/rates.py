@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from runtime.audits.findings import Table
 from runtime.base import text
-from runtime.trace.insights import Played
 from runtime.trace.rows import workflow_name
 from runtime.trace.spent import Spent, total
 from runtime.trace.words import of_gate
+
+if TYPE_CHECKING:
+    from runtime.trace.insights import Played
 
 _HEADER = (">Runs", ">Accepted", ">First try", ">Proven", ">Cost", ">Tokens")
 _NOTE = (
@@ -18,7 +20,7 @@ _NOTE = (
 )
 
 
-def rates(runs: Sequence[Played]) -> dict[str, Any]:
+def rates(runs: Sequence["Played"]) -> dict[str, Any]:
     worked = [each for each in runs if each.lead]
     times = Counter(catch.by for each in runs for catch in each.catches)
     in_runs = Counter(name for each in runs for name in {catch.by for catch in each.catches})
@@ -63,14 +65,14 @@ def rate_tables(found: dict[str, Any]) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
-def _grouped(runs: Sequence[Played], key: Callable[[Played], Any]) -> list[tuple[Any, list[Played]]]:
+def _grouped(runs: Sequence["Played"], key: Callable[["Played"], Any]) -> list[tuple[Any, list["Played"]]]:
     groups: dict[Any, list[Played]] = {}
     for each in runs:
         groups.setdefault(key(each), []).append(each)
     return sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))
 
 
-def _figures(runs: Sequence[Played]) -> dict[str, Any]:
+def _figures(runs: Sequence["Played"]) -> dict[str, Any]:
     """Some engines report no cost, and that is not the same as none."""
     accepted, first = sum(each.is_accepted for each in runs), sum(each.is_first_try for each in runs)
     spent = total(Spent.of(each.run) for each in runs)

@@ -1,7 +1,6 @@
 """What kind of project this is, from its `stack.md` and from what its manifests show."""
 
 import posixpath
-import re
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, Literal
 
 from runtime.audits.listing import is_product
 from runtime.base.errors import ImpError
+from runtime.base.patterns import lazy
 from runtime.config.detect.manifests import package_json, text_of
 
 Trait = Literal["server", "ui", "auth", "database", "clerk", "convex", "vercel", "monitoring"]
@@ -20,12 +20,12 @@ HOST_FILES = (
     *("wrangler.toml", "wrangler.json", "wrangler.jsonc"),
 )
 
-UNUSED = re.compile(r"(?i)\W*(?:$|none|no\b|not (?:used|needed)|nenhum|n/a|decide later)")
+UNUSED = lazy(r"(?i)\W*(?:$|none|no\b|not (?:used|needed)|nenhum|n/a|decide later)")
 
-_NO_BROWSER = re.compile(r"(?i)textual|expo|react native|terminal|\bcli\b|\btui\b|desktop")
-_NO_HOST = re.compile(r"(?i)docker|pypi|npm|crates|homebrew|package|release")
+_NO_BROWSER = lazy(r"(?i)textual|expo|react native|terminal|\bcli\b|\btui\b|desktop")
+_NO_HOST = lazy(r"(?i)docker|pypi|npm|crates|homebrew|package|release")
 _MANIFESTS = ("package.json", "pyproject.toml", "requirements.txt", "Cargo.toml", "go.mod", "Gemfile")
-_MONITOR = re.compile(r"(?i)\b(?:(?:get)?sentry|bugsnag|rollbar|honeybadger|dd-?trace|newrelic|logfire)\b")
+_MONITOR = lazy(r"(?i)\b(?:(?:get)?sentry|bugsnag|rollbar|honeybadger|dd-?trace|newrelic|logfire)\b")
 
 
 def traits(root: Path, files: Sequence[str], stack_md: str) -> set[Trait]:

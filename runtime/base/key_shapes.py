@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from runtime.base.patterns import lazy
+
 
 class KeyShape(NamedTuple):
     name: str
@@ -13,7 +15,7 @@ class KeyShape(NamedTuple):
 
 
 def _shape(name: str, pattern: str, live: str | None = "", may_be_public: bool = False) -> KeyShape:
-    alone = None if live is None else re.compile(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])){live}")
+    alone = None if live is None else lazy(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])){live}")
     return KeyShape(name, re.compile(pattern), alone, may_be_public)
 
 
@@ -52,14 +54,14 @@ KEY_SHAPES = (
     ),
 )
 
-_PLACEHOLDER = re.compile(r"(?i)example|placeholder|your|dummy|fake|changeme|redacted|x{6}|0{8}")
+_PLACEHOLDER = lazy(r"(?i)example|placeholder|your|dummy|fake|changeme|redacted|x{6}|0{8}")
 # How the samples in the documentation of Stripe, GitHub and Svix begin.
-_PUBLISHED = re.compile(r"sk_test_(?:4eC39HqLyj|BQokikJOvB|Hrs6SAopgF)|gh._16C7e42F292c|whsec_MfKQ9r8GKY")
+_PUBLISHED = lazy(r"sk_test_(?:4eC39HqLyj|BQokikJOvB|Hrs6SAopgF)|gh._16C7e42F292c|whsec_MfKQ9r8GKY")
 # Stripe has more samples than those, all of this length. The keys of its accounts are now longer.
-_MADE_UP = re.compile(r"(?i)abcdef|123456|(.)\1{5}|PRIVATE KEY|^sk_test_\w{24}$")
-_SAID_TO_BE = re.compile(r"(?i)fake|dummy|mock|bogus|invalid")  # on the key's line
+_MADE_UP = lazy(r"(?i)abcdef|123456|(.)\1{5}|PRIVATE KEY|^sk_test_\w{24}$")
+_SAID_TO_BE = lazy(r"(?i)fake|dummy|mock|bogus|invalid")  # on the key's line
 # Near a key, these show that it is one of those that are made to be shipped.
-_FOR_CLIENTS = re.compile(r"(?i)firebase|authDomain|current_key|GCM_SENDER_ID|(?<![a-z])maps|geo\.API_KEY")
+_FOR_CLIENTS = lazy(r"(?i)firebase|authDomain|current_key|GCM_SENDER_ID|(?<![a-z])maps|geo\.API_KEY")
 _NEAR = 300
 
 

@@ -11,15 +11,17 @@ from functools import cache, cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
+from runtime.base.patterns import lazy
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.rules_block import StateBlock
     from markdown_it.token import Token
 
-_OPENING = re.compile(r"\s*(?:(?:[-*+]|\d{1,9}[.)])\s|```|~~~)")
-_BOX = re.compile(r"\s*(?:\[([ xX]?)\](?:\s+|$))?")
-_PIPE = re.compile(r"(?<!\\)\|")
-_RULE = re.compile(r"(?=.*\|)(?=.*[-–—])[\s|:–—-]+$")
+_OPENING = lazy(r"\s*(?:(?:[-*+]|\d{1,9}[.)])\s|```|~~~)")
+_BOX = lazy(r"\s*(?:\[([ xX]?)\](?:\s+|$))?")
+_PIPE = lazy(r"(?<!\\)\|")
+_RULE = lazy(r"(?=.*\|)(?=.*[-–—])[\s|:–—-]+$")
 
 
 class Heading(NamedTuple):

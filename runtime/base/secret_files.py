@@ -11,11 +11,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from runtime.base.patterns import lazy
+
 _LARGEST = 1_000_000
 _MOST_ENTRIES = 20_000  # in one search, so that a folder of data holds nothing up
 
-_ENV_STYLE = re.compile(r"\.env(?:rc|[._-].*)?|.+\.env|\.dev\.vars(?:\..+)?|\.flaskenv|\.secrets")
-_OTHER = re.compile(
+_ENV_STYLE = lazy(r"\.env(?:rc|[._-].*)?|.+\.env|\.dev\.vars(?:\..+)?|\.flaskenv|\.secrets")
+_OTHER = lazy(
     r".*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars)|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?"
     r"|\.(?:netrc|npmrc|pypirc|pgpass|git-credentials|yarnrc\.yml|sentryclirc)|credentials"
     r"|local\.settings\.json|local_settings\.py"
@@ -38,19 +40,17 @@ _NEVER_SECRET = (
     ".html",
     ".png",
 )
-_TEMPLATE = re.compile(r"(?:^|[._-])(?:example|sample|template|dist|tpl)(?:$|\.)")
+_TEMPLATE = lazy(r"(?:^|[._-])(?:example|sample|template|dist|tpl)(?:$|\.)")
 # Other people's files, and translations, whose `secrets.json` holds a page's words.
 _ELSEWHERE = {
     *(".git", "node_modules", ".venv", "venv", "site-packages", "vendor", "__pycache__", ".tox", ".next"),
     *(".mypy_cache", ".gradle", "locales", "i18n"),
 }
 
-_PEM = re.compile(r"-----BEGIN ([A-Z ]+)-----.*?-----END \1-----", re.DOTALL)
-_COMMENTED_OUT = re.compile(
-    r"(?m)^[ \t]*[#;]+[ \t]*((?:export )?[\w./:@-]+[ \t]*(?:=|: )[ \t]*\S+)[ \t]*(?:#.*)?$"
-)
-_PAIR = re.compile(r"""(?<![\w.-])([\w.-]++)["']?\s*(?:=(?!=*$)|:(?=\s|$))\s*(.*)""")
-_VALUE = re.compile(r""""((?:[^"\\]|\\.)*)"|'([^']*)'|(.*?)(?:\s+[#;].*)?$""")
+_PEM = lazy(r"-----BEGIN ([A-Z ]+)-----.*?-----END \1-----", re.DOTALL)
+_COMMENTED_OUT = lazy(r"(?m)^[ \t]*[#;]+[ \t]*((?:export )?[\w./:@-]+[ \t]*(?:=|: )[ \t]*\S+)[ \t]*(?:#.*)?$")
+_PAIR = lazy(r"""(?<![\w.-])([\w.-]++)["']?\s*(?:=(?!=*$)|:(?=\s|$))\s*(.*)""")
+_VALUE = lazy(r""""((?:[^"\\]|\\.)*)"|'([^']*)'|(.*?)(?:\s+[#;].*)?$""")
 
 
 def is_secret_file(path: str) -> bool:

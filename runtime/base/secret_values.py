@@ -4,28 +4,29 @@ import os
 import re
 
 from runtime.base.key_shapes import find_keys, is_placeholder
+from runtime.base.patterns import lazy
 
 SHORTEST = 6
 
 # These three read a name as `_words` gives it.
-_SECRET_NAME = re.compile(
+_SECRET_NAME = lazy(
     r"secret|passw(?:or)?d|passphrase|credential|apikey|token$|\b(?:token|pass|dsn|salt|pat)\b|.\b(?:auth|pwd)$"
     r"|(?<!cache )(?<!sort )(?<!storage )(?<!partition )(?<!primary )(?<!config )(?<!cookie )\bkey\b"
 )
-_SETTING_NAME = re.compile(
+_SETTING_NAME = lazy(
     r"(?:name|title|directory|folder|path|host|domain|region|bucket|model|version|email|algorithm|header"
     r"|algo|method|scheme|field|column|prefix|length|timeout|expiry|expires in|enabled|dir|file"
     r"|\b(?:root|home|port|kind|user|type|mode|env|ttl))$"
 )
-_PUBLIC_NAME = re.compile(r"\b(?:public|publishable|anon|site key)\b|^(?:vite|react app) |\bid$")
+_PUBLIC_NAME = lazy(r"\b(?:public|publishable|anon|site key)\b|^(?:vite|react app) |\bid$")
 
-_URL = re.compile(r"[a-z][\w+]*://(?:([^\s/@]*)@)?[^\s/?]*(\S*)")
-_REFERENCE = re.compile(r"\$\{.*\}|\$\(.*\)|\$[A-Z_]+|<.*>|\{\{.*\}\}")
-_PIECES = re.compile(r"[^-\s_./:@,;?=&#~+*|()\[\]{}<>'\"]+")
-_WORD = re.compile(r"\d*+(?:[A-Z]?[a-z]{2,20}+(?![a-z])|[A-Z]{2,20}(?![a-z]))*+[A-Z]?[a-z]?\d{0,4}[!%]?")
-_PASSWORD = re.compile(r"(?=.*[A-Za-z])(?=.*\d)(?=.*[!$%&\\])[^\s/{}]{8,64}")  # as a policy asks for one
+_URL = lazy(r"[a-z][\w+]*://(?:([^\s/@]*)@)?[^\s/?]*(\S*)")
+_REFERENCE = lazy(r"\$\{.*\}|\$\(.*\)|\$[A-Z_]+|<.*>|\{\{.*\}\}")
+_PIECES = lazy(r"[^-\s_./:@,;?=&#~+*|()\[\]{}<>'\"]+")
+_WORD = lazy(r"\d*+(?:[A-Z]?[a-z]{2,20}+(?![a-z])|[A-Z]{2,20}(?![a-z]))*+[A-Z]?[a-z]?\d{0,4}[!%]?")
+_PASSWORD = lazy(r"(?=.*[A-Za-z])(?=.*\d)(?=.*[!$%&\\])[^\s/{}]{8,64}")  # as a policy asks for one
 # What a service on a developer's machine starts out with.
-_DEFAULT = re.compile(
+_DEFAULT = lazy(
     r"(?i)(?:(?:postgres|mysql|redis|mongo|minio|admin|root|guest|user|password|pass|secret|token|key|jwt|my|db"
     r"|development|dev|local|testing|test|change|me|default|true|false|none|null)[-_ ]?)+"
 )

@@ -4,12 +4,13 @@ import re
 from typing import NamedTuple
 
 from runtime.base.markdown import Heading
+from runtime.base.patterns import lazy
 from runtime.base.text import headline
 from runtime.plan import words
 from runtime.plan.page import Field, Page
 from runtime.plan.values import MILESTONES, Milestone, Problem
 
-_HEADING = re.compile(
+_HEADING = lazy(
     r"\W*(?:m|(?:milestone|marco)\s*m?)\s*(\d{1,4})(?!\w|\.\d)\.?(?:[\s*—–:-]|\.(?!\w))*", re.IGNORECASE
 )
 

@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from runtime.base.markdown import Document, Heading, Item, label_pattern
+from runtime.base.patterns import lazy
 from runtime.plan import words
 
 _LABEL = label_pattern(r"_{0,2}[^\W\d_][^:*`|]{0,24}?")
-_NEXT_LABEL = re.compile(r" (?:· +|\| +(?=\*\*))(?=[\w *]{1,24}:)")
+_NEXT_LABEL = lazy(r" (?:· +|\| +(?=\*\*))(?=[\w *]{1,24}:)")
 _SHORT = ("status", "blocked_by", "priority", "complexity", "milestone")  # their values are no prose
-_AFTER_SHORT = re.compile(r"(?: ?([|,;]) +| (?=\*\*))(?=\**([^\W\d][^\d:*|,;]{0,23})\**:)")
+_AFTER_SHORT = lazy(r"(?: ?([|,;]) +| (?=\*\*))(?=\**([^\W\d][^\d:*|,;]{0,23})\**:)")
 
 
 class Field(NamedTuple):

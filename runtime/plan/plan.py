@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from runtime.base.errors import ImpError
 from runtime.base.markdown import label
+from runtime.base.patterns import lazy
 from runtime.plan import graph, record_pages, values, words
 from runtime.plan.milestones import read_milestones
 from runtime.plan.sources import Source
@@ -20,7 +21,7 @@ from runtime.plan.words import number_of
 FOLDERS = (values.TASKS, values.BRIEFS, values.SPECS, values.DECISIONS)
 FILES = (INDEX, MILESTONES, values.INBOX, values.ROUTES, values.STACK, values.COMPONENTS, values.MAP)
 
-_NOT_AN_ENTRY = re.compile(r"_|readme\b|(?:\D*|0+[-_ ].*)(?:template|example|modelo|exemplo)", re.IGNORECASE)
+_NOT_AN_ENTRY = lazy(r"_|readme\b|(?:\D*|0+[-_ ].*)(?:template|example|modelo|exemplo)", re.IGNORECASE)
 
 T = TypeVar("T")
 

@@ -5,6 +5,7 @@ from bisect import bisect
 from typing import Literal
 
 from runtime.base.markdown import is_rule
+from runtime.base.patterns import lazy
 from runtime.plan import words
 from runtime.plan.page import Page
 from runtime.plan.tables import row, tables
@@ -14,9 +15,9 @@ from runtime.plan.words import number_of
 _State = Literal["implemented", "partial", "todo"]
 _MARKS: dict[_State, str] = {"partial": "🔄", "todo": "⏳", "implemented": "✅"}
 _STATES: dict[_State, re.Pattern[str]] = {
-    "partial": re.compile(r"🔄|partial|parcial|in progress"),
-    "todo": re.compile(r"⏳|to be implemented|a implementar|pend(?:ing|ente)|\bto ?do\b|\b(?:not|nao)\b"),
-    "implemented": re.compile(r"✅|\bimplement[ea]d|\bdone|\bpronto"),
+    "partial": lazy(r"🔄|partial|parcial|in progress"),
+    "todo": lazy(r"⏳|to be implemented|a implementar|pend(?:ing|ente)|\bto ?do\b|\b(?:not|nao)\b"),
+    "implemented": lazy(r"✅|\bimplement[ea]d|\bdone|\bpronto"),
 }
 
 

@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from runtime.base.patterns import lazy
 from runtime.plan import words
 from runtime.plan.page import Page
 from runtime.plan.tables import tables
@@ -10,7 +11,7 @@ from runtime.plan.tasks import slug_title, title_heading
 from runtime.plan.values import Spec, Trace
 from runtime.plan.words import number_of
 
-_ID = re.compile(r"\b(?:N?FR|RN?F)-\d+\b", re.IGNORECASE)
+_ID = lazy(r"\b(?:N?FR|RN?F)-\d+\b", re.IGNORECASE)
 _NO_TEST = ("tbd", "todo", "pending", "pendente", "missing")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from runtime.base.markdown import Heading, Item, links
+from runtime.base.patterns import lazy
 from runtime.base.text import headline, printable
 from runtime.plan import words
 from runtime.plan.page import Field, Page
@@ -20,10 +21,8 @@ FIELDS = (*COLUMNS, "spec", "proof", "workflow", "model", "budget", "retries", "
 _DECISIVE = ("status", "blocked_by", "proof")  # of whether and how a task runs
 _ON_TOP = ("workflow", "model", "budget", "retries", "imported")
 
-_NAMED = re.compile(
-    r"(?:task|tarefa|issue|spec)\s*#?\d+\b(?:\s*[—–:.-]+(?:\s+|$)|\s*[—–:]|\s*)", re.IGNORECASE
-)
-_NUMBERED = re.compile(r"[\W_]*+(?:task|tarefa|issue|t)?\W*+(\d{1,4})(?![^\W_]|\.\d)", re.IGNORECASE)
+_NAMED = lazy(r"(?:task|tarefa|issue|spec)\s*#?\d+\b(?:\s*[—–:.-]+(?:\s+|$)|\s*[—–:]|\s*)", re.IGNORECASE)
+_NUMBERED = lazy(r"[\W_]*+(?:task|tarefa|issue|t)?\W*+(\d{1,4})(?![^\W_]|\.\d)", re.IGNORECASE)
 _FIXES = {
     "status": f"Write one of {', '.join(STATUSES)}.",
     "blocked_by": "Write task numbers, or None.",

@@ -6,6 +6,7 @@ import unicodedata
 from functools import lru_cache
 
 from runtime.base.markdown import code_spans, links
+from runtime.base.patterns import lazy
 from runtime.plan.values import LAST_NUMBER, Status
 
 # a field → how imp writes its label, then the other spellings that it reads
@@ -32,25 +33,25 @@ LABELS = {
 }
 
 _STATUSES: dict[Status, re.Pattern[str]] = {
-    "pending": re.compile(
+    "pending": lazy(
         r"pend|to ?do|open|ready|new|backlog|planned|unblocked|a fazer|abert|⏳|⬜"
         r"|(?:not|nao) (?:yet )?(?:done|start|complet|finish|conclu|inici)"
     ),
-    "done": re.compile(r"done|conclu|finaliz|complete|finished|feit|✅|✔|✓"),
-    "in-progress": re.compile(r"in ?progress|em andamento|andamento|fazendo|doing|wip|🔄|🚧"),
-    "blocked": re.compile(r"blocked|bloquead|⛔"),
-    "deferred": re.compile(r"defer|adiad|later|postponed"),
+    "done": lazy(r"done|conclu|finaliz|complete|finished|feit|✅|✔|✓"),
+    "in-progress": lazy(r"in ?progress|em andamento|andamento|fazendo|doing|wip|🔄|🚧"),
+    "blocked": lazy(r"blocked|bloquead|⛔"),
+    "deferred": lazy(r"defer|adiad|later|postponed"),
 }
-_NOTHING = re.compile(r"[\W_]*(?:$|(?:none|nothing|nenhuma?|n/a|no blockers?)\b)|\{\{.*\}\}$", re.IGNORECASE)
-_RANGE = re.compile(r"(?<![\w.-])(\d{1,4})\s*(?:[-–]|\.\.+|\sto\s)\s*(\d{1,4})(?![\w-])")
-_NUMBER = re.compile(r"(?<![\w.])(?:task|tarefa|issue|t)?-?(\d{1,9})(?:[-_][\w.-]*|(?!\w))", re.IGNORECASE)
+_NOTHING = lazy(r"[\W_]*(?:$|(?:none|nothing|nenhuma?|n/a|no blockers?)\b)|\{\{.*\}\}$", re.IGNORECASE)
+_RANGE = lazy(r"(?<![\w.-])(\d{1,4})\s*(?:[-–]|\.\.+|\sto\s)\s*(\d{1,4})(?![\w-])")
+_NUMBER = lazy(r"(?<![\w.])(?:task|tarefa|issue|t)?-?(\d{1,9})(?:[-_][\w.-]*|(?!\w))", re.IGNORECASE)
 # A task's number, then its title up to anything that may name another task.
-_TITLED = re.compile(
+_TITLED = lazy(
     r"((?:^|[,;]|\band\b)[\W_]{0,5}(?:task|tarefa|issue|t)?\W{0,2}\d{1,4}[*_` ]{0,3}(?:[—–:]|- ) ?)"
     r"(?=[^\W\d])(?:(?![,;&+/·#]|\b(?:and|or|e|ou)\b|\b(?:task|tarefa|issue|t)\W?\d|\b0\d).)*",
     re.IGNORECASE,
 )
-_MILESTONE = re.compile(r"(?:milestone|marco|entrega)?\s*m?\s*-?(\d{1,4})(?![^\W_]|\.\d)", re.IGNORECASE)
+_MILESTONE = lazy(r"(?:milestone|marco|entrega)?\s*m?\s*-?(\d{1,4})(?![^\W_]|\.\d)", re.IGNORECASE)
 
 
 def unaccented(text: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from runtime.trace import queries, schema
-from runtime.trace.queries import _NEWEST_FIRST, Query, Row
+from runtime.trace.queries import Query, Row
 from runtime.trace.rows import RunRow, is_race
 from runtime.trace.spending import OF_RUNS, prompts
 
@@ -19,6 +19,8 @@ _CHECKS = f"""SELECT c.fda_id, c.phase_id, substr(c.name, 9) AS name, p.name AS 
     FROM (SELECT fda_id, phase_id, name, rowid AS position, {schema.field("passed")} AS passed
         FROM events {{}} WHERE {OF_RUNS} AND {schema.IS_CHECK} LIMIT -1) c LEFT JOIN phases p USING (phase_id)
     GROUP BY c.fda_id, c.phase_id, c.name ORDER BY position"""
+_EVER_RED = f"""SELECT DISTINCT fda_id FROM events {{}}
+    WHERE {OF_RUNS} AND {schema.IS_CHECK} AND {schema.field("passed")} IS NOT 1"""
 _RESULTS = f"""SELECT {schema.field("command")} AS command, {schema.field("summary")} AS summary
     FROM events WHERE rowid IN (SELECT value FROM json_each(?)) ORDER BY rowid"""
 # impactus stores a red test phase as a success, and logs the truth.
@@ -56,7 +58,6 @@ class Played:
     catches: list[Catch] = field(default_factory=list)
     repairs: int = 0
     has_passed_in_race: bool = False  # even if another entrant was taken
-    checks: dict[str, bool] = field(default_factory=dict)  # how each last ended on the run's own work
 
     @property
     def is_accepted(self) -> bool:
@@ -72,14 +73,8 @@ class Played:
 
 def played(limit: int, since: str = "") -> Query[list[Played]]:
     """The latest runs that have ended, newest first. `since` is a time as the trace writes it."""
-    live = [run["fda_id"] for run in (yield from queries.live_runs())]
-    rows = yield (
-        f"SELECT fda_id FROM sessions s WHERE NOT {OF_RUNS} AND started_at >= ?2 {_NEWEST_FIRST} LIMIT ?3",
-        (json.dumps(live), since, limit),
-    )
-    runs = {run["fda_id"]: run for run in (yield from queries.runs_by_id([row["fda_id"] for row in rows]))}
-    in_order = (runs[row["fda_id"]] for row in rows)
-    return (yield from play([run for run in in_order if not is_race(run)]))  # its entrants did the work
+    runs = yield from queries.ended_runs(limit, since)
+    return (yield from play([run for run in runs if not is_race(run)]))  # its entrants did the work
 
 
 def play(runs: Sequence[RunRow]) -> Query[list[Played]]:
@@ -101,21 +96,20 @@ def play(runs: Sequence[RunRow]) -> Query[list[Played]]:
     for row in (yield f"SELECT fda_id, name FROM phases WHERE {OF_RUNS} AND kind = 'agent'", ids):
         found[row["fda_id"]].repairs += bool(_REPAIR.search(row["name"] or ""))
     refusals = yield _GATES, ids
-    gated, red = {row["phase_id"] for row in refusals}, {row["phase_id"] for row in (yield _LOGGED_RED, ids)}
-    failed, index = [], (yield from queries.indexed_by("idx_events_checks"))
-    for row in (yield _CHECKS.format(index), ids):
-        if row["phase"] != "baseline":
-            found[row["fda_id"]].checks[row["name"]] = bool(row["passed"])
-            is_refused = row["refused"] or row["phase_id"] in red
-            if is_refused and not row["passed"] and row["phase_id"] not in gated and row["name"] != "setup":
-                failed.append(row)
-    results = yield _RESULTS, (json.dumps([row["position"] for row in failed]),)
-    for row, result in zip(failed, results, strict=True):
-        refusals.append({**row, "said": f"{result['command']}: {result['summary'] or 'failed'}"})
+    gated = {row["phase_id"] for row in refusals}
+    refusals += yield from _refused_checks(ids, gated)
     refusals += [row for row in (yield _REVIEWS, ids) if row["phase_id"] not in gated]
     for row in refusals:
         found[row["fda_id"]].catches.append(Catch(row["name"], row["phase"] or "", _said(row)))
     return list(found.values())
+
+
+def checks(run_ids: Sequence[str]) -> Query[dict[str, dict[str, bool]]]:
+    """For each run, how each check last ended on its own work."""
+    found: dict[str, dict[str, bool]] = {id: {} for id in run_ids}
+    for row in (yield from _last_results((json.dumps(list(run_ids)),))):
+        found[row["fda_id"]][row["name"]] = bool(row["passed"])
+    return found
 
 
 def failed_tools(run_ids: Sequence[str]) -> Query[list[Row]]:
@@ -128,6 +122,29 @@ def failed_tools(run_ids: Sequence[str]) -> Query[list[Row]]:
             (json.dumps(list(run_ids)),),
         )
     )
+
+
+def _last_results(ids: tuple[str]) -> Query[list[Row]]:
+    rows = yield _CHECKS.format((yield from queries.indexed_by("idx_events_checks"))), ids
+    return [row for row in rows if row["phase"] != "baseline"]
+
+
+def _refused_checks(ids: tuple[str], gated: set[str]) -> Query[list[Row]]:
+    """The checks that sent work back, outside the phases in which a gate did."""
+    rows = yield _EVER_RED.format((yield from queries.indexed_by("idx_events_checks"))), ids
+    ids = (json.dumps([row["fda_id"] for row in rows]),)  # most runs need no closer look
+    red = {row["phase_id"] for row in (yield _LOGGED_RED, ids)}
+    failed = [
+        row
+        for row in (yield from _last_results(ids))
+        if not row["passed"] and row["phase_id"] not in gated and row["name"] != "setup"
+        if row["refused"] or row["phase_id"] in red
+    ]
+    results = yield _RESULTS, (json.dumps([row["position"] for row in failed]),)
+    return [
+        {**row, "said": f"{result['command']}: {result['summary'] or 'failed'}"}
+        for row, result in zip(failed, results, strict=True)
+    ]
 
 
 def _said(row: Row) -> str:

@@ -53,6 +53,17 @@ def live_runs() -> Query[list[RunRow]]:
     return [row for row in (yield from _as_runs(rows)) if row["status"] == "running"]
 
 
+def ended_runs(limit: int, since: str) -> Query[list[RunRow]]:
+    """Newest first. One that was killed has ended, though it is stored as running."""
+    live = [run["fda_id"] for run in (yield from live_runs())]
+    rows = yield (
+        f"""{_RUNS} WHERE s.fda_id NOT IN (SELECT value FROM json_each(?)) AND s.started_at >= ?
+        {_NEWEST_FIRST} LIMIT ?""",
+        (json.dumps(live), since, limit),
+    )
+    return (yield from _as_runs(rows))
+
+
 def exists(run_id: str) -> Query[bool]:
     return bool((yield "SELECT 1 FROM sessions WHERE fda_id = ?", (run_id,)))
 

@@ -47,6 +47,11 @@ def _median(measure, rounds):
     return statistics.median(measure() for _ in range(rounds))
 
 
-def ratio(argv, other, cwd, rounds):
+def ratio(argv, other, cwd, rounds, before=lambda: None):
     """Of their CPU seconds. The machine's speed drifts, so each ratio is taken within one turn."""
-    return _median(lambda: cpu_once(argv, cwd) / cpu_once(other, cwd), rounds)
+
+    def turn():
+        before()
+        return cpu_once(argv, cwd) / cpu_once(other, cwd)
+
+    return _median(turn, rounds)

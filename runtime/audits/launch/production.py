@@ -11,6 +11,7 @@ from runtime.audits.launch.work import APIS, runbook_gap
 from runtime.audits.stack import HOST_FILES, UNUSED, table, toml
 from runtime.base import text
 from runtime.base.markdown import label
+from runtime.base.patterns import lazy
 from runtime.config.detect.manifests import package_json, text_of
 from runtime.plan import words
 from runtime.plan.values import DOCS, STACK
@@ -18,8 +19,8 @@ from runtime.plan.values import DOCS, STACK
 LOG = f"{DOCS}/launch.md"
 
 _BUILD_FILES = ("vercel.json", "netlify.toml")
-_URL_NAME = re.compile(r"(?:\w*PUBLIC_|VITE_)?(?:APP|SITE|BASE|NEXTAUTH|BETTER_AUTH)_URL")
-_LENT_DOMAIN = re.compile(
+_URL_NAME = lazy(r"(?:\w*PUBLIC_|VITE_)?(?:APP|SITE|BASE|NEXTAUTH|BETTER_AUTH)_URL")
+_LENT_DOMAIN = lazy(
     r"localhost|[\d.]+|.*\.(?:vercel\.app|netlify\.app|fly\.dev|onrender\.com|herokuapp\.com|railway\.app"
     r"|pages\.dev|workers\.dev|github\.io|convex\.site|run\.app|web\.app|azurewebsites\.net)"
 )

@@ -42,11 +42,21 @@ def launch_report(facts: Facts) -> Report:
     checks = [{"section": title, **each.as_json()} for title, findings in found.items() for each in findings]
     data = {"rung": rung, "checks": checks, "summary": summary}
     return Report(
-        "launch-check", "Launch check", " · ".join(verdict), not in_the_way(sections), sections, data
+        "launch-check", "Launch check", " · ".join(verdict), not _in_the_way(sections), sections, data
     )
 
 
-def in_the_way(sections: Sequence[Section]) -> list[Finding]:
+def blockers(facts: Facts) -> list[Finding]:
+    """What is in the way, with no work for the checks that can only warn."""
+    return _in_the_way(
+        [
+            Section(title, run_checks(facts, (check for check in checks if check.level == "blocker")))
+            for title, checks in SECTIONS.items()
+        ]
+    )
+
+
+def _in_the_way(sections: Sequence[Section]) -> list[Finding]:
     """Blockers that failed or could not be checked. Production's settings are at the host, and seldom can."""
     return [
         finding

@@ -12,23 +12,21 @@ from runtime.audits.scan.source import Source
 from runtime.audits.scan_report import coverage, rule_finding
 from runtime.base import text
 from runtime.base.key_shapes import find_keys
+from runtime.base.patterns import lazy
 from runtime.base.secrets import is_env_file
 from runtime.config.detect.manifests import text_of
 from runtime.suite.paths import is_test_code
 
-_WEBHOOK = re.compile(r"(?i)webhook")
-_RECEIVES = re.compile(
+_WEBHOOK = lazy(r"(?i)webhook")
+_RECEIVES = lazy(
     r"""\bhttpAction\(|\bexport\s+(?:(?:async\s+)?function|const)\s+POST\b"""
     r"""|(?:@\w+\.(?:post|route)|\b(?:app|router)\.post)\(\s*["'][^"']*webhook"""
 )
-_VERIFIES = re.compile(
-    r"(?i)verif|construct_?event|validate_?(?:request|sign)|timingSafeEqual|compare_digest"
-)
+_VERIFIES = lazy(r"(?i)verif|construct_?event|validate_?(?:request|sign)|timingSafeEqual|compare_digest")
 
 
 @check("blocker")
 def env_tracked(facts: Facts) -> Finding:
-    tracked = set(facts.git.fields("ls-files", "-z")) if facts.has_commits else set()
     exposed = [
         path
         for path in facts.files
@@ -36,6 +34,7 @@ def env_tracked(facts: Facts) -> Finding:
     ]
     if not exposed:
         return passed("No .env file with values is in git's reach.")
+    tracked = set(facts.git.fields("ls-files", "-z")) if facts.has_commits else set()
     committed = [path for path in exposed if path in tracked]
     fix = "Have git ignore them." + " Untrack them, and replace every key: git keeps it." * bool(committed)
     ignore = f"printf '\\n%s\\n' {shlex.join(exposed)} >> .gitignore"

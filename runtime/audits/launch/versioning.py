@@ -41,10 +41,9 @@ def git_repo(facts: Facts) -> Finding:
 @check("blocker")
 def clean_tree(facts: Facts) -> Finding:
     git = history(facts)
-    prefix = git("rev-parse", "--show-prefix")
-    entries = git.fields("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--", ".")
-    if not entries:
+    if not (entries := facts.changes):
         return passed("Everything is committed.")
+    prefix = git("rev-parse", "--show-prefix")
     return failed(
         f"{text.count(len(entries), 'change')} not committed.",
         "Commit them, or have git ignore them.",
@@ -58,7 +57,8 @@ def clean_tree(facts: Facts) -> Finding:
 
 @check()
 def git_remote(facts: Facts) -> Finding:
-    if remotes := history(facts)("remote").split():
+    history(facts)
+    if remotes := facts.remotes:
         return passed(f"It has a remote: {text.listing(remotes)}.")
     return failed(
         "There is no remote.", "Add one, so that this disk is not the only copy.", "git remote add origin URL"
@@ -68,7 +68,7 @@ def git_remote(facts: Facts) -> Finding:
 @check()
 def pushed(facts: Facts) -> Finding:
     git = history(facts)
-    if not git("remote"):
+    if not facts.remotes:
         return skipped("There is no remote to push to.")
     if ahead := int(git("rev-list", "--count", "HEAD", "--not", "--remotes")):
         remote = "" if git.maybe("rev-parse", "@{upstream}") else " -u origin HEAD"

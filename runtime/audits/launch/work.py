@@ -8,23 +8,20 @@ from runtime.audits.findings import Evidence, Finding, failed, passed, skipped, 
 from runtime.audits.launch.versioning import history
 from runtime.base import text
 from runtime.base.markdown import label
+from runtime.base.patterns import lazy
 from runtime.config.detect.manifests import text_of
 from runtime.plan import words
 from runtime.plan.page import Page
-from runtime.plan.records import sign_ins
-from runtime.plan.records.sign_ins import CREDENTIALS
 from runtime.plan.values import COMPONENTS, DOCS, INDEX, MILESTONES, SPECS, STACK, TASKS
 from runtime.workflows.qa.subject import REPORTS
 
 APIS = f"{DOCS}/apis"
 
-_SCHEMA = re.compile(r"(?:^|/)(?:schema\.(?:ts|js|prisma|sql|graphql)$|migrations/|alembic/versions/)")
-_COMPONENT = re.compile(r"(?:^|/)components/")
-_MILESTONE = re.compile(r"(?i)(?<![a-z\d])m(\d{1,4})(?![a-z\d])")
+_SCHEMA = lazy(r"(?:^|/)(?:schema\.(?:ts|js|prisma|sql|graphql)$|migrations/|alembic/versions/)")
+_COMPONENT = lazy(r"(?:^|/)components/")
+_MILESTONE = lazy(r"(?i)(?<![a-z\d])m(\d{1,4})(?![a-z\d])")
 _VIEWS = (".tsx", ".jsx", ".vue", ".svelte", ".astro")
-_HEX_COLOUR = re.compile(
-    r"""(?:-\[|(?i:color|background|border|fill|stroke)\w*\s*:\s*["']?)(#[\da-fA-F]{3,8})\b"""
-)
+_HEX_COLOUR = lazy(r"""(?:-\[|(?i:color|background|border|fill|stroke)\w*\s*:\s*["']?)(#[\da-fA-F]{3,8})\b""")
 
 
 @check()
@@ -101,12 +98,17 @@ def runbook_gap(facts: Facts, path: str) -> Evidence | None:
 def test_credentials(facts: Facts) -> Finding | None:
     if not facts.has("auth"):
         return None
-    for document in facts.documents(CREDENTIALS).values():
+    from runtime.plan.records import sign_ins  # slow to load
+
+    for document in facts.documents(sign_ins.CREDENTIALS).values():
         if users := sign_ins.count(document):
             return passed(f"{text.count(users, 'test user')} on record.")
     fix = "List one test user for each role in a table there, with the variable that holds its password."
     return failed(
-        "The product has a sign-in, and no test user is on record.", fix, "", [Evidence("", CREDENTIALS)]
+        "The product has a sign-in, and no test user is on record.",
+        fix,
+        "",
+        [Evidence("", sign_ins.CREDENTIALS)],
     )
 
 

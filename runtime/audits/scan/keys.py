@@ -1,15 +1,15 @@
 """Telling a secret's name from that of a public setting."""
 
-import re
+from runtime.base.patterns import lazy
 
-_PUBLIC = re.compile(r"(?:NEXT_PUBLIC|NUXT_PUBLIC|EXPO_PUBLIC|REACT_APP|VITE|PUBLIC)(_\w+)")
-_SECRET = re.compile(r"_(?:SECRET|PRIVATE|PASSWORD|SERVICE_ROLE)(?:_|$)")
-_CREDENTIAL = re.compile(r"_(?:TOKEN|KEY)$")
-_PUBLIC_BY_DESIGN = re.compile(
+_PUBLIC = lazy(r"(?:NEXT_PUBLIC|NUXT_PUBLIC|EXPO_PUBLIC|REACT_APP|VITE|PUBLIC)(_\w+)")
+_SECRET = lazy(r"_(?:SECRET|PRIVATE|PASSWORD|SERVICE_ROLE)(?:_|$)")
+_CREDENTIAL = lazy(r"_(?:TOKEN|KEY)$")
+_PUBLIC_BY_DESIGN = lazy(
     r"_(?:PUBLISHABLE|API|ANON|PUBLIC|SITE|CLIENT|SEARCH|STORAGE|CACHE|COOKIE|APP)_KEY$|^_KEY$|PUBLISHABLE"
     r"|_(?:POSTHOG|MAPBOX|MAPS|MIXPANEL|RECAPTCHA|TURNSTILE|PUSHER|STOREFRONT|VAPID|SEGMENT|AMPLITUDE)_"
 )
-_SETTING = re.compile(r"_(?:UR[LI]|PATH|ROUTES?|ENABLED|LENGTH|MODE|BETA|NAME|ID)$")
+_SETTING = lazy(r"_(?:UR[LI]|PATH|ROUTES?|ENABLED|LENGTH|MODE|BETA|NAME|ID)$")
 
 
 def is_public(name: str) -> bool:

@@ -7,15 +7,16 @@ from typing import Literal, NamedTuple
 from runtime.audits.scan import keys
 from runtime.audits.scan.source import Source
 from runtime.audits.scan.sql import interpolated_sql
+from runtime.base.patterns import lazy
 
 Severity = Literal["high", "medium", "low"]
 Places = Iterator[tuple[int, str]]  # an offset and a message, which never quotes a value
 
 SEVERITIES: tuple[Severity, ...] = ("high", "medium", "low")
 
-_JS_DECODE = re.compile(r"(?<![\w$])(?:jwtDecode|jwt_decode|decodeJwt|jwt\.decode|jsonwebtoken\.decode)\(")
-_PY_DECODE = re.compile(r"jwt\.(?:decode|get_unverified_claims)\(")
-_UNVERIFIED = re.compile(r"""unverified|\bverify(?:_signature)?["']?\s*[:=]\s*False""")
+_JS_DECODE = lazy(r"(?<![\w$])(?:jwtDecode|jwt_decode|decodeJwt|jwt\.decode|jsonwebtoken\.decode)\(")
+_PY_DECODE = lazy(r"jwt\.(?:decode|get_unverified_claims)\(")
+_UNVERIFIED = lazy(r"""unverified|\bverify(?:_signature)?["']?\s*[:=]\s*False""")
 
 
 def _unverified_tokens(source: Source) -> Places:
@@ -34,8 +35,8 @@ def _unverified_tokens(source: Source) -> Places:
         yield call.start(), "A token is decoded, and its signature is never verified"
 
 
-_VARIABLE = re.compile(r"(?<!\w)(?:(?:NEXT_|NUXT_|EXPO_)?PUBLIC|REACT_APP|VITE)_[A-Z\d_]{1,80}\b")
-_READS_ENV = re.compile(r"(?:env|environ|getenv)(?:\??\.|(?:\.get)?[\[(]\s*[\"'])\Z")
+_VARIABLE = lazy(r"(?<!\w)(?:(?:NEXT_|NUXT_|EXPO_)?PUBLIC|REACT_APP|VITE)_[A-Z\d_]{1,80}\b")
+_READS_ENV = lazy(r"(?:env|environ|getenv)(?:\??\.|(?:\.get)?[\[(]\s*[\"'])\Z")
 
 
 def _public_secrets(source: Source) -> Places:
@@ -50,12 +51,12 @@ def _public_secrets(source: Source) -> Places:
 
 
 _EVALS = {
-    "js": re.compile(r"eval\(|Function\((?<=new Function\()"),
-    "py": re.compile(r"e(?:val|xec)\("),
+    "js": lazy(r"eval\(|Function\((?<=new Function\()"),
+    "py": lazy(r"e(?:val|xec)\("),
 }
-_IDIOM = re.compile(r"""\w+\(\s*(?:(["'`])(?:require|import\.meta\S*|return this;?|)\1\s*)?\)""")
-_OWN_EVAL = re.compile(r"(?m)^(?:(?:async )?def |function |from \S+ import .*\b)(eval|exec)\b")
-_MEMBER = re.compile(r"(?:[\w$#]|(?<!window)(?<!globalThis)(?<!builtins)\.\s*)\Z")
+_IDIOM = lazy(r"""\w+\(\s*(?:(["'`])(?:require|import\.meta\S*|return this;?|)\1\s*)?\)""")
+_OWN_EVAL = lazy(r"(?m)^(?:(?:async )?def |function |from \S+ import .*\b)(eval|exec)\b")
+_MEMBER = lazy(r"(?:[\w$#]|(?<!window)(?<!globalThis)(?<!builtins)\.\s*)\Z")
 
 
 def _evals(source: Source) -> Places:
@@ -69,12 +70,12 @@ def _evals(source: Source) -> Places:
             yield call.start(), f"{'new ' * (name == 'Function')}{name}() runs text as code"
 
 
-_SHELL = {"js": re.compile(r"shell\s*:\s*true\b"), "py": re.compile(r"shell\s*=\s*True\b")}
+_SHELL = {"js": lazy(r"shell\s*:\s*true\b"), "py": lazy(r"shell\s*=\s*True\b")}
 _SPAWNS = {
-    "js": re.compile(r"(?i)child_process|\b(?:spawn|exec)\w*\("),
-    "py": re.compile(r"\b(?:run|call|check_call|check_output|Popen)\("),
+    "js": lazy(r"(?i)child_process|\b(?:spawn|exec)\w*\("),
+    "py": lazy(r"\b(?:run|call|check_call|check_output|Popen)\("),
 }
-_SYSTEM = re.compile(r"""os\.(?:system|popen)\((?!\s*["']·*["']\s*(?:\)|if\b))""")
+_SYSTEM = lazy(r"""os\.(?:system|popen)\((?!\s*["']·*["']\s*(?:\)|if\b))""")
 
 
 def _shells(source: Source) -> Places:
@@ -93,11 +94,11 @@ def _shells(source: Source) -> Places:
         yield call.start(), "A command is put together and given to a shell"
 
 
-_RAW_HTML = re.compile(r"dangerouslySetInnerHTML\s*(?:=\s*(?=\{)|:\s*(?=\{\s*__html))\{")
-_SAFE_HTML = re.compile(r"""(?i)sanitiz|purify|escape|JSON\.stringify|__html\s*:\s*(["'])·*\1[\s,]*\}""")
-_MARKED_SAFE = re.compile(r"""(?<![\w])(?:mark_safe|Markup|render_template_string)\(""")
-_ALREADY_HTML = re.compile(r"(?i)sanitiz|escape|clean\(|(?<![</])html|render|params|attrs|\.join\(")
-_BUILT = re.compile(r"""\w+\(\s*(?:[fF]["']|["']·*["']\s*(?:[%+]|\.format\()|request\.)""")
+_RAW_HTML = lazy(r"dangerouslySetInnerHTML\s*(?:=\s*(?=\{)|:\s*(?=\{\s*__html))\{")
+_SAFE_HTML = lazy(r"""(?i)sanitiz|purify|escape|JSON\.stringify|__html\s*:\s*(["'])·*\1[\s,]*\}""")
+_MARKED_SAFE = lazy(r"""(?<![\w])(?:mark_safe|Markup|render_template_string)\(""")
+_ALREADY_HTML = lazy(r"(?i)sanitiz|escape|clean\(|(?<![</])html|render|params|attrs|\.join\(")
+_BUILT = lazy(r"""\w+\(\s*(?:[fF]["']|["']·*["']\s*(?:[%+]|\.format\()|request\.)""")
 
 
 def _raw_html(source: Source) -> Places:
@@ -113,12 +114,12 @@ def _raw_html(source: Source) -> Places:
             yield call.start(), f"{call[0]}) is given text that was put together unescaped"
 
 
-_ROUTE_FILE = re.compile(r"(?:^|/)(?:route|\+server)\.[jt]sx?$")
-_JS_HANDLER = re.compile(r"\bexport\s+(?:(?:async\s+)?function|const)\s+(POST|PUT|PATCH|DELETE)\b")
-_PY_HANDLER = re.compile(
+_ROUTE_FILE = lazy(r"(?:^|/)(?:route|\+server)\.[jt]sx?$")
+_JS_HANDLER = lazy(r"\bexport\s+(?:(?:async\s+)?function|const)\s+(POST|PUT|PATCH|DELETE)\b")
+_PY_HANDLER = lazy(
     r"""@\w+\.(?:(post|put|patch|delete)\(|(?:api_)?route\([^)]{0,200}methods[^)]{0,80}?(POST|PUT|PATCH|DELETE))"""
 )
-_GUARD = re.compile(
+_GUARD = lazy(
     r"(?i)auth(?!or(?!i[sz]))|session|log_?in|sign_?(?:in|up)|token|jwt|secret|signature|webhook|api.?key"
     r"|permission|clerk|(?:current|get|require)_?(?:user|admin)|locals\.user|\bSecurity\(|\bDepends\("
 )
@@ -137,8 +138,8 @@ def _open_routes(source: Source) -> Places:
             yield handler.start(), f"A {method} handler in a file that never asks who is calling"
 
 
-_CONVEX_FILE = re.compile(r"(?:^|/)convex/(?!lib/)")
-_CONVEX_FUNCTION = re.compile(
+_CONVEX_FILE = lazy(r"(?:^|/)convex/(?!lib/)")
+_CONVEX_FUNCTION = lazy(
     r"\bexport\s+(?:const\s+([\w$]+)\s*=|default)\s*(?!httpAction)(\w*(?:[qQ]uery|[mM]utation|[aA]ction))\s*\("
 )
 
@@ -159,17 +160,17 @@ def _unvalidated(source: Source) -> Places:
             yield found.start(), f"{found[1] or 'The default export'} has no `args` validator"
 
 
-_URL = re.compile(r"""["'`]http://([A-Za-z\d][A-Za-z\d.-]*\.[A-Za-z\d-]+)(?::\d+)?([/?][^\s"'`]*)?["'`]""")
-_LOCAL_OR_RESERVED = re.compile(
+_URL = lazy(r"""["'`]http://([A-Za-z\d][A-Za-z\d.-]*\.[A-Za-z\d-]+)(?::\d+)?([/?][^\s"'`]*)?["'`]""")
+_LOCAL_OR_RESERVED = lazy(
     r"(?i)(?:127|10|0|192\.168|169\.254|172\.(?:1[6-9]|2\d|3[01]))(?:\.\d+)+"
     r"|(?:.*\.)?(?:localhost|local|internal|test|invalid|example|svc|(?:example|dummy|foo)\.(?:com|org|net))"
 )
-_NAMESPACE = re.compile(
+_NAMESPACE = lazy(
     r"(?i)schema|xml|\bns\b|namespace|licen[sc]e|\bdtd|#$|w3\.org|purl\.org|ogp\.me|sitemaps\.org|opengis|hl7\.org"
     r"|relaxng|sodipodi|oasis-open|openid\.net|java\.sun\.com|apache\.org"
 )
 # It is compared with, is a namespace, is the base for parsing a path, or ends a sentence.
-_NOT_VISITED = re.compile(
+_NOT_VISITED = lazy(
     r"""(?i)(?:[=!]=|\bcase|(?:s_?with|includes)\(|(?:xmlns|namespace).*|\bURL\(.*,|["']\s*\+?)\s*\Z"""
 )
 

@@ -1,7 +1,6 @@
 """Applying the rules to a project's files."""
 
 import os
-import re
 import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -15,15 +14,16 @@ from runtime.audits.scan import keys
 from runtime.audits.scan.rules import KEYS, PUBLIC_SECRETS, RULES, Rule
 from runtime.audits.scan.source import LANGUAGES, Source
 from runtime.base.key_shapes import find_keys
+from runtime.base.patterns import lazy
 from runtime.suite.paths import is_test_code
 
 LARGEST_SOURCE = 2_000_000  # a longer file is read in pieces, and searched only for keys
 MOST_IN_A_FILE = 1000  # findings of one rule
 _MINIFIED = 500  # characters a line, on average
 _OTHER_LANGUAGES = {"go", "rs", "rb", "php", "java", "kt", "cs", "swift", "c", "cpp", "ex", "scala", "dart"}
-_WAIVER = re.compile(r"imp-scan: ?ignore\b|# ?(?:nosec\b|noqa:[\w, ]*\bS\d{3}\b)")
-_ONLY_A_COMMENT = re.compile(r"\s*(?:#|//|\{?/\*|<!--)")
-_ASSIGNED = re.compile(r"(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=")
+_WAIVER = lazy(r"imp-scan: ?ignore\b|# ?(?:nosec\b|noqa:[\w, ]*\bS\d{3}\b)")
+_ONLY_A_COMMENT = lazy(r"\s*(?:#|//|\{?/\*|<!--)")
+_ASSIGNED = lazy(r"(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=")
 
 
 class Hit(NamedTuple):

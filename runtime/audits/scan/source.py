@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from runtime.base.patterns import lazy
+
 Language = Literal["js", "py", ""]
 
 LANGUAGES: dict[str, Language] = {"py": "py", "pyw": "py"}
@@ -27,13 +29,11 @@ _REGEX = (
     r"/(?:(?<=[(,=:!&|?\[]/)|(?<=[(,=:!&|?\[ n] /))(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,400}+/"
 )
 _TOKENS = {
-    "py": re.compile(rf"#[^\n]*|{_TRIPLE}|{_QUOTED}", re.DOTALL),
-    "js": re.compile(
-        rf"//[^\n]*|/\*.*?(?:\*/|\Z)|<!--.*?(?:-->|$)|{_QUOTED}|{_template(3)}|{_REGEX}", re.DOTALL
-    ),
+    "py": lazy(rf"#[^\n]*|{_TRIPLE}|{_QUOTED}", re.DOTALL),
+    "js": lazy(rf"//[^\n]*|/\*.*?(?:\*/|\Z)|<!--.*?(?:-->|$)|{_QUOTED}|{_template(3)}|{_REGEX}", re.DOTALL),
 }
-_BRACKET = re.compile(r"[][(){}]")
-_PREFIX = re.compile(r"[\w$]*\Z")
+_BRACKET = lazy(r"[][(){}]")
+_PREFIX = lazy(r"[\w$]*\Z")
 
 
 class String(NamedTuple):

@@ -4,35 +4,36 @@ import re
 from collections.abc import Iterator
 
 from runtime.audits.scan.source import Source
+from runtime.base.patterns import lazy
 
 _RUNS = (
     r"(?<![\w$])(?:query|execute|executemany|executescript|exec|exec_driver_sql|raw|sql|text|prepare|unsafe"
     r"|read_sql|read_sql_query|fetch|fetchrow|fetchval|fetch_all|fetch_one|run|all|get"
     r"|\$(?:query|execute)RawUnsafe)(?:<[^()]{1,60}>)?\(\s*"
 )
-_IS_RUN = re.compile(rf"{_RUNS}(?:\(\s*)?[a-zA-Z]{{0,2}}\Z")
-_IS_KEPT = re.compile(r"([\w$]+)(?:\s*:\s*str(?:ing)?)?\s*=\s*(?:\(\s*)?[a-zA-Z]{0,2}\Z")
+_IS_RUN = lazy(rf"{_RUNS}(?:\(\s*)?[a-zA-Z]{{0,2}}\Z")
+_IS_KEPT = lazy(r"([\w$]+)(?:\s*:\s*str(?:ing)?)?\s*=\s*(?:\(\s*)?[a-zA-Z]{0,2}\Z")
 _VERBS = ("SELECT", "INSERT", "UPDATE", "DELETE", "DROP ")
 _NEEDLES = (*_VERBS, "select ", "insert into", "delete from", " set ")
-_OPENS = re.compile(r"""["'`]{1,3}(?i:[\s\\]{0,200}+(?:select|insert|update|delete|drop|with)\s)""")
-_STATEMENT = re.compile(
+_OPENS = lazy(r"""["'`]{1,3}(?i:[\s\\]{0,200}+(?:select|insert|update|delete|drop|with)\s)""")
+_STATEMENT = lazy(
     r"(?is)[\s\\]*(?:(?:with\s.*?)?select\s.*?\sfrom\s|insert\s+(?:or\s+\w+\s+)?into\s|update\s+\S+\s+set\s"
     r"|delete\s+from\s|drop\s+table\s)"
 )
-_HOLE = re.compile("\0([^\0\1]*)\1")
-_TAKES_A_VALUE = re.compile(
+_HOLE = lazy("\0([^\0\1]*)\1")
+_TAKES_A_VALUE = lazy(
     r"""(?is)(?:[=<>]|'%?|\b(?:like|between|order\s+by)|\b(?:in|values)\s*\([^()]*)[\s\\"%]*\Z"""
 )
-_FROM_OUTSIDE = re.compile(r"(?i)\breq(?:uest)?\b|params|input|argv")
-_HARMLESS = re.compile(
+_FROM_OUTSIDE = lazy(r"(?i)\breq(?:uest)?\b|params|input|argv")
+_HARMLESS = lazy(
     r"(?:\w+\.)*_*[A-Z][A-Z\d_]*$|\d+$"  # a constant
     r"""|.*(?:(?i:placeholder|marks|escape|quote|sanitiz|binds?\b)|["'`](?:\?|%s|\$))"""
     r"|(?:int|float|len|Number|parseInt|parseFloat)\(|.*\.length\b",
     re.DOTALL,
 )
-_NEXT_STRING = re.compile(r"[\s\\]*(?:\+\s*)?[a-zA-Z]{0,2}(?=[\"'`])")
-_NEXT_VALUE = re.compile(r"\s*\+\s*((?:[\w$.?]|\([^()]*\)|\[[^][]*\])+)")
-_FORMATTED = re.compile(r"[\s)]*(?:(?P<percent>%)\s*(?:[({]|(?P<one>[^\n,)]+))|\.format\()")
+_NEXT_STRING = lazy(r"[\s\\]*(?:\+\s*)?[a-zA-Z]{0,2}(?=[\"'`])")
+_NEXT_VALUE = lazy(r"\s*\+\s*((?:[\w$.?]|\([^()]*\)|\[[^][]*\])+)")
+_FORMATTED = lazy(r"[\s)]*(?:(?P<percent>%)\s*(?:[({]|(?P<one>[^\n,)]+))|\.format\()")
 _LONGEST = 5000
 
 

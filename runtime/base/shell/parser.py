@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from runtime.base import source
+from runtime.base.patterns import lazy
 from runtime.base.shell import words
 from runtime.base.shell.syntax import Block, Command, Pipeline, Redirect, Script, Word
 
@@ -32,7 +33,7 @@ _CLOSERS = {")", "}", "fi", "done", "esac", "))"}
 _REDIRECTS = {"<", ">", ">>", ">|", "&>", "&>>", "<&", ">&", "<&-", ">&-", "<<", "<<-", "<<<"}
 
 # The grammar is shown plain characters in place of those that it misreads.
-_MISREAD = re.compile(
+_MISREAD = lazy(
     r"""[^\t\n -~]              # it counts bytes, and takes a carriage return for a space
     | (?<=\n)\\[^\n']           # it takes a line that starts like this for more of the last
     | (?<=[ ])-(?=[ ]+<<)       # python - <<END
@@ -41,7 +42,7 @@ _MISREAD = re.compile(
     re.VERBOSE,
 )
 # It knows no `!` before a compound command either. That one is hidden, and found again between the tokens.
-_NEGATION = re.compile(r"(?<![^\s;&|(])!(?= +(?:\{|if|for|while|until|case)\s)")
+_NEGATION = lazy(r"(?<![^\s;&|(])!(?= +(?:\{|if|for|while|until|case)\s)")
 _DEEPEST = 40  # so that no reader of the result runs out of stack
 _MOST_PIPES = 2000  # the grammar's memory grows with their square
 

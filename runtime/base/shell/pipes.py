@@ -4,10 +4,11 @@ import re
 import shlex
 from collections.abc import Iterator
 
+from runtime.base.patterns import lazy
 from runtime.base.shell.parser import parse
 from runtime.base.shell.syntax import Command, Pipeline, every_command
 
-_FILTERS = re.compile(
+_FILTERS = lazy(
     r"ansi2txt|cat|column|cut|echo|expand|fmt|fold|head|less|more|nl|paste|printf|read|rev|sponge|strings"
     r"|tac|tail|tee|tr|true|ts|uniq|wc|:"
 )
@@ -18,7 +19,7 @@ _FILTERS_UNLESS = {
     "sed": r"[qQ] *[1-9]|(?:^| )-f",
     "sort": r"(?:^| )(?:-[a-zA-Z]*[cC]|--check)",
 }
-_FOLLOWING = re.compile(r"\b(?:tail|logs|journalctl)\b.* (?:-\w*[fF]|--follow)\b")
+_FOLLOWING = lazy(r"\b(?:tail|logs|journalctl)\b.* (?:-\w*[fF]|--follow)\b")
 # What a filter leaves unread is read for it, so that the stage before it runs to its own end. One that
 # prints more than this is taken to be endless, like `yes`: it is cut off, and how it dies does not count.
 _MOST_UNREAD = 16 << 20

@@ -7,14 +7,16 @@ from dataclasses import dataclass, field
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
+from runtime.base.patterns import lazy
+
 # What may stand before a program's name: wrappers with their options, assignments, and the keywords that
 # are plain words in a loose reading.
-_LEAD = re.compile(
+_LEAD = lazy(
     r"time|timeout|env|sudo|command|exec|nice|nohup|stdbuf|-.*|\d+[sm]?|\w+=.*"
     r"|[!{}]|if|then|elif|else|fi|while|until|do|done",
     re.DOTALL,
 )
-_SHELL = re.compile(r"(?:ba|da|k|z)?sh")
+_SHELL = lazy(r"(?:ba|da|k|z)?sh")
 
 
 class Word(NamedTuple):

@@ -2,11 +2,12 @@
 
 import re
 
+from runtime.base.patterns import lazy
 from runtime.base.shell.syntax import Command, Redirect, Word
 
-_QUOTING = re.compile(r"""\$'((?:\\.|[^'\\])*+)'|'([^']*)'|\$?"((?:\\.|[^"\\])*+)"|\\(.)""", re.DOTALL)
-_ESCAPE = re.compile(r"\\(?:x([\da-fA-F]{1,2})|u([\da-fA-F]{1,4})|([0-7]{1,3})|(.))", re.DOTALL)
-_LOOSE_TOKEN = re.compile(
+_QUOTING = lazy(r"""\$'((?:\\.|[^'\\])*+)'|'([^']*)'|\$?"((?:\\.|[^"\\])*+)"|\\(.)""", re.DOTALL)
+_ESCAPE = lazy(r"\\(?:x([\da-fA-F]{1,2})|u([\da-fA-F]{1,4})|([0-7]{1,3})|(.))", re.DOTALL)
+_LOOSE_TOKEN = lazy(
     r"""(?P<redirect>[<>]+[|&]?) | (?P<end>[;&|()`\n])
     | (?P<word> (?: '[^']*' | "(?:\\.|[^"\\])*+" | \\. | [^\s'"\\;&|()`<>] )++ )""",
     re.VERBOSE | re.DOTALL,

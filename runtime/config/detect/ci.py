@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from runtime.base.errors import ImpError
-from runtime.base.yamlfile import YamlFile
 from runtime.config.detect.manifests import dig, text_of
 
 PLACES = (".github/workflows", ".gitlab-ci.yml")
@@ -30,6 +29,10 @@ def steps(top: Path) -> Iterator[Step]:
 @lru_cache(maxsize=64)
 def _load(text: str) -> dict[str, Any]:
     """A file that cannot be read gives no hints. GitLab's `!reference` is read as a plain list."""
+    if not text:
+        return {}
+    from runtime.base.yamlfile import YamlFile  # slow to load
+
     try:
         return _mapping(YamlFile(Path(), "", text.replace("!reference ", "")).data)
     except ImpError:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from runtime.base.errors import ImpError
+from runtime.base.patterns import lazy
 from runtime.config.detect import python, stacks, tasks
 from runtime.config.detect.hints import Hints
 from runtime.config.detect.manifests import CHECKS, is_aside, text_of
@@ -20,15 +21,13 @@ from runtime.config.detect.scripts import REACHES_OUT
 __all__ = ["CHECKS", "detect"]
 
 _DEEPEST = 3  # of a package below the project's folder
-_NOT_SOURCE = re.compile(
-    r"[._].*|node_modules|vendor|third[_-]?party|deps|dist|build|target|out|imp|tmp|.*\{.*"
-)
+_NOT_SOURCE = lazy(r"[._].*|node_modules|vendor|third[_-]?party|deps|dist|build|target|out|imp|tmp|.*\{.*")
 _MANIFESTS = {
     *python.MARKERS,
     *("package.json", "Cargo.toml", "go.mod", "go.work", "Gemfile", ".rspec", "pom.xml"),
     *("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"),
 }
-_FETCHES = re.compile(r"^(?:curl|wget|pre-commit|prek|tox|nox|build|(?:go|cargo|pip3?|brew) install)\b", re.M)
+_FETCHES = lazy(r"^(?:curl|wget|pre-commit|prek|tox|nox|build|(?:go|cargo|pip3?|brew) install)\b", re.M)
 _STACKS = (  # each with its program, and the files with which a folder takes in the packages below it
     (stacks.rust_checks, "cargo", ("Cargo.toml",)),
     (stacks.go_checks, "go", ("go.work",)),

@@ -3,14 +3,13 @@
 import re
 from pathlib import Path
 
+from runtime.base.patterns import lazy
 from runtime.config.detect.manifests import package_json, text_of
 
-_SCRIPTS = re.compile(
-    r"(\w+:)?(generate|codegen|gen)|(generate|codegen|gen):(types|client|api|graphql|prisma)"
-)
-_ON_INSTALL = re.compile(r"generate|codegen|svelte-kit sync|nux[ti] prepare")
+_SCRIPTS = lazy(r"(\w+:)?(generate|codegen|gen)|(generate|codegen|gen):(types|client|api|graphql|prisma)")
+_ON_INSTALL = lazy(r"generate|codegen|svelte-kit sync|nux[ti] prepare")
 # These write migrations, a site or a new component.
-_SOMETHING_ELSE = re.compile(r"drizzle|migrat|nux[ti] generate|hexo|plop|hygen|turbo gen|\b(ng|nx|nest) g")
+_SOMETHING_ELSE = lazy(r"drizzle|migrat|nux[ti] generate|hexo|plop|hygen|turbo gen|\b(ng|nx|nest) g")
 _SCHEMAS = ("prisma/*.prisma", "prisma/schema/*.prisma", "schema.prisma", "prisma.config.*")
 
 

@@ -9,24 +9,25 @@ from functools import cached_property
 from pathlib import Path
 
 from runtime.base import shell
+from runtime.base.patterns import lazy
 from runtime.config.detect import ci, tasks
 from runtime.config.detect.manifests import text_of, upwards
 
 # Jobs, tasks and paths that are not about the plain suite.
-SPECIAL = re.compile(
+SPECIAL = lazy(
     r"(?i)(?<![a-z])(?:e2e|end.to.end|integration|browser|playwright|cypress|selenium|smoke|bench\w*|fuzz\w*"
     r"|perf|nightly|downstream|release|publish|deploy|docs?|examples?|wasm|miri|watch|update)(?![a-z])"
 )
-_USUAL_TASK = re.compile(
+_USUAL_TASK = lazy(
     r"(?:.*[ /])?(?:(?:run[_-]?)?tests?|unit|lint|style|check|typ\w+|type-check|mypy)(?:\.sh)?"
 )
 # Variables that say how to start a tool, or have it do less. None names a server or holds a secret.
-_VARIABLE = re.compile(r"DJANGO_(?:SETTINGS_MODULE|CONFIGURATION)|PYTHONPATH|TZ|SKIP_ENV_VALIDATION")
-_PLAIN = re.compile(r"\w[\w./+-]*|\.(?:/[\w/]*)?")
-_LAUNCHER = re.compile(
+_VARIABLE = lazy(r"DJANGO_(?:SETTINGS_MODULE|CONFIGURATION)|PYTHONPATH|TZ|SKIP_ENV_VALIDATION")
+_PLAIN = lazy(r"\w[\w./+-]*|\.(?:/[\w/]*)?")
+_LAUNCHER = lazy(
     r"(?:uv|poetry|pipenv|pdm|hatch|coverage) run |(?:pnpm|npm|bundle) exec |(?:npx|bunx|python[\d.]*) "
 )
-_LAUNCHER_VALUE = re.compile(
+_LAUNCHER_VALUE = lazy(
     r"-[WXp]|--(?:(?:no-|only-)?group|extra|with[\w-]*|python|package|env-file|source|omit|include|rcfile)"
 )
 _DEEPEST = 4  # of tasks that call tasks

@@ -1,17 +1,17 @@
 """Reading the files in which a project describes itself."""
 
 import json
-import re
 import tomllib
 from pathlib import Path
 from typing import Any
 
 from runtime.base.errors import ImpError
+from runtime.base.patterns import lazy
 from runtime.project import is_git_top
 
 CHECKS = ("test", "lint", "typecheck", "build")
 
-_ASIDE = re.compile(
+_ASIDE = lazy(
     r"(?i)(?:.*[_-])?(?:examples?|samples?|demos?|docs?|website|fixtures?|tests?|e2e|bench(?:es|marks?)?|fuzz)"
     r"|documentation|templates?|testdata|playgrounds?|scripts|tools|hack|(?:example|test|demo)[_-]?(?:app|proj).*"
 )

@@ -4,7 +4,6 @@ import re
 import shlex
 from pathlib import Path
 
-from runtime.base.yamlfile import YamlFile
 from runtime.config.detect import hints
 from runtime.config.detect.hints import Call, Hints
 from runtime.config.detect.manifests import CHECKS, is_aside, package_json, upwards
@@ -158,6 +157,8 @@ def _workspaces(root: Path) -> list[Path]:
     if isinstance(patterns, dict):
         patterns = patterns.get("packages")
     if (listing := root / "pnpm-workspace.yaml").is_file():
+        from runtime.base.yamlfile import YamlFile  # slow to load
+
         patterns = YamlFile(listing, str(listing)).get("packages")
     members: set[Path] = set()
     for pattern in map(str, patterns if isinstance(patterns, list) else []):

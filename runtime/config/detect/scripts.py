@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from runtime.base.patterns import lazy
 from runtime.config.detect.manifests import package_json, text_of
 
 _NAMES = {  # in order of choice
@@ -23,23 +24,21 @@ _NAMES = {  # in order of choice
     ),
     "build": ("build",),
 }
-_ONLY_CHECKS_TYPES = re.compile(
+_ONLY_CHECKS_TYPES = lazy(
     r"(?:svelte-kit sync && )?(?:(?:vue-)?tsc\b[^&|;]*--noEmit|svelte-check|astro check)[^&|;]*"
 )
 RUNNER = r"vitest|jest|mocha|ava|tape?|uvu|(?:node|tsx)(?: -\S+)* --test|bun test"
-_NEVER_ENDS = re.compile(
-    r"--watch(?:All)?(?![=\w-])|--ui\b|\b(?:vitest (?:watch|dev)|nodemon|cypress open)\b"
-)
-_NEEDS_MORE = re.compile(
+_NEVER_ENDS = lazy(r"--watch(?:All)?(?![=\w-])|--ui\b|\b(?:vitest (?:watch|dev)|nodemon|cypress open)\b")
+_NEEDS_MORE = lazy(
     r"\b(?:playwright test|cypress run|wdio|karma|testcafe|docker|podman)\b|--browser\b(?![.=])"
 )
 # What no lint, type check or build may do to the user's database, machine or accounts.
-REACHES_OUT = re.compile(
+REACHES_OUT = lazy(
     r"\b(?:migrate (?:deploy|dev|reset|up)|db[ :](?:push|seed|migrate)|migrate:latest|migration:run"
     r"|(?:drizzle-kit|payload|manage\.py) (?:push|migrate)|docker|podman|kubectl|sudo|scp|twine|gh-pages"
     r"|(?:npm|yarn|cargo|uv|poetry) publish|(?:wrangler|convex|vercel|netlify|firebase|sst) deploy)\b"
 )
-_IN_MEMBERS = re.compile(
+_IN_MEMBERS = lazy(
     r"\b(?:turbo|lerna|nx|workspaces?)\b|(?<!\S)(?:-r|--recursive|-ws?|-F|--filter|--workspaces?)\b"
 )
 

@@ -1,6 +1,5 @@
 """The tasks that a folder defines for make, just, tox, nox, hatch, PDM and Poe, as shell scripts."""
 
-import configparser
 import re
 import shlex
 from pathlib import Path
@@ -56,6 +55,10 @@ def python_tasks(folder: Path) -> dict[str, str]:
 
 
 def _tox_ini(text: str) -> dict[str, str]:
+    if not text:
+        return {}
+    import configparser  # slow to load
+
     parser = configparser.ConfigParser(interpolation=None, strict=False)
     try:
         parser.read_string(text)

@@ -1,17 +1,17 @@
 """What a QA run is about: a milestone, a spec or a task."""
 
-import re
 from typing import NamedTuple
 
 from runtime.base import text
 from runtime.base.errors import UsageError
+from runtime.base.patterns import lazy
 from runtime.base.text import bullets
 from runtime.plan.plan import Plan
 from runtime.plan.values import DOCS, MILESTONES
 
 REPORTS = f"{DOCS}/qa"
 
-_NAME = re.compile(r"(m|milestone|spec|task|)[\s#-]*([0-9]{1,4})")
+_NAME = lazy(r"(m|milestone|spec|task|)[\s#-]*([0-9]{1,4})")
 
 
 class Subject(NamedTuple):

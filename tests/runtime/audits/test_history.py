@@ -1,10 +1,14 @@
 """`imp health` and `imp evolve`, which read the trace too."""
 
 import json
+import subprocess
+import time
+from contextlib import closing
 from html.parser import HTMLParser
 
 import pytest
 
+from runtime.audits import history
 from runtime.audits.bundle import MOST_RUNS
 from runtime.audits.evolve import run_report, window_report
 from runtime.audits.health import DIMENSIONS, health_report
@@ -156,16 +160,58 @@ def test_the_indexes_change_no_result(site, stage):
 
     def results():
         asked = spending.ledger(), spending.costs(["stamped", "unstamped"]), insights.played(10)
-        return [read(stage.project.db, query) for query in asked]
+        return [read(stage.project.db, query) for query in (*asked, insights.checks(["unstamped"]))]
 
-    models, _, runs = indexed = results()
+    models, _, _, checks = indexed = results()
     assert {row["model"]: row["tokens"] for row in models} == {"sonnet": 1000, "opus": 7, "unattributed": 1}
-    assert runs[0].checks == {"lint": True}
+    assert checks == {"unstamped": {"lint": True}}
     for name in "idx_events_prompts", "idx_events_checks":
         stage.edit(f"DROP INDEX {name}")
     assert results() == indexed
     open_for_writing(stage.project.db).close()
     assert read(stage.project.db, queries.indexed_by("idx_events_prompts")) and results() == indexed
+
+
+def test_what_is_kept_of_the_trace_is_never_stale(site, stage, monkeypatch, tmp_path):
+    code, readings, played = tmp_path / "code" / "rates.py", [], insights.played
+    code.parent.mkdir()
+    code.write_text("a")
+    monkeypatch.setattr(history, "_CODE", [code.parent])
+    monkeypatch.setattr(insights, "played", lambda limit: readings.append(limit) or played(limit))
+
+    def look(settled=0.05):
+        """Each run's outcome, and whether they were worked out anew."""
+        monkeypatch.setattr(history, "SETTLED", settled)
+        time.sleep(0.06)
+        readings.clear()
+        return [each.outcome for each in site.facts.history.lately], bool(readings)
+
+    built(stage, "first", request="My own words").end("not_landed")
+    stage.close()
+    assert look(settled=3600) == look(settled=3600) == (["not_landed"], True)  # its times prove nothing yet
+    cold = health_report(site.facts).data
+    assert [look(), look()] == [(["not_landed"], True), (["not_landed"], False)]
+    assert json.dumps(health_report(site.facts).data) == json.dumps(cold) and not readings
+    (kept,) = site.home.rglob("imp/history/*")
+    assert "own words" not in kept.read_text()
+
+    stage.edit("UPDATE sessions SET outcome = 'discarded_'")  # the size stays
+    assert [look(), look()] == [(["discarded_"], True), (["discarded_"], False)]
+    for file in code, kept:
+        file.write_text("b")
+        assert [look(), look()] == [(["discarded_"], True), (["discarded_"], False)]
+    with closing(open_for_writing(stage.project.db)) as db:  # while it is open, only the log changes
+        for outcome in "failed", "blocked":
+            db.execute("UPDATE sessions SET outcome = ?", (outcome,))
+            assert look() == ([outcome], True)
+
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as runner:
+        stage.run("second", "Add", pid=runner.pid).writer.close()
+        assert look() == (["blocked"], True)
+    assert [look(), look()] == [(["aborted", "blocked"], True), (["aborted", "blocked"], False)]
+    stage.project.db.unlink()
+    with pytest.raises(ImpError, match="damaged"):
+        look()
 
 
 def test_a_real_run_that_needed_a_repair(site):
