@@ -60,7 +60,7 @@ class ResumeRun(RunForm):
             raise ImpError("Type your answer first." if self._asks else unchanged) from error
 
     def _show_comments(self) -> None:
-        from runtime.actions.comments import comments
+        from runtime.trace.mailbox import comments
 
         if given := comments(self._project, self._run["fda_id"]):
             listed = [line for item in given for line in paragraphs(item, lead=[("» ", "warn")])]

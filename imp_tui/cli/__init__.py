@@ -107,6 +107,8 @@ class LazyGroup(click.Group):
 @click.pass_context
 def imp(ctx: click.Context) -> None:
     gc.freeze()  # the command's modules are loaded, and need no walk later or as Python ends
+    gc.set_threshold(30_000, 2, 4)  # it may load more
+    gc.enable()
     if ctx.invoked_subcommand is None:
         from imp_tui.cli.tui import tui
 
@@ -114,8 +116,8 @@ def imp(ctx: click.Context) -> None:
 
 
 def main() -> None:
-    # Loading modules makes many objects and no garbage. By default the collector walks them again and again.
-    gc.set_threshold(30_000, 2, 4)
+    # Loading modules makes many objects and no garbage. Left on, the collector walks them again and again.
+    gc.disable()
     arguments = sys.argv[1:]
     end = arguments.index("--") if "--" in arguments else len(arguments)
     debug = "--debug" in arguments[:end]

@@ -65,12 +65,15 @@ def review(
     A PLACE is FILE, FILE:12 or FILE:12-20, and FILE:-12 is a line that was removed. `imp resume` sends the
     comments. It and `imp land` verify what is left after a drop.
     """
-    from runtime.actions.comments import comment_on
-    from runtime.actions.review import edits
     from runtime.actions.review.reading import find_place, read_review
 
     repo = Repo(project := Project.find())
     found = read_review(repo, run_id)
+    if not (seen or unseen or remarks or drop or keep) and message is None:
+        return _print_review(repo, found, as_json)
+    from runtime.actions.comments import comment_on  # these two load all that a run needs
+    from runtime.actions.review import edits
+
     place, run_id = partial(find_place, repo, found), found.run["fda_id"]
     for names, is_seen in ((seen, True), (unseen, False)):
         if names:

@@ -15,12 +15,6 @@ from runtime.trace.reader import read
 from runtime.workflows.launch.resume import MOST_MISSING, give_verdict, prepare_resume, unfinished
 
 
-def comments(project: Project, run_id: str) -> list[str]:
-    """Those that the next resume will hand to the agent."""
-    verdict = mailbox.read_verdict(project.sessions / run_id)
-    return verdict.missing if verdict else []
-
-
 def comment(project: Project, run_id: str, new: str, old: str = "") -> None:
     """Put `new` in the place of `old`. Either may be empty."""
     folder = project.sessions / unfinished(project, run_id)[1].spec.id
@@ -81,7 +75,7 @@ def send_back(
 ) -> Attempt:
     """A resume that the user asks for. Their comments and their answer join the conversation."""
     run_id = read(project.db, queries.run(run_id))["fda_id"]
-    sent = [*comments(project, run_id), answer]
+    sent = [*mailbox.comments(project, run_id), answer]
     attempt = prepare_resume(
         project, run_id, answer=answer, llm=llm, retry_unchanged=retry_unchanged, rounds=rounds
     )

@@ -7,13 +7,10 @@ from runtime.base.errors import ImpError, UsageError
 from runtime.base.files import remove, write_private
 from runtime.base.secrets import Masker
 from runtime.project import Project
-from runtime.run.state import RunState
 from runtime.trace import mailbox, queries
-from runtime.trace.events import Reply
 from runtime.trace.race import race_of
 from runtime.trace.reader import read
 from runtime.trace.rows import is_race
-from runtime.trace.writer import emit_once
 
 
 def stop(project: Project, run_id: str | None, *, now: bool = False, reason: str = "") -> list[str]:
@@ -63,6 +60,8 @@ def signal(project: Project, run_id: str, name: str, value: str = "") -> None:
 
 def approve(project: Project, run_id: str, approved: bool = True, note: str = "") -> str:
     """Answer what the run is asking now, so that no approval is ever given in advance. Returns that."""
+    from runtime.run.state import RunState  # slow to load, and a stop should be quick
+
     row = read(project.db, queries.run(run_id))
     state = RunState.load(project.sessions / row["fda_id"])
     asked = state and row["status"] == "running" and state.asking
@@ -101,5 +100,8 @@ def steer(project: Project, run_id: str, text: str) -> bool:
 
 
 def record_reply(project: Project, run_id: str, text: str) -> None:
+    from runtime.trace.events import Reply  # slow to load
+    from runtime.trace.writer import emit_once
+
     said = Reply(name="reply", text=text.strip())
     emit_once(project.db, project.sessions / run_id, Masker(project.root), said)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from runtime.actions import visit
 from runtime.actions.history import Diff, commits_of, diff_of, parent_tree
 from runtime.base import text
 from runtime.base.errors import ImpError, UsageError
@@ -71,6 +70,8 @@ def rewind(project: Project, run_id: str, to: str = "", *, apply: bool) -> Rewou
         return Rewound(_in_checkout(repo, row, commits, point, apply), is_landed=True)
     if row["status"] == "running":
         raise ImpError(f"The run {run_id} is at work. Stop it first, with `imp stop {run_id}`.")
+    from runtime.actions import visit  # it loads all that a run needs
+
     start, now = visit.first_and_last(repo, run_id)
     target = _replayed(repo, start, point)
     advice = visit.replace_files(repo, run_id, now, target) if apply and target != now else ""

@@ -16,6 +16,7 @@ from runtime.config.roster.agent import Agent
 from runtime.config.templates import Prompt
 from runtime.engines.events import Answer, EngineChoice, EngineFailure
 from runtime.trace import events
+from runtime.trace.handover import Handover
 
 _TRANSCRIPT_BYTES = 2_000_000
 
@@ -62,7 +63,7 @@ class Conversation:
             if failures == 1:
                 return
         session = self._team.state.sessions[self._agent.name]
-        session.handover = events.Handover(kind=failure.kind, source=identity(target))
+        session.handover = Handover(kind=failure.kind, source=identity(target))
         self._relay.give_up_on(target, failure)
 
     def _session_for(self, target: EngineChoice) -> EngineSession:
@@ -97,7 +98,7 @@ class Conversation:
             parts.insert(0, self._hand_over(session.handover))
         return "\n\n".join(filter(None, parts))
 
-    def _hand_over(self, why: events.Handover) -> str:
+    def _hand_over(self, why: Handover) -> str:
         team, name = self._team, self._agent.name
         raw, copy = (
             team.log.folder / name / "raw_output.jsonl",
@@ -131,5 +132,5 @@ class Conversation:
         )
 
 
-def _handover(session: EngineSession, why: str) -> events.Handover:
-    return events.Handover(kind=why, source=identity(session))
+def _handover(session: EngineSession, why: str) -> Handover:
+    return Handover(kind=why, source=identity(session))

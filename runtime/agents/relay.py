@@ -16,6 +16,7 @@ from runtime.engines import plans
 from runtime.engines.catalog import install_hint, locate, program_name
 from runtime.engines.events import EngineChoice, EngineFailure
 from runtime.trace import events
+from runtime.trace.handover import EngineName
 from runtime.trace.recorder import RunEnded
 
 # A reset that the engine names is waited for this often in a phase, in case it keeps naming a new one.
@@ -37,8 +38,8 @@ def key(target: EngineChoice) -> str:
     return " ".join([str(target), *target.command])
 
 
-def identity(target: EngineChoice | EngineSession) -> events.EngineName:
-    return events.EngineName(coding_agent=target.engine, model=target.model)
+def identity(target: EngineChoice | EngineSession) -> EngineName:
+    return EngineName(coding_agent=target.engine, model=target.model)
 
 
 def not_found(target: EngineChoice, env: Mapping[str, str]) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from runtime.engines.events import Usage
-from runtime.trace.events import Handover
+from runtime.trace.handover import Handover
 
 
 class EngineSession(BaseModel):

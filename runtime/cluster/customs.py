@@ -28,7 +28,7 @@ from runtime.run.run import Run
 from runtime.run.state import Progress, RunState
 from runtime.verify.gates.commit_hooks import RETIRES
 from runtime.verify.gates.proof import retired
-from runtime.workspace.work import WorkState
+from runtime.workspace.state import WorkState
 
 T = TypeVar("T")
 

@@ -5,13 +5,15 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
-from typing import NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 from urllib.parse import urlsplit
 
 from runtime.base.errors import ImpError
-from runtime.config.roster import models
 from runtime.forges.forge import Address, Forge
 from runtime.project import ROSTER
+
+if TYPE_CHECKING:  # slow to load
+    from runtime.config.roster import models
 
 
 class Kind(NamedTuple):
@@ -39,7 +41,7 @@ def token(kind: Kind) -> str:
     return next(filter(None, (os.environ.get(name, "").strip() for name in kind.tokens)), "")
 
 
-def locate(remote_url: str, settings: models.Forge) -> tuple[Kind, Address]:
+def locate(remote_url: str, settings: "models.Forge") -> tuple[Kind, Address]:
     short = re.fullmatch(r"((?:[^/@]+@)?[^/:]+):(?!//)/?(.*)", remote_url)  # as in git@host:owner/name
     url = urlsplit(f"ssh://{short[1]}/{short[2]}" if short else remote_url)
     host, path = url.hostname or "", url.path.strip("/").removesuffix(".git")

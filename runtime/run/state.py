@@ -10,11 +10,10 @@ from runtime.agents.state import EngineSession, TeamState
 from runtime.base.errors import ImpError
 from runtime.base.files import write_private
 from runtime.landing.target import LandingState
-from runtime.run.migrate import from_version_1
 from runtime.run.spec import Findings, RunSpec
 from runtime.trace.rounds import Round
-from runtime.verify.gate import Decision, Record
-from runtime.workspace.work import Stranded, WorkState
+from runtime.verify.record import Decision, Record
+from runtime.workspace.state import Stranded, WorkState
 
 VERSION = 2
 
@@ -122,7 +121,11 @@ class RunState(Progress):
             stored = json.loads(path.read_bytes())
             if stored["version"] > VERSION:
                 raise ImpError(f"{path} was written by a newer imp. Upgrade imp.")
-            return cls.model_validate(from_version_1(stored) if stored["version"] == 1 else stored)
+            if stored["version"] == 1:
+                from runtime.run.migrate import from_version_1  # it loads the verifier
+
+                stored = from_version_1(stored)
+            return cls.model_validate(stored)
         except FileNotFoundError:
             return None
         except (ValidationError, ValueError, KeyError, TypeError) as error:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from runtime.trace.evidence import Evidence
+from runtime.trace.handover import EngineName, Handover
 from runtime.trace.pulls import PullState
 from runtime.trace.rounds import Round
 from runtime.trace.rows import Outcome
@@ -82,18 +83,6 @@ class Note(_Event):
     type: Literal["log"] = "log"
     note: str
     warning: bool = False
-
-
-class EngineName(BaseModel):
-    coding_agent: str
-    model: str
-
-
-class Handover(BaseModel):
-    """Why a session starts from another one's transcript."""
-
-    kind: str
-    source: EngineName = Field(serialization_alias="from")
 
 
 class AgentStart(_Event, EngineName):

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from runtime.base import text
 from runtime.git import hunks
 from runtime.git.repo import Repo
+from runtime.suite.paths import is_test_code
 
 State = Literal["proven", "unproven", "untried"]
 _LABEL_WIDTH = 72 - len("Imp-Evidence: ")  # hooks limit a message's lines, and no agent can shorten this one
@@ -103,3 +104,8 @@ def _outermost(places: list[Place]) -> list[str]:
             reach[place.path] = place.lines[-1]
             found.append(place.where)
     return found
+
+
+def matters(repo: Repo, path: str) -> bool:
+    """Whether a change to this file outdates the evidence."""
+    return not path.lower().endswith((".md", ".rst")) or is_test_code(repo.in_project(path))

@@ -115,3 +115,9 @@ def read_history(folder: Path) -> list[dict[str, object]]:
 
 def write_history(folder: Path, history: list[dict[str, object]]) -> None:
     write_private(folder / "verdict_history.json", json.dumps(history))
+
+
+def comments(project: Project, run_id: str) -> list[str]:
+    """The user's, which the next resume will hand to the agent."""
+    verdict = read_verdict(project.sessions / run_id)
+    return verdict.missing if verdict else []

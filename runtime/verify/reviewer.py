@@ -9,7 +9,8 @@ from runtime.agents.team import Team
 from runtime.config.templates import Prompt
 from runtime.trace.words import of_gate
 from runtime.verify import facts
-from runtime.verify.gate import Candidate, Decision, Pass, Problem, Question, Verdict
+from runtime.verify.gate import Candidate, Pass, Problem, Question, Verdict
+from runtime.verify.record import Decision
 
 
 async def decide(

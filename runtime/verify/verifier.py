@@ -14,7 +14,7 @@ from runtime.trace.recorder import RunEnded
 from runtime.trace.words import of_gate
 from runtime.verify import reviewer
 from runtime.verify.checks import Checks
-from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Record, Verdict
+from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
 from runtime.verify.gates import (
     brief,
     clone,
@@ -32,6 +32,7 @@ from runtime.verify.gates import (
     ui,
 )
 from runtime.verify.preparation import SetupFailed
+from runtime.verify.record import Record
 from runtime.verify.views import views
 
 # Cheap ones first. Those up to the suite all run, so that one repair hears of all they find.

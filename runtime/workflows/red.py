@@ -8,8 +8,8 @@ from runtime.config.templates import Prompt
 from runtime.run.run import Run
 from runtime.suite.files import mixed
 from runtime.trace.recorder import RunEnded
-from runtime.verify.gate import Reproduction
 from runtime.verify.gates import reproduction
+from runtime.verify.record import Reproduction
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import output
 from runtime.workflows.baseline import start_results

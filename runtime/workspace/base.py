@@ -5,11 +5,14 @@ from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from runtime.base import text
-from runtime.base.processes.executor import Executor
 from runtime.git.repo import Repo
 from runtime.workspace.environment import environment
+
+if TYPE_CHECKING:
+    from runtime.base.processes.executor import Executor
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,9 @@ class Workspace(ABC):
         self.root = top / repo.prefix  # the project's folder
         self.seen_top = top  # where its programs find it
 
-    def executor(self, for_agent: bool = False) -> Executor:
+    def executor(self, for_agent: bool = False) -> "Executor":
+        from runtime.base.processes.executor import Executor  # slow to load, for one that needs only `Start`
+
         return Executor(self.root, environment(self.repo.top, self.top, self.root, self.seen_top != self.top))
 
     def for_programs(self, content: str) -> str:

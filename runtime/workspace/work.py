@@ -7,8 +7,6 @@ from collections.abc import Awaitable, Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from pydantic import BaseModel
-
 from runtime.base import text
 from runtime.base.files import private_dir, remove, write_private
 from runtime.git.repo import HANDOFFS, Repo
@@ -18,28 +16,9 @@ from runtime.workspace.base import Start, Workspace
 from runtime.workspace.isolation import Isolation
 from runtime.workspace.pool import take_slot
 from runtime.workspace.private import PrivateWorkspace
+from runtime.workspace.state import WorkState
 
 _LARGEST_NOTE = 5_000_000
-
-
-class Stranded(BaseModel):
-    """An agent's work that no commit can hold."""
-
-    paths: list[str] = []
-    asked_at: str | None = None  # the checkpoint at which it went back to the builder, unless written again
-    is_told: bool = False  # the builder has had its turn
-
-
-class WorkState(BaseModel):
-    start: Start | None = None
-    tree: str = ""  # the last checkpoint
-    message: str = ""  # for the commit
-    slot: int | None = None
-    is_like_checkout: bool = True  # a pull request may start from other files
-    ignored_digest: str = ""  # of the checkout's ignored files, at the snapshot
-    probes: list[str] = []  # the holdout probes that count for the snapshot
-    rebuild: bool = False  # checks need the project's generated and built files
-    stranded: Stranded = Stranded()
 
 
 class Work:

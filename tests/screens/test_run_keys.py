@@ -6,10 +6,11 @@ import re
 import psutil
 import pytest
 
-from runtime.actions.comments import comment, comments
+from runtime.actions.comments import comment
 from runtime.actions.history import run_diff
 from runtime.actions.launch import launch
 from runtime.base.errors import ImpError
+from runtime.trace.mailbox import comments
 from runtime.workflows.launch.resume import prepare_land
 from screens.tab import Tab
 from tests.screens.stage import busy_morning, ended

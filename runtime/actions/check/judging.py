@@ -26,14 +26,15 @@ from runtime.trace.recorder import Recorder, RunEnded
 from runtime.trace.writer import Listener, Writer
 from runtime.verify import holdout, secrets
 from runtime.verify.checks import Checks
-from runtime.verify.gate import Record
 from runtime.verify.gates import evidence
+from runtime.verify.record import Record
 from runtime.verify.trial import NotTheCode, Trial, is_red
 from runtime.verify.verifier import Verifier
 from runtime.workspace import isolation
 from runtime.workspace.base import Start
 from runtime.workspace.carried import Carried, snapshot
-from runtime.workspace.work import Work, WorkState
+from runtime.workspace.state import WorkState
+from runtime.workspace.work import Work
 
 # Each set is judged apart, so that a fault in one hides nothing in another.
 _GUARDS = {"secrets", "stillIgnored", "envFiles", "fileSize"}

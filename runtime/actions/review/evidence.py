@@ -7,9 +7,8 @@ from itertools import takewhile
 from runtime.actions.review.values import File, Note, Place
 from runtime.git.repo import Repo
 from runtime.trace import queries
-from runtime.trace.evidence import Evidence
+from runtime.trace.evidence import Evidence, matters
 from runtime.trace.reader import read
-from runtime.verify.gates.evidence import matters
 
 _WORST_LAST = ("proven", "untried", "unproven")
 

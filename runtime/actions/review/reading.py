@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from runtime.actions.comments import comments
 from runtime.actions.history import committed_tree, compared, masked_lines, masker
 from runtime.actions.review import evidence
 from runtime.actions.review.findings import findings
@@ -18,6 +17,7 @@ from runtime.landing.target import Parked
 from runtime.run.review import Marks
 from runtime.run.state import RunState
 from runtime.trace import queries
+from runtime.trace.mailbox import comments
 from runtime.trace.reader import read
 
 

@@ -7,14 +7,13 @@ from contextlib import nullcontext
 from runtime.agents.reports import ProveOutput
 from runtime.base import text
 from runtime.config.templates import Prompt
-from runtime.git.repo import Repo
-from runtime.suite import paths
 from runtime.trace import events
-from runtime.trace.evidence import Evidence
+from runtime.trace.evidence import Evidence, matters
 from runtime.verify.evidence.change import Change
 from runtime.verify.evidence.measure import measure, unmeasured
-from runtime.verify.gate import Candidate, Gate, Measured, Pass, Problem, Question, Verdict
+from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
 from runtime.verify.gates.suite import is_compound
+from runtime.verify.record import Measured
 
 # What agents write in `untested` in place of leaving it empty.
 _NO_EXCUSE = re.compile(
@@ -97,11 +96,6 @@ def subject(candidate: Candidate) -> str:
     work = candidate.work
     code = {path: change for path, change in work.changes().items() if matters(work.repo, path)}
     return hashlib.sha256(ascii(code).encode()).hexdigest()
-
-
-def matters(repo: Repo, path: str) -> bool:
-    """Whether a change to this file outdates the evidence."""
-    return not path.lower().endswith((".md", ".rst")) or paths.is_test_code(repo.in_project(path))
 
 
 async def _measure(candidate: Candidate) -> Evidence:

@@ -3,7 +3,7 @@
 from runtime.agents.reports import BuildOutput
 from runtime.config.templates import Prompt
 from runtime.verify.gate import Candidate, Gate, Problem, Verdict
-from runtime.workspace.work import Stranded
+from runtime.workspace.state import Stranded
 
 
 class Committable(Gate):

@@ -8,10 +8,11 @@ from runtime.config.templates import Prompt
 from runtime.suite.files import TestFiles
 from runtime.verify import symptoms
 from runtime.verify.blame import judge_commit
-from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Unsteady, Verdict
+from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
 from runtime.verify.gates import suite, weakening
 from runtime.verify.gates.first_look import still_red
 from runtime.verify.gates.old_tests import old_tests
+from runtime.verify.record import Unsteady
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import gist, output, summary
 from runtime.verify.subset import Subset, groups_of

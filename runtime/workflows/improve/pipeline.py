@@ -23,7 +23,7 @@ from runtime.trace import events, mailbox
 from runtime.trace.recorder import RunEnded
 from runtime.trace.rounds import Round, Standing, figure, line
 from runtime.verify import facts
-from runtime.verify.gate import Unsteady
+from runtime.verify.record import Unsteady
 from runtime.verify.reviewer import ask_reviewer
 from runtime.workflows import roles
 from runtime.workflows.baseline import start_results

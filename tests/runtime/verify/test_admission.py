@@ -12,7 +12,8 @@ from runtime.project import Project
 from runtime.verify import admission
 from runtime.verify.admission import Admission, Demand, queued_processes
 from runtime.verify.runners.run import run_check
-from runtime.workspace.work import Work, WorkState
+from runtime.workspace.state import WorkState
+from runtime.workspace.work import Work
 from tests.support.project import Sandbox
 
 SPINS = "while [ ! -e go ]; do :; done"
