@@ -30,7 +30,7 @@ from screens.tab import Tab
 from screens.tabs import TABS, tab_named
 from screens.typeahead import TypeAhead
 from widgets.panel import ZOOM_KEYS
-from widgets.textual_private import write_to_terminal
+from widgets.textual_private import mark_styled, write_to_terminal
 from widgets.values import Overview
 
 LOGIN_DELAY = 1  # seconds that the first keys have to themselves
@@ -218,4 +218,5 @@ class Cockpit(Shell):
         screen: type[Tab] = pkgutil.resolve_name(TABS[name].screen)
         tab = screen(name, store, banner)
         tab.is_watched = self._is_watched
+        mark_styled(tab)
         return tab

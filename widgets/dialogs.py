@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
 from typing import TypeVar
 
 from rich.text import Text
@@ -16,9 +15,9 @@ from textual.widgets import Input, Static, TextArea
 from runtime.base import text
 from runtime.base.errors import ImpError
 from widgets.line_field import LineField
-from widgets.options import Options
 from widgets.pager import Pager
-from widgets.spans import Line, fold, noted, paragraphs
+from widgets.picker import Item, Picker
+from widgets.spans import Line, Row, fold, noted, paragraphs
 
 T = TypeVar("T")
 
@@ -178,20 +177,30 @@ class Ask(Dialog[str]):
         self.attempt(work)
 
 
+class _Matches(Picker, can_focus=False):
+    """The focus stays in the filter above it."""
+
+    DEFAULT_CSS = "_Matches { border: none; }"
+
+    def is_lit(self, index: int) -> bool:
+        return index == self.cursor and bool(self.keys)
+
+
+def _match(key: str, note: str, key_width: int, width: int) -> list[Row]:
+    return [noted(key, note, key_width)]
+
+
 class Choose(Dialog[str]):
     """`options` may map each to a note that is shown beside it. Typing narrows the list."""
 
     BINDINGS = [
-        Binding("enter,ctrl+s", "list('select')", "Choose", id="choose.take", priority=True),
+        Binding("enter,ctrl+s", "list('choose')", "Choose", id="choose.take", priority=True),
         Binding("down", "list('move(1)')", "Move", key_display="↑↓", id="choose.down", priority=True),
         Binding("up", "list('move(-1)')", "Up", show=False, id="choose.up", priority=True),
         Binding("pagedown", "list('page(1)')", "Page down", show=False, id="choose.page_down", priority=True),
         Binding("pageup", "list('page(-1)')", "Page up", show=False, id="choose.page_up", priority=True),
     ]
-    DEFAULT_CSS = """
-    Choose Input { margin: 1 0; }
-    Choose Options > .option-list--option-highlighted { background: $primary 22%; }
-    """
+    DEFAULT_CSS = "Choose Input { margin: 1 0; }"
 
     def __init__(
         self,
@@ -204,18 +213,17 @@ class Choose(Dialog[str]):
         self._notes = dict(options) if isinstance(options, Mapping) else dict.fromkeys(options, "")
         self._allow_other, self._current = allow_other, current
         self._filter = line_field(placeholder="Type to filter" + (", or to give another" * allow_other))
-        self._list = Options()
-        self._list.can_focus = False
+        self._list = _Matches("", "matches", keeps_cursor=True)
         self._filtered_by: str | None = None
         self._folded = {key: f"{key} {note}".casefold() for key, note in self._notes.items()}
-        self._row = lru_cache(2 * len(self._notes))(noted)  # most rows stay from one letter to the next
 
     def compose_body(self) -> ComposeResult:
         yield from (self._filter, self._list)
 
     def on_mount(self) -> None:
         self._narrow()
-        self._list.select(self._current)
+        if self._current in self._notes:
+            self._list.select(self._list.keys.index(self._current))
 
     def on_resize(self) -> None:
         self._list.styles.height = max(min(len(self._notes) + self._allow_other, self.size.height - 9), 1)
@@ -223,8 +231,8 @@ class Choose(Dialog[str]):
     def on_input_changed(self) -> None:
         self._narrow()
 
-    def on_option_list_option_selected(self, event: Options.OptionSelected) -> None:
-        self.dismiss(event.option_id)
+    def on_picker_chosen(self, event: Picker.Chosen) -> None:
+        self.dismiss(event.key)
 
     def action_list(self, action: str) -> None:
         self._filter.call_later(self._tell_list, action)  # behind the letters that it has yet to take in
@@ -237,23 +245,24 @@ class Choose(Dialog[str]):
         typed = self._filter.value.strip()
         if typed == self._filtered_by:
             return
-        self._filtered_by, words = typed, typed.casefold().split()
+        self._filtered_by, start = typed, typed.casefold()
+        words = start.split()
         found = list(self._notes)
         for word in words:
             found = [key for key in found if word in self._folded[key]]
-        found.sort(
-            key=lambda key: (
-                key != typed,
-                not key.casefold().startswith(typed.casefold()),
-                not all(word in key.casefold() for word in words),
-            )
-        )
+
+        def rank(key: str) -> tuple[bool, bool, bool]:
+            name = key.casefold()
+            return key != typed, not name.startswith(start), not all(map(name.__contains__, words))
+
+        found.sort(key=rank)
         if self._allow_other and typed and typed not in self._notes:
             found.append(typed)
         width = min(max(map(len, found), default=0), 44)
-        rows = {key: self._row(key, self._notes.get(key, "(as typed)"), width) for key in found}
-        self._list.show(rows, "No match.")
-        self._list.select(None)
+        self._list.show(
+            found, lambda key: Item(_match, (key, self._notes.get(key, "(as typed)"), width)), "No match."
+        )
+        self._list.select(0)
 
 
 class _TextField(TextArea):

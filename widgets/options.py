@@ -1,7 +1,6 @@
 """A short list with a cursor: Textual's OptionList, with the cockpit's keys, tones and cursor mark."""
 
 from collections.abc import Mapping
-from itertools import islice
 
 from rich.segment import Segment
 from textual import events
@@ -15,7 +14,6 @@ from widgets.panel import Panel
 from widgets.spans import Row, cut
 
 _WIDEST = 300
-_AT_ONCE = 80  # a list of up to this many is given whole, so that its scrollbar is exact
 _STYLES = {
     "phase": "bold $text-primary",
     "quiet": "$foreground 65%",
@@ -61,44 +59,27 @@ class Options(OptionList, inherit_bindings=False):
         """The cursor stays with its key, or else goes to the top."""
         held, old, self.rows = self.selected, self.rows, rows
         if rows and list(rows) == list(old):
-            for key in (key for key in islice(rows, self.option_count) if rows[key] != old[key]):
+            for key in (key for key in rows if rows[key] != old[key]):
                 self.replace_option_prompt(key, _content(rows[key]))
         else:
-            self.set_options([] if rows else [Option(_content([(empty, "quiet")]), disabled=True)])
+            options = [Option(_content(row), key) for key, row in rows.items()]
+            self.set_options(options or [Option(_content([(empty, "quiet")]), disabled=True)])
             self.select(held)
 
     def select(self, key: str | None) -> None:
         """The first, if none has this key."""
         if self.rows:
-            self._go_to(list(self.rows).index(key) if key is not None and key in self.rows else 0)
+            self.highlighted = list(self.rows).index(key) if key is not None and key in self.rows else 0
 
     def action_move(self, rows: int) -> None:
         if self.highlighted is not None:
-            self._go_to(self.highlighted + rows)
+            self.highlighted += rows
 
     def action_page(self, direction: int) -> None:
         self.action_move(direction * self.size.height)
 
     def action_edge(self, direction: int) -> None:
         self.action_move(direction * len(self.rows))
-
-    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        super().watch_scroll_y(old_value, new_value)
-        self._reach(int(new_value))
-
-    def on_resize(self) -> None:
-        self._reach(self.scroll_offset.y)
-
-    def _go_to(self, index: int) -> None:
-        self._reach(index)
-        self.highlighted = index
-
-    def _reach(self, index: int) -> None:
-        """OptionList measures all that it is given, so it gets only one screen past what is needed."""
-        end = max(index + self.app.size.height + 1, _AT_ONCE)
-        more = islice(self.rows.items(), self.option_count, end)
-        if options := [Option(_content(row), key) for key, row in more]:
-            self.add_options(options)
 
     def on_click(self, event: events.Click) -> None:
         event.prevent_default()

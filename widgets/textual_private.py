@@ -174,6 +174,11 @@ class WatchedScreen(Screen[None]):
             super()._screen_resized(size)
 
 
+def mark_styled(screen: Screen[Any]) -> None:
+    """A new screen is styled as it is mounted. For that of a mode, Textual also parses all CSS twice more."""
+    screen._css_update_count = screen.app._css_update_count
+
+
 def set_frame_period(seconds: float) -> None:
     textual.screen.UPDATE_PERIOD = seconds  # type: ignore[misc]
 

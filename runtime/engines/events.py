@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from runtime.engines.edits import Edit
 from runtime.engines.host import Host
+from runtime.engines.plan_window import PlanWindow as PlanWindow
 
 if TYPE_CHECKING:
     from runtime.base.processes.executor import Executor
@@ -196,15 +197,6 @@ class Spend:
 
     usage: Usage
     model: str = ""  # that the engine says it used, where it does; a subagent's may differ
-
-
-@dataclass(frozen=True)
-class PlanWindow:
-    """How much of one of a subscription's limits is used."""
-
-    name: str  # its length, such as "5h" or "7d", and for one model's own limit that too: "7d opus"
-    used: float | None  # from 0 to 1, if the engine says
-    resets_at: float | None = None  # epoch seconds
 
 
 @dataclass(frozen=True)

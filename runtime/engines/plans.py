@@ -5,21 +5,25 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from platformdirs import user_state_path
 
 from runtime.base import clock
 from runtime.base.files import write_private
-from runtime.engines.events import EngineChoice, EngineName, PlanWindow
 from runtime.engines.fields import Json
+from runtime.engines.plan_window import PlanWindow
 
-Plans = Mapping[EngineName, Sequence[PlanWindow]]
+if TYPE_CHECKING:  # slow to load
+    from runtime.engines.events import EngineChoice, EngineName
+
+Plans = Mapping["EngineName", Sequence[PlanWindow]]
 
 NEARLY_FULL = 0.9
 _UNDATED_SECONDS = 3600  # how long a reading holds that names no reset
 
 
-def record(engine: EngineName, window: PlanWindow) -> None:
+def record(engine: "EngineName", window: PlanWindow) -> None:
     """A file for each window, so that runs side by side need no lock."""
     name = hashlib.sha256(json.dumps([engine, window.name]).encode()).hexdigest()[:16]
     reading = {"engine": engine, **vars(window), "until": window.resets_at or _now() + _UNDATED_SECONDS}
@@ -42,7 +46,7 @@ def current() -> Plans:
     return found
 
 
-def has_room(target: EngineChoice, plans: Plans) -> bool:
+def has_room(target: "EngineChoice", plans: Plans) -> bool:
     """Unless its engine has said otherwise. A window such as "7d opus" holds for that model alone."""
     return target.billing == "api" or not any(
         (window.used or 0) >= NEARLY_FULL and window.name.partition(" ")[2] in target.model.lower()

@@ -13,7 +13,6 @@ from runtime.engines.catalog import ENGINES
 from runtime.engines.events import (
     Answer,
     Event,
-    PlanWindow,
     Request,
     SessionStarted,
     Spend,
@@ -23,6 +22,7 @@ from runtime.engines.events import (
     ToolStart,
 )
 from runtime.engines.host import Status
+from runtime.engines.plan_window import PlanWindow
 from runtime.engines.prices import Estimator
 
 NO_FORK = "This engine's conversations cannot be forked here. Begin another with /new."

@@ -1,5 +1,6 @@
 from runtime.engines import plans
-from runtime.engines.events import EngineChoice, PlanWindow
+from runtime.engines.events import EngineChoice
+from runtime.engines.plan_window import PlanWindow
 from tests.screens.stage import busy_morning
 from tests.screens.test_agents import a_week, engines, steps  # noqa: F401
 

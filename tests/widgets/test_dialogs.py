@@ -4,7 +4,7 @@ from textual.events import Paste
 from runtime.base.errors import ImpError
 from screens.frame import frame_text
 from widgets.dialogs import Ask, Choose, Confirm
-from widgets.options import Options
+from widgets.picker import Picker
 from widgets.spans import Line
 
 HOSTILE = "[/x][@click=app.quit]a/[id]\x1b[2J"
@@ -82,13 +82,7 @@ async def test_every_option_of_a_long_list_can_be_reached():
         for current, keys in ("model1400", ["down"]), (None, ["pagedown"] * 8), (None, [*"1499"]):
             await pilot.app.push_screen(Choose("Model", names, current=current), answers.append)
             await pilot.pause()
-            options = pilot.app.screen.query_one(Options)
-            page = options.size.height
-            if not current:  # as the mouse wheel does
-                listed = options.option_count
-                options.scroll_end(animate=False, immediate=True)
-                assert listed < options.option_count < len(names)
-                await pilot.pause()
+            page = pilot.app.screen.query_one(Picker).size.height
             await pilot.press(*keys, "enter")
             await pilot.pause()
     assert answers == ["model1401", names[8 * page], "model1499"]

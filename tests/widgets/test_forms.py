@@ -40,8 +40,8 @@ async def test_a_list_longer_than_the_screen_keeps_its_cursor_in_sight_and_takes
         assert "▌model-215" in await see(pilot, "pagedown")
         assert "▌model-290" in await see(pilot, "2", "9", "0", "backspace", "pageup", "down", "up", "0")
         await see(pilot, "ctrl+u")
-        await pilot.click("Options", offset=(3, 2))
+        await pilot.click("Picker", offset=(3, 2))
         assert "▌model-002" in await see(pilot) and not answers
-        await pilot.click("Options", offset=(3, 3), times=2)
+        await pilot.click("Picker", offset=(3, 3), times=2)
         await see(pilot)
     assert answers == ["model-003"]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from runtime.base import clock
-from runtime.engines.events import PlanWindow
+from runtime.engines.plan_window import PlanWindow
 from runtime.engines.plans import NEARLY_FULL
 from runtime.trace import times
 from widgets.spans import Span, Tone, width_of

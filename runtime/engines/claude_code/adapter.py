@@ -13,7 +13,6 @@ from runtime.engines.events import (
     EngineFailure,
     Event,
     Notice,
-    PlanWindow,
     Prompted,
     Request,
     Summary,
@@ -24,6 +23,7 @@ from runtime.engines.events import (
 )
 from runtime.engines.failures import classify
 from runtime.engines.fields import Json
+from runtime.engines.plan_window import PlanWindow
 
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _MODEL_COUNTS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")

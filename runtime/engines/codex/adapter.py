@@ -12,7 +12,6 @@ from runtime.engines.events import (
     Context,
     Event,
     Notice,
-    PlanWindow,
     Prompted,
     Request,
     Spend,
@@ -24,6 +23,7 @@ from runtime.engines.events import (
 )
 from runtime.engines.failures import classify
 from runtime.engines.fields import Json
+from runtime.engines.plan_window import PlanWindow
 
 _COUNTS = ("inputTokens", "outputTokens", "cachedInputTokens", "cacheWriteInputTokens")
 _FILE_COUNTS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")

@@ -18,7 +18,6 @@ from runtime.engines.events import (
     EngineChoice,
     EngineFailure,
     Notice,
-    PlanWindow,
     Raw,
     Request,
     SessionStarted,
@@ -33,6 +32,7 @@ from runtime.engines.events import (
     ToolStart,
     Usage,
 )
+from runtime.engines.plan_window import PlanWindow
 from tests.runtime.engines.harness import (
     Fake,
     claude_result,
