@@ -1,7 +1,6 @@
 """The project's files, as git sees them."""
 
 import re
-import tempfile
 from pathlib import Path
 
 from runtime.base.patterns import lazy
@@ -23,6 +22,8 @@ def project_files(root: Path) -> list[str]:
     listing += [f"--exclude={name}/" for name in _INSTALLED]
     paths = (git.maybe(*listing) or "").split("\0")[:-1]
     if not paths:  # it is in no repository, and git reads ignore files only for one
+        import tempfile
+
         with tempfile.TemporaryDirectory(prefix="imp-") as empty:
             git("init", "--bare", "--quiet", empty)
             paths = git.using(GIT_DIR=empty, GIT_WORK_TREE=root).fields(*listing)

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +17,8 @@ def private_dir(path: Path) -> Path:
 
 
 def write_private(path: Path, content: str | bytes) -> None:
+    import tempfile  # slow to load, for a command that only reads
+
     handle, draft = tempfile.mkstemp(dir=private_dir(path.parent), prefix=".draft-")
     try:
         with open(handle, "wb") as file:

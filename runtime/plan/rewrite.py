@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 
 from runtime.base.markdown import Heading, Item
 from runtime.plan import words
@@ -75,6 +74,8 @@ def with_items(page: Page, old: Sequence[Item], new: Sequence[Entry], after: int
     if not old:
         lines = [_item("- ", *entry) for entry in new]
         return page.edited({after: [page.lines[after], *[""] * (gap and bool(new)), *lines]})
+    from difflib import SequenceMatcher  # slow to load
+
     changed: dict[int, list[str]] = {}
     texts = [" ".join(item.text.split()) for item in old], [" ".join(text.split()) for text, _ in new]
     matcher = SequenceMatcher(None, *texts, autojunk=False)
