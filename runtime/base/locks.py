@@ -32,11 +32,15 @@ class Lock:
             os.pwrite(descriptor, f"{os.getpid():<10}".encode(), 0)
         return True
 
-    def suspended_holder(self) -> int | None:
-        """The process that took it last, if that is stopped, as by Ctrl+Z."""
+    def holder(self) -> int | None:
+        """The process that took it last."""
         with suppress(OSError, ValueError):
-            return pid if liveness.is_suspended(pid := int(self._path.read_bytes()[:10])) else None
+            return int(self._path.read_bytes()[:10])
         return None
+
+    def suspended_holder(self) -> int | None:
+        """The same, if it is stopped, as by Ctrl+Z."""
+        return pid if (pid := self.holder()) and liveness.is_suspended(pid) else None
 
     def is_held_here(self) -> bool:
         """By any part of this process, which would so wait for itself."""

@@ -12,11 +12,14 @@ from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
 from runtime.verify import hooks
+from runtime.verify.gates.tests import Tests
+from runtime.verify.verifier import GATES
 from runtime.workspace.proposal import CannotLand, Proposal, draft, propose
 
 MOST_IN_BATCH = 16
 _MOST_MOVES = 6
-_LAST_CHECKS = ("test", "proof", "evidence", "holdout", "message")  # phases
+_PHASES = [gate.phase or gate.stage for gate in GATES]
+_LAST_CHECKS = set(_PHASES) - set(_PHASES[: _PHASES.index(Tests.phase)])  # the suite, and what follows it
 
 
 class _Red(Exception):
@@ -28,6 +31,7 @@ async def lead(own: Member, place: Place) -> str | None:
     repo, work, most, moves = own.repo, own.work, MOST_IN_BATCH, 0
     await _await_stragglers(own, place)
     while moves < _MOST_MOVES:
+        own.turn.check()
         head = own.head()
         proposal = propose(repo, work.start, work.tree, head)
         if own.delivery.verifier.team.job.task is None and head and proposal.tree == repo.trees.of(head):
@@ -41,6 +45,7 @@ async def lead(own: Member, place: Place) -> str | None:
             else:
                 await own.judge_alone(head)
             async with locks.holding(repo.home / "checkout.lock"):
+                own.turn.check()
                 if own.head() != head:
                     moves += 1
                     continue
@@ -61,8 +66,10 @@ async def _await_stragglers(own: Member, place: Place) -> None:
     checks, db = own.delivery.verifier.checks, own.repo.project.db
 
     def is_near(row: RunRow) -> bool:
-        phases = read(db, queries.phases(row))
-        return bool(phases) and phases[-1]["name"].rstrip("_0123456789") in _LAST_CHECKS
+        return any(
+            last["kind"] == "code" and last["name"].rstrip("_0123456789") in _LAST_CHECKS  # no review
+            for last in read(db, queries.phases(row))[-1:]
+        )
 
     is_free = own.repo.head() == own.work.start.head and not own.delivery.verifier.borrowed
     suite = checks.memory.usual_seconds(checks.commands.get("test", ""))
@@ -88,7 +95,7 @@ def _gather(own: Member, place: Place, proposal: Proposal, most: int) -> tuple[l
 
 async def _judge(own: Member, others: Sequence[Place], batch: Judge) -> None:
     """Each run holds the tree to its own gates. A check that several need is run once."""
-    asked = asyncio.gather(*(other.ask(batch) for other in others), return_exceptions=True)
+    asked = asyncio.gather(*(other.ask(batch, own.turn) for other in others), return_exceptions=True)
     try:
         is_green, answers = await own.judge_together(batch), await asked
     finally:
@@ -113,7 +120,7 @@ async def _land(own: Member, others: Sequence[Place], head: str | None, tip: str
             return apply.finish(repo, checkout, first, link)
         try:
             for other in others:
-                if not (drafted := (await other.ask(link)).link):
+                if not (drafted := (await other.ask(link, own.turn)).link):
                     raise _Red
                 link = drafted
             with apply.explaining(repo):

@@ -10,6 +10,7 @@ from runtime.landing import batch
 from runtime.landing.member import Member
 from runtime.landing.queue import POLL_SECONDS, Answer, Judge, Place, Request
 from runtime.landing.target import Delivery
+from runtime.landing.turn import TurnLost
 from runtime.workspace.proposal import MergeConflict
 
 _QUIET_SECONDS = 2
@@ -26,17 +27,22 @@ class Checkout:
             return member.record(state.commit)
         state.is_accepted = True
         delivery.work.log.save()
-        turn = locks.Lock(member.repo.home / "landing.lock")
-        news = _News(member, turn)
+        turn, news = member.turn, _News(member)
         with member.queue.joined(member.ticket()) as place:
             try:
                 while True:
                     member.check_steers()  # at once, or its batch would be tested in vain
-                    if request := place.request():
+                    turn.take_from_suspended()
+                    if request := place.request(turn):
                         if await _serve(member, place, request):
                             return member.record(state.commit)
                     elif member.queue.is_first(place) and turn.take():
-                        return await batch.lead(member, place)
+                        with suppress(TurnLost):
+                            return await batch.lead(member, place)
+                        turn.release()
+                        member.work.log.note(
+                            "commit", "While the run was suspended, others went ahead of it."
+                        )
                     else:
                         news.tell(place)
                     await asyncio.sleep(POLL_SECONDS)
@@ -48,15 +54,15 @@ class Checkout:
 class _News:
     """Why the run waits, said once for each cause that lasts."""
 
-    def __init__(self, member: Member, turn: locks.Lock) -> None:
-        self._member, self._turn, self._told = member, turn, set[str]()
+    def __init__(self, member: Member) -> None:
+        self._member, self._told = member, set[str]()
         self._due = time.monotonic() + _QUIET_SECONDS
 
     def tell(self, place: Place) -> None:
         if time.monotonic() < self._due:
             return
         self._due, first = time.monotonic() + _QUIET_SECONDS, next(self._member.queue.places(), place)
-        if pid := self._turn.suspended_holder():
+        if pid := self._member.turn.suspended_holder():
             said = f"Process {pid} is suspended in its landing. The work waits until it goes on or ends."
         elif first.folder != place.folder:
             said = f"The work waits in the merge queue, behind {first.ticket.name}."

@@ -7,6 +7,7 @@ from runtime.landing import apply, parking
 from runtime.landing.apply import Link
 from runtime.landing.queue import Judge, Queue, Ticket
 from runtime.landing.target import Delivery
+from runtime.landing.turn import Turn
 from runtime.trace import events
 from runtime.verify.gate import Candidate
 from runtime.verify.gates.commit_hooks import message
@@ -17,6 +18,7 @@ class Member:
     def __init__(self, delivery: Delivery, any_branch: bool) -> None:
         self.delivery, self.work, self.repo = delivery, delivery.work, delivery.work.repo
         self.queue = Queue(self.repo.home)
+        self.turn = Turn(self.repo.home)
         self._any_branch, self._may_share = any_branch, delivery.verifier.has_passed
         self._message = ""
 

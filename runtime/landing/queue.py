@@ -1,6 +1,6 @@
 """The runs that wait to land, and how the first of them speaks to the others.
 
-Each has a folder, named so that the oldest sorts first, with its ticket, the last request to it and its
+Each has a folder, named so that the oldest sorts first, with its ticket, the requests to it and its last
 answer. Nothing here needs to outlast a process: the folder of one that has died is cleared away.
 """
 
@@ -18,6 +18,7 @@ from pydantic import BaseModel
 from runtime.base.files import remove, write_private
 from runtime.base.processes import liveness
 from runtime.landing.apply import Link
+from runtime.landing.turn import Turn
 from runtime.workspace.base import Start
 
 POLL_SECONDS = 0.03
@@ -70,28 +71,36 @@ class Place:
 
     def clear(self) -> None:
         with suppress(OSError):
+            remove(self.folder / "ticket")  # first, since a leader may be changing the rest
             remove(self.folder)
 
-    async def ask(self, job: Judge | Link) -> Answer:
-        request = Request(token=os.urandom(8).hex(), job=job)
+    async def ask(self, job: Judge | Link, turn: Turn) -> Answer:
+        request, file = Request(token=os.urandom(8).hex(), job=job), self._request_file(os.getpid())
         with suppress(OSError):  # it is just leaving
-            write_private(self.folder / "request", request.model_dump_json())
-        while True:
-            is_awake = self.is_awake() and (self.folder / "ticket").exists()
-            if (answer := _read(self.folder / "answer", Answer)) and answer.token == request.token:
-                return answer
-            if not is_awake:
-                raise Gone
-            await asyncio.sleep(POLL_SECONDS)
+            write_private(file, request.model_dump_json())
+        try:
+            while True:
+                turn.check()
+                is_awake = self.is_awake() and (self.folder / "ticket").exists()
+                if (answer := _read(self.folder / "answer", Answer)) and answer.token == request.token:
+                    return answer
+                if not is_awake:
+                    raise Gone
+                await asyncio.sleep(POLL_SECONDS)
+        finally:
+            file.unlink(missing_ok=True)
 
-    def request(self) -> Request | None:
-        """The one that it has yet to answer."""
-        request = _read(self.folder / "request", Request)
+    def request(self, turn: Turn) -> Request | None:
+        """The one that it has yet to answer. A leader that has lost its turn is not heard."""
+        request = _read(self._request_file(turn.holder()), Request)
         answer = request and _read(self.folder / "answer", Answer)
         return None if request and answer and answer.token == request.token else request
 
     def answer(self, answer: Answer) -> None:
         write_private(self.folder / "answer", answer.model_dump_json())
+
+    def _request_file(self, leader: int | None) -> Path:
+        return self.folder / f"request-{leader}"
 
 
 class Queue:

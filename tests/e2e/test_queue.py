@@ -1,14 +1,17 @@
 """The merge queue: runs that wait are judged as one tree, and the branch rests only on tested ones."""
 
 import json
+import os
 import shutil
 import signal
-from contextlib import suppress
+import sqlite3
+from contextlib import closing, suppress
 
 import psutil
 import pytest
 
 from runtime.base.locks import Lock
+from runtime.base.processes.liveness import is_suspended
 from runtime.git.home import home_of
 from runtime.project import Project
 from tests.support import tasks
@@ -188,3 +191,38 @@ def test_a_steer_takes_a_waiting_run_out_of_the_queue_and_a_red_batch_is_tested_
     lock.release()
     assert "2 done" in runner.communicate()[0]
     assert len(judged(box, "red")) == 4, "once in the batch, twice alone, and once for the builder"
+
+
+def suspend(box, pid):
+    """Never in the middle of a write to the trace, which would stop every run."""
+    with closing(sqlite3.connect(Project(box.root).db, timeout=60, isolation_level=None)) as db:
+        db.execute("BEGIN IMMEDIATE")
+        os.kill(pid, signal.SIGSTOP)
+        wait_for(lambda: is_suspended(pid))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("wakes", ["in the next batch", "after it"])
+def test_the_others_go_on_without_a_leader_that_is_suspended_and_it_lands_after_them(box, wakes):
+    stall = 'touch "$OUT/paused$#"; until [ -e "$OUT/go$#" ]; do sleep 0.05; done'
+    plan(box, 3, f"[ $# -lt 2 ] || {{ {stall}; }}")
+    runner, lock = held_back(box, 3)
+    tickets = waiting(box)
+    leader, order = tickets[0]["pid"], [int(ticket["name"].removeprefix("task ")) for ticket in tickets]
+    lock.release()
+    wait_for((box.out / "paused3").exists)
+    suspend(box, leader)
+    try:
+        (box.out / "go3").touch()
+        wait_for((box.out / "paused2").exists)
+        if wakes == "after it":
+            (box.out / "go2").touch()
+            wait_for(lambda: len(landed_tasks(box)) == 2)
+    finally:
+        os.kill(leader, signal.SIGCONT)
+    logs = [*box.root.glob("imp/data/sessions/*/events.jsonl")]
+    wait_for(lambda: any("others went ahead of it" in each.read_text() for each in logs))
+    (box.out / "go2").touch()
+    assert "3 done" in runner.communicate()[0] and landed_tasks(box) == [*order[1:], order[0]]
+    assert [*map(len, rested_on(box))] == [2, 3] and box.git("status", "--porcelain") == ""
+    assert all(each in judged(box, "green") for each in rested_on(box)) and box.calls == ["build"] * 3
