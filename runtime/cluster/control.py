@@ -4,14 +4,11 @@ import os
 import re
 import shlex
 import signal
-import subprocess
-import sys
 import time
 from importlib.util import find_spec
 
 from runtime.base.errors import ImpError, UsageError
-from runtime.base.files import write_private
-from runtime.base.processes import liveness
+from runtime.base.processes import detached, liveness
 from runtime.cluster.status import Status, folder, read_status
 from runtime.config.machine import cluster_key
 from runtime.project import Project
@@ -81,21 +78,12 @@ def start(address: str, lease: float = LEASE) -> Status:
     address, log = full_address(address), folder() / "scheduler.log"
     if status := read_status():
         raise ImpError(f"A cluster is running already, at {status.address}. `imp cluster stop` ends it.")
-    write_private(log, "")
-    with log.open("ab") as output:
-        child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "runtime.cluster.scheduler", address, str(lease)],
-            cwd=folder(),
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
-    while child.poll() is None:
-        if (status := read_status()) and status.pid == child.pid:
-            return status
-        time.sleep(0.05)
-    raise ImpError(log.read_text(errors="replace").strip().rpartition("\n")[2])
+
+    def is_ready(pid: int) -> bool:
+        return bool((status := read_status()) and status.pid == pid)
+
+    detached.start("runtime.cluster.scheduler", address, str(lease), cwd=folder(), log=log, is_ready=is_ready)
+    return running()
 
 
 def stop() -> None:

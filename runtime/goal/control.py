@@ -2,13 +2,11 @@
 
 import json
 import subprocess
-import sys
-import threading
-import time
 from dataclasses import asdict
 
 from runtime.base.errors import ImpError
 from runtime.base.files import remove, write_private
+from runtime.base.processes import detached
 from runtime.goal.journal import Journal, Options
 from runtime.project import Project
 
@@ -48,31 +46,18 @@ def stop(project: Project) -> None:
 
 def start_detached(project: Project, options: Options) -> "subprocess.Popen[bytes]":
     """Returns once the goal is under way, or raises the reason why it cannot be."""
-    argv = [sys.executable, "-P", "-m", "runtime.goal.driver", json.dumps(asdict(options))]
+
+    def is_ready(pid: int) -> bool:
+        return bool((journal := Journal.load(project)) and journal.header.pid == pid)
+
     project.make_data()
-    log = project.goal / "stderr.log"
-    write_private(log, "")
-    with log.open("ab") as output:
-        child = subprocess.Popen(
-            argv,
-            cwd=project.root,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
-    while child.poll() is None:
-        if (journal := Journal.load(project)) and journal.header.pid == child.pid:
-            break
-        time.sleep(0.05)
-    if child.returncode:
-        raise ImpError(log.read_text(errors="replace").strip().rpartition("\n")[2])
-    return child
+    given, log = json.dumps(asdict(options)), project.goal / "stderr.log"
+    return detached.start("runtime.goal.driver", given, cwd=project.root, log=log, is_ready=is_ready)
 
 
 def launch(project: Project, options: Options) -> None:
-    """From a process that lives on, such as the cockpit: somebody must wait for a child."""
-    threading.Thread(target=start_detached(project, options).wait, daemon=True).start()
+    """From a process that lives on, such as the cockpit."""
+    detached.reap(start_detached(project, options))
 
 
 def _check_live(project: Project) -> None:

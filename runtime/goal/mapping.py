@@ -4,16 +4,15 @@ Asked for again, it finds the planner's run for the same words, so that no plan 
 """
 
 import json
-import subprocess
 import sys
-import threading
 import time
 from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import NamedTuple
 
 from runtime.base.errors import ImpError
-from runtime.base.files import append_private, write_private
+from runtime.base.files import write_private
+from runtime.base.processes import detached
 from runtime.base.secrets import Masker
 from runtime.cluster.control import check_ready
 from runtime.git.repo import Repo
@@ -103,21 +102,12 @@ def is_waiting(project: Project, run_id: str) -> bool:
 
 def start_detached(project: Project, mapping: Mapping, approved: bool) -> None:
     """Once the plan has landed, the building follows. One that needs approval first is left waiting."""
-    children = [detach(mapping.attempt)] if mapping.attempt else []
+    if mapping.attempt:
+        detached.reap(detach(mapping.attempt))
     if approved:
-        with append_private(project.goal / "stderr.log") as log:
-            argv = [sys.executable, "-P", "-m", __name__, mapping.run]
-            builder = subprocess.Popen(
-                argv,
-                cwd=project.root,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-        children.append(builder)
-    for child in children:  # in a process that lives on, somebody must wait for them
-        threading.Thread(target=child.wait, daemon=True).start()
+        detached.reap(
+            detached.spawn(__name__, mapping.run, cwd=project.root, log=project.goal / "stderr.log")
+        )
 
 
 def launch(project: Project, prd: str, options: Options) -> bool:

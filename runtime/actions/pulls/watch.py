@@ -14,6 +14,7 @@ from runtime.actions.pulls.watcher import announce, watcher
 from runtime.base.errors import ImpError
 from runtime.base.files import write_private
 from runtime.base.locks import Lock
+from runtime.base.processes import detached
 from runtime.config.settings import project_settings
 from runtime.forges.forge import RateLimited
 from runtime.landing.pulls import records
@@ -74,21 +75,7 @@ def start_detached(project: Project) -> "subprocess.Popen[bytes]":
     """Returns once it watches, or raises the reason why it cannot."""
     project.make_data()
     log = project.pulls / "watch.log"
-    write_private(log, "")
-    with log.open("ab") as output:
-        child = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            cwd=project.root,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
-    while child.poll() is None and watcher(project) != child.pid:
-        time.sleep(0.05)
-    if child.returncode:
-        raise ImpError(log.read_text(errors="replace").strip().rpartition("\n")[2])
-    return child
+    return detached.start(__name__, cwd=project.root, log=log, is_ready=lambda pid: watcher(project) == pid)
 
 
 def _trouble_file(project: Project) -> Path:

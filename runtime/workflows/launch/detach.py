@@ -5,23 +5,17 @@ import sys
 import time
 
 from runtime.base.errors import ImpError
-from runtime.base.files import append_private
+from runtime.base.processes import detached
 from runtime.run.attempt import LOCK_SECONDS, Attempt, check_is_next, opened, record_start, run_lock
 from runtime.run.run import Run, Traits
 
 
 def detach(attempt: Attempt) -> "subprocess.Popen[bytes]":
     """When this returns, the run is in the trace."""
-    with opened(attempt, Traits()) as run, append_private(run.work.scratch / "stderr.log") as log:
+    with opened(attempt, Traits()) as run:
         _hold(run)
-        child = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            cwd=attempt.root,
-            stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
+        log = run.work.scratch / "stderr.log"
+        child = detached.spawn(__name__, cwd=attempt.root, log=log, stdin=subprocess.PIPE)
         assert child.stdin
         with child.stdin:  # the child waits for this, so the start is recorded before anything that it does
             record_start(run, child.pid)
