@@ -1,27 +1,25 @@
-"""Running the project's commands on a tree, and on nothing that a commit of it would not hold."""
+"""A check's result on a tree, and on nothing that a commit of it would not hold: run, or known already."""
 
-import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
-from runtime.base import locks, text
+from runtime.base import locks
 from runtime.base.errors import ImpError
-from runtime.base.files import remove, write_private
+from runtime.base.files import remove
 from runtime.base.processes.executor import Executor
 from runtime.config.detect.commands import CHECKS, detect
 from runtime.config.roster import models
-from runtime.trace import events
+from runtime.verify.check_runner import CheckRunner
+from runtime.verify.check_workspace import CheckWorkspace
 from runtime.verify.memory import Memory, Shared, recall
 from runtime.verify.preparation import Preparation, SetupFailed
 from runtime.verify.runners.launch import Launch
 from runtime.verify.runners.results import CheckResult
-from runtime.verify.runners.run import masked, output, run_check, summary
+from runtime.verify.runners.run import summary
 from runtime.verify.surroundings import SERVICES, Surroundings
-from runtime.workspace.base import Workspace
-from runtime.workspace.carried import snapshot
 from runtime.workspace.private import PrivateWorkspace
 from runtime.workspace.work import Work
 
@@ -33,21 +31,20 @@ class Checks:
     def __init__(self, work: Work, settings: models.Checks, commands: dict[str, str], borrows: bool = False):
         """With `borrows`, they run in a private workspace of their own and not in the run's."""
         self.work, self.settings, self.at_start = work, settings, commands
-        self._borrows = borrows
-        self._borrowed: PrivateWorkspace | None = None
         self._seen: dict[tuple[str, str], CheckResult] = {}  # in this attempt, by tree and command
         self._detected: dict[str, dict[str, str]] = {}  # by tree
-        self.results: list[CheckResult] = []  # all that this attempt has run or recalled
-        self._told: set[object] = set()
-        self._is_off_the_record = False
-        self._held: tuple[str, Workspace] | None = None
         self._ready: dict[tuple[str, str], CheckResult] = {}  # run ahead of their gates
         self.red_ahead: dict[str, CheckResult] = {}  # by tree, a suite that failed beside the other checks
         self._shared: Shared | None = None
         self.last_red: tuple[str, CheckResult] | None = None  # the tree and the suite that a repair answers
         self.memory = Memory(work, settings)
         self.preparation = Preparation(work, self._prepare)
+        self._workspace = CheckWorkspace(work, settings, self.preparation, lambda: self.commands, borrows)
+        self.checked_out, self.give_back = self._workspace.checked_out, self._workspace.give_back
         self.surroundings = Surroundings(work, settings, self.checked_out)
+        runner = CheckRunner(work, settings, self.surroundings)
+        self.run, self.off_the_record = runner.run, runner.off_the_record
+        self.results, self.refusal = runner.results, runner.refusal
 
     @cached_property
     def private(self) -> "Checks":
@@ -55,17 +52,6 @@ class Checks:
         if isinstance(self.work.workspace, PrivateWorkspace):
             return self
         return Checks(self.work, self.settings, self.at_start, borrows=True)
-
-    def refusal(self, since: int = 0) -> str:
-        """A clause on the writes that checks were refused, but for those that a check has survived."""
-        harmless = {path for result in self.results if result.passed for path in result.refused}
-        for result in self.results[since:]:
-            if paths := [path for path in result.refused if path not in harmless]:
-                return (
-                    f"the sandbox did not let `{result.command}` write to {text.listing(paths, 3)}. "
-                    "If it should, add that to `sandbox.write` in the roster"
-                )
-        return ""
 
     @property
     def commands(self) -> dict[str, str]:
@@ -85,34 +71,6 @@ class Checks:
     def judging(self) -> list[str]:
         """The names of the start's commands that are checks, the cheap ones first."""
         return [name for name in self.at_start if name in CHECKS]
-
-    @asynccontextmanager
-    async def checked_out(self, tree: str, builds: bool = True) -> AsyncIterator[Workspace]:
-        """Check out `tree` for the block, then restore the run's files."""
-        if self._held and self._held[0] == tree:
-            yield self._held[1]
-            return
-        work, workspace = self.work, await self._workspace()
-        given, commands, preparation = workspace.ignored_paths(), self.commands, self.preparation
-        with workspace.checked_out(tree) as undone:
-            work.note_reset(preparation.news(workspace, tree, commands, undone))
-            await preparation.install(workspace, tree, commands, bool(given - workspace.ignored_paths()))
-            if builds:
-                await preparation.build(workspace, tree, commands)
-            self._held = tree, workspace
-            try:
-                yield workspace
-            finally:
-                self._held = None
-
-    @contextmanager
-    def off_the_record(self) -> Iterator[None]:
-        """For trees that are spoiled on purpose, whose builds are no news."""
-        self._is_off_the_record = True
-        try:
-            yield
-        finally:
-            self._is_off_the_record = False
 
     async def set_up(self) -> None:
         """Install what the agent will need, in a workspace that the run has just taken."""
@@ -144,10 +102,10 @@ class Checks:
             return await self._on(tree, name, line, launch, words, should_fail, is_aside and bool(about))
 
         async def in_turn() -> CheckResult:
-            key, workspace = (tree, name, line), await self._workspace()
+            key, workspace = (tree, name, line), await self._workspace.get()
             result = await self.surroundings.in_turn(name, key, workspace, should_fail, once)
-            if result.name == SERVICES and not self._held:  # the work's fault only if they start without it
-                await self.surroundings.try_services()
+            if result.name == SERVICES and not self._workspace.is_held:
+                await self.surroundings.try_services()  # the work's fault only if they start without it
             return result
 
         if ready := self._ready.pop((tree, line), None):
@@ -263,80 +221,6 @@ class Checks:
         """Of several runs of the suite, this is the one that counts."""
         self._seen[tree, self.commands["test"]] = result
 
-    async def run(
-        self,
-        name: str,
-        command: str,
-        executor: Executor,
-        about: str = "",
-        should_fail: bool = False,
-        shown: str = "",
-        is_no_news: Callable[[CheckResult], bool] = lambda _: False,
-        is_aside: bool = True,
-    ) -> CheckResult:
-        """Run one check on the files as they are, and record it. The result's output is masked.
-
-        `shown` stands for the command. With `is_aside`, a result `about` something is no verdict.
-        """
-        log, seconds, shown = self.work.log, self.settings.timeout_minutes * 60, shown or command
-        executor = executor.with_env({"CI": "true"})  # or a runner may watch for changes, or write snapshots
-        check = partial(run_check, name, command, timeout=seconds, junit=self.settings.junit)
-        if self._is_off_the_record:
-            return await check(executor)
-        log.emit(events.CheckStart(name=f"quality:{name}", command=shown))
-        kind = "some tests" if name == "test" and shown != command else name  # they ask less of the machine
-        result = await self.surroundings.around(kind, executor, check)
-        result = masked(replace(result, command=shown), log.mask)
-        self.results.append(result)
-        logs = self.work.kept_notes / "quality"
-        again = len(list(logs.glob(f"{log.seq:02}_{name}*")))
-        file = logs / f"{log.seq:02}_{name}{f'_{again + 1}' if again else ''}" / "command.log"
-        write_private(
-            file,
-            f"$ {result.command}\nexit: {result.code}\nduration_seconds: {result.seconds:.3f}\n\n"
-            f"--- stdout ---\n{result.stdout}\n--- stderr ---\n{result.stderr}",
-        )
-        is_aside, line = is_aside and bool(about), (shown, about, should_fail, summary(result))
-        is_told = (is_aside or should_fail) and line in self._told
-        self._told.add(line)
-        log.emit(
-            events.CheckEnd(
-                name=f"quality:{name}",
-                command=shown,
-                about=about,
-                returncode=result.code,
-                passed=result.passed,
-                should_fail=should_fail,
-                summary=summary(result),
-                runner=result.runner,
-                failed=sorted(result.failures)[:50],
-                output_tail=output(result, 8000),
-                output_artifact=log.shown(file),
-                quiet=is_told or is_no_news(result),
-                aside=is_aside,
-            )
-        )
-        return result
-
-    async def _workspace(self) -> Workspace:
-        if not self._borrows:
-            return self.work.workspace
-        if not self._borrowed:
-            self._borrowed = await self.work.take_workspace()
-            await asyncio.to_thread(self._fill, self._borrowed)  # an agent may be speaking meanwhile
-        return self._borrowed
-
-    def _fill(self, workspace: PrivateWorkspace) -> None:
-        start, needed = snapshot(
-            self.work.repo, in_place=False, has_setup=False, also=self.settings.copy_ignored
-        )
-        workspace.fill(start, start.tree, needed)
-
-    def give_back(self) -> None:
-        if self._borrowed:
-            self._borrowed.close()
-            self._borrowed = None
-
     def _file(self, tree: str, command: str) -> Path:
-        is_fresh = self._borrows or self.private is self
+        is_fresh = self._workspace.borrows or self.private is self
         return self.memory.file(tree, command, self.at_start.get("setup"), is_fresh)
