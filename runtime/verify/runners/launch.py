@@ -6,7 +6,7 @@ import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
-from itertools import filterfalse
+from itertools import filterfalse, pairwise
 from pathlib import PurePath
 
 from runtime.base import text
@@ -24,6 +24,7 @@ class _Dialect:
     quick: Sequence[str] = ()
     slow: str = "(?!)"  # words to leave out
     compiles: bool = False
+    end: str = "--"  # of its own words; the rest is for the tests
 
 
 _DIALECTS = {
@@ -38,9 +39,11 @@ _DIALECTS = {
     ),
     "mocha": _Dialect("--bail"),
     "ava": _Dialect("--fail-fast"),
-    "go test": _Dialect("-failfast", ["-vet=off"], r"-race|-cover\w*=.*|-cover", compiles=True),
+    "go test": _Dialect("-failfast", ["-vet=off"], r"-race|-cover\w*=.*|-cover", compiles=True, end="-args"),
     "cargo test": _Dialect(compiles=True),
 }
+# Their value may be a folder with tests in it, and is still no choice of tests.
+_FOLDER_OPTIONS = re.compile(r"--(?:roots?|.*[dD]ir|projects|cov|testPathPatterns?)")
 _CARGO_TARGETS = r"--(?:all-targets|tests|lib|bins|doc|examples|benches)"
 _CARGO_PACKAGES = re.compile(r"-p|--(?:package|exclude|manifest-path|features)")
 _GO_TEST = re.compile(r"(.*?)::(?:Test|Example|Fuzz)\w*")
@@ -93,7 +96,7 @@ class Launch:
             packages, _, names = zip(*(group.partition("::") for group in wanted), strict=True)
             chosen = [*dict.fromkeys(packages), f"-run=^({'|'.join(names)})$"]
         else:
-            launch = launch._without(self._names_tests)
+            launch = launch._without_tests()
             chosen = ["--runTestsByPath"] * (self.runner == "jest")
             chosen += [f"./{self._from_cwd(group)}" for group in wanted]
             if self.runner == "mocha":  # it adds the files that its settings name
@@ -103,9 +106,16 @@ class Launch:
     def _without(self, is_unwanted: Callable[[str], object]) -> "Launch":
         return replace(self, argv=(self.argv[0], *filterfalse(is_unwanted, self.argv[1:])))
 
+    def _without_tests(self) -> "Launch":
+        pairs = pairwise(self.argv)
+        kept = [
+            word for last, word in pairs if _FOLDER_OPTIONS.fullmatch(last) or not self._names_tests(word)
+        ]
+        return replace(self, argv=(self.argv[0], *kept))
+
     def with_words(self, words: Sequence[str]) -> "Launch":
-        """Before those that go and cargo hand on to the tests."""
-        end = {"go test": "-args", "cargo test": "--"}.get(self.runner)
+        """Before those that the runner hands on to the tests."""
+        end = _DIALECTS.get(self.runner, _Dialect()).end
         at = self.argv.index(end) if end in self.argv else len(self.argv)
         return replace(self, argv=(*self.argv[:at], *words, *self.argv[at:]))
 
