@@ -13,12 +13,11 @@ async def still_red(view: View, tolerated: Set[str]) -> CheckResult | None:
     if not view.checks.last_red:
         return None
     tree, red = view.checks.last_red
-    for about, groups in _likeliest(view, tree, red, tolerated):
-        subset = Subset(view.checks, tree, red, groups)
+    for about, subset in _likeliest(view, tree, red, tolerated):
         if not subset.can_run:
             continue
         result = await subset.on(view.after, about, is_aside=view.is_aside)
-        failing = within(result, groups).keys() & result.failures - tolerated
+        failing = within(result, subset.groups).keys() & result.failures - tolerated
         if failing and not failing & red.failures:  # it may be a flake
             failing &= (await subset.on(view.after, f"{about}, again")).failures
         if failing:
@@ -28,12 +27,14 @@ async def still_red(view: View, tolerated: Set[str]) -> CheckResult | None:
     return None
 
 
-def _likeliest(
-    view: View, tree: str, red: CheckResult, tolerated: Set[str]
-) -> Iterator[tuple[str, set[str]]]:
-    repo, failed = view.checks.work.repo, groups_of(red.failures - tolerated)
-    yield "those that failed, first", failed
+def _likeliest(view: View, tree: str, red: CheckResult, tolerated: Set[str]) -> Iterator[tuple[str, Subset]]:
+    checks, repo, failed = view.checks, view.checks.work.repo, groups_of(red.failures - tolerated)
+    yield "those that failed, first", Subset(checks, tree, red, failed)
     changed = [*map(repo.in_project, repo.trees.changes(tree, view.after))]
-    touched = in_packages(red, map(repo.in_project, repo.trees.entries(view.after)), changed) - failed
-    if len(within(red, touched)) <= len(red.cases or ()) / 2:  # or it would cost more than it can save
-        yield "the packages that the repair touched", touched
+    files = [*map(repo.in_project, repo.trees.entries(view.after))]
+    # `pnpm -r test` and `a && b` stop at the first red package, so only the start may have reached these.
+    for on, whole in ((tree, red), (view.before, checks.seen(view.before, "test"))):
+        if whole and (touched := in_packages(whole, files, changed) - failed):
+            if len(within(whole, touched)) <= len(whole.cases or ()) / 2:  # or it costs more than it saves
+                yield "the packages that the repair touched", Subset(checks, on, whole, touched)
+            return
