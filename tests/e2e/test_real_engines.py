@@ -91,13 +91,13 @@ ONE_PROMPT = {
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.slow
 def test_a_take_over_and_a_follow_up_go_on_with_the_session(box, serve, engine):
-    steps = [
-        Shell("echo first-words > one.txt"),
-        Shell("sleep 600"),
-        Shell("echo by-hand > mine.txt"),
-        Say("Done."),
-    ]
-    server, choice = serve(engine, [*steps, DONE, Shell("echo 2 > two.txt"), DONE])
+    later = iter([Shell("echo by-hand > mine.txt"), Say("Done."), DONE, Shell("echo 2 > two.txt"), DONE])
+
+    def answer(request):
+        """An engine that is told to stop ends its own command, and may ask once more before it exits."""
+        return next(later) if "Mine" in json.dumps(request) else Shell("sleep 600")
+
+    server, choice = serve(engine, [Shell("echo first-words > one.txt")], answer)
     program, rewording = ONE_PROMPT[engine]
     wrapper = box.out / program
     wrapper.write_text(f'#!/bin/sh\n{rewording}\nexec {program} "$@"\n')

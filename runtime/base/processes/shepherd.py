@@ -81,12 +81,13 @@ def end_flock(group: int, mark: str | None, exits: dict[int, int]) -> None:
     """SIGTERM, a grace, then SIGKILL. Where orphans cannot be adopted, `group` and `mark` find them."""
     import psutil
 
-    def flock() -> set[psutil.Process]:
-        found = set(psutil.Process().children(recursive=True))
+    def flock() -> list[psutil.Process]:
+        """Parents first. One that saw its child end would go on to its next step."""
+        found = psutil.Process().children(recursive=True)
         for process in psutil.process_iter(["environ"]) if mark else ():
             try:  # macOS hides the environment of its own programs
                 if (process.info["environ"] or {}).get(MARK) == mark or os.getpgid(process.pid) == group:
-                    found.add(process)
+                    found.append(process)
             except OSError:
                 continue
         return found
@@ -94,18 +95,18 @@ def end_flock(group: int, mark: str | None, exits: dict[int, int]) -> None:
     asked: set[psutil.Process] = set()
     start = time.monotonic()
     while (waited := time.monotonic() - start) < 2 * GRACE_SECONDS:
-        living = flock() | {process for process in asked if process.is_running()}
+        living = dict.fromkeys([*flock(), *filter(psutil.Process.is_running, asked)])
         if not living:
             return
-        for process in living if waited > GRACE_SECONDS else living - asked:
+        for process in living:
             try:
                 if waited > GRACE_SECONDS:
                     process.kill()
-                elif process.name() != "bwrap":  # it would kill the others at once
+                elif process not in asked and process.name() != "bwrap":  # that would kill the others at once
                     process.terminate()
             except psutil.Error:
                 continue
-        asked |= living
+        asked.update(living)
         time.sleep(0.02)
         reap(exits)
 

@@ -91,6 +91,14 @@ async def test_cancelling_ends_the_family(family, tmp_path):
     assert living(pids.result()) == []
 
 
+async def test_a_stopped_script_does_not_go_on_to_its_next_step(tmp_path):
+    nested = 'if [ $1 = 0 ]; then echo deep; exec sleep 120; fi; sh "$0" $(($1 - 1)); echo $1 >> went-on'
+    (tmp_path / "nested.sh").write_text(nested)
+    async with spawn(["sh", "nested.sh", "30"], cwd=tmp_path, env={"PATH": os.defpath}) as child:
+        assert (await child.line()).data == b"deep"
+    assert not (tmp_path / "went-on").exists()
+
+
 def test_sigkill_of_the_runner_ends_the_family_within_five_seconds(family):
     argv = [sys.executable, "-c", RUNNER, *family, "stay"]
     with subprocess.Popen(argv, cwd=REPO, stdout=subprocess.PIPE) as runner:
