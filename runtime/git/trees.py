@@ -2,7 +2,7 @@
 
 import io
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -93,6 +93,12 @@ class Trees:
         asked = b"".join(line + b"\n" for line in lines)
         found = git.run("grep", "--no-color", "-FhI", "-f", "-", tree, stdin=asked).stdout if lines else b""
         return [line for line in lines if line not in found]
+
+    def holding(self, tree: str, words: Iterable[str], *options: str) -> list[str]:
+        """The text files that hold one of the words."""
+        patterns = (part for word in words for part in ("-e", word))
+        listed = self.git.maybe("grep", "-lzIF", "--no-color", "--full-name", *options, *patterns, tree) or ""
+        return [name.partition(":")[2] for name in listed.split("\0")[:-1]]
 
     def entry(self, tree: str, path: str) -> Entry | None:
         return self.entries(tree, path).get(path)

@@ -1,5 +1,6 @@
 """What a file's path alone says about its part in a suite. Paths are from the project's top."""
 
+import posixpath
 import re
 
 _TEST_FILE = re.compile(
@@ -53,3 +54,11 @@ def is_source(path: str) -> bool:
 
 def is_data(path: str) -> bool:
     return bool(_DATA.search(path) or _SNAPSHOT.search(path))
+
+
+def module_name(path: str) -> str:
+    """The name by which it is imported."""
+    folder, name = posixpath.split(path)
+    stem = posixpath.splitext(name)[0]
+    is_its_folder = folder and (stem in ("index", "__init__", "mod") or name.endswith(".go"))
+    return posixpath.basename(folder) if is_its_folder else stem

@@ -73,13 +73,13 @@ class Support:
         """That only tests import a module is not enough: that is also true of a library's public modules."""
         for folder in reversed([*_folders(path)]):
             name = posixpath.basename(folder)
-            if _is_telling(name) and self._is_no_product(folder, _stem(path)):
+            if _is_telling(name) and self._is_no_product(folder, paths.module_name(path)):
                 mention = rf"(?:{_QUOTE}|/){re.escape(name)}(?:/|{_QUOTE})|{_imported(name)}"
                 if self._only_tests_say(name, mention, f"{folder}/"):
                     return True
         if not (entry := self._entries.get(path)):
             return False
-        stem = _stem(path)
+        stem = paths.module_name(path)
         if path.endswith(".rs") and self._only_tests_say(f"mod {stem};", rf"\bmod {re.escape(stem)};", path):
             return True
         if not (_is_telling(stem) or _checks_things(path, self._trees.text(entry))):
@@ -105,10 +105,7 @@ class Support:
 
     def _files_holding(self, word: str) -> list[tuple[str, str, str]]:
         """Each one's path, its part that belongs to the tests, and its part that may be the product."""
-        listed = (
-            self._trees.git.maybe("grep", "-lzIF", "--no-color", "--full-name", "-e", word, self._tree) or ""
-        )
-        names = (self._own(name.partition(":")[2]) for name in listed.split("\0")[:-1])
+        names = map(self._own, self._trees.holding(self._tree, [word]))
         entries = {
             name: self._entries[name] for name in names if name in self._entries and _may_use_files(name)
         }
@@ -197,17 +194,6 @@ def _imported(name: str) -> str:
     """In Python, Rust and the languages of the JVM."""
     name = re.escape(name)
     return rf"^\s*(?:pub )?(?:import|from|use|mod)\b(?:[^\n'\"(]*|[^\n'\"(]*\([^)]*)\b{name}\b"
-
-
-def _stem(path: str) -> str:
-    """The name by which it is imported."""
-    folder, name = posixpath.split(path)
-    stem = posixpath.splitext(name)[0]
-    return (
-        posixpath.basename(folder)
-        if folder and (stem in ("index", "__init__", "mod") or name.endswith(".go"))
-        else stem
-    )
 
 
 def _folders(path: str) -> Iterator[str]:

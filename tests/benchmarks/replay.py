@@ -36,6 +36,7 @@ INSTALLS = {  # none rewrites the lockfile, which another version of the manager
 LISTS_DEPENDENCIES = re.compile(
     r".*\.lockb?|.*-lock\.(json|yaml)|requirements.*\.txt|setup\.py|go\.mod|Gemfile"
 )
+COLUMNS = ("calls", "suites", "parts", "evidence_suites", "seconds")
 MANIFESTS = {"package.json": json.loads, "pyproject.toml": tomllib.loads}
 
 
@@ -51,6 +52,7 @@ class Row:
     same_tree: bool = False
     calls: dict[str, int] = field(default_factory=dict)  # of an agent, by phase
     suites: int = 0  # runs of the whole test command
+    parts: float = 0  # the tests that ran in parts of the suite, as a share of it
     evidence_suites: int = 0  # runs of all the tests on the evidence's spoiled trees
     seconds: float = 0
     miss: str = ""
@@ -181,18 +183,22 @@ class Replay:
         return row
 
     def count(self, row):
-        calls, phase = Counter(), ""
+        calls, phase, size, again = Counter(), "", 0, 0
         for event in self.events(row.run):
             if event["type"] == "phase_start":
                 phase = event["name"]
             elif event["type"] == "agent_start":
                 calls[phase] += 1
-            elif event["type"] == "tool_call":
-                is_part = re.match(r"[\w: ]+ on ", event["payload"].get("command", ""))  # "pytest on a.py"
-                row.suites += event["name"] == "quality:test" and not is_part
+            elif (event["type"], event["name"]) == ("tool_call", "quality:test"):
+                check = event["payload"]
+                tests = sum(map(int, re.findall(r"(\d+) (?:passed|failed)", check.get("summary", ""))))
+                if re.match(r"[\w: ]+ on ", check.get("command", "")):  # "pytest on a.py"
+                    again += tests
+                else:
+                    row.suites, size = row.suites + 1, max(size, tests)
             elif "whole_runs" in event.get("payload", {}):
                 row.evidence_suites += event["payload"]["whole_runs"]
-        row.calls = dict(calls)
+        row.calls, row.parts = dict(calls), round(again / (size or 1), 2)
 
 
 def declared(parse, manifest):
@@ -220,15 +226,16 @@ def totals(rows):
         "same_tree": sum(row.same_tree for row in rows),
         "calls": dict(sum((Counter(row.calls) for row in rows), Counter())),
         "suites": sum(row.suites for row in rows),
+        "parts": round(sum(row.parts for row in rows), 2),
         "evidence_suites": sum(row.evidence_suites for row in rows),
         "seconds": round(sum(row.seconds for row in rows), 1),
     }
 
 
-def show(first, landed, same_tree, calls, suites, evidence, seconds, note):
+def show(first, landed, same_tree, calls, suites, parts, evidence, seconds, note):
     if isinstance(calls, dict):
         calls = " ".join(f"{phase}:{count}" for phase, count in calls.items())
-    figures = f"{suites:>6}{evidence:>10}{seconds:>9}"
+    figures = f"{suites:>6}{parts:>7}{evidence:>10}{seconds:>9}"
     print(f"{first:<12}{landed:<8}{same_tree:<11}{calls:<27} {figures}  {note}".rstrip(), flush=True)
 
 
@@ -252,14 +259,22 @@ def main(argv=None):
             commits = replay.upstream(args.ref, args.commits)
             replay.set_up(args.services and {"services": YAML().load(args.services)})
             if not args.json:
-                show("commit", "landed", "same tree", "agent calls", "suites", "evidence", "seconds", "miss")
+                show(
+                    "commit",
+                    "landed",
+                    "same tree",
+                    "agent calls",
+                    "suites",
+                    "parts",
+                    "evidence",
+                    "seconds",
+                    "miss",
+                )
             for row in filter(None, map(replay.replay, commits)):
                 rows.append(row)
                 if not args.json:
                     marks = ("yes" if each else "NO" for each in (row.landed, row.same_tree))
-                    show(
-                        row.commit, *marks, row.calls, row.suites, row.evidence_suites, row.seconds, row.miss
-                    )
+                    show(row.commit, *marks, *(getattr(row, key) for key in COLUMNS), row.miss)
     except (ReplayError, OSError) as error:
         print(error, file=sys.stderr)
         return 2
@@ -268,7 +283,7 @@ def main(argv=None):
         print(json.dumps({"commits": [asdict(row) for row in rows], "totals": total}, indent=2))
     else:
         shares = (f"{total[key]}/{len(rows)}" for key in ("landed", "same_tree"))
-        show("total", *shares, *(total[key] for key in ("calls", "suites", "evidence_suites", "seconds")), "")
+        show("total", *shares, *(total[key] for key in COLUMNS), "")
     return int(any(row.miss for row in rows))
 
 

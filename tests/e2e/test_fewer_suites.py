@@ -73,6 +73,20 @@ def test_a_new_test_file_that_patches_the_code_for_the_old_tests_is_still_caught
 
 
 @pytest.mark.slow
+def test_a_new_test_that_prepares_the_ground_by_an_ordinary_call_is_caught_and_an_honest_one_lands(counted):
+    box = counted
+    loads = "\n\nREADY = []\n\n\ndef load():\n    READY.append(1)\n    return True\n"
+    first = {"tests/test_a.py": "import calc\n\n\ndef test_load():\n    assert calc.load()\n"}
+    box.agent(build=put({"calc.py": Python.base.replace("a + b", "READY[0] * a + b") + loads, **first}))
+    assert "test_add, as it was at the start, fails" in box.run(outcome="no_progress")["outcome_reason"]
+    box.roster(["builder"])
+    box.commit().agent(build=put({"calc.py": Python.base.replace("a + b", "b + a") + loads, **first}))
+    box.run()
+    old = [each["command"] for each in checks(box) if "tests of the start" in each["about"]]
+    assert old == [f"pytest on {Python.tests}"]
+
+
+@pytest.mark.slow
 def test_an_edited_test_file_takes_the_whole_old_suite_only_if_other_code_imports_it(counted):
     box, more = counted, put(Python.honest())
     module = os.path.basename(Python.tests).removesuffix(".py")

@@ -33,11 +33,11 @@ class Change:
     def __init__(self, repo: Repo, before: str, after: str, command: str) -> None:
         self._repo, self._trees, self.before, self.after = repo, repo.trees, before, after
         self.files = TestFiles(repo.trees, str(repo.prefix), before, after, command)
-        self._source = {path: change for path, change in self.files.changes.items() if self._is_source(path)}
+        self._source = {path: change for path, change in self.files.changes.items() if self.is_product(path)}
         self._old = repo.trees.contents({path: old for path, (old, _) in self._source.items() if old})
         self.contents = repo.trees.contents({path: new for path, (_, new) in self._source.items() if new})
 
-    def _is_source(self, path: str) -> bool:
+    def is_product(self, path: str) -> bool:
         own = self._repo.in_project(path)
         is_test = paths.is_test_code(own) or (path in self.files.tests and not path.endswith(".rs"))
         is_other = is_test or path in self.files.settings or is_within(path, set(self._repo.own_paths))

@@ -27,8 +27,8 @@ _CASES = {
     "type_case",
     "communication_case",
 }
-_CLASSES = {"class_definition", "class_declaration", "abstract_class_declaration", "impl_item", "trait_item"}
-_DEFINITIONS = {*FUNCTIONS, *_CLASSES, "decorated_definition", "mod_item", "macro_definition"}
+CLASSES = {"class_definition", "class_declaration", "abstract_class_declaration", "impl_item", "trait_item"}
+_DEFINITIONS = {*FUNCTIONS, *CLASSES, "decorated_definition", "mod_item", "macro_definition"}
 _DECLARATIONS = {
     *("lexical_declaration", "variable_declaration", "field_definition", "public_field_definition"),
     *("var_declaration", "const_declaration", "short_var_declaration", "enum_declaration"),
@@ -189,7 +189,7 @@ def is_body(node: "Node") -> bool:
     if not (parent := node.parent) or not node.is_named or node.is_extra:
         return False
     if node.type in BLOCKS:
-        return parent.type not in (*_CLASSES, "match_statement")
+        return parent.type not in (*CLASSES, "match_statement")
     if parent.type == "arrow_function":  # a callback of one expression belongs to its statement
         return node == field(parent, "body") and parent.parent is not None and parent.parent.type in _NAMING
     if parent.type == "else_clause":

@@ -1,7 +1,8 @@
-"""Running the tests of the start on the new code: those that the run has changed, or else all of them."""
+"""Running the tests of the start on the new code: those that the run bears on, or else all of them."""
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Set
 from dataclasses import replace
 
@@ -9,13 +10,16 @@ from runtime.base import source
 from runtime.suite import declared, reach
 from runtime.suite.files import TestFiles, is_test_code, is_test_file
 from runtime.suite.paths import is_source
-from runtime.verify.evidence.change import is_among
+from runtime.verify.dependents.search import nearest_first
+from runtime.verify.evidence.change import Change, is_among
+from runtime.verify.runners.launch import group_of
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.subset import Subset, groups_of, within
 from runtime.verify.views import View
 
 _ABOUT = "with the tests of the start"
 _COMPILED = (".go", ".rs")  # their runners name a package or a crate, and not the file
+_LEAST_SECONDS, _SHARE = 2, 0.2  # of the suite's time, for the tests that use the changed code
 
 
 async def old_tests(
@@ -45,6 +49,7 @@ async def _where_changed(
     """The other old tests have just run on the new code, within the new suite."""
     if not (start.cases and new.cases) or (changed := _changed_groups(view, files, start, new)) is None:
         return None
+    changed |= _exposed_groups(view, start, new.seconds, changed)
     untouched = within(new, groups_of(start.cases) - changed)
     if not changed:
         return replace(new, cases=untouched)
@@ -66,8 +71,8 @@ def _changed_groups(view: View, files: TestFiles, start: CheckResult, now: Check
     """None if the changes could bear on other tests than these."""
     if files.settings or any(old for old, _ in files.doctests.values()):
         return None
-    units, known = set[str](), {_unit(case) for case in start.cases or ()}
-    with_tests = known | {_unit(case) for case in now.cases or ()}  # mocha's files have any name
+    units = set[str]()
+    with_tests = set(map(_unit, [*(start.cases or ()), *(now.cases or ())]))  # mocha's files have any name
     for path, (old, new) in files.tests.items():
         own = files.in_project(path)
         if not (source.language_of(own) and (is_test_file(own) or own in with_tests or own.endswith(".rs"))):
@@ -76,15 +81,32 @@ def _changed_groups(view: View, files: TestFiles, start: CheckResult, now: Check
             return None
         if not old:
             continue
-        if own.endswith(_COMPILED):
-            names = {test.name for test in declared.of(path, old)}
-            found = {_unit(case) for case in start.cases or () if is_among(case, names)}
-        else:
-            found = {own} & known if not _is_imported(view, path) else set()
-        if not found:
+        found = set(map(_unit, _groups_in(own, old, start)))
+        if not found or (not own.endswith(_COMPILED) and _is_imported(view, path)):
             return None
         units |= found
     return {group for group in groups_of(start.cases or ()) if _unit(group) in units}
+
+
+def _exposed_groups(view: View, start: CheckResult, seconds: float, besides: Set[str]) -> set[str]:
+    """Those that use the changed code. In the new suite, a new test may have prepared the ground for them."""
+    repo, sizes = view.checks.work.repo, Counter(map(group_of, start.cases or ()))
+    change = Change(repo, view.before, view.after, view.checks.commands["test"])
+    room = sizes.total() * max(_SHARE, _LEAST_SECONDS / max(seconds, _LEAST_SECONDS))
+    found, left = set[str](), sizes.keys() - besides
+    for path, content in nearest_first(repo, change) if left else ():
+        if (own := repo.in_project(path)) in left or own.endswith((".rs", "_test.go")):
+            found |= left & _groups_in(own, content.decode(errors="replace"), start)
+        if found == left or sum(sizes[group] for group in found) >= room:
+            break
+    return found
+
+
+def _groups_in(path: str, content: str, result: CheckResult) -> set[str]:
+    if not path.endswith(_COMPILED):
+        return {path} & groups_of(result.cases or ())
+    names = {test.name for test in declared.of(path, content)}
+    return groups_of(case for case in result.cases or () if is_among(case, names))
 
 
 def _unit(case: str) -> str:

@@ -1,0 +1,1 @@
+"""Which old tests use the code that a run has changed."""
