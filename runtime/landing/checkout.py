@@ -36,6 +36,7 @@ class Checkout:
                     if request := place.request(turn):
                         if await _serve(member, place, request):
                             return member.record(state.commit)
+                        news.put_off()  # it is in a batch, which is about to land or to be split
                     elif member.queue.is_first(place) and turn.take():
                         with suppress(TurnLost):
                             return await batch.lead(member, place)
@@ -56,12 +57,16 @@ class _News:
 
     def __init__(self, member: Member) -> None:
         self._member, self._told = member, set[str]()
+        self.put_off()
+
+    def put_off(self) -> None:
         self._due = time.monotonic() + _QUIET_SECONDS
 
     def tell(self, place: Place) -> None:
         if time.monotonic() < self._due:
             return
-        self._due, first = time.monotonic() + _QUIET_SECONDS, next(self._member.queue.places(), place)
+        self.put_off()
+        first = next(self._member.queue.places(), place)
         if pid := self._member.turn.suspended_holder():
             said = f"Process {pid} is suspended in its landing. The work waits until it goes on or ends."
         elif first.folder != place.folder:

@@ -159,10 +159,8 @@ def _take_in(run: Run, now: Start) -> None:
     merged = carry(repo.trees, before, work, now.tree)
     state.start, state.tree = now, merged.tree
     if changed := repo.trees.changes(before, now.tree):
-        log.note(
-            "resume",
-            f"Took in {'the' if run.spec.remote_start else 'your'} changes to {repo.listing(changed)}.",
-        )
+        whose = "the" if run.spec.remote_start or run.spec.job.in_goal else "your"
+        log.note("resume", f"Took in {whose} changes to {repo.listing(changed)}.")
     if merged.conflicts:
         names = repo.listing(merged.conflicts, 50)
         redo = f"Your version of {names} replaces the run's; the builder will redo its part."
