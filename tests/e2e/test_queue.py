@@ -221,7 +221,7 @@ def test_the_others_go_on_without_a_leader_that_is_suspended_and_it_lands_after_
     finally:
         os.kill(leader, signal.SIGCONT)
     logs = [*box.root.glob("imp/data/sessions/*/events.jsonl")]
-    wait_for(lambda: any("others went ahead of it" in each.read_text() for each in logs))
+    wait_for(lambda: any(b"others went ahead of it" in each.read_bytes() for each in logs))
     (box.out / "go2").touch()
     assert "3 done" in runner.communicate()[0] and landed_tasks(box) == [*order[1:], order[0]]
     assert [*map(len, rested_on(box))] == [2, 3] and box.git("status", "--porcelain") == ""
