@@ -7,6 +7,7 @@ from runtime.landing import apply, parking
 from runtime.landing.apply import Link
 from runtime.landing.queue import Judge, Queue, Ticket
 from runtime.landing.target import Delivery
+from runtime.landing.turn import Turn
 from runtime.trace import events
 from runtime.verify.gate import Candidate
 from runtime.verify.gates.commit_hooks import message
@@ -17,6 +18,7 @@ class Member:
     def __init__(self, delivery: Delivery, any_branch: bool) -> None:
         self.delivery, self.work, self.repo = delivery, delivery.work, delivery.work.repo
         self.queue = Queue(self.repo.home)
+        self.turn = Turn(self.repo.home)
         self._any_branch, self._may_share = any_branch, delivery.verifier.has_passed
         self._message = ""
 
@@ -44,7 +46,7 @@ class Member:
         """Red is no verdict on this run's work, so nothing of it is kept."""
         verifier, own = self.delivery.verifier, self.ticket().name
         self.head()
-        others = text.listing([name for name in batch.names if name != own], 5)
+        others = text.listing(sorted(name for name in batch.names if name != own), 5)
         self.work.log.note("commit", f"The work is judged in one batch with {others}.")
         _follow_branch(self.delivery)
         record, candidate = verifier.record, verifier.candidate(batch.head, is_landing=True, tip=batch.tip)
