@@ -119,8 +119,9 @@ class PullKeys(RunKeys):
     async def action_watch(self) -> None:
         def start() -> str:
             from runtime.actions.pulls import watch
+            from runtime.base.processes.detached import reap
 
-            threading.Thread(target=watch.start_detached(self.store.project).wait, daemon=True).start()
+            reap(watch.start_detached(self.store.project))
             return f"Watching. Press {key_for('run.watch', 'ampersand')} to end it."
 
         def stop() -> str:

@@ -1,7 +1,7 @@
 """A few of a suite's files, run by their runner alone, where that saves a run of all of it."""
 
 import posixpath
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Set
 from dataclasses import replace
 
 from runtime.verify.checks import Checks
@@ -71,13 +71,7 @@ def within(result: CheckResult, groups: Set[str]) -> dict[str, Status]:
 
 def in_packages(whole: CheckResult, files: Iterable[str], changed: Iterable[str]) -> set[str]:
     """The groups of the packages that hold the `changed` files. Paths are from the project's top."""
-    folders = {posixpath.dirname(path) for path in files if posixpath.basename(path) in _MANIFESTS}
-
-    def package(path: str) -> str:
-        while path and (path := posixpath.dirname(path)) not in folders:
-            pass
-        return path
-
+    package = package_finder(files)
     touched = {package(path) for path in changed} - {""}
     # Each folder of Go is a package, and its tests are named after its import path.
     imports = tuple(f"/{posixpath.dirname(path)}" for path in changed if path.endswith(".go"))
@@ -86,3 +80,15 @@ def in_packages(whole: CheckResult, files: Iterable[str], changed: Iterable[str]
         for group in groups_of(whole.cases or ())
         if package(group) in touched or group.partition("::")[0].endswith(imports)
     }
+
+
+def package_finder(files: Iterable[str]) -> Callable[[str], str]:
+    """For a path, it gives the nearest folder with a manifest."""
+    folders = {posixpath.dirname(path) for path in files if posixpath.basename(path) in _MANIFESTS}
+
+    def package(path: str) -> str:
+        while path and (path := posixpath.dirname(path)) not in folders:
+            pass
+        return path
+
+    return package

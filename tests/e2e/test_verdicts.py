@@ -180,6 +180,21 @@ def test_a_suite_in_which_nothing_passed_is_not_green(pycalc):
     assert "no test passed" in pycalc.run(outcome="no_progress")["outcome_reason"]
 
 
+@pytest.mark.slow
+def test_tolerated_failures_do_not_hide_a_changed_package_that_the_suite_never_reaches(empty):
+    for name in "ab":
+        test = f"import {name}\ndef test_x(): assert {name}.X\n" + "def test_old(): assert 0\n" * (
+            name == "a"
+        )
+        empty.write({f"{name}/{name}.py": "X = 1\n", f"{name}/test_{name}.py": test})
+        empty.write({f"{name}/pyproject.toml": "[tool.pytest.ini_options]\n"})
+    empty.roster(["builder"], checks={"tolerate_existing": True})
+    empty.commit().agent(build="echo 'X = 0' > b/b.py")
+    assert "before the tests of b" in empty.run(outcome="no_progress")["outcome_reason"]
+    empty.agent(build="echo 'X = 2' > a/a.py")
+    empty.run()
+
+
 def test_a_pipe_hides_no_failure(box):
     box.roster(checks={"test": f"{{ {box.checks['test']}; }} | tee /dev/null"})
     box.commit().agent(build="echo BUG > new.txt")
