@@ -111,6 +111,7 @@ async def verified(delivery: Delivery, head: str | None) -> Candidate:
     if found := await verifier.judge(candidate):
         reason = ", and ".join(each.problem.reason for each in found)
         if (has_moved or verifier.borrowed) and any(each.problem.owner == "builder" for each in found):
+            verifier.record.has_clashed |= has_moved
             lead = (
                 "Together with the commits made meanwhile,"
                 if has_moved

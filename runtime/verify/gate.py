@@ -108,6 +108,7 @@ class Record(BaseModel):
     consent: dict[str, set[str]] = {}  # by tree, what the user has agreed to with `imp land`
     accepted: str = ""  # the last tree that came through all the gates with agents at hand
     is_taken_over: bool = False  # an agent has changed the work since then, in a take-over
+    has_clashed: bool = False  # it failed only together with commits that landed meanwhile
 
 
 @dataclass(frozen=True)

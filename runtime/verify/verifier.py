@@ -232,7 +232,9 @@ class Verifier:
     async def _repair(self, stem: str, found: list[Finding]) -> None:
         team, author = self.team, self.team.state.author or Author()
         job, phase = (
-            Prompt("repairs/all", jobs=[each.problem.job for each in found]),
+            Prompt(
+                "repairs/all", jobs=[each.problem.job for each in found], has_clashed=self.record.has_clashed
+            ),
             team.log.next_name(stem),
         )
         description = f"Repair what failed: {text.listing([of_gate(each.gate.name) for each in found])}"

@@ -99,6 +99,7 @@ def test_two_tasks_that_are_red_together_are_found_in_their_batch_and_the_others
     assert all(each in judged(box, "green") for each in rested_on(box))
     assert sorted(box.read("t2.txt") + box.read("t3.txt")) == [*"\n\nxy"]
     assert [call for call in box.calls if call != "build"] == ["fix_1"]
+    assert "Other commits have landed since" in box.prompt("fix_1")
 
 
 @pytest.mark.slow
