@@ -46,7 +46,7 @@ class Member:
         """Red is no verdict on this run's work, so nothing of it is kept."""
         verifier, own = self.delivery.verifier, self.ticket().name
         self.head()
-        others = text.listing([name for name in batch.names if name != own], 5)
+        others = text.listing(sorted(name for name in batch.names if name != own), 5)
         self.work.log.note("commit", f"The work is judged in one batch with {others}.")
         _follow_branch(self.delivery)
         record, candidate = verifier.record, verifier.candidate(batch.head, is_landing=True, tip=batch.tip)
@@ -111,6 +111,7 @@ async def verified(delivery: Delivery, head: str | None) -> Candidate:
     if found := await verifier.judge(candidate):
         reason = ", and ".join(each.problem.reason for each in found)
         if (has_moved or verifier.borrowed) and any(each.problem.owner == "builder" for each in found):
+            verifier.record.has_clashed |= has_moved
             lead = (
                 "Together with the commits made meanwhile,"
                 if has_moved

@@ -99,6 +99,7 @@ def test_two_tasks_that_are_red_together_are_found_in_their_batch_and_the_others
     assert all(each in judged(box, "green") for each in rested_on(box))
     assert sorted(box.read("t2.txt") + box.read("t3.txt")) == [*"\n\nxy"]
     assert [call for call in box.calls if call != "build"] == ["fix_1"]
+    assert "Other commits have landed since" in box.prompt("fix_1")
 
 
 @pytest.mark.slow
@@ -221,7 +222,7 @@ def test_the_others_go_on_without_a_leader_that_is_suspended_and_it_lands_after_
     finally:
         os.kill(leader, signal.SIGCONT)
     logs = [*box.root.glob("imp/data/sessions/*/events.jsonl")]
-    wait_for(lambda: any("others went ahead of it" in each.read_text() for each in logs))
+    wait_for(lambda: any(b"others went ahead of it" in each.read_bytes() for each in logs))
     (box.out / "go2").touch()
     assert "3 done" in runner.communicate()[0] and landed_tasks(box) == [*order[1:], order[0]]
     assert [*map(len, rested_on(box))] == [2, 3] and box.git("status", "--porcelain") == ""
