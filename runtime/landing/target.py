@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from pydantic import BaseModel
 
 from runtime.git.trees import Entry
-from runtime.landing.apply import Stamp
 from runtime.landing.pulls.request import Description
-from runtime.verify.verifier import Verifier
 from runtime.workspace.base import Start
-from runtime.workspace.work import Work
+
+if TYPE_CHECKING:  # reading a run's state needs none of these, and they are slow to load
+    from runtime.landing.apply import Stamp
+    from runtime.verify.verifier import Verifier
+    from runtime.workspace.work import Work
 
 
 class Parked(BaseModel):
@@ -41,12 +43,12 @@ class LandingState(BaseModel):
 class Delivery:
     """Work that the verifier has accepted."""
 
-    verifier: Verifier
+    verifier: "Verifier"
     state: LandingState
-    stamps: Sequence[Stamp]
+    stamps: Sequence["Stamp"]
 
     @property
-    def work(self) -> Work:
+    def work(self) -> "Work":
         return self.verifier.team.work
 
 
