@@ -134,7 +134,8 @@ def _follow(project: Project, options: Options, as_json: bool) -> tuple[Journal,
 
 
 def _sentence(journal: Journal, record: Record) -> str:
-    state = f"{_DOING[record.step]} (run {record.run})" if record.standing == "running" else record.standing
+    doing = _DOING[record.step] + " again" * bool(record.reason)
+    state = f"{doing} (run {record.run})" if record.standing == "running" else record.standing
     is_pushed = state == "done" and record.key != PROOFS and journal.header.options.pr
     state = "in review" if is_pushed else state
     reason = f": {text.headline(record.reason, 300)}" if record.reason and record.standing != "done" else ""

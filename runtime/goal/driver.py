@@ -75,6 +75,7 @@ class _Goal:
         self.signal: int | None = None
         self._lanes = Lanes()
         self._ticked = self._read_at = time.monotonic()
+        self._heard = read(project.db, queries.last_position())
         if self._requests:
             self._requests.take_up(self.journal.header)
         self.journal.rewrite()
@@ -151,7 +152,9 @@ class _Goal:
         self._lanes.start(record, attempt, self._away if record.step == "build" else None)
 
     def _wait(self) -> None:
-        for lane in self._lanes.ended(_TICK_SECONDS):
+        ended = self._lanes.ended(_TICK_SECONDS)
+        self._tell_conflicts([*self._lanes.busy, *ended])
+        for lane in ended:
             self._take_back(lane)
         now = time.monotonic()
         if now - self._ticked >= _TICK_SECONDS:
@@ -161,6 +164,13 @@ class _Goal:
         if now - self._read_at >= _REREAD_SECONDS:
             self._board.reread()
             self._read_at = now
+
+    def _tell_conflicts(self, lanes: list[Lane]) -> None:
+        """Such a run goes back to its builder without ending, so only its trace says so."""
+        records = {lane.record.run: lane.record for lane in lanes if lane.record.run}
+        for note in read(self._project.db, queries.notes(list(records), "conflict", self._heard)):
+            self._heard = note["rowid"]
+            self._listener(self.journal, replace(records[note["fda_id"]], reason=note["payload"]["note"]))
 
     def _take_back(self, lane: Lane) -> None:
         record = lane.record

@@ -193,7 +193,7 @@ async def _work(run: Run, attempt: Attempt, steps: Steps, announced: bool) -> No
             return None
         except MergeConflict as conflict:
             # As on a resume: finished phases are reused, and the builder gets what no longer fits.
-            log.note("commit", str(conflict), warning=True)
+            log.note("conflict", str(conflict), warning=True)
             state.landing.conflicts += 1
             held = run.work.workspace
             await setup.open_workspace(run, held=held if isinstance(held, PrivateWorkspace) else None)

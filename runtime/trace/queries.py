@@ -207,6 +207,16 @@ def events_of_type(run_ids: Sequence[str], *types: str) -> Query[list[EventRow]]
     return _as_events(rows)
 
 
+def notes(run_ids: Sequence[str], topic: str, after: int) -> Query[list[EventRow]]:
+    """Those past the rowid `after`, oldest first."""
+    rows = yield (
+        f"""{_EVENTS} WHERE fda_id IN (SELECT value FROM json_each(?))
+        AND type = 'log' AND name = ? AND +rowid > ? ORDER BY +rowid""",
+        (json.dumps(list(run_ids)), topic, after),
+    )
+    return _as_events(rows)
+
+
 def stages(run_id: str) -> Query[list[str]]:
     starts = yield from events_of_type([run_id], "run_start")
     said = starts[0]["payload"].get("stages") if starts else None

@@ -1,5 +1,6 @@
 """A few of a suite's files, run by their runner alone, where that saves a run of all of it."""
 
+import os
 import posixpath
 from collections.abc import Callable, Iterable, Set
 from dataclasses import replace
@@ -9,7 +10,8 @@ from runtime.verify.runners.launch import group_of
 from runtime.verify.runners.results import CheckResult, Status
 
 _MOST_LAUNCHES = 6
-_MANIFESTS = {"Cargo.toml", "package.json", "pyproject.toml", "setup.py"}
+_LONGEST = 100_000  # bytes of a command. Linux refuses to hand a shell more than 128 KiB.
+_MANIFESTS = {"Cargo.toml", "go.mod", "package.json", "pyproject.toml", "setup.py"}
 
 
 class Subset:
@@ -24,7 +26,8 @@ class Subset:
     @property
     def can_run(self) -> bool:
         covered = {group for launch in self._launches for group in launch.groups}
-        return 0 < len(self._launches) <= _MOST_LAUNCHES and self.groups <= covered
+        fits = all(len(os.fsencode(each.command())) <= _LONGEST for each in self._launches)
+        return 0 < len(self._launches) <= _MOST_LAUNCHES and self.groups <= covered and fits
 
     async def on(self, tree: str, about: str, is_aside: bool = True) -> CheckResult:
         checks = self._checks

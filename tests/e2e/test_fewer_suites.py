@@ -95,6 +95,7 @@ def test_an_edited_test_file_takes_the_whole_old_suite_only_if_other_code_import
     box.run()
     assert suites(box) == 2
     box.write({"tests/test_other.py": f"from {module} import (\n    calc,\n)\n"})
+    box.git("config", "color.ui", "always")
     box.commit().agent(build=f"echo '# more' >> {Python.tests}")
     box.run()
     assert suites(box) == 3

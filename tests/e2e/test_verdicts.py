@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import tasks
 from tests.support.project import APPROVE, Python, put, report
-from tests.support.tools import need
+from tests.support.tools import REPO, need
 
 NO_VAR = "! grep -Hn 'var ' *.txt"
 
@@ -193,6 +193,28 @@ def test_tolerated_failures_do_not_hide_a_changed_package_that_the_suite_never_r
     assert "before the tests of b" in empty.run(outcome="no_progress")["outcome_reason"]
     empty.agent(build="echo 'X = 2' > a/a.py")
     empty.run()
+
+
+@pytest.mark.slow
+def test_tolerated_failures_hide_neither_data_nor_the_top_folder_nor_a_module_of_go(empty):
+    need("go")
+    empty.env["GOCACHE"] = str((REPO / ".tools/go-cache").resolve())
+    test = 'package m\nimport "testing"\nfunc TestX(t *testing.T) {}\n'
+    for name in ("a", "b", "."):
+        empty.write({f"{name}/go.mod": f"module x/m{name.strip('.')}\n", f"{name}/m_test.go": test})
+    empty.write({"a/m_test.go": test + "func TestOld(t *testing.T) { t.Fail() }\n"})
+    command = "(cd a && go test) && (cd b && go test) && go test"
+    empty.roster(["builder"], checks={"test": command, "tolerate_existing": True})
+    empty.commit().agent(build=put({"a/m.go": "package m\n", "b/v.json": "{}", "m.go": "package m\n"}))
+    assert "before the tests of b, the top folder" in empty.run(outcome="no_progress")["outcome_reason"]
+
+
+@pytest.mark.slow
+def test_pytest_goes_on_past_a_tolerated_failure(pycalc):
+    pycalc.write({"tests/test_a.py": "def test_ok(): ...\ndef test_old(): assert 0\n"})
+    pycalc.roster(["builder"], checks={"test": "python -m pytest -x", "tolerate_existing": True})
+    pycalc.commit().agent(build=put({Python.code: Python.broken()}))
+    assert "test_add" in pycalc.run(outcome="no_progress")["outcome_reason"]
 
 
 def test_a_pipe_hides_no_failure(box):

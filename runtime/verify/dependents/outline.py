@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _CALLED_UNNAMED = re.compile(r"__\w+__|constructor|exports|init|main|_")
 _LISTS = re.compile(r"(?:lexical|variable|const|var|type)_declaration|var_spec_list")  # of several names
-_IS_HANDED_ON = re.compile(rb"export\s+default\b|@\w+\.")  # as to `@app.route`
+_IS_HANDED_ON = re.compile(rb"export\s+default\b|module\.exports\s*=\s*\w|@\w+\.")  # as to `@app.route`
 
 
 @dataclass(frozen=True)

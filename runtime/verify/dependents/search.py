@@ -34,9 +34,12 @@ class _Search:
         self._needed, self._named = set[str](), set[str]()
 
     def files(self) -> Iterator[tuple[str, bytes]]:
-        followed, is_whole = set[str](), self._begin()
-        while is_whole and (words := self._words - followed):
-            followed |= words
+        followed, in_product, is_whole = set[str](), set[str](), self._begin()
+        # A word that was followed only into the tests, as a method's name is, may turn out to be shared.
+        while is_whole and (due := self._words - followed | self._shared - in_product):
+            words = set(sorted(due, key=lambda word: (word not in self._needed, word))[:_MOST])
+            followed |= due
+            in_product |= due & self._shared
             found = self._trees.holding(self._change.before, words, "--word-regexp")
             entries = self._trees.entries(self._change.before, *found[:_MOST]) if found else {}
             contents = self._trees.contents(entries)
@@ -74,7 +77,7 @@ class _Search:
         for part in self._outlines[path]:
             used = set(pattern.findall(part.text)) - {part.name, part.owner}
             if part.is_link:  # it counts only where the file then knows the thing by another name
-                used = {word for word in used if word in self._modules or f"{word} as " in part.text}
+                used = {word for word in used if word in self._modules or _is_renamed(word, part)}
             if used:
                 self._named |= used
                 self._reach(path, part, self._outlines[path], is_old=True)
@@ -100,6 +103,10 @@ class _Search:
 
 def _outline(path: str, content: bytes) -> list[Part]:
     return outline.parts(path, rust.code_of(content) if path.endswith(".rs") else content)
+
+
+def _is_renamed(word: str, link: Part) -> bool:
+    return bool(re.search(rf"{re.escape(word)}\s+as\b|(?<!:):\s*{re.escape(word)}", link.text))
 
 
 def _differing(was: Sequence[Part], now: Sequence[Part]) -> Iterator[Part]:

@@ -119,7 +119,7 @@ class Change:
         """Why a new test shows nothing, where that can be seen."""
         results = [result for result in ran if result.cases is not None]
         passed, skipped = (
-            {name for result in results for case in result.having(status) for name in _names(case)}
+            {name for result in results for case in result.having(status) for name in names_in(case)}
             for status in ("passed", "skipped")
         )
         for path, tests in self.new_tests.items():
@@ -134,8 +134,8 @@ class Change:
 
 
 def is_among(case: str, names: Set[str]) -> bool:
-    return not names.isdisjoint(_names(case))
+    return not names.isdisjoint(names_in(case))
 
 
-def _names(case: str) -> list[str]:
+def names_in(case: str) -> list[str]:
     return [re.sub(r"(?s)(?<=\w)\[.*\]$| #\d+$", "", part) for part in case.split("::")[1:]]

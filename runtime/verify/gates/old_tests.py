@@ -2,8 +2,8 @@
 
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Set
+from collections import Counter, defaultdict
+from collections.abc import Callable, Set
 from dataclasses import replace
 
 from runtime.base import source
@@ -11,7 +11,7 @@ from runtime.suite import declared, reach
 from runtime.suite.files import TestFiles, is_test_code, is_test_file
 from runtime.suite.paths import is_source
 from runtime.verify.dependents.search import nearest_first
-from runtime.verify.evidence.change import Change, is_among
+from runtime.verify.evidence.change import Change, names_in
 from runtime.verify.runners.launch import group_of
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.subset import Subset, groups_of, within
@@ -71,7 +71,7 @@ def _changed_groups(view: View, files: TestFiles, start: CheckResult, now: Check
     """None if the changes could bear on other tests than these."""
     if files.settings or any(old for old, _ in files.doctests.values()):
         return None
-    units = set[str]()
+    units, groups_in = set[str](), _group_finder(start)
     with_tests = set(map(_unit, [*(start.cases or ()), *(now.cases or ())]))  # mocha's files have any name
     for path, (old, new) in files.tests.items():
         own = files.in_project(path)
@@ -81,7 +81,7 @@ def _changed_groups(view: View, files: TestFiles, start: CheckResult, now: Check
             return None
         if not old:
             continue
-        found = set(map(_unit, _groups_in(own, old, start)))
+        found = set(map(_unit, groups_in(own, old)))
         if not found or (not own.endswith(_COMPILED) and _is_imported(view, path)):
             return None
         units |= found
@@ -93,20 +93,31 @@ def _exposed_groups(view: View, start: CheckResult, seconds: float, besides: Set
     repo, sizes = view.checks.work.repo, Counter(map(group_of, start.cases or ()))
     change = Change(repo, view.before, view.after, view.checks.commands["test"])
     room = sizes.total() * max(_SHARE, _LEAST_SECONDS / max(seconds, _LEAST_SECONDS))
-    found, left = set[str](), sizes.keys() - besides
+    found, left, groups_in = set[str](), sizes.keys() - besides, _group_finder(start)
     for path, content in nearest_first(repo, change) if left else ():
         if (own := repo.in_project(path)) in left or own.endswith((".rs", "_test.go")):
-            found |= left & _groups_in(own, content.decode(errors="replace"), start)
-        if found == left or sum(sizes[group] for group in found) >= room:
+            more = left & groups_in(own, content.decode(errors="replace"))
+            found |= more
+            left -= more
+            room -= sum(sizes[group] for group in more)
+        if not left or room <= 0:
             break
     return found
 
 
-def _groups_in(path: str, content: str, result: CheckResult) -> set[str]:
-    if not path.endswith(_COMPILED):
-        return {path} & groups_of(result.cases or ())
-    names = {test.name for test in declared.of(path, content)}
-    return groups_of(case for case in result.cases or () if is_among(case, names))
+def _group_finder(result: CheckResult) -> Callable[[str, str], set[str]]:
+    """For a file's path and text, it gives the groups of its tests."""
+    groups, by_name = groups_of(result.cases or ()), defaultdict[str, set[str]](set)
+    for case in result.cases or ():
+        for name in names_in(case):
+            by_name[name].add(group_of(case))
+
+    def groups_in(path: str, content: str) -> set[str]:
+        if not path.endswith(_COMPILED):
+            return {path} & groups
+        return {group for test in declared.of(path, content) for group in by_name[test.name]}
+
+    return groups_in
 
 
 def _unit(case: str) -> str:
@@ -123,7 +134,8 @@ def _is_imported(view: View, path: str) -> bool:
         pattern = rf"{statement}|^[[:space:]]*{stem}([ ,)]|$)|['\".]{stem}['\"]"
     else:
         pattern = rf"['\"`]([^'\"` ]*/)?{stem}(\.[a-z]+)?['\"`]"
-    found = view.checks.work.trees.git.maybe("grep", "-zoIE", pattern, view.before) or ""
+    git = view.checks.work.trees.git.using("grep.lineNumber=false", "grep.column=false")
+    found = git.maybe("grep", "--no-color", "-zoIE", pattern, view.before) or ""
     for place, named in re.findall(r"[^:]*:([^\0]*)\0(.*)\n?", found):
         target = posixpath.normpath(posixpath.join(posixpath.dirname(place), named[1:-1]))
         is_relative = named[1:].startswith(("./", "../"))

@@ -6,17 +6,17 @@ from collections.abc import Set
 from runtime.base import text
 from runtime.config.templates import Prompt
 from runtime.suite.files import TestFiles
-from runtime.suite.paths import is_source, is_test_file
 from runtime.verify import symptoms
 from runtime.verify.blame import judge_commit
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
 from runtime.verify.gates import suite, weakening
 from runtime.verify.gates.first_look import still_red
 from runtime.verify.gates.old_tests import old_tests
+from runtime.verify.gates.unreached import unreached_packages
 from runtime.verify.record import Unsteady
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import gist, output, summary
-from runtime.verify.subset import Subset, groups_of, package_finder
+from runtime.verify.subset import Subset, groups_of
 from runtime.verify.views import View
 
 _NOT_FOUND = 127
@@ -121,7 +121,7 @@ async def judge_suite(view: View, unsteady: Unsteady) -> Pass | Problem:
         return _red(view, result, fault, tolerated)
     if result.cases is None:
         log.remark("exit_code_only", "The test runner is unknown, so only its exit code was judged.")
-    if result.failures and (unreached := _unreached_packages(view, result)):
+    if result.failures and (unreached := unreached_packages(view, result)):
         fault = f"the suite stops at its old failures, before the tests of {text.listing(unreached)}"
         return _red(view, result, fault, set())
     if result.failures:
@@ -187,18 +187,6 @@ async def _reruns_due(view: View, first: CheckResult, suspects: Set[str]) -> int
     alone = await subset.as_before("again")
     # What passes by itself is flaky, or else depends on the other tests.
     return 0 if subset.matches(alone) else 3 if suspects <= alone.having("passed") else 1
-
-
-def _unreached_packages(view: View, red: CheckResult) -> list[str]:
-    """The changed ones of which no test ran. `a && b`, `pnpm -r` and cargo stop at the first red one."""
-    repo = view.checks.work.repo
-    files = [*map(repo.in_project, repo.trees.entries(view.after))]
-    tests = [path for path in files if is_test_file(path) and not path.endswith(".go")]  # go names no files
-    tests += map(repo.in_project, repo.trees.holding(view.after, ["#[test]"]))
-    changed = filter(is_source, map(repo.in_project, repo.trees.changes(view.before, view.after)))
-    package = package_finder(files)
-    unreached = set(map(package, tests)) - set(map(package, groups_of(red.cases or ()))) - {""}
-    return sorted(unreached.intersection(map(package, changed)))
 
 
 def _flaky(tests: set[str]) -> str:

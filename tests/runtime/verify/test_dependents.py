@@ -28,6 +28,19 @@ NODE = {
     "wrap.test.js": "it('b', () => wrap())",
     "main.test.ts": "import go from './lib/main'\nit('c', () => go())",
 }
+WRAPPED = {
+    "p.py": "class Parser:\n    def parse(self): return 1\ndef parse(): return Parser().parse()\n",
+    "port.py": "def port(): return p.parse()\n",
+    "test_p.py": "def test_a(): p.parse()\n",
+    "test_port.py": "def test_b(): port()\n",
+}
+RENAMED = {
+    "one.js": "function add() { return 1 }\nmodule.exports = add;\n",
+    "two.js": "function has() { return 2 }\nmodule.exports = { holds: has };\n",
+    "one.test.js": "const sum = require('./one')",
+    "two.test.js": "it('b', () => require('./two').holds())",
+    "set.test.js": "it('c', () => new Set().add(1).has(1))",
+}
 GO = {
     "a.go": "package a\nconst (\n\tLimit = 1\n)\ntype T int\nfunc (t *T) String() string { return `2` }\n",
     "limit_test.go": "package a\n\nfunc over() int { return Limit }\n",
@@ -60,6 +73,10 @@ CASES = [
     (NODE, "lib/res.js", "return 1", "return 2", "send.test.js wrap.test.js"),
     (NODE, "lib/res.js", "{wrap}", "{wrap, no}", ""),
     (NODE, "lib/main.ts", "return 2", "return 3", "main.test.ts"),
+    (WRAPPED, "p.py", "return 1", "return 2", "test_p.py test_port.py"),
+    (RENAMED, "one.js", "return 1", "return 3", "set.test.js one.test.js"),
+    (RENAMED, "two.js", "return 2", "return 3", "set.test.js two.test.js"),
+    (PYTHON, "calc.py", "RATE = 2", "RATE = 2" + "".join(f"\n{'N' * 999}{n} = 1" for n in range(7000)), ALL),
     (GO, "a.go", "Limit = 1", "Limit = 2", "limit_test.go over_test.go"),
     (GO, "a.go", "`2`", "`3`", "type_test.go"),
     (RUST, "src/lib.rs", "-> P { P }", "-> P { panic!() }", "tests/p_test.rs"),
@@ -78,4 +95,4 @@ def test_a_change_leads_to_the_tests_that_can_reach_it_nearest_first(tmp_path, h
     for files, path, old, new, expected in CASES[: 4 if subfolder else None]:
         change = Change(repo, tree(files), tree({**files, path: files[path].replace(old, new)}), "true")
         found = dict.fromkeys(repo.in_project(each) for each, _ in nearest_first(repo, change))
-        assert list(filter(is_test_file, found)) == expected.split(), new
+        assert list(filter(is_test_file, found)) == expected.split(), new[:80]

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 REPORTS = "IMP_TEST_REPORTS"
 LINES = "IMP_TEST_LINES"  # a folder that lists the files whose lines are to be traced, and gets the result
+GO_ON = "IMP_TEST_GO_ON"  # old failures are tolerated, so they must not end the run
 RANK = ["", "passed", "skipped", "failed", "broken"]
 
 
@@ -122,6 +123,8 @@ def watch_pytest(module: Any) -> None:
             self.root = str(getattr(config, "rootpath", None) or config.rootdir)
             if config.option.version or config.option.help:  # no test run at all
                 os.unlink(self.report.file.name)
+            if GO_ON in os.environ:
+                config.option.maxfail = 0
             outcome = yield
             # Errors in collection count as an interruption too, and they are reported already.
             self.report.close(not outcome.excinfo and (self.report.failed or not self.interrupted))
