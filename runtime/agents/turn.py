@@ -13,7 +13,7 @@ from runtime.agents.state import EngineSession
 from runtime.agents.steering import note_read, steer_text
 from runtime.agents.team import Team
 from runtime.base.files import append_private, private_dir, write_private
-from runtime.base.processes import liveness
+from runtime.base.processes import awake, liveness
 from runtime.base.processes.executor import Executor
 from runtime.base.processes.sandbox import Rule
 from runtime.config.harness.packaged import run_skills, skills_text
@@ -79,7 +79,7 @@ class Turn:
         ]
         result: Answer | EngineFailure | None = None
         try:
-            async with self._served() as executor, asyncio.timeout(min(limits, default=None)):
+            async with self._served() as executor, awake.timeout(min(limits, default=None)):
                 result = await self._listen(
                     ENGINES[self._target.engine].open(self._request(system, executor)), prompt, schema
                 )

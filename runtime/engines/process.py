@@ -76,7 +76,8 @@ class Process:
                 pass
             finally:
                 self._waiting = None
-            watchdog.waited(time.monotonic() - began, heard=line is not None or child.received > received)
+            waited = min(time.monotonic() - began, watchdog.tick)  # any more, and imp was suspended
+            watchdog.waited(waited, heard=line is not None or child.received > received)
             received = child.received
             if line:
                 text = line.data.decode(errors="replace")

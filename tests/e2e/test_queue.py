@@ -94,7 +94,8 @@ def test_two_tasks_that_are_red_together_are_found_in_their_batch_and_the_others
     plan(box, 4, "! (grep -sq x t2.txt && grep -sq x t3.txt)", fix=mend)
     runner, lock = held_back(box, 4)
     lock.release()
-    assert "4 done" in (said := runner.communicate()[0]) and sorted(landed_tasks(box)) == [1, 2, 3, 4]
+    said = runner.communicate()[0]
+    assert "4 done" in said and sorted(landed_tasks(box)) == [1, 2, 3, 4]
     [told] = [line for line in said.splitlines() if "building again" in line]
     assert "Together with the commits made meanwhile" in told
     assert judged(box, "red")[0] == {"t1.txt", "t2.txt", "t3.txt", "t4.txt"}

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import psutil
 
 from runtime.base.locks import held_locks
+from runtime.base.processes import awake
 
 _SHEPHERD = Path(__file__).with_name("shepherd.py")
 _PSUTIL_FOLDER = Path(psutil.__file__).parent.parent
@@ -140,7 +141,7 @@ async def finish(spawning: AbstractAsyncContextManager[Child], timeout: float) -
     code, timed_out = 124, False
     async with spawning as child:
         try:
-            async with asyncio.timeout(timeout):
+            async with awake.timeout(timeout):
                 while line := await child.line():
                     stream = kept[line.stderr]
                     stream += line.data + b"\n"

@@ -124,6 +124,19 @@ async def test_exit_codes_and_output(tmp_path, script, expected):
     assert await capture(["sh", "-c", script], cwd=tmp_path, env={"PATH": os.defpath}, timeout=60) == expected
 
 
+async def test_the_time_in_which_imp_is_suspended_does_not_count(tmp_path, monkeypatch):
+    script, loop = "touch ready; until [ -e go ]; do sleep 0.02; done", asyncio.get_running_loop()
+    task = asyncio.create_task(
+        capture(["sh", "-c", script], cwd=tmp_path, env={"PATH": os.defpath}, timeout=600)
+    )
+    while not (tmp_path / "ready").exists():
+        await asyncio.sleep(0.02)
+    monkeypatch.setattr(loop, "time", lambda: time.monotonic() + 3600)
+    await asyncio.sleep(0.01)
+    (tmp_path / "go").touch()
+    assert await task == Finished(0, "", "", False)
+
+
 async def test_a_program_that_is_not_there(tmp_path):
     finished = await capture(["no-such-program"], cwd=tmp_path, env={"PATH": os.defpath}, timeout=60)
     assert finished.code == 127
