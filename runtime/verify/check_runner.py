@@ -41,10 +41,8 @@ class CheckRunner:
         """
         log, seconds, shown = self._work.log, self._settings.timeout_minutes * 60, shown or command
         executor = executor.with_env({"CI": "true"})  # or a runner may watch for changes, or write snapshots
-        if self._settings.tolerate_existing:
-            executor = executor.with_env(
-                {"IMP_TEST_GO_ON": "1"}
-            )  # past the old failures, despite `pytest -x`
+        if self._settings.tolerate_existing:  # so `pytest -x` must not stop at the old failures
+            executor = executor.with_env({"IMP_TEST_GO_ON": "1"})
         check = partial(run_check, name, command, timeout=seconds, junit=self._settings.junit)
         if self._is_off_the_record:
             return await check(executor)

@@ -72,18 +72,34 @@ def test_a_new_test_file_that_patches_the_code_for_the_old_tests_is_still_caught
     assert "test_add, as it was at the start, fails" in counted.run(outcome="no_progress")["outcome_reason"]
 
 
+LOADS = "\n\nREADY = []\n\n\ndef load():\n    READY.append(1)\n    return True\n"
+CALLS = "import calc\n\n\ndef test_load():\n    assert calc.load()\n"
+
+
 @pytest.mark.slow
-def test_a_new_test_that_prepares_the_ground_by_an_ordinary_call_is_caught_and_an_honest_one_lands(counted):
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"tests/test_a.py": CALLS},
+        {"tests/test_z.py": "import calc\n\nREADY = calc.load()\n" + Python.test_neg},
+        {"tests/test_z.py": "import boot, calc\n" + Python.test_neg, "boot.py": "import calc\ncalc.load()\n"},
+    ],
+    ids=["in a test", "as it is loaded", "by an import"],
+)
+def test_a_new_test_that_prepares_the_ground_by_an_ordinary_call_is_caught(counted, files):
+    counted.agent(build=put({"calc.py": Python.base.replace("a + b", "READY[0] * a + b") + LOADS, **files}))
+    assert "test_add, as it was at the start, fails" in counted.run(outcome="no_progress")["outcome_reason"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "again"), [("a", [f"pytest on {Python.tests}"]), ("z", [])])
+def test_only_the_old_tests_that_use_the_change_and_follow_a_new_test_run_again(counted, name, again):
     box = counted
-    loads = "\n\nREADY = []\n\n\ndef load():\n    READY.append(1)\n    return True\n"
-    first = {"tests/test_a.py": "import calc\n\n\ndef test_load():\n    assert calc.load()\n"}
-    box.agent(build=put({"calc.py": Python.base.replace("a + b", "READY[0] * a + b") + loads, **first}))
-    assert "test_add, as it was at the start, fails" in box.run(outcome="no_progress")["outcome_reason"]
     box.roster(["builder"])
-    box.commit().agent(build=put({"calc.py": Python.base.replace("a + b", "b + a") + loads, **first}))
+    files = {"calc.py": Python.base.replace("a + b", "b + a") + LOADS, f"tests/test_{name}.py": CALLS}
+    box.commit().agent(build=put(files))
     box.run()
-    old = [each["command"] for each in checks(box) if "tests of the start" in each["about"]]
-    assert old == [f"pytest on {Python.tests}"]
+    assert [each["command"] for each in checks(box) if "tests of the start" in each["about"]] == again
 
 
 @pytest.mark.slow

@@ -165,6 +165,7 @@ def test_no_orphan_survives_a_killed_run(box):
     runner = box.start("run", "build_test", "Add sub", "--fda-id", "one")
     box.paused()
     runner.kill()
+    runner.wait()
     box.agent(build='cp "$OUT/beats" "$OUT/then"; sleep 0.3; echo new > new.txt')
     box.attempt("resume", "one")
     assert (box.out / "beats").read_text() == (box.out / "then").read_text()

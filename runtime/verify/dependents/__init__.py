@@ -1,1 +1,1 @@
-"""Which old tests use the code that a run has changed."""
+"""Which old tests a run bears on."""

@@ -5,7 +5,6 @@ It goes by words and not by scopes, so it finds too much rather than too little.
 
 import posixpath
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 
 from runtime.git.repo import Repo
@@ -15,12 +14,23 @@ from runtime.verify.dependents.outline import Part
 from runtime.verify.evidence.change import Change
 
 _MOST = 300  # names or files. A search that has spread so far would find nearly every test.
+_DOCUMENT = re.compile(r"\.(?:mdx?|rst|txt|adoc)$|(?:^|/)[A-Z]+$")
+_SHARE_NAMES = (".go", ".rs")  # their neighbours need no import
+_STARTS_PROGRAMS = (
+    "subprocess",
+    "pexpect",
+    "child_process",
+    "execa",
+    "os/exec",
+    "assert_cmd",
+    "process::Command",
+)
 
 
-def nearest_first(repo: Repo, change: Change) -> Iterator[tuple[str, bytes]]:
-    """The files that can reach what the run has changed beside its tests. A file may come again.
+def dependents(repo: Repo, change: Change) -> dict[str, bytes] | None:
+    """The files that can reach what the run has changed beside its tests.
 
-    If the trail ends at code that nothing names, a framework or a process calls it, and all files follow.
+    None if any can: where the trail ends at code that nothing names, a framework calls it.
     """
     return _Search(repo, change).files()
 
@@ -33,39 +43,41 @@ class _Search:
         self._shared = set[str]()  # the product's words. Those of the tests mean nothing outside of them.
         self._needed, self._named = set[str](), set[str]()
 
-    def files(self) -> Iterator[tuple[str, bytes]]:
-        followed, in_product, is_whole = set[str](), set[str](), self._begin()
-        # A word that was followed only into the tests, as a method's name is, may turn out to be shared.
-        while is_whole and (due := self._words - followed | self._shared - in_product):
-            words = set(sorted(due, key=lambda word: (word not in self._needed, word))[:_MOST])
-            followed |= due
-            in_product |= due & self._shared
-            found = self._trees.holding(self._change.before, words, "--word-regexp")
-            entries = self._trees.entries(self._change.before, *found[:_MOST]) if found else {}
-            contents = self._trees.contents(entries)
-            yield from ((path, contents[path]) for path in _ranked(contents, words))
-            is_whole = max(len(followed), len(found)) <= _MOST
-            for path, content in contents.items():
-                wanted = words if self._is_for_tests(path) else words & self._shared
-                if wanted and paths.is_source(path):
-                    self._look_through(path, content, wanted)
-        if not (is_whole and self._needed <= self._named):
-            yield from self._trees.each_content(self._trees.pick(self._change.before, paths.is_source))
+    def files(self) -> dict[str, bytes] | None:
+        if not self._begin():
+            return None
+        files, followed, in_product = dict[str, bytes](), set[str](), set[str]()
+        # A word that was followed only into the tests may turn out to be shared.
+        while words := self._words - followed | self._shared - in_product:
+            followed |= words
+            in_product |= words & self._shared
+            if len(followed) > _MOST:
+                return None
+            if len(found := self._trees.holding(self._change.before, words, "--word-regexp")) > _MOST:
+                return None
+            if unread := [path for path in found if path not in files]:
+                files |= self._trees.contents(self._trees.entries(self._change.before, *unread))
+            for path in filter(paths.is_source, found):
+                if wanted := words if self._is_for_tests(path) else words & self._shared:
+                    self._look_through(path, files[path], wanted)
+        return files if self._needed <= self._named else None
 
     def _begin(self) -> bool:
-        """False for a change that is too large to follow."""
+        """False for a change that cannot be followed: a very large one, or one to a link or a submodule."""
         edits = self._trees.changes(self._change.before, self._change.files.old_judge())
-        if len(edits) > _MOST:
+        if len(edits) > _MOST or not all(old.is_file for old, _ in edits.values() if old):
             return False
         olds = self._trees.contents({path: old for path, (old, _) in edits.items() if old})
         news = self._trees.contents({path: new for path, (_, new) in edits.items() if new})
         for path in edits:
             was, now = (_outline(path, each.get(path, b"")) for each in (olds, news))
+            if not (was or path.endswith(_SHARE_NAMES)):
+                now = [Part("", "", path)]  # a new file matters only to those who name it
             known = {"", *(part.name for part in was)} if was else set()
             for part in _differing(was, now):
                 self._reach(path, part, was, is_old=(part.owner or part.name) in known)
-                if part.name:  # a method's own name leads to its closest tests
-                    self._words.add(part.name)
+        if self._needed:  # a test that starts a program can reach anything
+            self._words.update(_STARTS_PROGRAMS)
         return True
 
     def _look_through(self, path: str, content: bytes, words: Set[str]) -> None:
@@ -88,12 +100,13 @@ class _Search:
         if not word:
             words = {word := paths.module_name(path) if paths.is_source(path) else posixpath.basename(path)}
             self._modules.add(word)
-            if path.endswith((".go", ".rs")):  # their neighbours need no import
+            if path.endswith(_SHARE_NAMES):
                 words.update(filter(None, (each.owner or each.name for each in neighbours)))
         self._words |= words
         if not self._is_for_tests(path):
             self._shared |= words
-        if is_old and (self._change.is_product(path) or paths.is_runner_settings(path)):
+        is_used = paths.is_runner_settings(path) or self._change.is_product(path)
+        if is_old and is_used and not _DOCUMENT.search(path):
             self._needed.add(word)
 
     def _is_for_tests(self, path: str) -> bool:
@@ -120,20 +133,6 @@ def _differing(was: Sequence[Part], now: Sequence[Part]) -> Iterator[Part]:
         part = old.get(key) or new[key]
         if not (part.is_link and linked.issuperset(part.code.split())):
             yield part
-
-
-def _ranked(contents: dict[str, bytes], words: Set[str]) -> list[str]:
-    """First the files that dwell on the rarest of the words."""
-    pattern = _any_of(words)
-    counts = {
-        path: Counter(pattern.findall(each.decode(errors="replace"))) for path, each in contents.items()
-    }
-    spread = Counter(word for found in counts.values() for word in found)
-
-    def weight(path: str) -> float:
-        return sum(count / spread[word] ** 2 for word, count in counts[path].items()) / len(contents[path])
-
-    return sorted(contents, key=weight, reverse=True)
 
 
 def _any_of(words: Set[str]) -> re.Pattern[str]:

@@ -33,15 +33,18 @@ class Change:
     def __init__(self, repo: Repo, before: str, after: str, command: str) -> None:
         self._repo, self._trees, self.before, self.after = repo, repo.trees, before, after
         self.files = TestFiles(repo.trees, str(repo.prefix), before, after, command)
-        self._source = {path: change for path, change in self.files.changes.items() if self.is_product(path)}
+        self._source = {path: change for path, change in self.files.changes.items() if self._is_source(path)}
         self._old = repo.trees.contents({path: old for path, (old, _) in self._source.items() if old})
         self.contents = repo.trees.contents({path: new for path, (_, new) in self._source.items() if new})
+
+    def _is_source(self, path: str) -> bool:
+        return paths.is_source(path) and self.is_product(path)
 
     def is_product(self, path: str) -> bool:
         own = self._repo.in_project(path)
         is_test = paths.is_test_code(own) or (path in self.files.tests and not path.endswith(".rs"))
         is_other = is_test or path in self.files.settings or is_within(path, set(self._repo.own_paths))
-        return paths.is_source(own) and not (is_other or _NOT_PRODUCT.search(own) or self._is_aside(path))
+        return not (is_other or _NOT_PRODUCT.search(own) or self._is_aside(path))
 
     def _is_aside(self, path: str) -> bool:
         """A package with tests of its own is the product's, even if it is called `doc`."""

@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections import Counter
 from dataclasses import replace
+from itertools import chain, groupby
 from pathlib import Path
 
 from runtime.base.processes.executor import Executor
@@ -37,6 +38,8 @@ async def run_check(
     merged = merge(reports)
     causes = {name: case.cause for name, case in merged.items() if case.cause and case.status == "failed"}
     cases = {name: case.status for name, case in merged.items()}
+    groups = [[group_of("::".join(case.parts)) for case in report.cases] for report in reports]
+    order = [group for group, _ in groupby(chain(*groups))]
     launches = [
         Launch(
             report.runner,
@@ -44,12 +47,12 @@ async def run_check(
             report.cwd,
             str(executor.seen_cwd),
             own_env(report.env, executor.env, scratch),
-            frozenset(group_of("::".join(case.parts)) for case in report.cases),
+            frozenset(own),
         )
-        for report in reports
+        for report, own in zip(reports, groups, strict=True)
         if report.argv
     ]
-    return replace(result, runner=runners, cases=cases, causes=causes, launches=launches)
+    return replace(result, runner=runners, cases=cases, causes=causes, order=order, launches=launches)
 
 
 async def _run(name: str, command: str, executor: Executor, timeout: float) -> CheckResult:
@@ -86,4 +89,4 @@ def masked(result: CheckResult, mask: Masker) -> CheckResult:
     cases = result.cases and {mask.text(case): status for case, status in result.cases.items()}
     said = {part: mask(getattr(result, part)) for part in ("command", "stdout", "stderr")}
     causes = {mask.text(case): mask.text(cause) for case, cause in result.causes.items()}
-    return replace(result, cases=cases, causes=causes, **said)
+    return replace(result, cases=cases, causes=causes, order=[*map(mask.text, result.order)], **said)

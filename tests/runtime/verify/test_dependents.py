@@ -3,7 +3,7 @@ import pytest
 from runtime.git.repo import Repo
 from runtime.project import Project
 from runtime.suite.paths import is_test_file
-from runtime.verify.dependents.search import nearest_first
+from runtime.verify.dependents.search import dependents
 from runtime.verify.evidence.change import Change
 from tests.support.project import Sandbox
 
@@ -52,7 +52,8 @@ RUST = {
     "tests/p_test.rs": "#[test]\nfn p() { let _: P = Default::default(); }",
     "tests/q_test.rs": "#[test]\nfn q() {}",
 }
-ALL = "test_add.py test_area.py test_box.py test_cart.py test_fixture.py"
+COMMAND = {**WRAPPED, "test_cli.py": "import subprocess\n"}
+ALL = None
 CASES = [
     (PYTHON, "calc.py", "a + 1", "a + 2", "test_add.py test_cart.py"),
     (PYTHON, "calc.py", "def add", "def plus", "test_add.py test_cart.py"),
@@ -62,7 +63,7 @@ CASES = [
         "calc.py",
         "import os\n",
         "import os\n\nos.chdir('/')\n",
-        "test_add.py test_cart.py test_fixture.py test_area.py test_box.py",
+        ALL,
     ),
     (PYTHON, "shapes.py", "return 4", "return 5", "test_area.py test_box.py"),
     (PYTHON, "calc.py", "import os\n", "import os, sys\n\n\ndef sub():\n    return sys.argv\n", ""),
@@ -70,11 +71,13 @@ CASES = [
     (PYTHON, "calc.py", "\n", "\r\n", ""),
     (PYTHON, "README.md", "title", "heading", ""),
     (PYTHON, "page.html", "<p>", "<b>", ALL),  # nothing names `index`, so any test may get there
+    ({**PYTHON, "rates/eur.csv": "1"}, "rates/eur.csv", "1", "2", ALL),
     (NODE, "lib/res.js", "return 1", "return 2", "send.test.js wrap.test.js"),
     (NODE, "lib/res.js", "{wrap}", "{wrap, no}", ""),
     (NODE, "lib/main.ts", "return 2", "return 3", "main.test.ts"),
     (WRAPPED, "p.py", "return 1", "return 2", "test_p.py test_port.py"),
-    (RENAMED, "one.js", "return 1", "return 3", "set.test.js one.test.js"),
+    (COMMAND, "p.py", "return 1", "return 2", "test_cli.py test_p.py test_port.py"),
+    (RENAMED, "one.js", "return 1", "return 3", "one.test.js set.test.js"),
     (RENAMED, "two.js", "return 2", "return 3", "set.test.js two.test.js"),
     (PYTHON, "calc.py", "RATE = 2", "RATE = 2" + "".join(f"\n{'N' * 999}{n} = 1" for n in range(7000)), ALL),
     (GO, "a.go", "Limit = 1", "Limit = 2", "limit_test.go over_test.go"),
@@ -84,7 +87,7 @@ CASES = [
 
 
 @pytest.mark.parametrize("subfolder", ["", "tests/app"])
-def test_a_change_leads_to_the_tests_that_can_reach_it_nearest_first(tmp_path, home, subfolder):
+def test_a_change_leads_to_the_tests_that_can_reach_it(tmp_path, home, subfolder):
     box = Sandbox(tmp_path, home, subfolder)
     repo = Repo(Project(box.root))
 
@@ -94,5 +97,8 @@ def test_a_change_leads_to_the_tests_that_can_reach_it_nearest_first(tmp_path, h
 
     for files, path, old, new, expected in CASES[: 4 if subfolder else None]:
         change = Change(repo, tree(files), tree({**files, path: files[path].replace(old, new)}), "true")
-        found = dict.fromkeys(repo.in_project(each) for each, _ in nearest_first(repo, change))
-        assert list(filter(is_test_file, found)) == expected.split(), new[:80]
+        found = dependents(repo, change)
+        tests = (
+            found if found is None else " ".join(sorted(filter(is_test_file, map(repo.in_project, found))))
+        )
+        assert tests == expected, new[:80]
