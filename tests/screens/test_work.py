@@ -165,6 +165,6 @@ async def test_a_plan_is_imported(cockpit, stage):
     write(stage.project.root, {"todo.md": "- [ ] First\n- [ ] Second\n"})
     async with cockpit(stage.project, tab="work") as user:
         await user.see("I", *"todo.m", "enter")
-        await user.wait_for("✗ /")  # where the rest of the message wraps depends on the path
+        await user.wait_for("✗ todo.m: It is not a file")
         await user.see("d", "enter")
         assert "after 01" in await user.wait_for("▌▸ 01 First")

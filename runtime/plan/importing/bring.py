@@ -41,7 +41,7 @@ def import_file(
     root: Path, file: Path, *, tag: str = "", parallel: bool = False, dry_run: bool = False
 ) -> Imported:
     """With `parallel`, the file's order blocks nothing. On any error, nothing is written."""
-    with _told_of(str(file)):
+    with _told_of(str(file.relative_to(root) if file.is_relative_to(root) else file)):
         listing, whole = _read(file, tag), file.resolve()
         path = str(whole.relative_to(root) if whole.is_relative_to(root) else whole)
         name = path if whole.is_relative_to(root) else whole.name
@@ -64,7 +64,7 @@ def _told_of(source: str) -> Iterator[None]:
 
 def _text(file: Path) -> str:
     if not file.is_file():
-        raise ImpError(f"{file} is not a file. Name a plan, such as tasks.md, tasks.json or prd.json.")
+        raise Unreadable("", "It is not a file. Name a plan, such as tasks.md, tasks.json or prd.json.")
     if file.stat().st_size > LARGEST:
         raise Unreadable("", "It is larger than 10 MB, the limit. Split it.")
     try:
