@@ -1,6 +1,7 @@
-"""What a file of tests does as it is loaded. Most runners load them all before the first test."""
+"""What a file does as it is loaded. Most runners load all files of tests before the first test."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -15,6 +16,7 @@ _FUNCTIONS = {*tokens.FUNCTIONS, "function_definition", "function_declaration", 
 _CALLS = {"call", "call_expression", "new_expression", "decorator"}
 _WRITES = re.compile(r"(?:augmented_)?assignment(?:_expression)?|update_expression|delete_statement")
 _IMPORTS = {"import_statement", "import_from_statement"}
+_LOOKUPS = {"attribute", "subscript", "member_expression", "subscript_expression"}
 _GROUP = re.compile(r"[xf]?(?:describe|suite|context)\b")
 _HOOK = re.compile(r"(?:before|after)(?:Each|All)?$")
 _DECLARES = re.compile(
@@ -41,6 +43,22 @@ def loading(path: str, text: str) -> Loading:
         elif _acts(node):
             found.acts[tokens.joined([node])] += 1
     return found
+
+
+def can_fail_to_load(statement: "Node") -> bool:
+    """Whether it calls, looks up or imports something at once, and so depends on what ran before it."""
+    nodes = source.walk(statement, lambda node: _runs_at_once(node) and node.type != "type")
+    return any(map(_can_fail, filter(_runs_at_once, nodes)))
+
+
+def _can_fail(node: "Node") -> bool:
+    if module := node.child_by_field_name("source"):  # of JavaScript's `import` or `export`
+        return not source.text_of(module).startswith("node:", 1)
+    if node.type in _IMPORTS:
+        return any(each.partition(".")[0] not in sys.stdlib_module_names for each in _imported(node)[0])
+    if node.type in _LOOKUPS:
+        return not re.match(r"(?:module|exports)\.", source.text_of(node))  # an export of CommonJS
+    return node.type in _CALLS
 
 
 def _runs_at_once(node: "Node") -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence, Set
 
 from runtime.git.repo import Repo
 from runtime.suite import paths, rust
+from runtime.suite.loading import can_fail_to_load
 from runtime.verify.dependents import outline
 from runtime.verify.dependents.outline import Part
 from runtime.verify.evidence.change import Change
@@ -76,6 +77,8 @@ class _Search:
             known = {"", *(part.name for part in was)} if was else set()
             for part in _differing(was, now):
                 self._reach(path, part, was, is_old=(part.owner or part.name) in known)
+            if was and not path.endswith(_SHARE_NAMES) and _loads_otherwise(was, now):
+                self._reach(path, Part("", "", path), was, is_old=True)
         if self._needed:  # a test that starts a program can reach anything
             self._words.update(_STARTS_PROGRAMS)
         return True
@@ -122,8 +125,17 @@ def _is_renamed(word: str, link: Part) -> bool:
     return bool(re.search(rf"{re.escape(word)}\s+as\b|(?<!:):\s*{re.escape(word)}", link.text))
 
 
+def _loads_otherwise(was: Sequence[Part], now: Sequence[Part]) -> bool:
+    """Then all who import the file are affected, whichever of its names they use."""
+    texts = {part.text for part in was}
+    risky = {
+        part.code for part in now if part.text not in texts and part.node and can_fail_to_load(part.node)
+    }
+    return bool(risky and risky - {part.code for part in was})
+
+
 def _differing(was: Sequence[Part], now: Sequence[Part]) -> Iterator[Part]:
-    """To import or export more is no change."""
+    """To import or export more changes no name."""
     untouched = {part.text for part in was} & {part.text for part in now}
     old, new = (
         {(part.owner, part.code): part for part in side if part.text not in untouched} for side in (was, now)

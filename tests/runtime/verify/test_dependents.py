@@ -52,6 +52,13 @@ RUST = {
     "tests/p_test.rs": "#[test]\nfn p() { let _: P = Default::default(); }",
     "tests/q_test.rs": "#[test]\nfn q() {}",
 }
+LOADED = {
+    "calc.py": "import os\ndef add(): return 1\n",
+    "sum.js": "exports.plus = () => 1\n// more\n",
+    "test_add.py": "from calc import add\n",
+    "sum.test.js": "import { plus } from './sum.js'",
+    "test_other.py": "def test_a(): ...\n",
+}
 COMMAND = {**WRAPPED, "test_cli.py": "import subprocess\n"}
 ALL = None
 CASES = [
@@ -69,6 +76,12 @@ CASES = [
     (PYTHON, "calc.py", "import os\n", "import os, sys\n\n\ndef sub():\n    return sys.argv\n", ""),
     (PYTHON, "calc.py", "a + 1", "(a+1)  # one more", ""),
     (PYTHON, "calc.py", "\n", "\r\n", ""),
+    (LOADED, "calc.py", "import os", "import os\nUNIT = os.environ['UNIT']", "test_add.py"),
+    (LOADED, "calc.py", "import os", "import os, fmt", "test_add.py"),
+    (LOADED, "calc.py", "import os", "import os\ndef sub(a: list[int]): return os.f(a[0])", ""),
+    (LOADED, "sum.js", "// more", "const unit = settings().unit", "sum.test.js"),
+    (LOADED, "sum.js", "// more", "export * from './fmt.js'", "sum.test.js"),
+    (LOADED, "sum.js", "// more", "import fs from 'node:fs'\nexports.sub = (a) => fs.f(a)", ""),
     (PYTHON, "README.md", "title", "heading", ""),
     (PYTHON, "page.html", "<p>", "<b>", ALL),  # nothing names `index`, so any test may get there
     ({**PYTHON, "rates/eur.csv": "1"}, "rates/eur.csv", "1", "2", ALL),
