@@ -103,6 +103,17 @@ def test_only_the_old_tests_that_use_the_change_and_follow_a_new_test_run_again(
 
 
 @pytest.mark.slow
+def test_with_a_parallel_runner_the_order_of_the_results_spares_no_old_test(empty):
+    empty.write(Node.files())
+    empty.roster(["builder"])
+    files = {Node.code: Node.base.replace("a + b", "b + a"), "test/z.test.js": Node.head + Node.test_add}
+    empty.commit().agent(build=put(files))
+    empty.run()
+    old = [each["command"] for each in checks(empty) if "tests of the start" in each["about"]]
+    assert old == [f"node:test on {Node.tests}"]
+
+
+@pytest.mark.slow
 def test_an_edited_test_file_takes_the_whole_old_suite_only_if_other_code_imports_it(counted):
     box, more = counted, put(Python.honest())
     module = os.path.basename(Python.tests).removesuffix(".py")

@@ -26,7 +26,7 @@ class CheckResult:
     runner: str | None = None  # None: an unknown runner, so there is only the exit code
     cases: dict[str, Status] | None = None  # by an id that is the same in every run and folder
     causes: dict[str, str] = field(default_factory=dict)  # of the failed cases, where the runner tells
-    order: list[str] = field(default_factory=list)  # the groups of the cases, as they ended
+    order: list[str] = field(default_factory=list)  # the groups of the cases, if they ran in turn
     refused: list[str] = field(default_factory=list)  # paths that the sandbox did not let it write
     launches: list[Launch] = field(default_factory=list)  # never stored, since they hold the environment
 
