@@ -20,7 +20,8 @@ _LOOKUPS = {"attribute", "subscript", "member_expression", "subscript_expression
 _GROUP = re.compile(r"[xf]?(?:describe|suite|context)\b")
 _HOOK = re.compile(r"(?:before|after)(?:Each|All)?$")
 _DECLARES = re.compile(
-    r"[xf]?(?:describe|suite|context|it|test|specify)\b|(?:pytest\.)?(?:mark\.|(?:param|fixture)$)"
+    r"[xf]?(?:describe|suite|context|it|test|specify)(?:\.(?:skip\w*|only|each|todo|concurrent|describe))*$"
+    r"|(?:pytest\.)?(?:mark\.|(?:param|fixture)$)"
     r"|(?:unittest\.)?skip\w*$|(?:vi|jest)\.|(?:static|class)method$"
 )
 _SETTINGS = ("pytest_plugins", "load_tests")  # a runner looks for these by name

@@ -61,7 +61,8 @@ async def run_check(
 
 def _runs_in_turn(report: Report) -> bool:
     """Other runners start several files at once, so the order of their results says nothing."""
-    return report.runner in _IN_TURN and not any(map(_PARALLEL.match, report.argv))
+    is_parallel = any(map(_PARALLEL.match, report.argv)) or (report.runner == "mocha" and "-p" in report.argv)
+    return report.runner in _IN_TURN and not is_parallel
 
 
 async def _run(name: str, command: str, executor: Executor, timeout: float) -> CheckResult:

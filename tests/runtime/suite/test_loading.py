@@ -20,6 +20,7 @@ from runtime.suite.loading import loading
         ("a.test.js", "const lib = require('../calc');\nlib.add = () => 5;"),
         ("a.test.js", "[calc].forEach((each) => { each.add = () => 5 });"),
         ("a.test.js", "beforeEach(() => prepare());"),
+        ("a.test.js", "context.init();"),
         ("a.test.js", "describe('a', () => { const app = new App(); });"),
         ("a.test.js", "describe('a', () => load());"),
         ("a.test.ts", "describe('a', function () { describe('b', () => { calc.rate++ }) });"),

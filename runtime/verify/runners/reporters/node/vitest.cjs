@@ -13,9 +13,7 @@ function reporter(report) {
   const end = (files = []) => {
     if (done) return;
     done = true;
-    const began = (file) => file.result?.startTime ?? 0;
-    const inOrder = [...files].sort((a, b) => began(a) - began(b));
-    for (const file of inOrder) record(report, file.filepath, file, file.projectName ? [file.projectName] : []);
+    for (const file of files) record(report, file.filepath, file, file.projectName ? [file.projectName] : []);
     report.finished(true);
   };
   report.finished(true); // without tests no run starts, and that is no early exit
