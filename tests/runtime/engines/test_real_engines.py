@@ -249,24 +249,28 @@ async def test_pi_models_are_those_with_credentials(ask):
 async def test_one_process_streams_is_steered_calls_mcp_and_is_cancelled(ask, server, engine, model):
     waiting = "echo begun; until [ -e go ]; do echo waiting; sleep 0.2; done; exit 3"
     server.steps += [shell(waiting, model), mcp_call("mirror", "echo", {"words": "drawer"}, engine, model)]
+    # In code mode, a steer has codex leave a script or drop an answer, so it comes in a step of its own.
+    server.steps += [shell("while true; do echo held; sleep 0.2; done", model)] * (model == CODE_MODE)
     server.steps += [Say("As you say."), shell("sleep 60", model), Say("Back.")]
     request, seen = replace(ask(engine, model=model), mcp=[McpServer("mirror", ECHO)]), Stream()
+    is_steered = False
     async with ENGINES[engine].open(request) as session:
         async for event in session.prompt("TASK @someone"):
             seen.append(event)
             if isinstance(event, ToolOutput) and len(seen.of(ToolOutput)) == 1:
-                # In code mode, codex would leave the script at once, and the test would not see it fail.
                 if model != CODE_MODE:
                     session.steer("USE-TABS")
                 asyncio.get_running_loop().call_later(0.5, (request.cwd / "go").touch)
-            if isinstance(event, ToolEnd) and model == CODE_MODE and len(seen.of(ToolEnd)) == 1:
+            if isinstance(event, ToolOutput) and len(seen.of(ToolStart)) == 3 and not is_steered:
                 session.steer("USE-TABS")
+                is_steered = True
         assert seen.end == Answer("As you say.") and seen.of(Steered) == [Steered("USE-TABS")]
-        assert "USE-TABS" in json.dumps(server.requests[2]) and "reward" in json.dumps(server.requests[2])
+        assert "USE-TABS" in json.dumps(server.requests[-1]) and "reward" in json.dumps(server.requests[2])
         assert "".join(piece.delta for piece in seen.of(Text)) == "As you say."
         assert (seen.of(ToolStart)[0].kind, seen.of(ToolStart)[0].target) == ("command", waiting)
         assert seen.of(ToolStart)[1].tool == "mcp__mirror__echo"
-        assert [end.ok for end in seen.of(ToolEnd)] == [False, True] and tokens(seen.usage) == server.usage
+        assert [end.ok for end in seen.of(ToolEnd)[:2]] == [False, True]
+        assert tokens(seen.usage) == server.usage
 
         async for event in session.prompt("MORE"):
             seen.append(event)
