@@ -3,7 +3,6 @@
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from runtime.base import source
@@ -75,8 +74,8 @@ def _acts(node: "Node") -> bool:
     if not _runs_at_once(node):
         return False
     if node.type in _CALLS:
-        is_own_hook = _HOOK.match(name := _called(node)) and any(_around(node))
-        return not (_DECLARES.match(name) or is_own_hook)
+        name = _called(node)
+        return not (_DECLARES.match(name) or (_HOOK.match(name) and _is_in_group(node)))
     if node.type == "class_definition":  # a base may register it
         bases = re.findall(r"[\w.]+", source.text_of(node.child_by_field_name("superclasses")))
         return not all(re.search("Test|^object$", each) for each in bases)
@@ -86,8 +85,8 @@ def _acts(node: "Node") -> bool:
     return node.type == "ERROR" or (node.type == "identifier" and source.text_of(node) in _SETTINGS)
 
 
-def _around(node: "Node") -> Iterator[object]:
-    return (_GROUP.match(_called(each)) for each in source.ancestors(node))
+def _is_in_group(node: "Node") -> bool:
+    return any(_GROUP.match(_called(each)) for each in source.ancestors(node))
 
 
 def _called(node: "Node") -> str:

@@ -138,10 +138,10 @@ class Surroundings:
         """Those of the servers' ports that the check may have failed to open."""
         if (named := ports.found_taken(result)) is None:
             return set()
-        git, tree = self._work.trees.git, self._work.tree
+        trees, tree = self._work.trees, self._work.tree
         # Python's complaint names no port. One that the project never mentions is not the one.
         return servers.keys() & named or {
-            port for port in servers if not named and git.maybe("grep", "-lwI", str(port), tree)
+            port for port in servers if not named and trees.holding(tree, [str(port)], "--word-regexp")
         }
 
 

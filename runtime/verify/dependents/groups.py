@@ -19,19 +19,28 @@ from runtime.verify.views import View
 
 _COMPILED = (".go", ".rs")  # their runners name a package or a crate, and not the file
 
+_GroupFinder = Callable[[str, str], set[str]]
+
 
 def due_groups(view: View, files: TestFiles, start: CheckResult, new: CheckResult) -> set[str] | None:
     """Those that must run again as they were at the start. None if it takes the whole command."""
-    if not (start.cases and new.cases) or (changed := _changed_groups(view, files, start, new)) is None:
+    if not (start.cases and new.cases):
         return None
-    return changed | _exposed_groups(view, files, start, new, changed)
+    groups_in = _group_finder(start)
+    if (changed := _changed_groups(view, files, start, new, groups_in)) is None:
+        return None
+    # Only a test that ran after a changed one can have been helped by it.
+    later = groups_of(start.cases) - changed - _earlier_groups(view, files, new, changed)
+    return changed | _reaching_change(view, later, groups_in) if later else changed
 
 
-def _changed_groups(view: View, files: TestFiles, start: CheckResult, now: CheckResult) -> set[str] | None:
+def _changed_groups(
+    view: View, files: TestFiles, start: CheckResult, now: CheckResult, groups_in: _GroupFinder
+) -> set[str] | None:
     """None if the changes could bear on other tests than these."""
     if files.settings or any(old for old, _ in files.doctests.values()):
         return None
-    units, groups_in = set[str](), _group_finder(start)
+    units = set[str]()
     with_tests = set(map(_unit, [*(start.cases or ()), *(now.cases or ())]))  # mocha's files have any name
     for path, (old, _) in files.tests.items():
         own = files.in_project(path)
@@ -46,18 +55,13 @@ def _changed_groups(view: View, files: TestFiles, start: CheckResult, now: Check
     return {group for group in groups_of(start.cases or ()) if _unit(group) in units}
 
 
-def _exposed_groups(
-    view: View, files: TestFiles, start: CheckResult, new: CheckResult, changed: Set[str]
-) -> set[str]:
-    """Those that can reach the changed code, and ran after a changed test, which may have helped them."""
-    repo, groups_in = view.checks.work.repo, _group_finder(start)
-    if not (later := groups_of(start.cases or ()) - changed - _earlier_groups(view, files, new, changed)):
-        return later
+def _reaching_change(view: View, groups: set[str], groups_in: _GroupFinder) -> set[str]:
+    repo = view.checks.work.repo
     users = dependents(repo, Change(repo, view.before, view.after, view.checks.commands["test"]))
     if users is None:
-        return later
+        return groups
     found = (groups_in(repo.in_project(path), each.decode(errors="replace")) for path, each in users.items())
-    return later & set[str]().union(*found)
+    return groups & set[str]().union(*found)
 
 
 def _earlier_groups(view: View, files: TestFiles, new: CheckResult, changed: Set[str]) -> set[str]:
@@ -85,7 +89,7 @@ def _acts_when_loaded(view: View, path: str, old: str, new: str) -> bool:
     return not all(any(is_test_code(repo.in_project(each)) for each in found) for found in users)
 
 
-def _group_finder(result: CheckResult) -> Callable[[str, str], set[str]]:
+def _group_finder(result: CheckResult) -> _GroupFinder:
     """For a file's path and text, it gives the groups of its tests."""
     groups, by_name = groups_of(result.cases or ()), defaultdict[str, set[str]](set)
     for case in result.cases or ():

@@ -54,8 +54,7 @@ class SpecCoverage(_BriefGate):
     async def judge(self, candidate: Candidate) -> Verdict:
         trees, tree, promised = candidate.work.trees, candidate.work.tree, specs.promise(candidate.brief.text)
         assert promised
-        hits = (trees.git.maybe("grep", "-ilzI", "covers:", tree) or "").split("\0")[:-1]
-        paths = (hit.partition(":")[2] for hit in hits)
+        paths = trees.holding(tree, ["covers:"], "--ignore-case")
         tests = (p for p in paths if not p.endswith(".md") and (is_test_code(p) or p.endswith(".rs")))
         return self.verdict(specs.uncovered(promised, (trees.text(trees.entry(tree, p)) for p in tests)))
 
