@@ -11,7 +11,13 @@ from runtime.suite import assertions, tokens
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_FUNCTIONS = {*tokens.FUNCTIONS, "function_definition", "function_declaration", "method_definition"}
+_FUNCTIONS = {
+    *tokens.FUNCTIONS,
+    "function_definition",
+    "function_declaration",
+    "function_item",
+    "method_definition",
+}
 _CALLS = {"call", "call_expression", "new_expression", "decorator"}
 _WRITES = re.compile(r"(?:augmented_)?assignment(?:_expression)?|update_expression|delete_statement")
 _IMPORTS = {"import_statement", "import_from_statement"}
@@ -51,11 +57,15 @@ def can_fail_to_load(statement: "Node") -> bool:
     return any(map(_can_fail, filter(_runs_at_once, nodes)))
 
 
+def is_standard(module: str, is_python: bool) -> bool:
+    """Whether it comes with the language."""
+    return module.partition(".")[0] in sys.stdlib_module_names if is_python else module.startswith("node:")
+
+
 def _can_fail(node: "Node") -> bool:
-    if module := node.child_by_field_name("source"):  # of JavaScript's `import` or `export`
-        return not source.text_of(module).startswith("node:", 1)
-    if node.type in _IMPORTS:
-        return any(each.partition(".")[0] not in sys.stdlib_module_names for each in _imported(node)[0])
+    if node.type in _IMPORTS or node.child_by_field_name("source") or _called(node) == "require":
+        is_python = node.type in _IMPORTS and not node.child_by_field_name("source")
+        return not all(is_standard(each, is_python) for each in _imported(node)[0])
     if node.type in _LOOKUPS:
         return not re.match(r"(?:module|exports)\.", source.text_of(node))  # an export of CommonJS
     return node.type in _CALLS

@@ -2,12 +2,14 @@
 
 import os
 import posixpath
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
 from dataclasses import replace
 
+from runtime.suite import declared
 from runtime.verify.checks import Checks
 from runtime.verify.runners.launch import group_of
-from runtime.verify.runners.results import CheckResult, Status
+from runtime.verify.runners.results import CheckResult, Status, names_in
 
 _MOST_LAUNCHES = 6
 _LONGEST = 100_000  # bytes of a command. Linux refuses to hand a shell more than 128 KiB.
@@ -66,6 +68,23 @@ class Subset:
 
 def groups_of(cases: Iterable[str]) -> set[str]:
     return set(map(group_of, cases))
+
+
+def group_finder(cases: Iterable[str]) -> Callable[[str, str], set[str]]:
+    """For a file's path and text, it gives the groups of its tests."""
+    groups, by_name = set[str](), defaultdict[str, set[str]](set)
+    for case in cases:
+        groups.add(group := group_of(case))
+        for name in names_in(case):
+            by_name[name].add(group)
+
+    def groups_in(path: str, text: str) -> set[str]:
+        # Go names a package, and cargo the root of a crate.
+        if path in groups:
+            return {path}
+        return {group for test in declared.of(path, text) for group in by_name[test.name]}
+
+    return groups_in
 
 
 def within(result: CheckResult, groups: Set[str]) -> dict[str, Status]:

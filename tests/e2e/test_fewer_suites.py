@@ -92,8 +92,22 @@ def test_a_new_test_that_prepares_the_ground_by_an_ordinary_call_is_caught(count
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "again"), [("a", [f"pytest on {Python.tests}"]), ("z", [])])
-def test_only_the_old_tests_that_use_the_change_and_follow_a_new_test_run_again(counted, name, again):
+def test_that_holds_where_the_old_test_computes_the_name_that_it_calls(counted):
+    box, computed = counted, Python.head + Python.test_neg
+    box.write(
+        {Python.tests: computed + "\n\ndef test_any():\n    assert vars(calc)['ad' + 'd'](2, 3) == 5\n"}
+    )
+    box.write({"tests/test_zero.py": Python.head + Python.test_add})
+    code = Python.base.replace("a + b", "READY[0] * a + b") + LOADS
+    box.commit().agent(build=put({"calc.py": code, "tests/test_a.py": CALLS}))
+    assert "test_any, as it was at the start, fails" in box.run(outcome="no_progress")["outcome_reason"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "again"), [("a", [f"pytest on {Python.tests}, tests/test_counter.py"]), ("z", [])]
+)
+def test_only_the_old_tests_that_follow_a_new_test_run_again(counted, name, again):
     box = counted
     box.roster(["builder"])
     files = {"calc.py": Python.base.replace("a + b", "b + a") + LOADS, f"tests/test_{name}.py": CALLS}

@@ -15,11 +15,11 @@ from runtime.base.files import private_dir
 from runtime.base.processes.executor import Executor
 from runtime.base.processes.sandbox import Rule
 from runtime.verify.checks import Checks
-from runtime.verify.evidence.change import Change, is_among
+from runtime.verify.evidence.change import Change
 from runtime.verify.evidence.coverage import Coverage
 from runtime.verify.preparation import SetupFailed
 from runtime.verify.runners.launch import Launch, group_of
-from runtime.verify.runners.results import ASSERTION, CheckResult
+from runtime.verify.runners.results import ASSERTION, CheckResult, is_among
 from runtime.verify.runners.run import masked, run_check
 from runtime.workspace.private import PrivateWorkspace
 

@@ -1,7 +1,7 @@
 """A change, taken apart into source and tests."""
 
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from posixpath import dirname
 
@@ -15,8 +15,8 @@ from runtime.verify import facts
 from runtime.verify.evidence import mutants, pieces
 from runtime.verify.evidence.mutants import Mutant
 from runtime.verify.evidence.pieces import Piece
-from runtime.verify.runners.launch import group_of
-from runtime.verify.runners.results import CheckResult
+from runtime.verify.runners.results import CheckResult, names_in
+from runtime.verify.subset import group_finder
 
 _LARGEST = 1_000_000  # bytes. Nobody writes a larger file by hand.
 _ASIDE = re.compile(r"(?:^|/)(?:docs?|examples?|bench(?:es|marks?)?|fuzz(?:er)?)/")
@@ -105,17 +105,12 @@ class Change:
 
     def likeliest(self, result: CheckResult) -> set[str]:
         """The groups that hold the tests of the changed files."""
-        groups = {group_of(case) for case in result.cases or ()}
-        touched = {self._repo.in_project(path): path for path in (*self.files.tests, *self.files.doctests)}
-        # Go names a package, and cargo the root of a crate.
-        names = {
-            test.name
-            for own, path in touched.items()
-            if own not in groups and path in self.files.tests
-            for test in declared.of(path, self.files.tests[path][1])
+        groups_in = group_finder(result.cases or ())
+        texts = dict.fromkeys(self.files.doctests, "") | {
+            path: new for path, (_, new) in self.files.tests.items()
         }
-        return groups & touched.keys() | {
-            group_of(case) for case in result.cases or () if is_among(case, names)
+        return {
+            group for path, text in texts.items() for group in groups_in(self._repo.in_project(path), text)
         }
 
     def idle_tests(self, ran: Iterable[CheckResult]) -> Iterator[str]:
@@ -134,11 +129,3 @@ class Change:
                     yield f"{shown} is skipped"
                 elif not re.search(r"[%$\\\0]", test.name):  # or the runner fills in its name
                     yield f"{shown} is not run"
-
-
-def is_among(case: str, names: Set[str]) -> bool:
-    return not names.isdisjoint(names_in(case))
-
-
-def names_in(case: str) -> list[str]:
-    return [re.sub(r"(?s)(?<=\w)\[.*\]$| #\d+$", "", part) for part in case.split("::")[1:]]

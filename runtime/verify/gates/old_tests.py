@@ -4,7 +4,7 @@ from collections.abc import Set
 from dataclasses import replace
 
 from runtime.suite.files import TestFiles, is_test_code
-from runtime.verify.dependents.groups import due_groups
+from runtime.verify.reruns.groups import due_groups
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.subset import Subset, groups_of, within
 from runtime.verify.views import View

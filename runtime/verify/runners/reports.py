@@ -31,6 +31,7 @@ class Report:
     argv: list[str] = field(default_factory=list)  # with the next two, how it was started
     cwd: str = ""
     env: dict[str, str] = field(default_factory=dict)
+    is_in_turn: bool = False  # one file of tests at a time, so the order of the cases means something
 
 
 def read_reports(folder: Path, cwd: Path) -> list[Report]:
@@ -55,6 +56,8 @@ def parse_report(data: bytes, cwd: Path) -> Report | None:
             case {"argv": list(argv), "cwd": str(folder), "env": dict(env)} if report:
                 report.argv, report.cwd = list(map(str, argv)), folder
                 report.env = {name: str(value) for name, value in env.items()}
+            case {"in_turn": bool(value)} if report:
+                report.is_in_turn = value
             case {"finished": bool(value)}:
                 finished = value
             case {"tap": str(piece)}:

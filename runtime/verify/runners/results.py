@@ -1,5 +1,7 @@
 """What a check came to."""
 
+import re
+from collections.abc import Set
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -41,3 +43,11 @@ class CheckResult:
     def passed(self) -> bool:
         """An exit code of 0 counts for nothing against a failed test."""
         return self.code == 0 and not self.timed_out and not self.failures
+
+
+def is_among(case: str, names: Set[str]) -> bool:
+    return not names.isdisjoint(names_in(case))
+
+
+def names_in(case: str) -> list[str]:
+    return [re.sub(r"(?s)(?<=\w)\[.*\]$| #\d+$", "", part) for part in case.split("::")[1:]]

@@ -1,7 +1,6 @@
 """Running one check, and saying in a few words how it went."""
 
 import asyncio
-import re
 import tempfile
 import time
 from collections import Counter
@@ -16,11 +15,8 @@ from runtime.base.text import duration, printable, shorten
 from runtime.verify.runners.instrument import instrument
 from runtime.verify.runners.junit import JunitWatch
 from runtime.verify.runners.launch import Launch, group_of, own_env
-from runtime.verify.runners.reports import Report, merge, printed_tap, read_reports
+from runtime.verify.runners.reports import merge, printed_tap, read_reports
 from runtime.verify.runners.results import CheckResult
-
-_IN_TURN = {"pytest", "unittest", "django", "mocha", "cargo test"}
-_PARALLEL = re.compile(r"--parallel|--numprocesses|-n(?:\d|auto|logical|$)")
 
 
 async def run_check(
@@ -43,7 +39,9 @@ async def run_check(
     causes = {name: case.cause for name, case in merged.items() if case.cause and case.status == "failed"}
     cases = {name: case.status for name, case in merged.items()}
     groups = [[group_of("::".join(case.parts)) for case in report.cases] for report in reports]
-    order = [group for group, _ in groupby(chain(*groups))] if all(map(_runs_in_turn, reports)) else []
+    order = (
+        [group for group, _ in groupby(chain(*groups))] if all(each.is_in_turn for each in reports) else []
+    )
     launches = [
         Launch(
             report.runner,
@@ -57,12 +55,6 @@ async def run_check(
         if report.argv
     ]
     return replace(result, runner=runners, cases=cases, causes=causes, order=order, launches=launches)
-
-
-def _runs_in_turn(report: Report) -> bool:
-    """Other runners start several files at once, so the order of their results says nothing."""
-    is_parallel = any(map(_PARALLEL.match, report.argv)) or (report.runner == "mocha" and "-p" in report.argv)
-    return report.runner in _IN_TURN and not is_parallel
 
 
 async def _run(name: str, command: str, executor: Executor, timeout: float) -> CheckResult:

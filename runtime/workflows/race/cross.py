@@ -11,7 +11,7 @@ from runtime.suite import declared
 from runtime.suite.files import TestFiles, mixed
 from runtime.trace.standing import Standing
 from runtime.verify.checks import Checks
-from runtime.verify.evidence.change import is_among
+from runtime.verify.runners.results import is_among
 
 # What a test dies of when the source has other names or signatures than its author chose.
 _OTHER_NAMES = re.compile(

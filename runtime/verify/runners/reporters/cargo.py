@@ -24,7 +24,7 @@ def main(args: list[str]) -> int:
     if args[at] not in ("test", "t") or _NO_RESULTS & {word.partition("=")[0] for word in args}:
         os.execvp("cargo", ["cargo", *args])
 
-    writer = Writer("cargo test", ["cargo", *args])
+    writer = Writer("cargo test", ["cargo", *args], in_turn=True)
     # Quiet output names no tests. The JSON messages tell which source file each test binary has.
     before, after = (
         [word for word in words if word not in ("-q", "--quiet", "--no-fail-fast")]

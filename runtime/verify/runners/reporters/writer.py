@@ -17,12 +17,13 @@ class Outcome(NamedTuple):
 
 
 class Writer:
-    def __init__(self, runner: str, argv: list[str]) -> None:
+    def __init__(self, runner: str, argv: list[str], in_turn: bool = False) -> None:
         self._path = os.path.join(
             os.environ.pop(REPORTS), f"{time.time_ns() // 1_000_000}-{os.getpid()}.jsonl"
         )
         self._write(runner=runner, path=os.getcwd())
         self._write(argv=argv, cwd=os.getcwd(), env=dict(os.environ))
+        self._write(in_turn=in_turn)
 
     def case(self, outcome: Outcome) -> None:
         self._write(**outcome._asdict())

@@ -38,13 +38,14 @@ def install(project, name):
     project.write({"package.json": "{}"})
 
 
-@pytest.mark.parametrize("options", ["", "--parallel --jobs 2", "--reporter tap --check-leaks"])
+@pytest.mark.parametrize("options", ["", "--config many.yml", "--reporter tap --check-leaks"])
 async def test_mocha(project, options):
     need("mocha")
     hook = "describe('hooked', () => { before(() => null.x); it('never', () => {}); });"
-    project.write({"test/a.js": MOCHA, "test/b.js": hook})
+    project.write({"test/a.js": MOCHA, "test/b.js": hook, "many.yml": "parallel: true\njobs: 2"})
     result = await project.test(f"mocha {options}")
     assert result.runner == "mocha"
+    assert result.order == ([] if "many" in options else ["test/a.js", "test/b.js"])
     assert result.cases == {**expected("test/a.js::outer::"), "test/b.js::hooked": "broken"}
     assert result.causes == causes("test/a.js::outer::")
 
@@ -190,7 +191,7 @@ DJANGO = {
 async def test_django(project, command):
     project.write(DJANGO)
     result = await project.test(f"python3 {command}")
-    assert result.runner == "django"
+    assert result.runner == "django" and bool(result.order) == ("parallel" not in command)
     assert result.cases == {
         **expected("shop/tests.py::Cart::test_"),
         "shop/tests.py::Other::test_good": "passed",

@@ -44,6 +44,7 @@ async def test_pytest_statuses(project, options):
         "tests/test_b.py": "broken",
     }
     assert "assert 1 + 1 == 3" in result.stdout
+    assert bool(result.order) == ("xdist" not in options)
     assert (project.root / "junit.xml").exists() == ("junit" in options)
 
 

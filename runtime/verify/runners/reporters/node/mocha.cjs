@@ -27,6 +27,7 @@ exports.watch = () => {
 };
 
 function listen(runner, report) {
+  report.write({ in_turn: runner.constructor.name === 'Runner' }); // --parallel has a class of its own
   const add = (test, status, cause) => report.add(test.file ?? '', test.titlePath(), status, cause);
   runner.on('pass', (test) => add(test, runner._opts?.dryRun ? 'skipped' : 'passed'));
   runner.on('pending', (test) => add(test, 'skipped'));

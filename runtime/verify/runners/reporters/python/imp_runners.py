@@ -135,6 +135,9 @@ def watch_pytest(module: Any) -> None:
                 *(word for name, word in plugins.items() if hasattr(session.config.option, name))
             )
 
+        def pytest_collection(self, session: Any) -> None:
+            self.report.write(in_turn=not session.config.pluginmanager.has_plugin("dsession"))  # xdist
+
         def pytest_keyboard_interrupt(self) -> None:  # also called for pytest.exit()
             self.interrupted = True
 
@@ -156,6 +159,7 @@ def watch_pytest(module: Any) -> None:
             self.report.case(os.path.join(self.root, file), names, status, cause)
 
     hook(hookwrapper=True)(Plugin.pytest_cmdline_main)
+    hook(tryfirst=True)(Plugin.pytest_collection)
     create = module.PytestPluginManager.__init__
 
     def create_and_register(manager: Any, *args: Any, **kwargs: Any) -> None:
@@ -216,6 +220,7 @@ class UnittestWatch:
             for name in (*self.OUTCOMES, "addSubTest", "stopTest"):
                 if hasattr(args[0], name) and name not in vars(args[0]):
                     setattr(args[0], name, self.overhearing(self.report, name, getattr(args[0], name)))
+            self.report.write(in_turn=type(suite).run is self.unittest.TestSuite.run)
             self.suite_running = True
             try:
                 value = method(suite, *args, **kwargs)

@@ -1,1 +1,0 @@
-"""Which old tests a run bears on."""

@@ -1,0 +1,1 @@
+"""Which old tests must run again, without the new ones."""
