@@ -46,10 +46,13 @@ async def _in_part(
     if not subset.can_run:
         return None
     result = await subset.on(files.old_judge(), _ABOUT)
-    if result.failures - tolerated and not result.having("broken"):
-        if not subset.matches(await subset.as_before("by themselves")):
+    if (failures := result.failures - tolerated) and not result.having("broken"):
+        # It may be a flake, or come from running only some of the files.
+        failed = Subset(view.checks, view.after, new, groups_of(failures))
+        if not (failed.can_run and failed.matches(await failed.as_before("by themselves"))):
             return None
-        result = await subset.on(files.old_judge(), f"{_ABOUT}, again")
+        if not failures <= (await failed.on(files.old_judge(), f"{_ABOUT}, again")).failures:
+            return None
     owed = within(start, due).keys() & start.having("passed", "failed")
     if result.timed_out or not owed <= result.having("passed", "failed"):
         return None
