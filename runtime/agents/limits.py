@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from runtime.base import clock
+from runtime.base.processes import awake
 from runtime.config.roster.models import Stop
 from runtime.project import Project
 from runtime.trace import events, mailbox
@@ -17,7 +18,7 @@ class Limits:
         self._files = [mailbox.stop_file(project, whose) for whose in (run_id, None)]
         self._minutes = task_minutes or stop.budget_minutes
         self._name = "the task's budget in minutes" if task_minutes else "`stop.budget_minutes`"
-        self._began = time.monotonic()  # waiting moves it on
+        self._began = awake.now()  # waiting moves it on
 
     def stop_request(self) -> mailbox.StopRequest | None:
         requests = filter(None, map(mailbox.read_stop, self._files))
@@ -28,7 +29,7 @@ class Limits:
             raise RunEnded("stopped_by_request", f"Stopped on request. {request.reason}".strip())
 
     def seconds_left(self) -> float | None:
-        return self._minutes * 60 - (time.monotonic() - self._began) if self._minutes else None
+        return self._minutes * 60 - (awake.now() - self._began) if self._minutes else None
 
     def check_time(self) -> None:
         if (left := self.seconds_left()) is not None and left <= 0:
@@ -38,14 +39,14 @@ class Limits:
         """A stop ends it, and it is no working time."""
         self.check_stop()
         await asyncio.sleep(seconds)
-        self._began = min(self._began + seconds, time.monotonic())
+        self._began = min(self._began + seconds, awake.now())
 
     @contextmanager
     def paused(self) -> Iterator[None]:
         """The block is no working time."""
-        began = time.monotonic()
+        began = awake.now()
         yield
-        self._began += time.monotonic() - began
+        self._began += awake.now() - began
 
     async def wait_until(self, until: float, log: Recorder, who: str, reason: str) -> None:
         log.emit(events.WaitStart(name=who, until=clock.stamp(until), reason=reason))

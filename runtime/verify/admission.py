@@ -19,7 +19,7 @@ from pydantic import BaseModel, ValidationError
 
 from runtime.base import text
 from runtime.base.files import write_private
-from runtime.base.processes import usage
+from runtime.base.processes import awake, usage
 from runtime.base.processes.executor import Executor
 from runtime.workspace.work import Work
 
@@ -78,7 +78,7 @@ class Admission:
             runs.unlink(missing_ok=True)
 
     async def _wait(self, ticket: Path, usual: Demand) -> None:
-        began = time.monotonic()
+        began = awake.now()
         while True:
             write_private(ticket, "")
             ahead = sum(each.name < ticket.name for each in _tickets(_WAITS))
@@ -86,11 +86,11 @@ class Admission:
             if not lack:
                 break
             log = self._work.log
-            if time.monotonic() - began > _QUIET_SECONDS and self._told_in != log.seq:
+            if awake.now() - began > _QUIET_SECONDS and self._told_in != log.seq:
                 self._told_in = log.seq
                 log.note("queue", f"The check waits for room on this machine: {lack}.")
             await self._work.idle(min(0.02 * (ahead + 1), 1))
-        self.waited += time.monotonic() - began
+        self.waited += awake.now() - began
 
     async def _lack(self, usual: Demand) -> str:
         """Nothing lacks while no other check is at work, however busy other programs keep the machine."""

@@ -3,7 +3,6 @@
 import os
 import re
 import tempfile
-import time
 import zlib
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from runtime.base.files import private_dir
+from runtime.base.processes import awake
 from runtime.base.processes.executor import Executor
 from runtime.base.processes.sandbox import Rule
 from runtime.verify.checks import Checks
@@ -139,8 +139,8 @@ class Bench:
         return Outcome("broken", green.having("passed") - result.having("passed"))
 
     def _now(self) -> float:
-        """By a clock that stands still while a check waits for room."""
-        return time.monotonic() - self._checks.surroundings.admission.waited
+        """By a clock that stands still while a check waits for room, or imp is suspended."""
+        return awake.now() - self._checks.surroundings.admission.waited
 
     def _patience(self, tests: Sequence[Tests]) -> float:
         """After this, the tree is taken to loop for ever."""
