@@ -99,6 +99,9 @@ class Gate(ABC):
     def applies(self, candidate: Candidate) -> bool:
         return True
 
+    def is_due_at_landing(self, candidate: Candidate) -> bool:
+        return self.on_commit
+
     def key(self, candidate: Candidate) -> str:
         """What its verdict is about."""
         return candidate.views.key if self.on_commit else candidate.work.tree

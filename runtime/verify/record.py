@@ -33,6 +33,7 @@ class Unsteady(BaseModel):
 class Measured(BaseModel):
     subject: str  # the evidence stands for as long as this is the same
     found: Evidence
+    only_on: str | None = None  # the head for which it stands, if it had to count uncommitted work
 
 
 class Record(BaseModel):

@@ -152,7 +152,8 @@ class Verifier:
         """Put the work through the required gates that it has not passed yet."""
         log, found = self.team.log, list[Finding]()
         gates = [gate for gate in self.gates.values() if gate.name in self.record.required]
-        gates = [gate for gate in gates if gate.on_commit or self.is_altered or not candidate.is_landing]
+        if candidate.is_landing and not self.is_altered:
+            gates = [gate for gate in gates if gate.is_due_at_landing(candidate)]
         self.results = {}
         for _, neighbours in groupby(gates, lambda gate: gate.phase):
             async with AsyncExitStack() as open_phase:

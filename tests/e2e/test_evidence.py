@@ -249,3 +249,26 @@ def test_when_the_time_runs_out_it_says_what_was_not_tried_and_asks_nobody(empty
         trailer(box) == "unproven (1 place not tried)" and box.read("calc.py") == Python.honest()["calc.py"]
     )
     assert "undoing" not in box.notes()
+
+
+USERS_TEST = {"tests/test_mine.py": "import calc\n\ndef test_mul():\n    assert calc.mul(2, 3) == 6\n"}
+
+
+@pytest.mark.slow
+def test_an_uncommitted_test_proves_nothing_about_the_commit(empty):
+    box = project(empty, agents=["builder"])
+    box.write(USERS_TEST | {"calc.py": f"# One\n# Two\n{box.read('calc.py')}"})
+    box.agent(build=put(UNTESTED | {"calc.py": f"# One\n# Two\n{UNTESTED['calc.py']}"}))
+    assert (box.run()["evidence"], trailer(box)) == ("unproven", "unproven (calc.py:11-12)")
+    assert "not committed in tests/test_mine.py" in box.prompt("prove_1")
+
+
+@pytest.mark.slow
+def test_work_that_waits_for_the_user_s_commit_is_measured_again_on_that(empty):
+    box = project(empty, agents=["builder"])
+    box.write(USERS_TEST | {"base.py": ""})
+    box.agent(build=put(UNTESTED | {Python.tests: f"import base\n{UNTESTED[Python.tests]}"}))
+    assert "uncommitted work in base.py" in box.run(outcome="not_landed")["outcome_reason"]
+    box.sh("git add base.py; git commit -m Base")
+    assert (box.attempt("land", box.id)["evidence"], box.calls) == ("unproven", ["build"])
+    assert trailer(box) == "unproven (calc.py:11-12)"

@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from runtime.agents.reports import ProveOutput
 from runtime.base import text
 from runtime.config.templates import Prompt
+from runtime.suite.paths import is_test_code
 from runtime.trace import events
 from runtime.trace.evidence import Evidence, matters
 from runtime.verify.evidence.change import Change
@@ -14,6 +15,7 @@ from runtime.verify.evidence.measure import measure, unmeasured
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
 from runtime.verify.gates.suite import is_compound
 from runtime.verify.record import Measured
+from runtime.verify.views import View
 
 # What agents write in `untested` in place of leaving it empty.
 _NO_EXCUSE = re.compile(
@@ -34,15 +36,19 @@ class Proven(Gate):
         """Only the last evidence is kept, so work that returns to an earlier state is measured again."""
         return subject(candidate) if of(candidate) else ""
 
+    def is_due_at_landing(self, candidate: Candidate) -> bool:
+        return bool((last := candidate.record.evidence) and last.only_on)
+
     async def judge(self, candidate: Candidate) -> Verdict:
-        record, work = candidate.record, candidate.work
+        record, work, views = candidate.record, candidate.work, candidate.views
         if not (found := of(candidate)):
-            found = await _measure(candidate)
+            waits = await _needs_uncommitted(candidate)
+            view = views.main if waits else views.commit or views.main
+            found = await _measure(candidate, view)
             said = {"tree": work.tree, "lines": found.summary}
-            found = found.carried(
-                work.repo, candidate.views.main.after, work.tree
-            )  # the branch may have moved
-            record.evidence = Measured(subject=subject(candidate), found=found)
+            found = found.carried(work.repo, view.after, work.tree)  # the branch may have moved
+            only_on = candidate.head if waits else None
+            record.evidence = Measured(subject=subject(candidate), found=found, only_on=only_on)
             candidate.log.emit(events.Measured.model_validate({"name": self.name, **said, **dict(found)}))
         places = found.having("unproven")
         may_ask = _may_ask(candidate) and not candidate.is_landing
@@ -88,7 +94,8 @@ class Unproven(Gate):
 def of(candidate: Candidate) -> Evidence | None:
     """For the work as it is now."""
     last = candidate.record.evidence
-    return last.found if last and last.subject == subject(candidate) else None
+    stands = last and last.subject == subject(candidate) and last.only_on in (None, candidate.head)
+    return last.found if last and stands else None
 
 
 def subject(candidate: Candidate) -> str:
@@ -98,12 +105,28 @@ def subject(candidate: Candidate) -> str:
     return hashlib.sha256(ascii(code).encode()).hexdigest()
 
 
-async def _measure(candidate: Candidate) -> Evidence:
-    checks, view, record = candidate.checks.private, candidate.views.main, candidate.record
-    commands = {"test": checks.commands.get("test", ""), "proof": candidate.job.proof}
-    change = Change(candidate.work.repo, view.before, view.after, commands["test"])
-    due = {name: each for name, each in commands.items() if each and name in record.required}
-    due = {name: each for name, each in due.items() if name not in candidate.log.skipped}
+def _due(candidate: Candidate) -> dict[str, str]:
+    """The commands that can notice the change, by the name of their gate."""
+    commands = {"test": candidate.checks.private.commands.get("test", ""), "proof": candidate.job.proof}
+    names = candidate.record.required.difference(candidate.log.skipped)
+    return {name: each for name, each in commands.items() if each and name in names}
+
+
+async def _needs_uncommitted(candidate: Candidate) -> bool:
+    """Then there is no green commit to measure until the user has committed more."""
+    views = candidate.views
+    if not (commit := views.commit):
+        return not views.proposal
+    for name, command in _due(candidate).items():
+        result = await commit.checks.known(commit.after, name, command, about=commit.about)
+        if not (result.passed or name in candidate.record.passed.get(views.key, {})):  # it may be tolerated
+            return True
+    return False
+
+
+async def _measure(candidate: Candidate, view: View) -> Evidence:
+    checks, repo, views, due = candidate.checks.private, candidate.work.repo, candidate.views, _due(candidate)
+    change = Change(repo, view.before, view.after, checks.commands.get("test", ""))
     if not (due and change.pieces):
         return unmeasured(checks, change, "no test was run")
     log, about = candidate.log, "Find out what the tests notice"
@@ -115,9 +138,12 @@ async def _measure(candidate: Candidate) -> Evidence:
         found = await measure(checks, change, green, candidate.team.settings.evidence.minutes * 60)
         if checks.preparation.builders(checks.commands):  # or the next agent would find a mutant's build
             with checks.off_the_record():
-                async with checks.checked_out(view.after):
+                async with checks.checked_out(views.main.after):
                     pass
-        return found
+    left_out = [path for path in views.uncommitted if is_test_code(repo.in_project(path))]
+    if left_out and view is views.commit and found.verdict == "unproven":
+        found.notes.append(f"what is not committed in {repo.listing(left_out, 3)} does not count")
+    return found
 
 
 def _may_ask(candidate: Candidate) -> bool:
