@@ -134,6 +134,17 @@ def test_existing_failures_are_accepted_only_if_tolerated(pycalc):
     pycalc.run(outcome="no_progress")
 
 
+@pytest.mark.slow
+def test_an_old_test_that_passes_only_after_a_new_one_is_not_called_edited(pycalc):
+    code = Python.base.replace("a + b", "a + b + len(OFF)") + "OFF = [1]\n"
+    first = "import calc\n\ndef test_first():\n    assert calc.OFF.pop()\n"
+    refuses = report(approved=False, blocking=["no"])
+    pycalc.agent(build=put({"calc.py": code, "tests/test_a.py": first}), test_review=refuses)
+    reason = pycalc.run(outcome="no_progress")["outcome_reason"]
+    assert "or do not pass as they were (tests/test_calc.py::test_add" in reason
+    assert all("only beside the new tests" in pycalc.prompt(each) for each in ("test_review_1", "fix_1"))
+
+
 def test_a_new_test_that_is_flaky_goes_back(pycalc):
     flaky = "import os\n\ndef test_luck():\n    seen = os.environ['OUT'] + '/seen'\n"
     flaky += "    assert os.path.exists(seen) or os.mkdir(seen)\n"

@@ -83,7 +83,7 @@ def test_the_round(empty, hosted):
     hosted.report(first, "failed", "FAILED test_sub: no docstring")
     box.agent(repair=put({Python.tests: Python.files()[Python.tests]}))
     shown, calls = sync(box, code=1)
-    assert "the tests ask less" in shown["needs_user"] and calls[0] == "repair"
+    assert "the old tests were weakened" in shown["needs_user"] and calls[0] == "repair"
     assert hosted.tip(branch) == first and sync(box, code=1)[1] == []
     assert "no docstring" in box.prompt("repair") and "old.py" not in box.prompt("repair")
     mended = honest | {"calc.py": '"""Sums."""\n' + honest["calc.py"]}
@@ -229,7 +229,7 @@ def test_the_description_tells_what_needs_eyes_and_a_push_meanwhile_stays(empty,
     box.agent(build=put(untested) + report(untested="Trivial."), **{"*review": APPROVE})
     box.run("--pr")
     (request,) = on_gitea.requests()
-    assert "approved changes to the tests" in request.body and "test_calc.py has lost" in request.body
+    assert "approved the effect on the old tests" in request.body and "test_calc.py has lost" in request.body
     assert "Evidence: unproven" in request.body and "`calc.py:" in request.body
 
     box.agent(build="pause; echo ours > ours.md")

@@ -180,33 +180,59 @@ def test_a_suite_in_which_nothing_passed_is_not_green(pycalc):
     assert "no test passed" in pycalc.run(outcome="no_progress")["outcome_reason"]
 
 
-@pytest.mark.slow
-def test_tolerated_failures_do_not_hide_a_changed_package_that_the_suite_never_reaches(empty):
-    for name in "ab":
-        test = f"import {name}\ndef test_x(): assert {name}.X\n" + "def test_old(): assert 0\n" * (
-            name == "a"
-        )
-        empty.write({f"{name}/{name}.py": "X = 1\n", f"{name}/test_{name}.py": test})
-        empty.write({f"{name}/pyproject.toml": "[tool.pytest.ini_options]\n"})
-    empty.roster(["builder"], checks={"tolerate_existing": True})
-    empty.commit().agent(build="echo 'X = 0' > b/b.py")
-    assert "before the tests of b" in empty.run(outcome="no_progress")["outcome_reason"]
-    empty.agent(build="echo 'X = 2' > a/a.py")
-    empty.run()
+def cases(**bodies):
+    tests = "".join(f"    def test_{name}(self): {body}\n" for name, body in bodies.items())
+    return f"import unittest, calc\nclass Test(unittest.TestCase):\n{tests}"
+
+
+OLD_FAILURE, ADDS = {"a": "pass", "b": "self.fail()"}, {"c": "assert calc.add(2, 3) == 5"}
+UNITTEST = "python -m unittest"
+
+
+def tolerant(box, command, files):
+    box.write({"calc.py": Python.base, **files})
+    box.roster(["builder"], checks={"test": command, "tolerate_existing": True})
+    return box.commit()
 
 
 @pytest.mark.slow
-def test_tolerated_failures_hide_neither_data_nor_the_top_folder_nor_a_module_of_go(empty):
+@pytest.mark.parametrize(
+    ("command", "first", "second", "left_out"),
+    [
+        (f"{UNITTEST} -f", OLD_FAILURE | ADDS, {"d": "pass"}, "test_1.py"),
+        (f"{UNITTEST} -f", OLD_FAILURE, ADDS, "test_2.py"),
+        (f"{UNITTEST} test_1 && {UNITTEST} test_2", OLD_FAILURE, ADDS, "test_2.py"),
+    ],
+    ids=["in its file", "in the next file", "in the next command"],
+)
+def test_tolerated_failures_hide_no_test_behind_them(empty, command, first, second, left_out):
+    tolerant(empty, command, {"test_1.py": cases(**first), "test_2.py": cases(**second)})
+    empty.agent(build=put({"calc.py": Python.broken()}))
+    assert f"no result for tests in {left_out}" in empty.run(outcome="no_progress")["outcome_reason"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", [f"true && {UNITTEST}", "python -m pytest test_1.py"])
+def test_tests_that_the_command_never_runs_do_not_count_as_cut_off(empty, command):
+    files = {"test_1.py": cases(**OLD_FAILURE, **ADDS), "test_2.py": cases(**ADDS)}
+    tolerant(empty, command, files | {"e2e/test_3.py": cases(**ADDS)})
+    empty.agent(build=put({"calc.py": Python.base + Python.sub}))
+    assert "Still failing" in empty.run()["outcome_reason"]
+
+
+@pytest.mark.slow
+def test_a_module_of_go_is_known_to_be_behind_a_tolerated_failure_or_not(empty):
     need("go")
     empty.env["GOCACHE"] = str((REPO / ".tools/go-cache").resolve())
     test = 'package m\nimport "testing"\nfunc TestX(t *testing.T) {}\n'
     for name in ("a", "b", "."):
         empty.write({f"{name}/go.mod": f"module x/m{name.strip('.')}\n", f"{name}/m_test.go": test})
-    empty.write({"a/m_test.go": test + "func TestOld(t *testing.T) { t.Fail() }\n"})
+    failing = {"a/m_test.go": test + "func TestOld(t *testing.T) { t.Fail() }\n"}
+    failing["a/m_test.go"] += "func TestMain(m *testing.M) { m.Run() }\n"
     command = "(cd a && go test) && (cd b && go test) && go test"
-    empty.roster(["builder"], checks={"test": command, "tolerate_existing": True})
-    empty.commit().agent(build=put({"a/m.go": "package m\n", "b/v.json": "{}", "m.go": "package m\n"}))
-    assert "before the tests of b, the top folder" in empty.run(outcome="no_progress")["outcome_reason"]
+    tolerant(empty, command, failing).agent(build=put({"a/m.go": "package m\n"}))
+    assert "tests in b/m_test.go, m_test.go" in empty.run(outcome="no_progress")["outcome_reason"]
+    tolerant(empty, command.replace(") &&", ");"), {}).run()
 
 
 @pytest.mark.slow

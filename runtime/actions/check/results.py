@@ -20,7 +20,7 @@ def failed(candidate: Candidate, name: str, problem: Problem) -> GateResult:
     if problem.details:
         found, output = list(_located(problem.details, repo, paths, changed)), ""  # it has the old ones too
         summary = text.count(len(found), "new finding")
-        summary = "the tests ask less than they did" if name == "testsKept" else summary
+        summary = tests.NOT_KEPT if name == "testsKept" else summary
     elif result and name == "test":
         if cannot := tests.cannot_run(result):
             summary = f"the tests cannot run. {cannot.reason.splitlines()[-1]}"

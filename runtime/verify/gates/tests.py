@@ -12,13 +12,14 @@ from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdic
 from runtime.verify.gates import suite, weakening
 from runtime.verify.gates.first_look import still_red
 from runtime.verify.gates.old_tests import old_tests
-from runtime.verify.gates.unreached import unreached_packages
+from runtime.verify.gates.unreached import unreached
 from runtime.verify.record import Unsteady
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import gist, output, summary
 from runtime.verify.subset import Subset, groups_of
 from runtime.verify.views import View
 
+NOT_KEPT = "the old tests were weakened, or do not pass as they were"
 _NOT_FOUND = 127
 _WHOLE = "the suite"  # stands for the tests of a runner that names none
 
@@ -72,19 +73,17 @@ class TestsKept(Gate):
         def refused(objections: list[str]) -> Problem:
             job = Prompt("repairs/tests_kept", differences=found, objections=objections)
             why = text.headline(objections[0], 200).rstrip(".")
-            return Problem(
-                f"the tests ask less than they did ({named}). Not approved: {why}", job, details=found
-            )
+            return Problem(f"{NOT_KEPT} ({named}). Not approved: {why}", job, details=found)
 
         return Question(
             candidate.log.next_name("test_review"),
-            "Judge the changes to the tests",
+            "Judge the effect on the old tests",
             hashlib.sha256(ascii([found, files.tests, files.settings]).encode()).hexdigest(),
             Prompt("reviews/tests", differences=found),
             refused,
             unreviewed=refused(["The roster has no `reviewer` who could approve that."]),
-            approved=f"The reviewer approved changes to the tests: {named}.",
-            doubt=f"the tests ask less than they did ({'; '.join(found)})",
+            approved=f"The reviewer approved the effect on the old tests: {named}.",
+            doubt=f"{NOT_KEPT} ({'; '.join(found)})",
         )
 
 
@@ -121,8 +120,11 @@ async def judge_suite(view: View, unsteady: Unsteady) -> Pass | Problem:
         return _red(view, result, fault, tolerated)
     if result.cases is None:
         log.remark("exit_code_only", "The test runner is unknown, so only its exit code was judged.")
-    if result.failures and (unreached := unreached_packages(view, result)):
-        fault = f"the suite stops at its old failures, before the tests of {text.listing(unreached)}"
+    if result.failures and (files := await unreached(view, result)):
+        fault = (
+            "the old failures cannot be tolerated, since the suite seems to stop at them: "
+            f"it gave no result for tests in {text.listing(files)}"
+        )
         return _red(view, result, fault, set())
     if result.failures:
         log.remark(
