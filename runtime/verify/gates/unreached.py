@@ -1,4 +1,4 @@
-"""The tests behind a failure that is tolerated. `--bail`, `a && b` and `pnpm -r` all stop at the first one."""
+"""The tests behind a failure that is tolerated. `--bail`, `a && b` and `pnpm -r` stop at the first one."""
 
 import posixpath
 import re
@@ -49,7 +49,7 @@ def _test_files(view: View, red: CheckResult) -> Iterator[tuple[str, bool, bool]
     paths = set(map(repo.in_project, entries))
     package, as_path = package_finder(paths), _go_folders(view)
     # Go, cargo and some others do not say which file a test is in.
-    by_file, by_package = defaultdict(set), defaultdict(set)
+    by_file, by_package = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
     for case in red.cases or ():
         place = case.partition("::")[0]
         is_placed = place in paths and not place.endswith(".rs")
