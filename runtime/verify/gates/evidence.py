@@ -54,7 +54,7 @@ class Proven(Gate):
         may_ask = _may_ask(candidate) and not candidate.is_landing
         if places and may_ask and not _excuse(candidate) and self.name not in record.told:
             record.told.add(self.name)
-            reason = f"no test notices {text.listing([place.where for place in places], 3)}"
+            reason = f"no test notices {text.listing([*dict.fromkeys(place.where for place in places)], 3)}"
             reason += "".join(f"; {note}" for note in found.notes[:2])
             return Problem(reason, Prompt("repairs/evidence", places=places, notes=found.notes))
         fact = candidate.team.words(_facts(candidate, found)).strip() if places else found.label

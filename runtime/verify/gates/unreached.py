@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterator
 
 from runtime.suite import assertions, declared
 from runtime.suite.paths import is_source, is_test_file
-from runtime.verify.evidence.change import names_in
 from runtime.verify.gates.suite import is_compound
 from runtime.verify.runners.reports import UNFINISHED
-from runtime.verify.runners.results import CheckResult
+from runtime.verify.runners.results import CheckResult, names_in
 from runtime.verify.subset import package_finder
 from runtime.verify.views import View
 

@@ -2,12 +2,12 @@
 
 import asyncio
 import tempfile
-import time
 from collections import Counter
 from dataclasses import replace
 from itertools import chain, groupby
 from pathlib import Path
 
+from runtime.base.processes import awake
 from runtime.base.processes.executor import Executor
 from runtime.base.secrets import Masker
 from runtime.base.shell import strict_pipes
@@ -58,9 +58,9 @@ async def run_check(
 
 
 async def _run(name: str, command: str, executor: Executor, timeout: float) -> CheckResult:
-    start = time.monotonic()
+    start = awake.now()
     done = await executor.capture(["/bin/sh", "-c", strict_pipes(command)], timeout)
-    seconds = time.monotonic() - start
+    seconds = awake.now() - start
     refused = executor.sandbox.refused(f"{done.stdout}\n{done.stderr}") if executor.sandbox else []
     return CheckResult(
         name, command, done.code, seconds, done.stdout, done.stderr, done.timed_out, refused=refused
