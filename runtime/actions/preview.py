@@ -1,6 +1,5 @@
 """The project's dev server, on a copy of a run's files. What it writes there is dropped."""
 
-import asyncio
 from collections.abc import Callable
 from contextlib import ExitStack
 
@@ -8,6 +7,7 @@ from runtime.actions.suite import stream
 from runtime.actions.visit import Copy, files_of
 from runtime.base.errors import ImpError
 from runtime.base.secrets import Masker
+from runtime.base.threads import to_its_end
 from runtime.config.detect.dev_server import dev_command
 from runtime.project import ROSTER, Project
 from runtime.workspace.services import ServiceDown, running
@@ -16,12 +16,7 @@ from runtime.workspace.services import ServiceDown, running
 async def preview(project: Project, run_id: str, say: Callable[[list[str]], None]) -> int:
     """`say` gets the address and the command, and then the output, masked. Cancel it to stop the server."""
     with ExitStack() as on_close:
-        opening = asyncio.create_task(asyncio.to_thread(on_close.enter_context, files_of(project, run_id)))
-        try:
-            copy = await asyncio.shield(opening)
-        except asyncio.CancelledError:
-            await asyncio.wait([opening])  # or its workspace would never be given back
-            raise
+        copy = await to_its_end(lambda: on_close.enter_context(files_of(project, run_id)))
         command, executor = _command(copy), copy.workspace.executor()
         port = executor.env["IMP_PORT"]
         try:

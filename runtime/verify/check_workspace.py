@@ -1,9 +1,10 @@
 """Where a run's checks take place: its own workspace, or one that they borrow."""
 
-import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 
+from runtime.base.threads import to_its_end
 from runtime.config.roster import models
 from runtime.verify.preparation import Preparation
 from runtime.workspace.base import Workspace
@@ -55,7 +56,7 @@ class CheckWorkspace:
             return self._work.workspace
         if not self._borrowed:
             self._borrowed = await self._work.take_workspace()
-            await asyncio.to_thread(self._fill, self._borrowed)  # an agent may be speaking meanwhile
+            await to_its_end(partial(self._fill, self._borrowed))  # an agent may be speaking meanwhile
         return self._borrowed
 
     def _fill(self, workspace: PrivateWorkspace) -> None:

@@ -12,6 +12,7 @@ from runtime.base.files import remove
 from runtime.base.processes.executor import Executor
 from runtime.config.detect.commands import CHECKS, detect
 from runtime.config.roster import models
+from runtime.trace.recorder import Recorder
 from runtime.verify.check_runner import CheckRunner
 from runtime.verify.check_workspace import CheckWorkspace
 from runtime.verify.memory import Memory, Shared, recall
@@ -35,12 +36,14 @@ class Checks:
         self._detected: dict[str, dict[str, str]] = {}  # by tree
         self._ready: dict[tuple[str, str], CheckResult] = {}  # run ahead of their gates
         self.red_ahead: dict[str, CheckResult] = {}  # by tree, a suite that failed beside the other checks
+        self.old_ahead: dict[str, CheckResult] = {}  # by tree, the old tests that ran beside its suite
         self._shared: Shared | None = None
         self.last_red: tuple[str, CheckResult] | None = None  # the tree and the suite that a repair answers
         self.memory = Memory(work, settings)
         self.preparation = Preparation(work, self._prepare)
         self._workspace = CheckWorkspace(work, settings, self.preparation, lambda: self.commands, borrows)
         self.checked_out, self.give_back = self._workspace.checked_out, self._workspace.give_back
+        self.workspace = self._workspace.get
         self.surroundings = Surroundings(work, settings, self.checked_out)
         runner = CheckRunner(work, settings, self.surroundings)
         self.run, self.off_the_record = runner.run, runner.off_the_record
@@ -52,6 +55,17 @@ class Checks:
         if isinstance(self.work.workspace, PrivateWorkspace):
             return self
         return Checks(self.work, self.settings, self.at_start, borrows=True)
+
+    @property
+    def can_run_beside(self) -> bool:
+        """Whether two suites at once would share no database, port or folder, as far as is known."""
+        return self.private is self and not (self.memory.services_up or self.surroundings.takes_turns)
+
+    def second(self, log: Recorder) -> "Checks":
+        """For a workspace of their own, in which they can run while these or an agent do."""
+        work = Work(self.work.repo, self.work.state.model_copy(), log, self.work.on_close)
+        work.workspace, work.isolation = self.work.workspace, self.work.isolation
+        return Checks(work, self.settings, self.at_start, borrows=True)
 
     @property
     def commands(self) -> dict[str, str]:
@@ -190,6 +204,10 @@ class Checks:
 
     def is_remembered(self, tree: str, name: str) -> bool:
         return self._file(tree, self.commands[name]).exists()
+
+    def launches(self, tree: str) -> list[Launch]:
+        """How the suite's runners were started when it passed, in whichever workspace that was."""
+        return self.memory.launches(self._file(tree, self.commands["test"]))
 
     def seen(self, tree: str, check: str | Launch) -> CheckResult | None:
         return self._seen.get(

@@ -12,11 +12,15 @@ from pathlib import Path
 
 from runtime.base import locks
 from runtime.base.files import remove, write_private
+from runtime.base.secret_values import has_secret_name
 from runtime.config.roster import models
 from runtime.plan.values import INDEX, QUICK_LOG, TASKS
 from runtime.verify import symptoms
+from runtime.verify.runners.launch import Launch
 from runtime.verify.runners.results import CheckResult
 from runtime.workspace.work import Work
+
+_LAUNCHES = ".launches"
 
 
 class Memory:
@@ -43,8 +47,26 @@ class Memory:
         if result.passed:
             _write(file, replace(result, stdout="", stderr=""))
             write_private(self._timing(command), str(result.seconds))
+            if result.launches and not any(map(self._may_hold_secret, result.launches)):
+                write_private(
+                    file.with_suffix(_LAUNCHES), json.dumps([*map(asdict, result.launches)], default=sorted)
+                )
         else:
             remove(self._timing(command))
+
+    def launches(self, file: Path) -> list[Launch]:
+        with suppress(FileNotFoundError):
+            found = json.loads(file.with_suffix(_LAUNCHES).read_bytes())
+            return [
+                Launch(**each | {"argv": tuple(each["argv"]), "groups": frozenset(each["groups"])})
+                for each in found
+            ]
+        return []
+
+    def _may_hold_secret(self, launch: Launch) -> bool:
+        """A script around the runner may have fetched some."""
+        words = "\n".join([*launch.argv, *launch.env.values()])
+        return any(map(has_secret_name, launch.env)) or self._work.log.mask.text(words) != words
 
     def usual_seconds(self, command: str) -> float:
         """How long it took when it last ran. 0 unless it passed then."""

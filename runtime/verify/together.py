@@ -1,11 +1,12 @@
 """Checks that do not depend on each other, run side by side."""
 
 import asyncio
+from contextlib import nullcontext
 
 from runtime.verify.gate import Candidate
+from runtime.verify.reruns.ahead import WORTH_IT, old_tests_beside
 
 _INDEPENDENT = ("lint", "typecheck", "test")  # a build writes what the others read
-_WORTH_IT = 2  # seconds
 
 
 async def run_ahead(candidate: Candidate) -> None:
@@ -17,11 +18,15 @@ async def run_ahead(candidate: Candidate) -> None:
         for name in _INDEPENDENT
         if name in record.required and name in checks.commands and name not in log.skipped
         if name not in record.passed.get(candidate.views.key, ()) and not checks.seen(tree, name)
-        if checks.memory.usual_seconds(checks.commands[name]) >= _WORTH_IT
+        if checks.memory.usual_seconds(checks.commands[name]) >= WORTH_IT
     ]
     if len(due) < 2:
         return
-    async with checks.checked_out(tree) as workspace:
+    is_main = "test" in due and view is candidate.views.main
+    async with (
+        old_tests_beside(candidate) if is_main else nullcontext(),
+        checks.checked_out(tree) as workspace,
+    ):
         tasks = [asyncio.create_task(view.now(name)) for name in due]
         try:
             results = await asyncio.gather(*tasks)

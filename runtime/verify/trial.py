@@ -35,14 +35,11 @@ class Trial:
         is_private = isinstance(self._work.workspace, PrivateWorkspace)
         self.is_due = is_private and (is_asked_for or self._found is None)
         self._green = self._file.with_suffix(".green")  # there while the last baseline was green
-        self._is_private = is_private
 
     @property
     def is_routine(self) -> bool:
         """The suite is likely to pass, and shares no database or port with an agent that runs it too."""
-        checks = self._checks
-        is_apart = not (checks.memory.services_up or checks.surroundings.takes_turns)
-        return self._is_private and not self.is_due and self._green.exists() and is_apart
+        return not self.is_due and self._green.exists() and self._checks.can_run_beside
 
     async def suite(self, others: list[str]) -> CheckResult:
         """The suite's result. While the trial is due, the `others` are tried too."""

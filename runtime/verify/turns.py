@@ -1,4 +1,4 @@
-"""Checks that fail only beside those of another run take turns from then on, in all the project's runs."""
+"""Checks that fail only beside a second run of them take turns from then on, in all the project's runs."""
 
 import asyncio
 import fcntl
@@ -63,7 +63,7 @@ class Turns:
             if result.passed and not self._memory.exists():  # one pass could be a flaky test's luck
                 result = await once("alone, again")
             if result.passed:
-                self.remember("The tests fail beside another run's, and pass alone")
+                self.remember("The tests fail beside a second run of them, and pass alone")
             else:
                 self._red.add(key)
         return result

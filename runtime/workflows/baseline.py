@@ -11,7 +11,6 @@ from runtime.verify.checks import Checks
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.trial import NotTheCode, Trial, is_red
 from runtime.verify.views import View, views
-from runtime.workspace.work import Work
 
 _ABOUT = "Test the project as it is"
 
@@ -27,11 +26,7 @@ async def baseline(run: Run) -> None:
     async with run.log.phase("baseline", _ABOUT):
         run.log.note("baseline", "The tests run in a second workspace while the agent works.")
         # Its events stay with this phase.
-        work = Work(
-            run.work.repo, run.work.state.model_copy(), run.log.fork("baseline", run), run.work.on_close
-        )
-    work.workspace, work.isolation = run.work.workspace, run.work.isolation
-    second = Checks(work, run.checks.settings, run.checks.at_start, borrows=True)
+        second = run.checks.second(run.log.fork("baseline", run))
     run.baseline = asyncio.create_task(_beside(second, view))
 
 

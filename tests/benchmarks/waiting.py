@@ -41,7 +41,13 @@ def measure(scratch):
             "x",
             1.3,
         )
-        box.agent(build="sed -i 's/a + 0/a/; s/2 \\* a/a/' part_0.py", fix="echo '# tried' >> part_0.py")
+        more["part_0.py"] = more["part_0.py"].replace("2 * a", "2 * (a or 0)")
+        more["tests/test_part_0.py"] += "\n\ndef test_none():\n    assert part_0.twice(None) == 0\n"
+        box.agent(build=f"sleep {AGENT}\n{put(more)}")
+        seconds, _ = _timed(box, "proven", "run", "build_test", "Take None too")
+        name = "  One that also changes old code, so the slow test runs again"
+        yield Figure(name, seconds / (AGENT + SUITE), "x", 1.3)
+        box.agent(build="sed -i 's/a + 0/a/; s/2 \\* //' part_0.py", fix="echo '# tried' >> part_0.py")
         yield Figure(
             "  Whole suites for a refusal",
             _timed(box, "test_twice", "run", "build_test", "Break it")[1],

@@ -116,6 +116,74 @@ def test_only_the_old_tests_that_follow_a_new_test_run_again(counted, name, agai
     assert [each["command"] for each in checks(box) if "tests of the start" in each["about"]] == again
 
 
+# With the new code, it ends only once it also runs in the other suite. Only the new one has `test_a`.
+MEETS = """import glob, os, time
+
+import calc
+
+
+def test_meets():
+    if not hasattr(calc, "load"):
+        return time.sleep(2)
+    open(f"{os.environ['OUT']}/met_{len(calc.READY)}", "w").close()
+    while len(glob.glob(os.environ["OUT"] + "/met_*")) < 2:
+        time.sleep(0.05)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("body", "sandbox", "outcome"),
+    [("b + a", False, "goal_met"), ("READY[0] * a + b", True, "no_progress")],
+)
+def test_the_old_tests_run_beside_a_slow_suite_from_what_an_earlier_run_remembers(
+    empty, body, sandbox, outcome
+):
+    box = empty
+    box.write({**Python.files(), "tests/test_meets.py": MEETS})
+    box.roster(["builder"], checks={"test": "PYTHONPATH=$PWD python -m pytest"}, sandbox={"enabled": sandbox})
+    box.commit().agent(build="echo seen > seen.txt")
+    box.run()
+    box.agent(build=put({"calc.py": Python.base.replace("a + b", body) + LOADS, "tests/test_a.py": CALLS}))
+    reason = box.run(outcome=outcome)["outcome_reason"]
+    old = [each["summary"] for each in checks(box) if each["about"] == "with the tests of the start"]
+    assert (
+        old == ["3 passed"] if outcome == "goal_met" else "test_add, as it was at the start, fails" in reason
+    )
+
+
+# The two suites meet, and then the new one finds that the other has spoiled its file.
+COLLIDES = """    if len(calc.READY) and not os.path.exists(spoiled := os.environ["OUT"] + "/spoiled"):
+        open(spoiled, "w").close()
+        raise OSError
+"""
+
+
+@pytest.mark.slow
+def test_a_suite_that_trips_over_the_old_tests_beside_it_costs_no_repair_and_takes_turns(empty):
+    box = empty
+    box.write({**Python.files(), "tests/test_meets.py": MEETS + COLLIDES})
+    box.roster(["builder"])
+    box.commit().agent(build="echo seen > seen.txt")
+    box.run()
+    box.agent(build=put({"calc.py": Python.base.replace("a + b", "b + a") + LOADS, "tests/test_a.py": CALLS}))
+    box.run()
+    said = [event["payload"].get("note", "") for event in box.events()]
+    assert (box.out / "spoiled").exists() and any("take turns" in each for each in said)
+    assert not any("Flaky" in each for each in said)
+
+
+def test_how_the_runner_was_started_is_not_remembered_with_a_secret(counted):
+    def remembered():
+        return "".join(file.read_text() for file in counted.home.rglob("*.launches"))
+
+    for setting in ("API_TOKEN=$(echo fetched | rev)", "SHADE=$(echo blue | rev)"):
+        counted.roster(["builder"], checks={"test": f"{setting} python -m pytest"})
+        counted.commit().agent(build="echo more >> notes.txt")
+        counted.run()
+    assert "eulb" in remembered() and "dehctef" not in remembered()
+
+
 @pytest.mark.slow
 def test_with_a_parallel_runner_the_order_of_the_results_spares_no_old_test(empty):
     empty.write(Node.files())

@@ -4,12 +4,10 @@ from collections.abc import Set
 from dataclasses import replace
 
 from runtime.suite.files import TestFiles, is_test_code
-from runtime.verify.reruns.groups import due_groups
+from runtime.verify.reruns.groups import ABOUT, due_groups
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.subset import Subset, groups_of, within
 from runtime.verify.views import View
-
-_ABOUT = "with the tests of the start"
 
 
 async def old_tests(
@@ -25,11 +23,11 @@ async def old_tests(
             return None
     if result := await _in_part(view, files, start, new, tolerated):
         return result
-    result = await view.checks.on(tree, "test", about=_ABOUT)
+    result = await view.checks.on(tree, "test", about=ABOUT)
     if result.failures - tolerated and not result.having("broken"):  # it may be a flake
         failed = Subset(view.checks, tree, result, groups_of(result.failures - tolerated))
-        if not (failed.can_run and failed.matches(await failed.as_before(f"{_ABOUT}, again"))):
-            result = await view.checks.on(tree, "test", about=f"{_ABOUT}, again")
+        if not (failed.can_run and failed.matches(await failed.as_before(f"{ABOUT}, again"))):
+            result = await view.checks.on(tree, "test", about=f"{ABOUT}, again")
     return result
 
 
@@ -42,18 +40,21 @@ async def _in_part(
     untouched = within(new, groups_of(start.cases or ()) - due)
     if not due:
         return replace(new, cases=untouched)
-    subset = Subset(view.checks, view.after, new, due)
-    if not subset.can_run:
-        return None
-    result = await subset.on(files.old_judge(), _ABOUT)
+    owed = within(start, due).keys() & start.having("passed", "failed")
+
+    def is_whole(part: CheckResult) -> bool:
+        return not part.timed_out and owed <= part.having("passed", "failed")
+
+    if not ((result := view.checks.old_ahead.pop(view.after, None)) and is_whole(result)):
+        if not (subset := Subset(view.checks, view.after, new, due)).can_run:
+            return None
+        if not is_whole(result := await subset.on(files.old_judge(), ABOUT)):
+            return None
     if (failures := result.failures - tolerated) and not result.having("broken"):
         # It may be a flake, or come from running only some of the files.
         failed = Subset(view.checks, view.after, new, groups_of(failures))
         if not (failed.can_run and failed.matches(await failed.as_before("by themselves"))):
             return None
-        if not failures <= (await failed.on(files.old_judge(), f"{_ABOUT}, again")).failures:
+        if not failures <= (await failed.on(files.old_judge(), f"{ABOUT}, again")).failures:
             return None
-    owed = within(start, due).keys() & start.having("passed", "failed")
-    if result.timed_out or not owed <= result.having("passed", "failed"):
-        return None
-    return replace(result, cases=untouched | within(result, due))
+    return replace(result, cases=untouched | within(result, due | groups_of(failures)))

@@ -14,6 +14,7 @@ from runtime.verify.gates.first_look import still_red
 from runtime.verify.gates.old_tests import old_tests
 from runtime.verify.gates.unreached import unreached
 from runtime.verify.record import Unsteady
+from runtime.verify.reruns.ahead import old_tests_beside
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import gist, output, summary
 from runtime.verify.subset import Subset, groups_of
@@ -47,9 +48,10 @@ class Tests(Gate):
             unseen = alone.having("failed") - beside.having("passed")
             return bool(unseen and unseen & (await commit.then("test")).having("passed"))
 
-        return await judge_commit(
-            candidate, lambda view: judge_suite(view, candidate.record.unsteady), is_hidden
-        )
+        async with old_tests_beside(candidate):
+            return await judge_commit(
+                candidate, lambda view: judge_suite(view, candidate.record.unsteady), is_hidden
+            )
 
 
 class TestsKept(Gate):

@@ -13,6 +13,7 @@ from runtime.verify.runners.results import CheckResult
 from runtime.verify.subset import group_finder, groups_of
 from runtime.verify.views import View
 
+ABOUT = "with the tests of the start"
 _COMPILED = (".go", ".rs")  # their runners name a package or a crate, and not the file
 
 

@@ -72,6 +72,15 @@ class Launch:
     def title(self) -> str:
         return f"{self.runner} on {text.listing(sorted(self.groups), 3)}"
 
+    def moved(self, root: PurePath, prefix: PurePath) -> "Launch":
+        """To another copy of the repository, whose folder `prefix` is `root`."""
+        old, new = (
+            os.path.normpath(os.path.join(each, *[".."] * len(prefix.parts))) for each in (self.root, root)
+        )
+        argv = tuple(word.replace(old, new) for word in self.argv)
+        env = {name: value.replace(old, new) for name, value in self.env.items()}
+        return replace(self, argv=argv, cwd=self.cwd.replace(old, new), root=str(root), env=env)
+
     def quick(self) -> "Launch":
         """The same tests, without coverage and the like."""
         dialect = _DIALECTS.get(self.runner, _Dialect())

@@ -30,7 +30,7 @@ class CheckResult:
     causes: dict[str, str] = field(default_factory=dict)  # of the failed cases, where the runner tells
     order: list[str] = field(default_factory=list)  # the groups of the cases, if they ran in turn
     refused: list[str] = field(default_factory=list)  # paths that the sandbox did not let it write
-    launches: list[Launch] = field(default_factory=list)  # never stored, since they hold the environment
+    launches: list[Launch] = field(default_factory=list)  # they hold only in the workspace of the check
 
     def having(self, *statuses: Status) -> set[str]:
         return {case for case, status in (self.cases or {}).items() if status in statuses}
