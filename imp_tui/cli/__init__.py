@@ -116,8 +116,6 @@ def imp(ctx: click.Context) -> None:
 
 
 def main() -> None:
-    # Loading modules makes many objects and no garbage. Left on, the collector walks them again and again.
-    gc.disable()
     arguments = sys.argv[1:]
     end = arguments.index("--") if "--" in arguments else len(arguments)
     debug = "--debug" in arguments[:end]

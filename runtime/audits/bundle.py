@@ -11,8 +11,7 @@ from runtime.chat.transcripts.telemetry import Telemetry
 from runtime.trace import insights, queries
 from runtime.trace.insights import Played
 from runtime.trace.reader import read
-from runtime.trace.rows import EventRow, ending, workflow_name
-from runtime.trace.spent import Spent
+from runtime.trace.rows import EventRow, RunRow, ending
 
 MOST_RUNS = 50
 MOST_COMMANDS = 50
@@ -34,10 +33,11 @@ class Collector:
         return [
             self._run(
                 each,
+                run,
                 [event for event in events if event["fda_id"] == each.run["fda_id"]],
                 [row for row in tools if row["fda_id"] == each.run["fda_id"]],
             )
-            for each in self._runs
+            for each, run in zip(self._runs, self._facts.runs(ids), strict=True)
         ]
 
     def bounded(self, run: dict[str, Any]) -> dict[str, Any]:
@@ -65,8 +65,9 @@ class Collector:
             for command in recent[:MOST_COMMANDS]
         ]
 
-    def _run(self, played: Played, events: list[EventRow], tools: list[dict[str, Any]]) -> dict[str, Any]:
-        run = played.run
+    def _run(
+        self, played: Played, run: RunRow, events: list[EventRow], tools: list[dict[str, Any]]
+    ) -> dict[str, Any]:
         if not run["outcome"]:
             self.gaps.append(f"Run {run['fda_id']} is from before outcomes were recorded.")
         if run["total_tokens"] and not run["total_cost"]:
@@ -78,7 +79,7 @@ class Collector:
                 for each in phases
                 if len(self._runs) == 1 or each["state"] != "success"
             ],
-            "catches": [catch._asdict() for catch in played.catches],
+            "catches": [catch._asdict() for catch in read(self._db, insights.catches(run["fda_id"]))],
             "engine_errors": [
                 {name: event["payload"].get(name) for name in ("kind", "coding_agent", "model", "message")}
                 for event in events
@@ -94,7 +95,7 @@ class Collector:
         }
         return {
             "id": run["fda_id"],
-            "workflow": self._text(workflow_name(run)),
+            "workflow": self._text(played.workflow),
             "request": self._text(run["request"]),
             "outcome": ending(run),
             "reason": self._text(run["outcome_reason"]),
@@ -103,7 +104,7 @@ class Collector:
             "lead": played.lead and self._row(played.lead._asdict()),
             "started_at": run["started_at"],
             "seconds": run["ended_at"] and round(clock.elapsed(run["started_at"], run["ended_at"]), 1),
-            **Spent.of(run)._asdict(),
+            **played.spent._asdict(),
             "repairs": played.repairs,
             "relayed": run["relayed"],
             **{name: [self._row(row) for row in rows] for name, rows in lists.items()},

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from runtime.audits.checks import Check, check
-from runtime.audits.facts import Facts
+from runtime.audits.facts import LATELY, Facts
 from runtime.audits.findings import Evidence, Finding, failed, passed, unknown
 from runtime.audits.launch.report import blockers
 from runtime.base import text
@@ -90,9 +90,9 @@ def tasks_verifiable(facts: Facts) -> Finding | None:
 
 @check()
 def runs_accepted(facts: Facts) -> Finding:
-    if not (runs := facts.history.lately):
+    if not (runs := facts.lately):
         return unknown("No run has ended yet.", "Hand an agent some work.", _FIRST_RUN)
-    refused = [each.run for each in runs if not each.is_accepted]
+    refused = [each.run["fda_id"] for each in runs if not each.is_accepted]
     summary = f"{len(runs) - len(refused)} of the last {text.count(len(runs), 'run')} accepted."
     if 1 - len(refused) / len(runs) >= ENOUGH_ACCEPTED - 1e-9:
         return passed(summary)
@@ -103,11 +103,11 @@ def runs_accepted(facts: Facts) -> Finding:
 
 @check()
 def runs_settled(facts: Facts) -> Finding | None:
-    lately, waiting, _ = facts.history
-    if not lately:
+    if not (runs := [each.run for each in facts.played]):
         return None
-    cut_off = [each.run for each in lately if each.outcome == "aborted" and each.run not in waiting]
-    if (waiting or cut_off) and (loose := facts.runs([*waiting, *cut_off])):
+    waiting = [run["fda_id"] for run in runs if run["waiting_branch"] or run["outcome"] == "blocked"]
+    cut_off = [run["fda_id"] for run in runs[:LATELY] if run["outcome"] == "aborted"]
+    if (waiting or cut_off) and (loose := facts.runs(list(dict.fromkeys(waiting + cut_off)))):
         run = loose[0]
         command = f"imp {'land' if run['outcome'] == 'not_landed' else 'resume'} {run['fda_id']}"
         summary = f"{text.count(len(loose), 'run')} cut off, asking, or not landed."
@@ -122,11 +122,11 @@ def gate(name: str) -> Check:
         if name not in facts.commands:
             return None
         command = "imp run quality 'Run every check'"
-        if not (runs := facts.history.lately):
+        if not (runs := facts.checks):
             return unknown(f"No run has ended, so none has run {name}.", "Run the checks.", command)
-        if proof := next((each.run for each in runs if each.checks.get(name)), None):
+        if proof := next((id for id, checks in runs.items() if checks.get(name)), None):
             return Finding("pass", f"{name} passed inside a run.", evidence=run_evidence(facts.runs([proof])))
-        red = [each.run for each in runs if name in each.checks]
+        red = [id for id, checks in runs.items() if name in checks]
         summary = (
             f"{name} has {'never passed' if red else 'not run'} in the last {text.count(len(runs), 'run')}."
         )

@@ -1,6 +1,5 @@
 """Wiki pages, and the digest by which each says which code it describes. The digest is impactus's."""
 
-import hashlib
 import os
 import posixpath
 import re
@@ -112,15 +111,15 @@ def _is_stamp_of_0_2(root: Path, page: WikiPage) -> bool:
 def digest(root: Path, sources: Sequence[str], as_0_2: bool = False) -> str:
     """`as_0_2`: imp up to 0.2.0 took in built files, sorted by whole paths, and decoded nothing."""
     skipped = _CACHES if as_0_2 else (*_CACHES, *_BUILT)
-    whole = hashlib.sha1(usedforsecurity=False)
+    whole = []
     for source in sorted(set(map(_cleaned, sources))):
         if not (root / source).resolve().is_relative_to(root):
             raise ImpError(f"{source} is outside the project. Name sources from the project's root.")
         if len(paths := list(islice(_files(root, source, skipped), MOST_FILES + 1))) > MOST_FILES:
             raise ImpError(f"{source} holds more than {MOST_FILES} files. Name smaller folders.")
         for path in sorted(paths) if as_0_2 else paths:
-            whole.update(os.fsencode(f"{path}\n{_fingerprint(root / path, as_0_2)}\n"))
-    return whole.hexdigest()
+            whole.append(f"{path}\n{_fingerprint(root / path, as_0_2)}\n")
+    return _sha1(os.fsencode("".join(whole)))
 
 
 def _files(root: Path, path: str, skipped: Sequence[str], level: int = 0) -> Iterator[str]:
@@ -143,7 +142,13 @@ def _fingerprint(file: Path, is_raw: bool) -> str:
     if b"\0" not in content:
         content = content.replace(b"\r\n", b"\n")
         content = content if is_raw else content.decode(errors="replace").encode()
-    return f"{len(content)},{hashlib.sha1(content, usedforsecurity=False).hexdigest()}"
+    return f"{len(content)},{_sha1(content)}"
+
+
+def _sha1(content: bytes) -> str:
+    import hashlib  # it loads OpenSSL, and many projects have no wiki
+
+    return hashlib.sha1(content, usedforsecurity=False).hexdigest()
 
 
 def _cleaned(source: str) -> str:

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -84,7 +83,7 @@ def _report(
         gap = unknown("The evidence is not whole.", evidence=map(Evidence, collector.gaps))
         sections.append(Section("Gaps", [gap.named("gaps", "info", facts.mask)]))
     figures, accepted = facts.mask(rates(runs)), sum(each.is_accepted for each in runs)
-    spent = total(Spent.of(each.run) for each in runs).cost_text
+    spent = total(each.spent for each in runs).cost_text
     if "run" in scope:
         name = f"run-{scope['run']}"
         verdict = f"run {scope['run']} · {of_outcome(records[0]['outcome'])} · {spent}"
@@ -145,7 +144,7 @@ def _section(facts: Facts, records: list[dict[str, Any]], kind: str) -> Section:
         finding = failed(summary, "", f"imp tail {groups[name][0].run}", groups[name])
         level: Level = "warn" if count > 1 or kind == "outcome" else "info"
         words = of_outcome(name) if kind == "outcome" else of_gate(name) if kind == "catch" else ""
-        findings.append(replace(finding, words=words).named(name, level, facts.mask, MOST_EXAMPLES))
+        findings.append(finding._replace(words=words).named(name, level, facts.mask, MOST_EXAMPLES))
     note = f"{len(groups) - MOST_PATTERNS} rarer ones are left out" if len(groups) > MOST_PATTERNS else ""
     return Section(title, findings or [passed(none).named("none", "info", facts.mask)], note)
 

@@ -5,7 +5,6 @@ from functools import cached_property
 
 from runtime.audits import stack
 from runtime.audits.digests import WikiPage, read_pages
-from runtime.audits.history import History, read_history
 from runtime.audits.listing import is_product, project_files
 from runtime.audits.scan.search import Scan, scan
 from runtime.base.errors import ImpError
@@ -17,10 +16,12 @@ from runtime.plan.read import read_plan
 from runtime.plan.sources import Source, stamps
 from runtime.plan.values import STACK
 from runtime.project import Project
-from runtime.trace import queries
+from runtime.trace import insights, queries
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
 
+MOST_RUNS = 1000  # the latest that have ended
+LATELY = 50  # the latest of those
 # Where a checkout may hold production's variables. The last is written by `vercel pull`.
 PRODUCTION_ENV = (".env.production", ".env.production.local", ".vercel/.env.production.local")
 
@@ -68,8 +69,17 @@ class Facts:
         return read_pages(self.root)
 
     @cached_property
-    def history(self) -> History:
-        return read_history(self.project.db)
+    def played(self) -> list[insights.Played]:
+        return read(self.project.db, insights.played(MOST_RUNS))
+
+    @property
+    def lately(self) -> list[insights.Played]:
+        return self.played[:LATELY]
+
+    @cached_property
+    def checks(self) -> dict[str, dict[str, bool]]:
+        """For each of those runs, how each check last ended on its own work."""
+        return read(self.project.db, insights.checks([each.run["fda_id"] for each in self.lately]))
 
     def runs(self, ids: Sequence[str]) -> list[RunRow]:
         found = {run["fda_id"]: run for run in read(self.project.db, queries.runs_by_id(ids))}

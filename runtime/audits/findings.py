@@ -1,7 +1,6 @@
 """What every audit reports: findings in sections."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from runtime.base.secrets import Masker
@@ -45,8 +44,7 @@ _LOOKS: dict[str, Look] = {
 LEGEND = "  ".join(f"{look.mark} {look.word}" for look in _LOOKS.values())
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     status: Status
     summary: str
     fix: str = ""  # what to do, in words
@@ -73,7 +71,7 @@ class Finding:
         """Ready to be shown: bounded, and with no secret or control sequence in its words."""
         kept = [each._replace(text=headline(each.text, mask, _LONGEST)) for each in self.evidence[:most]]
         summary, more = headline(self.summary, mask, _LONGEST), len(self.evidence) - len(kept)
-        return replace(self, id=id, level=level, summary=summary, evidence=kept, more=more)
+        return self._replace(id=id, level=level, summary=summary, evidence=kept, more=more)
 
     def as_json(self) -> dict[str, Any]:
         fields = {
@@ -123,14 +121,13 @@ class Table(NamedTuple):
         ]
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(NamedTuple):
     name: str  # of its page among the project's reports
     title: str
     verdict: str
     ok: bool  # what `--strict` asks
     sections: Sequence[Section]
-    data: Mapping[str, Any] = field(compare=False)  # what `--json` prints
+    data: Mapping[str, Any]  # what `--json` prints
     tables: Sequence[Table] = ()
 
     @property

@@ -1,6 +1,5 @@
 """`imp health`: how well the loop from a written goal to delivered work is doing, in five dimensions."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from runtime.audits import criteria
@@ -10,7 +9,7 @@ from runtime.audits.findings import Finding, Report, Section
 from runtime.audits.launch import versioning, work
 from runtime.audits.rates import rate_tables, rates
 from runtime.base.errors import ImpError
-from runtime.config.detect.commands import CHECKS
+from runtime.config.detect.manifests import CHECKS
 
 STATUSES = ("strong", "partial", "weak", "unknown")
 
@@ -71,7 +70,7 @@ def health_report(facts: Facts) -> Report:
             {"id": id, "question": question, "status": status, "score": score, "max": most, "findings": shown}
         )
     try:
-        found = facts.mask(facts.history.rates)
+        found = facts.mask(rates(facts.played))
     except ImpError:
         found = rates([])  # the criteria that read the trace have said why it cannot be
     statuses = [each["status"] for each in dimensions]
@@ -84,7 +83,7 @@ def health_report(facts: Facts) -> Report:
 
 def _criterion(finding: Finding) -> Finding:
     """All weigh the same here, and one whose evidence is absent is unknown."""
-    return replace(finding, level="warn", status="unknown" if finding.status == "skip" else finding.status)
+    return finding._replace(level="warn", status="unknown" if finding.status == "skip" else finding.status)
 
 
 def _status(score: int, most: int) -> str:

@@ -2,16 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from runtime.audits.findings import Table
 from runtime.base import text
-from runtime.trace.rows import workflow_name
+from runtime.trace.insights import Played
 from runtime.trace.spent import Spent, total
 from runtime.trace.words import of_gate
-
-if TYPE_CHECKING:
-    from runtime.trace.insights import Played
 
 _HEADER = (">Runs", ">Accepted", ">First try", ">Proven", ">Cost", ">Tokens")
 _NOTE = (
@@ -20,10 +17,10 @@ _NOTE = (
 )
 
 
-def rates(runs: Sequence["Played"]) -> dict[str, Any]:
+def rates(runs: Sequence[Played]) -> dict[str, Any]:
     worked = [each for each in runs if each.lead]
-    times = Counter(catch.by for each in runs for catch in each.catches)
-    in_runs = Counter(name for each in runs for name in {catch.by for catch in each.catches})
+    times = Counter(name for each in runs for name in each.caught_by)
+    in_runs = Counter(name for each in runs if each.caught_by for name in set(each.caught_by))
     return {
         "overall": _figures(worked),
         "by_model": [
@@ -32,7 +29,7 @@ def rates(runs: Sequence["Played"]) -> dict[str, Any]:
         ],
         "by_workflow": [
             {"workflow": name, **_figures(group)}
-            for name, group in _grouped(worked, lambda each: workflow_name(each.run))
+            for name, group in _grouped(worked, lambda each: each.workflow)
         ],
         "gates": [
             {"gate": name, "catches": count, "runs": in_runs[name]} for name, count in times.most_common()
@@ -65,19 +62,20 @@ def rate_tables(found: dict[str, Any]) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
-def _grouped(runs: Sequence["Played"], key: Callable[["Played"], Any]) -> list[tuple[Any, list["Played"]]]:
+def _grouped(runs: Sequence[Played], key: Callable[[Played], Any]) -> list[tuple[Any, list[Played]]]:
     groups: dict[Any, list[Played]] = {}
     for each in runs:
         groups.setdefault(key(each), []).append(each)
     return sorted(groups.items(), key=lambda group: (-len(group[1]), group[0]))
 
 
-def _figures(runs: Sequence["Played"]) -> dict[str, Any]:
+def _figures(runs: Sequence[Played]) -> dict[str, Any]:
     """Some engines report no cost, and that is not the same as none."""
-    accepted, first = sum(each.is_accepted for each in runs), sum(each.is_first_try for each in runs)
-    spent = total(Spent.of(each.run) for each in runs)
-    verdicts = Counter(each.run["evidence"] for each in runs if each.is_accepted)
-    proven, needed = verdicts["proven"], verdicts["proven"] + verdicts["unproven"]
+    verdicts = [each.run["evidence"] for each in runs if each.is_accepted]
+    accepted, first = len(verdicts), sum(each.is_first_try for each in runs)
+    spent = total(each.spent for each in runs)
+    proven = verdicts.count("proven")
+    needed = proven + verdicts.count("unproven")
     cost, tokens = spent.cost, spent.tokens
     return {
         "runs": len(runs),

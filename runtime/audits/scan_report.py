@@ -14,8 +14,6 @@ from runtime.audits.findings import (
     skipped,
     unknown,
 )
-from runtime.audits.sarif import Result, document
-from runtime.audits.sarif import Rule as SarifRule
 from runtime.audits.scan.rules import KEYS, RULES, SEVERITIES, Rule, Severity
 from runtime.audits.scan.search import Hit, Scan
 from runtime.base import text
@@ -88,6 +86,9 @@ def coverage(scan: Scan) -> Finding | None:
 
 
 def sarif(facts: Facts) -> dict[str, Any]:
+    from runtime.audits.sarif import Result, document
+    from runtime.audits.sarif import Rule as SarifRule
+
     prefix, scan = facts.git.maybe("rev-parse", "--show-prefix") or "", facts.scan
     rules = [SarifRule(rule.id, rule.about, rule.fix, _SARIF_LEVELS[rule.severity]) for rule in RULES]
     results = [

@@ -3,7 +3,6 @@
 import os
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from runtime.base.errors import ImpError
@@ -36,16 +35,19 @@ def nul_joined(items: Iterable[str]) -> bytes:
     return b"".join(os.fsencode(item) + b"\0" for item in items)
 
 
-@dataclass(frozen=True)
 class Git:
-    cwd: Path
-    env: Mapping[str, str] = field(default_factory=dict)
-    config: Sequence[str] = _ALWAYS
-    inherited: Sequence[int] = ()  # file descriptors
+    def __init__(
+        self,
+        cwd: Path,
+        env: Mapping[str, str] = {},
+        config: Sequence[str] = _ALWAYS,
+        inherited: Sequence[int] = (),  # file descriptors
+    ) -> None:
+        self.cwd, self.env, self.config, self.inherited = cwd, env, config, inherited
 
     def using(self, *config: str, **env: str | Path) -> "Git":
         added = {name: str(value) for name, value in env.items()}
-        return replace(self, env={**self.env, **added}, config=(*self.config, *config))
+        return Git(self.cwd, {**self.env, **added}, (*self.config, *config), self.inherited)
 
     def run(self, *args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         settings = [word for setting in self.config for word in ("-c", setting)]

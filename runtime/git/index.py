@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from runtime.git.command import Git, nul_joined
@@ -113,7 +112,8 @@ class PrivateIndex:
         self._tree = None
         # git prefers the attributes on disk, so new ones count only where there are none.
         has_attributes = any(os.path.basename(path) == ".gitattributes" for path in entries)
-        git = replace(self.git, cwd=folder).using(GIT_WORK_TREE=folder) if has_attributes else self.git
+        there = Git(folder, self.git.env, self.git.config).using(GIT_WORK_TREE=folder)
+        git = there if has_attributes else self.git
         paths = nul_joined(path for path in entries if entries[path])
         git("checkout-index", f"--prefix={folder}/", "-z", "--stdin", stdin=paths)
 

@@ -12,7 +12,7 @@ import stat
 import time
 from collections.abc import Container, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from runtime.base.errors import ImpError
@@ -155,7 +155,7 @@ class Journal:
         if plan.commit:
             self._move_index(plan, "new")
             # git outlives a killed imp, and keeps the lock until the branch's fate is known.
-            git = replace(self._git, inherited=tuple(held_locks))
+            git = Git(self._git.cwd, self._git.env, self._git.config, inherited=tuple(held_locks))
             git("update-ref", "-m", plan.reason, "HEAD", plan.commit, plan.parent)
 
     def _back(self, plan: Plan) -> None:

@@ -6,10 +6,9 @@ from runtime.git.repo import Repo
 from runtime.goal.journal import Step
 from runtime.goal.recovery import CLOSING
 from runtime.landing.pulls.remote import PUSHED
-from runtime.plan.values import Milestone
+from runtime.plan.values import QA_REPORTS, Milestone
 from runtime.verify.frontend import is_frontend
 from runtime.workflows.catalog import find_workflow
-from runtime.workflows.qa.subject import REPORTS
 
 
 class Closing:
@@ -25,7 +24,7 @@ class Closing:
         """Whether one that an earlier goal has built still waits for a verdict."""
         if milestone.status == "done":
             return False
-        reports = (self._repo.project.root / REPORTS).glob(f"{milestone.id}-*.md")
+        reports = (self._repo.project.root / QA_REPORTS).glob(f"{milestone.id}-*.md")
         return "validate" in self._staffed or (any(reports) and "qa" in self.steps(milestone))
 
     def _has_ui(self, milestone: Milestone) -> bool:

@@ -4,14 +4,15 @@ import re
 from collections.abc import Sequence
 
 from runtime.base.markdown import Heading, Item
+from runtime.base.patterns import lazy
 from runtime.plan import words
 from runtime.plan.page import Field, Page
 from runtime.plan.values import numbers
 
 Entry = tuple[str, bool | None]  # a list's text, and its tick if it has a box
 
-_STYLE = re.compile(r"(\s*(?:[-*]\s+)?[*_]*)[^:*#]+?([*_]*\s*:[*_]*)")
-_PART = re.compile(r"(?:\([^()]*\)|\[[^][]*\]|[^,])+")  # up to a comma that is in no remark or link
+_STYLE = lazy(r"(\s*(?:[-*]\s+)?[*_]*)[^:*#]+?([*_]*\s*:[*_]*)")
+_PART = lazy(r"(?:\([^()]*\)|\[[^][]*\]|[^,])+")  # up to a comma that is in no remark or link
 
 
 def with_title(page: Page, heading: Heading, lead: str, title: str) -> str:

@@ -15,6 +15,7 @@ INBOX = "ai-docs/inbox.md"
 ROUTES = "ai-docs/screens-routes.md"
 STACK = "ai-docs/stack.md"
 COMPONENTS = "ai-docs/components/registry.md"
+QA_REPORTS = "ai-docs/qa"
 MAP = "ai-docs/map.yaml"
 TASK_PLACES = (TASKS, INDEX, MILESTONES)
 

@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 
+from runtime.base.patterns import lazy
+
 NAMES = ("GNUmakefile", "makefile", "Makefile")
 
-_VARIABLE = re.compile(r"(?:(?:export|override) +)*([\w.-]+) *(\+|[:?!]*)= *(.*)")
-_RULE = re.compile(r"([^\s:#=][^:#=]*)::?([^;#]*)(?:;(.*))?.*")
-_USE = re.compile(r"\$\$|\$[({]([\w.-]+)[)}]")
+_VARIABLE = lazy(r"(?:(?:export|override) +)*([\w.-]+) *(\+|[:?!]*)= *(.*)")
+_RULE = lazy(r"([^\s:#=][^:#=]*)::?([^;#]*)(?:;(.*))?.*")
+_USE = lazy(r"\$\$|\$[({]([\w.-]+)[)}]")
 _DEEPEST = 5  # of variables within variables
 
 

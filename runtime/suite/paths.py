@@ -1,33 +1,30 @@
 """What a file's path alone says about its part in a suite. Paths are from the project's top."""
 
 import posixpath
-import re
 
-_TEST_FILE = re.compile(
+from runtime.base.patterns import lazy
+
+_TEST_FILE = lazy(
     r"(?:^|/)(?:test[_-][^/]*\.(?:py|[cm]?[jt]s|sh|rb)|tests?\.(?:py|[cm]?[jt]s|sh|rs)"
     r"|[^/]*[._-](?:test|spec)\.(?!md|json|ya?ml)\w+|[^/]*Tests?\.(?:java|kt|cs|php|swift)|[^/]*\.bats|t/.*\.t)$"
 )
-_TEST_FOLDER = re.compile(
+_TEST_FOLDER = lazy(
     r"(?:^|/)(?:tests?|spec|e2e|testdata|__(?:tests|mocks|fixtures|\w*snapshots)__|tap-snapshots"
     r"|[^/]+\.\w+-snapshots)/"
 )
-_SNAPSHOT = re.compile(r"\.(?:snap|ambr|golden|[jt]s\.snapshot|approved\.\w+)$")
-_RUNNER_SETTINGS = re.compile(
+_SNAPSHOT = lazy(r"\.(?:snap|ambr|golden|[jt]s\.snapshot|approved\.\w+)$")
+_RUNNER_SETTINGS = lazy(
     r"(?:^|/)(?:conftest\.py|\.?pytest\.(?:ini|toml)|tox\.ini|noxfile\.py|(?:site|user)customize\.py"
     r"|(?:pytest|unittest)(?:\.py|/__(?:init|main)__\.py)|(?:jest|vitest|ava)\.(?:config|setup|workspace)\.\w+"
     r"|setupTests\.\w+|\.mocharc\.\w+|\.npmrc|bunfig\.toml|\.cargo/config(?:\.toml)?|\.(?:rspec|taprc)"
     r"|phpunit\.xml)$"
 )
-_MIXED_SETTINGS = re.compile(
-    r"(?:^|/)(?:package\.json|(?:pyproject|Cargo)\.toml|setup\.cfg|vite\.config\.\w+)$"
-)
-_SOURCE = re.compile(
+_MIXED_SETTINGS = lazy(r"(?:^|/)(?:package\.json|(?:pyproject|Cargo)\.toml|setup\.cfg|vite\.config\.\w+)$")
+_SOURCE = lazy(
     r"\.(?:py|[cm]?[jt]sx?|vue|svelte|astro|go|rs|rb|php|java|kts?|scala|cs|swift|[ch](?:pp)?|cc|exs?|dart|lua"
     r"|p[lm]|(?:ba)?sh|bats)$"
 )
-_DATA = re.compile(
-    r"\.(?:json[l5]?|ndjson|ya?ml|[ct]sv|txt|xml|out|log|dat|bin|md|rst|html|svg|png|jpe?g|pdf)$"
-)
+_DATA = lazy(r"\.(?:json[l5]?|ndjson|ya?ml|[ct]sv|txt|xml|out|log|dat|bin|md|rst|html|svg|png|jpe?g|pdf)$")
 
 
 def is_test_file(path: str) -> bool:

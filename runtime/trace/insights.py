@@ -1,38 +1,53 @@
-"""What the trace can tell about many runs at once: who did the work, and what sent it back."""
+"""What the trace can tell about many runs at once: who did the work, and what sent it back.
+
+A report reads a thousand runs. So each question has an index, and words are read only to be shown.
+"""
 
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from runtime.trace import queries, schema
-from runtime.trace.queries import Query, Row
-from runtime.trace.rows import RunRow, is_race
+from runtime.trace.queries import Query, Row, indexed_by
+from runtime.trace.rows import RunFigures, is_race, workflow_name
+from runtime.trace.schema import field
 from runtime.trace.spending import OF_RUNS, prompts
+from runtime.trace.spent import Spent
 
-_REPAIR = re.compile(r"(?:^|\W)(?:fix|revise|prove|continue)(?:_|$)")
+_REPAIRS = ("fix", "revise", "prove", "continue")
+_REPAIR = re.compile(rf"(?:^|\W)(?:{'|'.join(_REPAIRS)})(?:_|$)")
+_MAY_REPAIR = " OR ".join(f"instr(name, '{word}')" for word in _REPAIRS)
 
 # The last result of each check in each phase.
-_CHECKS = f"""SELECT c.fda_id, c.phase_id, substr(c.name, 9) AS name, p.name AS phase,
-    max(position) AS position, p.status = 'fail' AS refused, passed
-    FROM (SELECT fda_id, phase_id, name, rowid AS position, {schema.field("passed")} AS passed
+_CHECKS = f"""SELECT c.fda_id, substr(c.name, 9) AS name, max(position) AS position, passed
+    FROM (SELECT fda_id, phase_id, name, rowid AS position, {field("passed")} AS passed
         FROM events {{}} WHERE {OF_RUNS} AND {schema.IS_CHECK} LIMIT -1) c LEFT JOIN phases p USING (phase_id)
-    GROUP BY c.fda_id, c.phase_id, c.name ORDER BY position"""
-_EVER_RED = f"""SELECT DISTINCT fda_id FROM events {{}}
-    WHERE {OF_RUNS} AND {schema.IS_CHECK} AND {schema.field("passed")} IS NOT 1"""
-_RESULTS = f"""SELECT {schema.field("command")} AS command, {schema.field("summary")} AS summary
-    FROM events WHERE rowid IN (SELECT value FROM json_each(?)) ORDER BY rowid"""
-# impactus stores a red test phase as a success, and logs the truth.
-_LOGGED_RED = f"""SELECT phase_id FROM events WHERE {OF_RUNS} AND type = 'log'
-    AND json_valid(payload_json) AND json_type(payload_json, '$.passed') = 'false'"""
-_GATES = f"""SELECT g.fda_id, g.phase_id, g.gate AS name, p.name AS phase, g.violations_json AS said
-    FROM gate_results g LEFT JOIN phases p USING (phase_id)
-    WHERE g.{OF_RUNS} AND NOT g.passed ORDER BY g.id"""
-_REVIEWS = f"""SELECT v.fda_id, v.phase_id, 'review' AS name, p.name AS phase,
-    json_extract(v.payload_json, '$.blocking') AS said FROM envelopes v LEFT JOIN phases p USING (phase_id)
-    WHERE v.{OF_RUNS} AND v.valid AND json_valid(v.payload_json)
-    AND json_type(v.payload_json, '$.approved') = 'false' ORDER BY v.rowid"""
+    WHERE p.name IS NOT 'baseline' GROUP BY c.fda_id, c.phase_id, c.name ORDER BY position"""
+
+_GATES = f"""SELECT fda_id, phase_id, gate AS name, 'gate_results' AS source, id AS position
+    FROM gate_results {{}} WHERE {OF_RUNS} AND NOT passed ORDER BY +id"""
+# Those that ended red in a phase that failed. impactus stores that as a success, and logs the truth.
+_RED_CHECKS = f"""SELECT c.fda_id, c.phase_id, substr(c.name, 9) AS name, 'events' AS source, position
+    FROM (SELECT fda_id, phase_id, name, rowid AS position FROM events {{}}
+        WHERE {OF_RUNS} AND {schema.IS_RED_CHECK} AND name != 'quality:setup' LIMIT -1) c
+    LEFT JOIN phases p USING (phase_id)
+    WHERE p.name IS NOT 'baseline'
+    AND (p.status = 'fail' OR EXISTS (SELECT 1 FROM events WHERE fda_id = c.fda_id AND type = 'log'
+        AND phase_id IS c.phase_id AND json_valid(payload_json)
+        AND json_type(payload_json, '$.passed') = 'false'))
+    AND NOT EXISTS (SELECT 1 FROM events {{}} WHERE fda_id = c.fda_id AND phase_id IS c.phase_id
+        AND name = c.name AND {schema.IS_CHECK} AND +rowid > position)
+    ORDER BY position"""
+_REVIEWS = f"""SELECT fda_id, phase_id, 'review' AS name, 'envelopes' AS source, rowid AS position
+    FROM envelopes {{}} WHERE {OF_RUNS} AND {schema.IS_REJECTION} ORDER BY +rowid"""
+_SAID = {  # by a refusal's source
+    "gate_results": "violations_json",
+    "events": f"""coalesce({field("command")}, name) || ': '
+        || coalesce(nullif({field("summary")}, ''), 'failed')""",
+    "envelopes": field("blocking"),
+}
 
 
 class Catch(NamedTuple):
@@ -51,24 +66,18 @@ class Lead(NamedTuple):
     model: str
 
 
-@dataclass
-class Played:
-    run: RunRow
-    lead: Lead | None = None  # None where no agent answered
-    catches: list[Catch] = field(default_factory=list)
-    repairs: int = 0
-    has_passed_in_race: bool = False  # even if another entrant was taken
-
-    @property
-    def is_accepted(self) -> bool:
-        """Work that waits on a branch has passed everything too."""
-        return (
-            self.run["status"] == "success" or self.run["outcome"] == "not_landed" or self.has_passed_in_race
-        )
+class Played(NamedTuple):
+    run: RunFigures
+    workflow: str
+    spent: Spent
+    lead: Lead | None  # None where no agent answered
+    caught_by: Sequence[str]  # the `by` of each catch
+    repairs: int
+    is_accepted: bool  # it passed everything, even if it waits on a branch or another entrant was taken
 
     @property
     def is_first_try(self) -> bool:
-        return self.is_accepted and not self.catches and not self.repairs
+        return self.is_accepted and not self.caught_by and not self.repairs
 
 
 def played(limit: int, since: str = "") -> Query[list[Played]]:
@@ -77,37 +86,53 @@ def played(limit: int, since: str = "") -> Query[list[Played]]:
     return (yield from play([run for run in runs if not is_race(run)]))  # its entrants did the work
 
 
-def play(runs: Sequence[RunRow]) -> Query[list[Played]]:
-    found = {run["fda_id"]: Played(run) for run in runs}
-    ids = (json.dumps(list(found)),)
-    for event in (
-        yield from queries.events_of_type([run["fda_id"] for run in runs if run["race"]], "parked")
-    ):
-        found[event["fda_id"]].has_passed_in_race = True
-    # A prompt that was answered comes before one whose engine died.
-    spend = yield from prompts(OF_RUNS)
-    spent = yield (
-        f"""SELECT fda_id, agent, engine, model FROM {spend}
-        ORDER BY agent != 'builder', type != 'agent_end', position""",
-        ids,
-    )
-    for row in reversed(spent):
-        found[row["fda_id"]].lead = Lead(row["agent"], row["engine"], row["model"])
-    for row in (yield f"SELECT fda_id, name FROM phases WHERE {OF_RUNS} AND kind = 'agent'", ids):
-        found[row["fda_id"]].repairs += bool(_REPAIR.search(row["name"] or ""))
-    refusals = yield _GATES, ids
-    gated = {row["phase_id"] for row in refusals}
-    refusals += yield from _refused_checks(ids, gated)
-    refusals += [row for row in (yield _REVIEWS, ids) if row["phase_id"] not in gated]
-    for row in refusals:
-        found[row["fda_id"]].catches.append(Catch(row["name"], row["phase"] or "", _said(row)))
-    return list(found.values())
+def play(runs: Sequence[RunFigures]) -> Query[list[Played]]:
+    ids = (json.dumps(sorted(run["fda_id"] for run in runs)),)  # in the order of the indexes
+    entrants = [run["fda_id"] for run in runs if run["race"]]
+    parked = {event["fda_id"] for event in (yield from queries.events_of_type(entrants, "parked"))}
+    leads, repairs = (yield from _leads(ids)), (yield from _repairs(ids))
+    caught_by: dict[str, list[str]] = {}
+    for row in (yield from _refusals(ids)):
+        caught_by.setdefault(row["fda_id"], []).append(row["name"])
+    return [
+        Played(
+            run,
+            workflow_name(run),
+            Spent(
+                run["total_tokens"],
+                run["total_cost"],
+                run["estimated_cost"],
+                run["uncounted"],
+                run["unpriced"],
+            ),
+            leads.get(id := run["fda_id"]),
+            caught_by.get(id, ()),
+            repairs.get(id, 0),
+            run["status"] == "success" or run["outcome"] == "not_landed" or id in parked,
+        )
+        for run in runs
+    ]
+
+
+def catches(run_id: str) -> Query[list[Catch]]:
+    found = []
+    for refusal in (yield from _refusals((json.dumps([run_id]),))):
+        (row,) = yield (
+            f"""SELECT {_SAID[refusal["source"]]} AS said,
+            (SELECT name FROM phases WHERE phase_id = ?) AS phase FROM {refusal["source"]} WHERE rowid = ?""",
+            (refusal["phase_id"], refusal["position"]),
+        )
+        said = queries._decode(row["said"], [row["said"] or ""])
+        found.append(Catch(refusal["name"], row["phase"] or "", "; ".join(map(str, said))))
+    return found
 
 
 def checks(run_ids: Sequence[str]) -> Query[dict[str, dict[str, bool]]]:
     """For each run, how each check last ended on its own work."""
     found: dict[str, dict[str, bool]] = {id: {} for id in run_ids}
-    for row in (yield from _last_results((json.dumps(list(run_ids)),))):
+    for row in (
+        yield _CHECKS.format((yield from indexed_by("idx_events_checks"))), (json.dumps(list(found)),)
+    ):
         found[row["fda_id"]][row["name"]] = bool(row["passed"])
     return found
 
@@ -124,28 +149,37 @@ def failed_tools(run_ids: Sequence[str]) -> Query[list[Row]]:
     )
 
 
-def _last_results(ids: tuple[str]) -> Query[list[Row]]:
-    rows = yield _CHECKS.format((yield from queries.indexed_by("idx_events_checks"))), ids
-    return [row for row in rows if row["phase"] != "baseline"]
+def _leads(ids: tuple[str]) -> Query[dict[str, Lead]]:
+    """A prompt that was answered comes before one whose engine died. The few leads are read once each."""
+    spend = yield from prompts("fda_id = run.value", apart=False)
+    rows = yield (
+        f"""SELECT json_group_array(value) AS runs, lead FROM (SELECT value,
+            (SELECT json_array(agent, engine || '', model || '') FROM {spend}
+            ORDER BY agent != 'builder', type != 'agent_end', position LIMIT 1) AS lead
+        FROM json_each(?) run LIMIT -1)
+        WHERE lead IS NOT NULL GROUP BY lead""",
+        ids,
+    )
+    found: dict[str, Lead] = {}
+    for row in rows:
+        found |= dict.fromkeys(json.loads(row["runs"]), Lead(*json.loads(row["lead"])))
+    return found
 
 
-def _refused_checks(ids: tuple[str], gated: set[str]) -> Query[list[Row]]:
-    """The checks that sent work back, outside the phases in which a gate did."""
-    rows = yield _EVER_RED.format((yield from queries.indexed_by("idx_events_checks"))), ids
-    ids = (json.dumps([row["fda_id"] for row in rows]),)  # most runs need no closer look
-    red = {row["phase_id"] for row in (yield _LOGGED_RED, ids)}
-    failed = [
-        row
-        for row in (yield from _last_results(ids))
-        if not row["passed"] and row["phase_id"] not in gated and row["name"] != "setup"
-        if row["refused"] or row["phase_id"] in red
-    ]
-    results = yield _RESULTS, (json.dumps([row["position"] for row in failed]),)
-    return [
-        {**row, "said": f"{result['command']}: {result['summary'] or 'failed'}"}
-        for row, result in zip(failed, results, strict=True)
-    ]
+def _repairs(ids: tuple[str]) -> Query[dict[str, int]]:
+    index = yield from indexed_by("idx_phases_agents")
+    rows = yield (
+        f"SELECT fda_id, name FROM phases {index} WHERE {OF_RUNS} AND kind = 'agent' AND ({_MAY_REPAIR})",
+        ids,
+    )
+    return Counter(row["fda_id"] for row in rows if _REPAIR.search(row["name"]))
 
 
-def _said(row: Row) -> str:
-    return "; ".join(map(str, queries._decode(row["said"], [row["said"] or ""])))
+def _refusals(ids: tuple[str]) -> Query[list[Row]]:
+    """Where a gate refused, a red check or a rejection in the same phase is no second catch."""
+    gates = yield _GATES.format((yield from indexed_by("idx_gate_results_failed"))), ids
+    indexes = (yield from indexed_by("idx_events_red")), (yield from indexed_by("idx_events_checks"))
+    others = yield _RED_CHECKS.format(*indexes), ids
+    others += yield _REVIEWS.format((yield from indexed_by("idx_envelopes_rejections"))), ids
+    gated = {row["phase_id"] for row in gates}
+    return gates + [row for row in others if row["phase_id"] not in gated]

@@ -19,6 +19,7 @@ from runtime.trace.rows import (
     PhaseRow,
     ProcessRow,
     ReportRow,
+    RunFigures,
     RunRow,
 )
 from runtime.trace.schema import ADDED
@@ -41,6 +42,7 @@ _STATES = {
 }
 _EVENTS = "SELECT rowid, fda_id, phase_id, type, name, payload_json, tokens, started_at FROM events"
 _DOUBTS = tuple(Doubts.__annotations__)
+_SUMS = ("total_tokens", "total_cost", *_DOUBTS)
 
 
 def runs(limit: int = 20, offset: int = 0) -> Query[list[RunRow]]:
@@ -53,15 +55,17 @@ def live_runs() -> Query[list[RunRow]]:
     return [row for row in (yield from _as_runs(rows)) if row["status"] == "running"]
 
 
-def ended_runs(limit: int, since: str) -> Query[list[RunRow]]:
+def ended_runs(limit: int, since: str) -> Query[list[RunFigures]]:
     """Newest first. One that was killed has ended, though it is stored as running."""
     live = [run["fda_id"] for run in (yield from live_runs())]
+    present = yield from _session_columns()
+    columns = ", ".join(name if name in present else f"NULL AS {name}" for name in RunFigures.__annotations__)
     rows = yield (
-        f"""{_RUNS} WHERE s.fda_id NOT IN (SELECT value FROM json_each(?)) AND s.started_at >= ?
-        {_NEWEST_FIRST} LIMIT ?""",
+        f"""SELECT {columns} FROM sessions s
+        WHERE fda_id NOT IN (SELECT value FROM json_each(?)) AND started_at >= ? {_NEWEST_FIRST} LIMIT ?""",
         (json.dumps(live), since, limit),
     )
-    return (yield from _as_runs(rows))
+    return (yield from _as_figures(rows))
 
 
 def exists(run_id: str) -> Query[bool]:
@@ -309,6 +313,16 @@ def _session_columns() -> Query[set[str]]:
 
 def _as_runs(rows: list[Row]) -> Query[list[RunRow]]:
     for row in rows:
+        for column in ADDED["sessions"]:
+            row.setdefault(column, None)
+    yield from _as_figures(rows)
+    for row in rows:
+        row["request"], row["engineer"] = row["request"] or "", row["engineer"] or ""
+    return cast(list[RunRow], rows)
+
+
+def _as_figures(rows: list[Row]) -> Query[list[RunFigures]]:
+    for row in rows:
         if row["status"] == "running" and not any(
             process["kind"] == "fda" for process in (yield from live_processes(row["fda_id"]))
         ):
@@ -317,14 +331,11 @@ def _as_runs(rows: list[Row]) -> Query[list[RunRow]]:
             if row["status"] == "running":
                 row.update(status="fail", outcome="aborted", waits_until=None, waits_for=None)
                 row["outcome_reason"] = "Its process ended before the run did."
-        for column in ADDED["sessions"]:
-            row.setdefault(column, None)
-        for column in ("fda_name", "request", "engineer"):
-            row[column] = row[column] or ""
-        row.update(total_tokens=_number(row["total_tokens"]), total_cost=round(_number(row["total_cost"]), 6))
-        row.update({name: round(_number(row[name]), 6) for name in _DOUBTS})
-        row["status"] = row["status"] or "fail"
-    return cast(list[RunRow], rows)
+        row["fda_name"], row["status"] = row["fda_name"] or "", row["status"] or "fail"
+        for column in _SUMS:
+            if type(cell := row.get(column)) is not int:
+                row[column] = round(cell, 6) if cell and type(cell) is float else 0
+    return cast(list[RunFigures], rows)
 
 
 def _lives(process: Row) -> bool:

@@ -53,6 +53,10 @@ IS_SPEND = "type IN ('agent_end', 'agent_spend') AND json_valid(payload_json)"
 # A check that ran on the run's own work.
 IS_CHECK = f"""type = 'tool_call' AND name GLOB 'quality:*'
     AND CASE WHEN json_valid(payload_json) THEN coalesce({field("about")}, '') = '' END"""
+IS_RED_CHECK = f"""{IS_CHECK}
+    AND CASE WHEN json_valid(payload_json) THEN coalesce({field("passed")}, 0) IN (0, '') END"""
+IS_REJECTION = """valid
+    AND CASE WHEN json_valid(payload_json) THEN json_type(payload_json, '$.approved') = 'false' END"""
 TASK = "CASE WHEN json_valid(payload_json) THEN json_extract(payload_json, '$.task') END"  # of a run_start
 # impactus's names where it has the same index, so that none is built twice.
 _INDEXES = {
@@ -72,6 +76,10 @@ _INDEXES = {
     "idx_events_prompts": f"""events (fda_id, type, name, tokens, started_at, {field("coding_agent")},
         {field("model")}, {field("cost")}, {field("estimated_cost")}) WHERE {IS_SPEND}""",
     "idx_events_checks": f"events (fda_id, phase_id, name, {field('passed')}) WHERE {IS_CHECK}",
+    "idx_events_red": f"events (fda_id, phase_id, name) WHERE {IS_RED_CHECK}",
+    "idx_gate_results_failed": "gate_results (fda_id, phase_id, gate) WHERE NOT passed",
+    "idx_envelopes_rejections": f"envelopes (fda_id, phase_id) WHERE {IS_REJECTION}",
+    "idx_phases_agents": "phases (fda_id, name) WHERE kind = 'agent'",
 }
 
 

@@ -19,10 +19,10 @@ OF_RUNS = "fda_id IN (SELECT value FROM json_each(?1))"
 _OF_SESSION = "(SELECT {} FROM agent_sessions a WHERE a.fda_id = e.fda_id AND a.agent = e.name)"
 
 
-def prompts(where: str = "1", more: str = "", by_index: bool = True) -> Query[str]:
+def prompts(where: str = "1", more: str = "", by_index: bool = True, apart: bool = True) -> Query[str]:
     """A subquery with a row for each prompt. Its index holds all but the `more` columns, so no JSON is read.
 
-    The LIMIT keeps it apart from a sum around it, in which SQLite before 3.41 would pass over the index.
+    The LIMIT keeps it `apart` from a sum around it, in which SQLite before 3.41 would pass over the index.
     """
     index = (yield from indexed_by("idx_events_prompts")) if by_index else "NOT INDEXED"
     return f"""(SELECT e.rowid AS position, fda_id, type, name AS agent, started_at, {more and f"{more},"}
@@ -30,7 +30,7 @@ def prompts(where: str = "1", more: str = "", by_index: bool = True) -> Query[st
         coalesce({field("model")}, {_OF_SESSION.format("model")}, 'unattributed') AS model,
         coalesce(tokens, 0) AS tokens, coalesce({field("cost")}, 0) AS cost,
         coalesce({field("estimated_cost")}, 0) AS estimated_cost
-        FROM events e {index} WHERE {IS_SPEND} AND {where} LIMIT -1)"""
+        FROM events e {index} WHERE {IS_SPEND} AND {where}{" LIMIT -1" * apart})"""
 
 
 def ledger() -> Query[list[LedgerRow]]:

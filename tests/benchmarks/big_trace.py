@@ -40,17 +40,19 @@ def commit(root, files):
 
 
 def fill(project, runs):
-    """A run every ten minutes, up to now."""
+    """Add a run every ten minutes, up to now."""
     project.make_data()
-    db, dice, began = open_for_writing(project.db), random.Random(0), clock.epoch(clock.stamp()) - runs * 600
+    db, began = open_for_writing(project.db), clock.epoch(clock.stamp()) - runs * 600
+    (first,) = db.execute("SELECT count(*) FROM sessions").fetchone()
+    dice = random.Random(first)
     db.execute("PRAGMA cache_size = -500000")
     with transaction(db):
-        for number in range(runs):
+        for number in range(first, first + runs):
             run_id = f"{number * 2654435761 % 2**32:08x}"
             for at, (phase, kind, name, tokens, payload) in enumerate(_Run(number, dice).events):
                 record = {
                     "event_id": f"evt_{number * EVENTS_A_RUN + at:016x}",
-                    "ts": clock.stamp(began + number * 600 + at * 3),
+                    "ts": clock.stamp(began + (number - first) * 600 + at * 3),
                     "fda_id": run_id,
                     "phase_id": phase and f"{run_id}_{phase}",
                 }

@@ -9,7 +9,7 @@ import pytest
 @pytest.mark.parametrize(
     ("command", "unwanted"),
     [
-        ("health", {"pydantic", "ruamel.yaml", "dotenv", "asyncio"}),
+        ("health", {"pydantic", "ruamel.yaml", "dotenv", "asyncio", "hashlib", "platformdirs"}),
         ("stop", {"runtime.run.state", "runtime.trace.events", "asyncio"}),
     ],
 )

@@ -12,8 +12,7 @@ from runtime.base.patterns import lazy
 from runtime.config.detect.manifests import text_of
 from runtime.plan import words
 from runtime.plan.page import Page
-from runtime.plan.values import COMPONENTS, DOCS, INDEX, MILESTONES, SPECS, STACK, TASKS
-from runtime.workflows.qa.subject import REPORTS
+from runtime.plan.values import COMPONENTS, DOCS, INDEX, MILESTONES, QA_REPORTS, SPECS, STACK, TASKS
 
 APIS = f"{DOCS}/apis"
 
@@ -214,8 +213,8 @@ def qa_evidence(facts: Facts) -> Finding | None:
         return skipped("No milestone is done.")
     passing = {
         f"M{int(about[1])}"
-        for path, report in facts.documents(REPORTS).items()
-        if (about := _MILESTONE.search(label(report, "Scope") or path.removeprefix(REPORTS)))
+        for path, report in facts.documents(QA_REPORTS).items()
+        if (about := _MILESTONE.search(label(report, "Scope") or path.removeprefix(QA_REPORTS)))
         and words.key(label(report, "Status", "Result", "Verdict") or "").startswith("pass")
     }
     if untested := [each for each in done if each.id not in passing]:

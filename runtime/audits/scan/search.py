@@ -3,7 +3,6 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -37,14 +36,14 @@ class Hit(NamedTuple):
         return Evidence(self.message, self.file, self.line)
 
 
-@dataclass
 class Scan:
-    hits: list[Hit] = field(default_factory=list)
-    files: int = 0  # of text; each was searched for keys
-    sources: int = 0  # those that every rule was applied to
-    waived: int = 0
-    foreign: list[str] = field(default_factory=list)  # sources in a language that no rule knows
-    unread: list[Evidence] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.hits: list[Hit] = []
+        self.files = 0  # of text; each was searched for keys
+        self.sources = 0  # those that every rule was applied to
+        self.waived = 0
+        self.foreign: list[str] = []  # sources in a language that no rule knows
+        self.unread: list[Evidence] = []
 
 
 def scan(root: Path, paths: Iterable[str]) -> Scan:

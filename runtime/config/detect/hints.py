@@ -4,11 +4,10 @@ import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from runtime.base import shell
 from runtime.base.patterns import lazy
 from runtime.config.detect import ci, tasks
 from runtime.config.detect.manifests import text_of, upwards
@@ -33,8 +32,7 @@ _LAUNCHER_VALUE = lazy(
 _DEEPEST = 4  # of tasks that call tasks
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(NamedTuple):
     job: str
     folder: Path
     env: Mapping[str, str]
@@ -86,6 +84,8 @@ class Hints:
     def _calls(
         self, job: str, folder: Path, env: Mapping[str, object], script: str, depth: int = 0
     ) -> Iterator[Call]:
+        from runtime.base import shell  # slow to load, and not every project has a script to read
+
         variables = {name: str(value) for name, value in env.items()}
         script = re.sub(r"(?<!\$)\{\{.*?\}\}|\$\{\{.*?\}\}", "$UNKNOWN", script)
         for name, value in re.findall(r"""(?m)^\s*(?:export )?(\w+)=["']?([\w ./-]+)["']?$""", script):

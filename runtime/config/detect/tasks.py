@@ -20,8 +20,9 @@ def make_targets(folder: Path) -> dict[str, str]:
 
 def just_recipes(folder: Path) -> dict[str, str]:
     """Those that can be called without arguments. What a recipe needs is a call of `just`."""
+    if not (text := _first(folder, "justfile", "Justfile", ".justfile")):
+        return {}
     found = {}
-    text = _first(folder, "justfile", "Justfile", ".justfile")
     heading = (
         r"""^@?([\w-]+)(?: +\$?(?:\*\$?\w+|[+*]?\$?\w+=(?:"[^"\n]*"|'[^'\n]*'|\w+)))* *:(?!=)([^#\n]*).*"""
     )

@@ -13,7 +13,7 @@ from runtime.base.globs import is_within
 from runtime.config.templates import Prompt
 from runtime.plan.plan import Plan
 from runtime.plan.read import read_plan
-from runtime.plan.values import SPECS, TASK_PLACES
+from runtime.plan.values import QA_REPORTS, SPECS, TASK_PLACES
 from runtime.project import Project
 from runtime.run.commit import commit
 from runtime.run.run import Run, Traits
@@ -30,7 +30,7 @@ from runtime.workflows.qa.briefing import QaOutput
 from runtime.workflows.qa.kit import Kit, Unavailable, find_kit
 from runtime.workflows.qa.report import Verdict, render
 from runtime.workflows.qa.results import Results
-from runtime.workflows.qa.subject import REPORTS, Subject, find_subject
+from runtime.workflows.qa.subject import Subject, find_subject
 from runtime.workflows.qa.suite import Unsound, read_app
 from runtime.workflows.registry import workflow
 from runtime.workspace import plan_trees
@@ -180,7 +180,7 @@ async def _conclude(run: Run, subject: Subject, kit: Kit, verdict: Verdict) -> N
     run.state.findings.milestone = (
         "unsound" if verdict.results.faults else "repairable" if complaints else "met"
     )
-    path, copy = f"{REPORTS}/{subject.key}-{run.spec.id}.md", run.log.folder / "qa/report.md"
+    path, copy = f"{QA_REPORTS}/{subject.key}-{run.spec.id}.md", run.log.folder / "qa/report.md"
     async with run.log.phase("report", "Write the report"):
         report = render(subject, verdict, _facts(run, subject, kit), run.work.repo.project.root)
         write_private(copy, report)

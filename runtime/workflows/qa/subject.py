@@ -7,9 +7,7 @@ from runtime.base.errors import UsageError
 from runtime.base.patterns import lazy
 from runtime.base.text import bullets
 from runtime.plan.plan import Plan
-from runtime.plan.values import DOCS, MILESTONES
-
-REPORTS = f"{DOCS}/qa"
+from runtime.plan.values import MILESTONES, QA_REPORTS
 
 _NAME = lazy(r"(m|milestone|spec|task|)[\s#-]*([0-9]{1,4})")
 
@@ -26,7 +24,7 @@ class Subject(NamedTuple):
 
 def tests_folder(key: str) -> str:
     """TypeScript's wildcards skip a dotted folder, and under `e2e/` no later run may weaken the tests."""
-    return f"{REPORTS}/.browser/e2e/{key}"
+    return f"{QA_REPORTS}/.browser/e2e/{key}"
 
 
 def find_subject(plan: Plan, request: str, file: str | None = None) -> Subject:

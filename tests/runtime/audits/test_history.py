@@ -1,22 +1,21 @@
 """`imp health` and `imp evolve`, which read the trace too."""
 
 import json
+import os
 import subprocess
-import time
-from contextlib import closing
 from html.parser import HTMLParser
 
 import pytest
 
-from runtime.audits import history
 from runtime.audits.bundle import MOST_RUNS
 from runtime.audits.evolve import run_report, window_report
 from runtime.audits.health import DIMENSIONS, health_report
 from runtime.audits.launch.report import SECTIONS
 from runtime.base import clock
 from runtime.base.errors import ImpError, UsageError
+from runtime.base.processes import liveness
 from runtime.project import Project
-from runtime.trace import insights, queries, spending
+from runtime.trace import insights, queries, schema, spending
 from runtime.trace.reader import read
 from runtime.trace.writer import open_for_writing
 from tests.screens.stage import Stage
@@ -156,62 +155,59 @@ def test_the_indexes_change_no_result(site, stage):
     old.emit("agent_spend", "nobody", 1).emit("agent_end", "torn", 5).emit("tool_call", "quality:torn")
     old.emit("tool_call", "quality:lint", passed=False).emit("tool_call", "quality:lint", passed=True)
     old.emit("tool_call", "quality:test", passed=True, about="the start").end()
+    red = built(stage, "red").phase("baseline").check(False, "").phase("test_1").check(False, "")
+    red.agent("prefix_1").agent("fix_1").phase("test_2").emit("gate_fail", "proof", violations=["a", "b"])
+    red.check(False, "").phase("review").report("reviewer", approved=False, blocking=["No"])
+    red.report("torn", approved=False).end()
     stage.edit("UPDATE events SET payload_json = '{' WHERE name GLOB '*torn'")
+    stage.edit("UPDATE envelopes SET payload_json = '{' WHERE agent = 'torn'")
 
     def results():
         asked = spending.ledger(), spending.costs(["stamped", "unstamped"]), insights.played(10)
-        return [read(stage.project.db, query) for query in (*asked, insights.checks(["unstamped"]))]
+        asked += insights.checks(["unstamped"]), insights.catches("red")
+        return [read(stage.project.db, query) for query in asked]
 
-    models, _, _, checks = indexed = results()
-    assert {row["model"]: row["tokens"] for row in models} == {"sonnet": 1000, "opus": 7, "unattributed": 1}
+    models, _, played, checks, catches = indexed = results()
+    assert [(each.lead.model, each.repairs, list(each.caught_by)) for each in played] == [
+        *(("sonnet", 1, ["proof", "test", "review"]), ("opus", 0, []), ("sonnet", 0, []))
+    ]
+    assert catches == [
+        ("proof", "test_2", "a; b"),
+        ("test", "test_1", "pytest -q: 1 failed, 11 passed"),
+        ("review", "review", "No"),
+    ]
+    assert {row["model"]: row["tokens"] for row in models} == {"sonnet": 2000, "opus": 7, "unattributed": 1}
     assert checks == {"unstamped": {"lint": True}}
-    for name in "idx_events_prompts", "idx_events_checks":
+    for name in schema._INDEXES:
         stage.edit(f"DROP INDEX {name}")
     assert results() == indexed
     open_for_writing(stage.project.db).close()
     assert read(stage.project.db, queries.indexed_by("idx_events_prompts")) and results() == indexed
 
 
-def test_what_is_kept_of_the_trace_is_never_stale(site, stage, monkeypatch, tmp_path):
-    code, readings, played = tmp_path / "code" / "rates.py", [], insights.played
-    code.parent.mkdir()
-    code.write_text("a")
-    monkeypatch.setattr(history, "_CODE", [code.parent])
-    monkeypatch.setattr(insights, "played", lambda limit: readings.append(limit) or played(limit))
+def test_a_run_counts_as_it_stands_now(site, stage):
+    def look():
+        report = health_report(site.facts)
+        overall = report.data["rates"]["overall"]
+        (settled,) = (each for each in report.findings if each.id == "runs_settled")
+        return (
+            overall["runs"],
+            overall["accepted"],
+            overall["first_try"],
+            [each.run for each in settled.evidence],
+        )
 
-    def look(settled=0.05):
-        """Each run's outcome, and whether they were worked out anew."""
-        monkeypatch.setattr(history, "SETTLED", settled)
-        time.sleep(0.06)
-        readings.clear()
-        return [each.outcome for each in site.facts.history.lately], bool(readings)
-
-    built(stage, "first", request="My own words").end("not_landed")
-    stage.close()
-    assert look(settled=3600) == look(settled=3600) == (["not_landed"], True)  # its times prove nothing yet
-    cold = health_report(site.facts).data
-    assert [look(), look()] == [(["not_landed"], True), (["not_landed"], False)]
-    assert json.dumps(health_report(site.facts).data) == json.dumps(cold) and not readings
-    (kept,) = site.home.rglob("imp/history/*")
-    assert "own words" not in kept.read_text()
-
-    stage.edit("UPDATE sessions SET outcome = 'discarded_'")  # the size stays
-    assert [look(), look()] == [(["discarded_"], True), (["discarded_"], False)]
-    for file in code, kept:
-        file.write_text("b")
-        assert [look(), look()] == [(["discarded_"], True), (["discarded_"], False)]
-    with closing(open_for_writing(stage.project.db)) as db:  # while it is open, only the log changes
-        for outcome in "failed", "blocked":
-            db.execute("UPDATE sessions SET outcome = ?", (outcome,))
-            assert look() == ([outcome], True)
-
+    first = built(stage, "first").emit("parked", "commit", branch="imp/first").end("not_landed")
+    assert look() == (1, 1, 1, ["first"])
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as runner:
-        stage.run("second", "Add", pid=runner.pid).writer.close()
-        assert look() == (["blocked"], True)
-    assert [look(), look()] == [(["aborted", "blocked"], True), (["aborted", "blocked"], False)]
-    stage.project.db.unlink()
-    with pytest.raises(ImpError, match="damaged"):
-        look()
+        second = stage.run("second", "Add", pid=runner.pid).agent("build").emit("agent_end", "builder", 1)
+        assert look() == (1, 1, 1, ["first"])
+    assert look() == (2, 1, 1, ["first", "second"])  # it died, and wrote nothing
+    second.emit("run_start", "fda_build_test", pid=os.getpid(), pid_started=liveness.started(os.getpid()))
+    assert look() == (1, 1, 1, ["first"])
+    second.agent("fix_1").end()
+    first.emit("landed", "commit", sha="abc1234").end()
+    assert look() == (2, 2, 1, [])
 
 
 def test_a_real_run_that_needed_a_repair(site):

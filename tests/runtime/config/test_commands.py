@@ -1,4 +1,5 @@
 import pytest
+from platformdirs import user_cache_path
 
 from runtime.base.errors import ImpError
 from runtime.config.commands import project_commands
@@ -11,6 +12,7 @@ def test_a_report_sees_each_edit_of_the_roster_and_each_change_to_the_project(tm
     for command in ("one", "two", "one"):
         project.roster.write_text(f"checks: {{test: {command}}}\n")
         assert project_commands(project) == {"test": command}
+    assert len(list(user_cache_path("imp").glob("commands/*"))) == 2
     (tmp_path / "Makefile").write_text("lint:\n\ttrue\n")
     assert project_commands(project) == {"lint": "make lint", "test": "one"}
     project.roster.write_text("checks: {tset: one}\n")
