@@ -3,17 +3,18 @@
 import re
 import time
 
+from runtime.base.patterns import lazy
 from runtime.base.text import printable, shorten
 from runtime.engines.events import EngineFailure
 from runtime.engines.resets import reset_time
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.I | re.M)
+    return lazy("|".join(patterns), re.I | re.M)
 
 
 # A bare number could be a port or a line in a stack trace.
-_STATUS = re.compile(r"(?:^|\b(?:status(?: code)?|error|http):? \(?)([45]\d\d)\b", re.I | re.M)
+_STATUS = lazy(r"(?:^|\b(?:status(?: code)?|error|http):? \(?)([45]\d\d)\b", re.I | re.M)
 _LIMIT = _any_of(
     r"(?:hit|reached) your (?![\w -]{0,40}rate limit)[\w .-]{0,40}limit",
     r"out of (?:extra )?(?:usage|credits|budget)",

@@ -5,7 +5,7 @@ An event's fields are its stored payload, except `type`, `name` and `tokens`, wh
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from runtime.trace.evidence import Evidence
 from runtime.trace.handover import EngineName, Handover
@@ -18,6 +18,8 @@ PhaseKind = Literal["engineer", "agent", "code"]
 
 
 class _Event(BaseModel):
+    model_config = ConfigDict(defer_build=True)  # a process sends few of these kinds
+
     name: str
     tokens: int | None = None
 

@@ -27,7 +27,7 @@ _UNLISTED = _in(planning, milestones, pull_request)  # for `imp map`, `imp goal`
 RESERVED = {*WORKFLOWS, *_UNLISTED}
 
 # Standard input, a brief, several words, or a script that is written without spaces.
-_REQUEST = re.compile(r"-|.+\.(?:md|markdown|txt)|.*[\s\u0e00-\ud7ff].*", re.IGNORECASE | re.DOTALL)
+_REQUEST = re.compile(r"-|.+\.(?i:md|markdown|txt)|.*[\s\u0e00-\ud7ff].*", re.DOTALL)
 _FILE_OR_FLAG = re.compile(r".*\.(?:md|markdown|txt|rst|pdf|docx?)|[-–—]+\w.*|-", re.IGNORECASE)
 
 

@@ -78,7 +78,7 @@ def _outline(functions: dict[str, _Function], workflow: str, tested: bool) -> li
         is_own = isinstance(call.func, ast.Name) and called in functions
         if called in _STEPS and not is_own:
             return _STEPS[called][: None if tested or called != "sanity" else -1]
-        if called in _parts() and id(call) in awaited and not is_own:
+        if id(call) in awaited and not is_own and called in _parts():
             return _outline(_parts(), called, tested)
         if words and isinstance(words[0], str) and words[0].isidentifier() and id(call) in awaited:
             agent = words[1] if len(words) == 2 and isinstance(words[1], str) else ""

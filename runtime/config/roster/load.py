@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from runtime.base.errors import ImpError
@@ -17,6 +18,8 @@ from runtime.config.roster.validate import fault, suggestion, validate
 from runtime.engines.catalog import DEFAULT, ENGINES
 from runtime.engines.events import EngineChoice, EngineName
 from runtime.project import ROSTER, Project
+
+_parsed = lru_cache(maxsize=4)(YamlFile)  # a run reads the roster several times before its agent starts
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ def roster_source(project: Project) -> str:
 
 
 def read_roster(project: Project) -> YamlFile:
-    return YamlFile(project.roster, ROSTER, roster_source(project))
+    return _parsed(project.roster, ROSTER, roster_source(project))
 
 
 def load_roster(project: Project) -> Roster:
