@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-import textwrap
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -165,5 +164,9 @@ def _print_finding(finding: Finding, width: int, most: int) -> None:
 def _wrapped(lead: str, words: str, tone: Tone) -> None:
     """On a terminal, a long line wraps beside its lead."""
     room = max(shutil.get_terminal_size().columns - len(lead), 20) if sys.stdout.isatty() else sys.maxsize
-    lines = textwrap.wrap(words, room, break_long_words=False, break_on_hyphens=False)
+    lines = [words]
+    if len(words) > room:
+        import textwrap
+
+        lines = textwrap.wrap(words, room, break_long_words=False, break_on_hyphens=False)
     say(lead + f"\n{' ' * len(lead)}".join(lines), tone)

@@ -27,15 +27,15 @@ class Collector:
         self.gaps: list[str] = []
 
     def runs(self) -> list[dict[str, Any]]:
-        ids = [each.run["fda_id"] for each in self._runs]
+        ids = [each.id for each in self._runs]
         events = read(self._db, queries.events_of_type(ids, *_EVENTS))
         tools = read(self._db, insights.failed_tools(ids))
         return [
             self._run(
                 each,
                 run,
-                [event for event in events if event["fda_id"] == each.run["fda_id"]],
-                [row for row in tools if row["fda_id"] == each.run["fda_id"]],
+                [event for event in events if event["fda_id"] == each.id],
+                [row for row in tools if row["fda_id"] == each.id],
             )
             for each, run in zip(self._runs, self._facts.runs(ids), strict=True)
         ]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from runtime.audits.checks import Check, check
-from runtime.audits.facts import LATELY, Facts
+from runtime.audits.facts import Facts
 from runtime.audits.findings import Evidence, Finding, failed, passed, unknown
 from runtime.audits.launch.report import blockers
 from runtime.base import text
@@ -92,7 +92,7 @@ def tasks_verifiable(facts: Facts) -> Finding | None:
 def runs_accepted(facts: Facts) -> Finding:
     if not (runs := facts.lately):
         return unknown("No run has ended yet.", "Hand an agent some work.", _FIRST_RUN)
-    refused = [each.run["fda_id"] for each in runs if not each.is_accepted]
+    refused = [each.id for each in runs if not each.is_accepted]
     summary = f"{len(runs) - len(refused)} of the last {text.count(len(runs), 'run')} accepted."
     if 1 - len(refused) / len(runs) >= ENOUGH_ACCEPTED - 1e-9:
         return passed(summary)
@@ -103,11 +103,11 @@ def runs_accepted(facts: Facts) -> Finding:
 
 @check()
 def runs_settled(facts: Facts) -> Finding | None:
-    if not (runs := [each.run for each in facts.played]):
+    if not facts.played:
         return None
-    waiting = [run["fda_id"] for run in runs if run["waiting_branch"] or run["outcome"] == "blocked"]
-    cut_off = [run["fda_id"] for run in runs[:LATELY] if run["outcome"] == "aborted"]
-    if (waiting or cut_off) and (loose := facts.runs(list(dict.fromkeys(waiting + cut_off)))):
+    waiting = [each.id for each in facts.played if each.is_waiting]
+    cut_off = [each.id for each in facts.lately if each.outcome == "aborted" and not each.is_waiting]
+    if (waiting or cut_off) and (loose := facts.runs([*waiting, *cut_off])):
         run = loose[0]
         command = f"imp {'land' if run['outcome'] == 'not_landed' else 'resume'} {run['fda_id']}"
         summary = f"{text.count(len(loose), 'run')} cut off, asking, or not landed."

@@ -45,7 +45,7 @@ def run_report(facts: Facts, run_id: str) -> Report:
     run = read(facts.project.db, queries.run(run_id))
     if run["status"] == "running":
         raise ImpError(f"Run {run['fda_id']} has not ended. Wait for it, or end it with `imp stop`.")
-    runs = read(facts.project.db, insights.play([run]))
+    runs = read(facts.project.db, insights.played_alone(run["fda_id"]))
     return _report(facts, runs, Collector(facts, runs), {"run": run["fda_id"]}, [])
 
 

@@ -79,7 +79,7 @@ class Facts:
     @cached_property
     def checks(self) -> dict[str, dict[str, bool]]:
         """For each of those runs, how each check last ended on its own work."""
-        return read(self.project.db, insights.checks([each.run["fda_id"] for each in self.lately]))
+        return read(self.project.db, insights.checks([each.id for each in self.lately]))
 
     def runs(self, ids: Sequence[str]) -> list[RunRow]:
         found = {run["fda_id"]: run for run in read(self.project.db, queries.runs_by_id(ids))}

@@ -71,7 +71,7 @@ def _grouped(runs: Sequence[Played], key: Callable[[Played], Any]) -> list[tuple
 
 def _figures(runs: Sequence[Played]) -> dict[str, Any]:
     """Some engines report no cost, and that is not the same as none."""
-    verdicts = [each.run["evidence"] for each in runs if each.is_accepted]
+    verdicts = [each.evidence for each in runs if each.is_accepted]
     accepted, first = len(verdicts), sum(each.is_first_try for each in runs)
     spent = total(each.spent for each in runs)
     proven = verdicts.count("proven")

@@ -7,11 +7,11 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from runtime.trace import queries, schema
-from runtime.trace.queries import Query, Row, indexed_by
-from runtime.trace.rows import RunFigures, is_race, workflow_name
+from runtime.trace.queries import Bare, Query, Row, indexed_by
+from runtime.trace.rows import unprefixed
 from runtime.trace.schema import field
 from runtime.trace.spending import OF_RUNS, prompts
 from runtime.trace.spent import Spent
@@ -20,6 +20,13 @@ _REPAIRS = ("fix", "revise", "prove", "continue")
 _REPAIR = re.compile(rf"(?:^|\W)(?:{'|'.join(_REPAIRS)})(?:_|$)")
 _MAY_REPAIR = " OR ".join(f"instr(name, '{word}')" for word in _REPAIRS)
 
+# SQLite lets any column hold NULL or text.
+_SUMS = ", ".join(
+    f"iif(typeof({name}) IN ('integer', 'real'), {name}, 0)"
+    for name in ("total_tokens", "total_cost", "estimated_cost", "uncounted", "unpriced")
+)
+_RUNS = f"SELECT fda_id, coalesce(fda_name, ''), status, outcome, waiting_branch, evidence, race, {_SUMS}"
+_ID, _STATUS, _RACE = 0, 2, 6
 # The last result of each check in each phase.
 _CHECKS = f"""SELECT c.fda_id, substr(c.name, 9) AS name, max(position) AS position, passed
     FROM (SELECT fda_id, phase_id, name, rowid AS position, {field("passed")} AS passed
@@ -67,8 +74,11 @@ class Lead(NamedTuple):
 
 
 class Played(NamedTuple):
-    run: RunFigures
+    id: str
     workflow: str
+    outcome: str | None
+    is_waiting: bool  # it asks, or holds work that has not landed
+    evidence: str | None
     spent: Spent
     lead: Lead | None  # None where no agent answered
     caught_by: Sequence[str]  # the `by` of each catch
@@ -82,36 +92,17 @@ class Played(NamedTuple):
 
 def played(limit: int, since: str = "") -> Query[list[Played]]:
     """The latest runs that have ended, newest first. `since` is a time as the trace writes it."""
-    runs = yield from queries.ended_runs(limit, since)
-    return (yield from play([run for run in runs if not is_race(run)]))  # its entrants did the work
+    live = json.dumps([run["fda_id"] for run in (yield from queries.live_runs())])
+    runs = yield from _runs(
+        f"NOT {OF_RUNS} AND started_at >= ? {queries.NEWEST_FIRST} LIMIT ?", live, since, limit
+    )
+    return (
+        yield from _play([run for run in runs if run[_ID] != run[_RACE]])
+    )  # a race's entrants did its work
 
 
-def play(runs: Sequence[RunFigures]) -> Query[list[Played]]:
-    ids = (json.dumps(sorted(run["fda_id"] for run in runs)),)  # in the order of the indexes
-    entrants = [run["fda_id"] for run in runs if run["race"]]
-    parked = {event["fda_id"] for event in (yield from queries.events_of_type(entrants, "parked"))}
-    leads, repairs = (yield from _leads(ids)), (yield from _repairs(ids))
-    caught_by: dict[str, list[str]] = {}
-    for row in (yield from _refusals(ids)):
-        caught_by.setdefault(row["fda_id"], []).append(row["name"])
-    return [
-        Played(
-            run,
-            workflow_name(run),
-            Spent(
-                run["total_tokens"],
-                run["total_cost"],
-                run["estimated_cost"],
-                run["uncounted"],
-                run["unpriced"],
-            ),
-            leads.get(id := run["fda_id"]),
-            caught_by.get(id, ()),
-            repairs.get(id, 0),
-            run["status"] == "success" or run["outcome"] == "not_landed" or id in parked,
-        )
-        for run in runs
-    ]
+def played_alone(run_id: str) -> Query[list[Played]]:
+    return (yield from _play((yield from _runs("fda_id = ?", run_id))))
 
 
 def catches(run_id: str) -> Query[list[Catch]]:
@@ -147,6 +138,43 @@ def failed_tools(run_ids: Sequence[str]) -> Query[list[Row]]:
             (json.dumps(list(run_ids)),),
         )
     )
+
+
+def _runs(where: str, *parameters: object) -> Query[list[tuple[Any, ...]]]:
+    absent = schema.ADDED["sessions"].keys() - (yield from queries.session_columns())
+    table = f"(SELECT rowid, *{''.join(f', NULL AS {name}' for name in absent)} FROM sessions)"
+    return cast(list[tuple[Any, ...]], (yield Bare(f"{_RUNS} FROM {table} s WHERE {where}", parameters)))
+
+
+def _play(runs: list[tuple[Any, ...]]) -> Query[list[Played]]:
+    ids = (json.dumps(sorted(run[_ID] for run in runs)),)  # in the order of the indexes
+    # One that was killed has ended, though it is stored as running.
+    unended = yield from queries.runs_by_id([run[_ID] for run in runs if run[_STATUS] == "running"])
+    endings = {run["fda_id"]: (run["status"], run["outcome"]) for run in unended}
+    entrants = [run[_ID] for run in runs if run[_RACE]]
+    parked = {event["fda_id"] for event in (yield from queries.events_of_type(entrants, "parked"))}
+    leads, repairs = (yield from _leads(ids)), (yield from _repairs(ids))
+    caught_by: dict[str, list[str]] = {}
+    for row in (yield from _refusals(ids)):
+        caught_by.setdefault(row["fda_id"], []).append(row["name"])
+    found = []
+    for id, name, status, outcome, branch, evidence, _, tokens, cost, estimate, uncounted, unpriced in runs:
+        status, outcome = endings.get(id) or (status, outcome)
+        found.append(
+            Played(
+                id,
+                unprefixed(name),
+                outcome,
+                bool(branch) or outcome == "blocked",
+                evidence,
+                Spent(tokens, round(cost, 6) or 0, round(estimate, 6) or 0, uncounted, unpriced),
+                leads.get(id),
+                caught_by.get(id, ()),
+                repairs.get(id, 0),
+                status == "success" or outcome == "not_landed" or id in parked,
+            )
+        )
+    return found
 
 
 def _leads(ids: tuple[str]) -> Query[dict[str, Lead]]:

@@ -6,7 +6,7 @@ A query yields `(sql, parameters)` and is sent the rows, so the same function se
 
 import json
 from collections.abc import Generator, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from runtime.base import clock
 from runtime.base.errors import ImpError
@@ -19,7 +19,6 @@ from runtime.trace.rows import (
     PhaseRow,
     ProcessRow,
     ReportRow,
-    RunFigures,
     RunRow,
 )
 from runtime.trace.schema import ADDED
@@ -31,7 +30,7 @@ Query = Generator[tuple[str, Sequence[Any]], list[Row], T]
 
 _RUNS = """SELECT s.*, (SELECT count(*) FROM events e WHERE e.fda_id = s.fda_id
     AND e.type IN ('engine_fallback', 'engine_relay')) AS relayed FROM sessions s"""
-_NEWEST_FIRST = "ORDER BY s.started_at DESC, s.rowid DESC"
+NEWEST_FIRST = "ORDER BY s.started_at DESC, s.rowid DESC"
 _SEARCHED = ("fda_id", "fda_name", "status", "outcome", "commit_sha", "request")
 _STATES = {
     "running": "status = 'running'",
@@ -42,30 +41,23 @@ _STATES = {
 }
 _EVENTS = "SELECT rowid, fda_id, phase_id, type, name, payload_json, tokens, started_at FROM events"
 _DOUBTS = tuple(Doubts.__annotations__)
-_SUMS = ("total_tokens", "total_cost", *_DOUBTS)
+
+
+class Bare(NamedTuple):
+    """A step whose many rows `reader.read` sends as tuples, which take a third of the time of dicts."""
+
+    sql: str
+    parameters: Sequence[Any]
 
 
 def runs(limit: int = 20, offset: int = 0) -> Query[list[RunRow]]:
-    rows = yield f"{_RUNS} {_NEWEST_FIRST} LIMIT ? OFFSET ?", (limit, offset)
+    rows = yield f"{_RUNS} {NEWEST_FIRST} LIMIT ? OFFSET ?", (limit, offset)
     return (yield from _as_runs(rows))
 
 
 def live_runs() -> Query[list[RunRow]]:
-    rows = yield f"{_RUNS} WHERE s.status = 'running' {_NEWEST_FIRST}", ()
+    rows = yield f"{_RUNS} WHERE s.status = 'running' {NEWEST_FIRST}", ()
     return [row for row in (yield from _as_runs(rows)) if row["status"] == "running"]
-
-
-def ended_runs(limit: int, since: str) -> Query[list[RunFigures]]:
-    """Newest first. One that was killed has ended, though it is stored as running."""
-    live = [run["fda_id"] for run in (yield from live_runs())]
-    present = yield from _session_columns()
-    columns = ", ".join(name if name in present else f"NULL AS {name}" for name in RunFigures.__annotations__)
-    rows = yield (
-        f"""SELECT {columns} FROM sessions s
-        WHERE fda_id NOT IN (SELECT value FROM json_each(?)) AND started_at >= ? {_NEWEST_FIRST} LIMIT ?""",
-        (json.dumps(live), since, limit),
-    )
-    return (yield from _as_figures(rows))
 
 
 def exists(run_id: str) -> Query[bool]:
@@ -88,13 +80,13 @@ def run(run_id: str) -> Query[RunRow]:
 def run_ids(search: str = "", state: str = "") -> Query[list[str]]:
     """Newest first, the runs in this state that have every word in one of the searched columns."""
     if not (search.strip() or state):
-        return [row["fda_id"] for row in (yield f"SELECT fda_id FROM sessions s {_NEWEST_FIRST}", ())]
-    absent = ADDED["sessions"].keys() - (yield from _session_columns())
+        return [row["fda_id"] for row in (yield f"SELECT fda_id FROM sessions s {NEWEST_FIRST}", ())]
+    absent = ADDED["sessions"].keys() - (yield from session_columns())
     found = " OR ".join(f"lower({name}) GLOB word.value" for name in _SEARCHED)
     rows = yield (
         f"""SELECT fda_id{"".join(f", NULL AS {name}" for name in absent)} FROM sessions s
         WHERE NOT EXISTS (SELECT 1 FROM json_each(?) word WHERE ({found}) IS NOT TRUE)
-        AND ({_STATES.get(state, "1")} OR ? AND status = 'running') {_NEWEST_FIRST}""",
+        AND ({_STATES.get(state, "1")} OR ? AND status = 'running') {NEWEST_FIRST}""",
         (json.dumps([_pattern(word) for word in search.split()]), state == "failed"),
     )
     if state in ("running", "failed"):  # a killed run is still stored as running
@@ -113,14 +105,14 @@ def runs_by_id(ids: Sequence[str]) -> Query[list[RunRow]]:
 
 
 def has_pull_requests() -> Query[bool]:
-    if "pr_url" not in (yield from _session_columns()):
+    if "pr_url" not in (yield from session_columns()):
         return False
     return bool((yield "SELECT 1 FROM sessions WHERE pr_url IS NOT NULL LIMIT 1", ()))
 
 
 def waiting_runs() -> Query[list[RunRow]]:
     """Ended runs that asked a question or hold work that has not landed."""
-    if "waiting_branch" not in (yield from _session_columns()):
+    if "waiting_branch" not in (yield from session_columns()):
         return []
     rows = yield (
         f"""{_RUNS} WHERE (s.outcome = 'blocked' OR s.waiting_branch IS NOT NULL) AND +s.status != 'running'
@@ -132,7 +124,7 @@ def waiting_runs() -> Query[list[RunRow]]:
 
 def totals(without: Sequence[str] = ()) -> Query[Row]:
     """`runs`, `accepted` and the fields of `Spent` over the whole trace, but for the runs named."""
-    present = yield from _session_columns()
+    present = yield from session_columns()
     doubts = "".join(f" coalesce(sum({name}), 0) AS {name}," for name in _DOUBTS if name in present)
     rows = yield (
         f"""SELECT count(*) AS runs, coalesce(sum(status = 'success'), 0) AS accepted,{doubts}
@@ -307,21 +299,11 @@ def _pattern(word: str) -> str:
     return f"*{''.join(parts)}*"
 
 
-def _session_columns() -> Query[set[str]]:
+def session_columns() -> Query[set[str]]:
     return {row["name"] for row in (yield "PRAGMA table_info(sessions)", ())}
 
 
 def _as_runs(rows: list[Row]) -> Query[list[RunRow]]:
-    for row in rows:
-        for column in ADDED["sessions"]:
-            row.setdefault(column, None)
-    yield from _as_figures(rows)
-    for row in rows:
-        row["request"], row["engineer"] = row["request"] or "", row["engineer"] or ""
-    return cast(list[RunRow], rows)
-
-
-def _as_figures(rows: list[Row]) -> Query[list[RunFigures]]:
     for row in rows:
         if row["status"] == "running" and not any(
             process["kind"] == "fda" for process in (yield from live_processes(row["fda_id"]))
@@ -331,11 +313,14 @@ def _as_figures(rows: list[Row]) -> Query[list[RunFigures]]:
             if row["status"] == "running":
                 row.update(status="fail", outcome="aborted", waits_until=None, waits_for=None)
                 row["outcome_reason"] = "Its process ended before the run did."
-        row["fda_name"], row["status"] = row["fda_name"] or "", row["status"] or "fail"
-        for column in _SUMS:
-            if type(cell := row.get(column)) is not int:
-                row[column] = round(cell, 6) if cell and type(cell) is float else 0
-    return cast(list[RunFigures], rows)
+        for column in ADDED["sessions"]:
+            row.setdefault(column, None)
+        for column in ("fda_name", "request", "engineer"):
+            row[column] = row[column] or ""
+        row.update(total_tokens=_number(row["total_tokens"]), total_cost=round(_number(row["total_cost"]), 6))
+        row.update({name: round(_number(row[name]), 6) for name in _DOUBTS})
+        row["status"] = row["status"] or "fail"
+    return cast(list[RunRow], rows)
 
 
 def _lives(process: Row) -> bool:

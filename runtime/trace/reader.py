@@ -1,15 +1,13 @@
 """Running queries from a command."""
 
 import sqlite3
-from collections.abc import Sequence
-from itertools import repeat
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
 from runtime.base.errors import ImpError
 from runtime.trace import schema
-from runtime.trace.queries import Query, Row
+from runtime.trace.queries import Bare, Query, Row
 
 T = TypeVar("T")
 
@@ -75,13 +73,6 @@ def _as_dict(cursor: sqlite3.Cursor, values: tuple[Any, ...]) -> Row:
     return dict(zip(map(_NAME, cursor.description), values, strict=False))
 
 
-def _rows(db: sqlite3.Connection, sql: str, parameters: Sequence[Any]) -> list[Row]:
-    """As `_as_dict` makes them, in half the time."""
-    cursor = db.execute(sql, parameters)
-    cursor.row_factory, names = None, list(map(_NAME, cursor.description))
-    return list(map(dict, map(zip, repeat(names), cursor)))
-
-
 def read(path: Path, query: Query[T], patience: float = BUSY_SECONDS) -> T:
     """Open the trace, run one query and close it."""
     try:
@@ -90,7 +81,8 @@ def read(path: Path, query: Query[T], patience: float = BUSY_SECONDS) -> T:
             db.execute("PRAGMA cache_size = 100")  # pages. Few are read twice, and fresh memory is slow.
             step = next(query)
             while True:
-                step = query.send(_rows(db, *step))
+                db.row_factory = None if isinstance(step, Bare) else _as_dict
+                step = query.send(db.execute(*step).fetchall())
         finally:
             db.close()
     except StopIteration as done:

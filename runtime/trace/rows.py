@@ -31,30 +31,25 @@ class Doubts(TypedDict):
     unpriced: int
 
 
-class RunFigures(Doubts):
-    """The part of a run that is counted over many."""
-
+class RunRow(Doubts):
     fda_id: str
     fda_name: str
-    status: str  # running, success or fail
-    total_tokens: int
-    total_cost: float
-    outcome: str | None
-    waiting_branch: str | None  # holds work that has not landed
-    evidence: str | None  # proven, unproven or not_needed
-    race: str | None  # the id of the race that it is, or is an entrant of
-
-
-class RunRow(RunFigures):
     request: str
+    status: str  # running, success or fail
     engineer: str
     started_at: str
     ended_at: str | None
+    total_tokens: int
+    total_cost: float
+    outcome: str | None
     outcome_reason: str | None
     commit_sha: str | None
+    waiting_branch: str | None  # holds work that has not landed
     waits_until: str | None  # set while the run waits for a time, such as the reset of a plan's limit
     waits_for: str | None  # set while it waits for an approval or an event: a sentence that asks for it
+    evidence: str | None  # proven, unproven or not_needed
     pr_url: str | None
+    race: str | None  # the id of the race that it is, or is an entrant of
     relayed: int
 
 
@@ -144,12 +139,16 @@ class CostRow(Doubts):
     cache_pct: float | None
 
 
-def is_race(run: RunFigures) -> bool:
+def is_race(run: RunRow) -> bool:
     return run["race"] == run["fda_id"]
 
 
-def workflow_name(run: RunFigures) -> str:
-    return run["fda_name"].removeprefix("fda_").replace(" + fda_", " + ")
+def workflow_name(run: RunRow) -> str:
+    return unprefixed(run["fda_name"])
+
+
+def unprefixed(fda_name: str) -> str:
+    return fda_name.removeprefix("fda_").replace(" + fda_", " + ")
 
 
 def ending(run: RunRow) -> str:

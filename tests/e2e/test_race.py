@@ -56,7 +56,7 @@ def test_cross_tests_are_fair_and_the_best_lands(pycalc):
     assert "passes nobody's" in ranking["r-2"]["why"] and up in ranking["r-1"]["why"]
     assert (branches(box), in_need(box), box.git("status", "--porcelain")) == ([], [], "")
     judged = read(Project(box.root).db, played(10))
-    assert {each.run["fda_id"]: each.is_accepted for each in judged} == dict.fromkeys(ranking, True)
+    assert {each.id: each.is_accepted for each in judged} == dict.fromkeys(ranking, True)
     assert "return None" in box.imp("diff", "r-3").stdout
 
 

@@ -38,7 +38,7 @@ def dig(value: Any, *keys: str) -> Any:
 
 def is_aside(folder: Path, root: Path) -> bool:
     """Whether a package is an example, a fixture or the like, and no part of the product."""
-    return any(map(_ASIDE.fullmatch, folder.relative_to(root).parts))
+    return any(_ASIDE.fullmatch(part) for part in folder.relative_to(root).parts)
 
 
 def package_json(folder: Path) -> dict[str, Any]:
