@@ -9,7 +9,7 @@ from runtime.audits.listing import is_product, project_files
 from runtime.audits.scan.search import Scan, scan
 from runtime.base.errors import ImpError
 from runtime.base.secrets import Masker, is_env_file
-from runtime.git.command import Git
+from runtime.git.command import Git, GitError
 from runtime.plan.page import Page
 from runtime.plan.plan import Plan
 from runtime.plan.read import read_plan
@@ -48,13 +48,15 @@ class Facts:
 
     @cached_property
     def has_commits(self) -> bool:
-        return self.git.maybe("rev-parse", "--verify", "--quiet", "HEAD") is not None
+        try:
+            return not self._status[0].startswith("## No commits yet")
+        except GitError:  # a damaged index, say, takes no commit away
+            return self.git.maybe("rev-parse", "--verify", "--quiet", "HEAD") is not None
 
-    @cached_property
+    @property
     def changes(self) -> list[str]:
         """What is not committed, as `git status` marks it."""
-        options = "--porcelain", "-z", "--no-renames", "--untracked-files=normal"
-        return self.git.fields("status", *options, "--", ".")
+        return self._status[1:]
 
     @cached_property
     def remotes(self) -> list[str]:
@@ -131,6 +133,12 @@ class Facts:
                     entries = dotenv_values(stream=stream, interpolate=False)
                 found |= {name: value or "" for name, value in entries.items()}
         return found
+
+    @cached_property
+    def _status(self) -> list[str]:
+        """The branch, then the changes."""
+        options = "--porcelain", "-z", "--no-renames", "--untracked-files=normal"
+        return self.git.fields("status", *options, "--branch", "--no-ahead-behind", "--", ".")
 
     @cached_property
     def _plan(self) -> Plan:

@@ -22,7 +22,7 @@ _MAY_REPAIR = " OR ".join(f"instr(name, '{word}')" for word in _REPAIRS)
 
 # SQLite lets any column hold NULL or text.
 _SUMS = ", ".join(
-    f"iif(typeof({name}) IN ('integer', 'real'), {name}, 0)"
+    f"coalesce({name} + 0, 0)"
     for name in ("total_tokens", "total_cost", "estimated_cost", "uncounted", "unpriced")
 )
 _RUNS = f"SELECT fda_id, coalesce(fda_name, ''), status, outcome, waiting_branch, evidence, race, {_SUMS}"
