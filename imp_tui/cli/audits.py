@@ -1,9 +1,7 @@
 """The audits: they read the project, spend no tokens and contact nothing."""
 
-import gc
 import shutil
 import sys
-import textwrap
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -123,7 +121,6 @@ def evolve(run_id: str | None, since: str | None, strict: bool, html: str | None
 
 
 def _deliver(facts: Facts, report: Report, strict: bool, as_json: bool, html: str | None = None) -> int:
-    gc.freeze()  # the audit has loaded much, which Python need not walk as it ends
     page = None
     if html is not None:
         from runtime.audits.saving import save_page
@@ -167,5 +164,9 @@ def _print_finding(finding: Finding, width: int, most: int) -> None:
 def _wrapped(lead: str, words: str, tone: Tone) -> None:
     """On a terminal, a long line wraps beside its lead."""
     room = max(shutil.get_terminal_size().columns - len(lead), 20) if sys.stdout.isatty() else sys.maxsize
-    lines = textwrap.wrap(words, room, break_long_words=False, break_on_hyphens=False)
+    lines = [words]
+    if len(words) > room:
+        import textwrap
+
+        lines = textwrap.wrap(words, room, break_long_words=False, break_on_hyphens=False)
     say(lead + f"\n{' ' * len(lead)}".join(lines), tone)

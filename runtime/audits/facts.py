@@ -5,22 +5,23 @@ from functools import cached_property
 
 from runtime.audits import stack
 from runtime.audits.digests import WikiPage, read_pages
-from runtime.audits.history import History, read_history
 from runtime.audits.listing import is_product, project_files
 from runtime.audits.scan.search import Scan, scan
 from runtime.base.errors import ImpError
 from runtime.base.secrets import Masker, is_env_file
-from runtime.git.command import Git
+from runtime.git.command import Git, GitError
 from runtime.plan.page import Page
 from runtime.plan.plan import Plan
 from runtime.plan.read import read_plan
 from runtime.plan.sources import Source, stamps
 from runtime.plan.values import STACK
 from runtime.project import Project
-from runtime.trace import queries
+from runtime.trace import insights, queries
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
 
+MOST_RUNS = 1000  # the latest that have ended
+LATELY = 50  # the latest of those
 # Where a checkout may hold production's variables. The last is written by `vercel pull`.
 PRODUCTION_ENV = (".env.production", ".env.production.local", ".vercel/.env.production.local")
 
@@ -47,13 +48,15 @@ class Facts:
 
     @cached_property
     def has_commits(self) -> bool:
-        return self.git.maybe("rev-parse", "--verify", "--quiet", "HEAD") is not None
+        try:
+            return not self._status[0].startswith("## No commits yet")
+        except GitError:  # a damaged index, say, takes no commit away
+            return self.git.maybe("rev-parse", "--verify", "--quiet", "HEAD") is not None
 
-    @cached_property
+    @property
     def changes(self) -> list[str]:
         """What is not committed, as `git status` marks it."""
-        options = "--porcelain", "-z", "--no-renames", "--untracked-files=normal"
-        return self.git.fields("status", *options, "--", ".")
+        return self._status[1:]
 
     @cached_property
     def remotes(self) -> list[str]:
@@ -68,8 +71,17 @@ class Facts:
         return read_pages(self.root)
 
     @cached_property
-    def history(self) -> History:
-        return read_history(self.project.db)
+    def played(self) -> list[insights.Played]:
+        return read(self.project.db, insights.played(MOST_RUNS))
+
+    @property
+    def lately(self) -> list[insights.Played]:
+        return self.played[:LATELY]
+
+    @cached_property
+    def checks(self) -> dict[str, dict[str, bool]]:
+        """For each of those runs, how each check last ended on its own work."""
+        return read(self.project.db, insights.checks([each.id for each in self.lately]))
 
     def runs(self, ids: Sequence[str]) -> list[RunRow]:
         found = {run["fda_id"]: run for run in read(self.project.db, queries.runs_by_id(ids))}
@@ -121,6 +133,12 @@ class Facts:
                     entries = dotenv_values(stream=stream, interpolate=False)
                 found |= {name: value or "" for name, value in entries.items()}
         return found
+
+    @cached_property
+    def _status(self) -> list[str]:
+        """The branch, then the changes."""
+        options = "--porcelain", "-z", "--no-renames", "--untracked-files=normal"
+        return self.git.fields("status", *options, "--branch", "--no-ahead-behind", "--", ".")
 
     @cached_property
     def _plan(self) -> Plan:

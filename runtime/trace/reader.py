@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from runtime.base.errors import ImpError
 from runtime.trace import schema
-from runtime.trace.queries import Query, Row
+from runtime.trace.queries import Bare, Query, Row
 
 T = TypeVar("T")
 
@@ -78,8 +78,10 @@ def read(path: Path, query: Query[T], patience: float = BUSY_SECONDS) -> T:
     try:
         db = connect(path, patience)
         try:
+            db.execute("PRAGMA cache_size = 100")  # pages. Few are read twice, and fresh memory is slow.
             step = next(query)
             while True:
+                db.row_factory = None if isinstance(step, Bare) else _as_dict
                 step = query.send(db.execute(*step).fetchall())
         finally:
             db.close()

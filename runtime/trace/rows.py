@@ -144,7 +144,11 @@ def is_race(run: RunRow) -> bool:
 
 
 def workflow_name(run: RunRow) -> str:
-    return " + ".join(name.removeprefix("fda_") for name in run["fda_name"].split(" + "))
+    return unprefixed(run["fda_name"])
+
+
+def unprefixed(fda_name: str) -> str:
+    return fda_name.removeprefix("fda_").replace(" + fda_", " + ")
 
 
 def ending(run: RunRow) -> str:
