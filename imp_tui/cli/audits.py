@@ -1,5 +1,6 @@
 """The audits: they read the project, spend no tokens and contact nothing."""
 
+import gc
 import shutil
 import sys
 from collections.abc import Callable
@@ -121,6 +122,7 @@ def evolve(run_id: str | None, since: str | None, strict: bool, html: str | None
 
 
 def _deliver(facts: Facts, report: Report, strict: bool, as_json: bool, html: str | None = None) -> int:
+    gc.freeze()  # the audit has loaded much, which Python need not walk as it ends
     page = None
     if html is not None:
         from runtime.audits.saving import save_page

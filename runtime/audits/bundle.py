@@ -12,6 +12,7 @@ from runtime.trace import insights, queries
 from runtime.trace.insights import Played
 from runtime.trace.reader import read
 from runtime.trace.rows import EventRow, RunRow, ending
+from runtime.trace.spent import Spent
 
 MOST_RUNS = 50
 MOST_COMMANDS = 50
@@ -104,7 +105,7 @@ class Collector:
             "lead": played.lead and self._row(played.lead._asdict()),
             "started_at": run["started_at"],
             "seconds": run["ended_at"] and round(clock.elapsed(run["started_at"], run["ended_at"]), 1),
-            **played.spent._asdict(),
+            **Spent.of(run)._asdict(),
             "repairs": played.repairs,
             "relayed": run["relayed"],
             **{name: [self._row(row) for row in rows] for name, rows in lists.items()},

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any
 
 from runtime.audits.findings import Table
@@ -25,11 +26,10 @@ def rates(runs: Sequence[Played]) -> dict[str, Any]:
         "overall": _figures(worked),
         "by_model": [
             {"agent": lead.agent, "engine": lead.engine, "model": lead.model, **_figures(group)}
-            for lead, group in _grouped(worked, lambda each: each.lead)
+            for lead, group in _grouped(worked, attrgetter("lead"))
         ],
         "by_workflow": [
-            {"workflow": name, **_figures(group)}
-            for name, group in _grouped(worked, lambda each: each.workflow)
+            {"workflow": name, **_figures(group)} for name, group in _grouped(worked, attrgetter("workflow"))
         ],
         "gates": [
             {"gate": name, "catches": count, "runs": in_runs[name]} for name, count in times.most_common()
@@ -72,11 +72,11 @@ def _grouped(runs: Sequence[Played], key: Callable[[Played], Any]) -> list[tuple
 def _figures(runs: Sequence[Played]) -> dict[str, Any]:
     """Some engines report no cost, and that is not the same as none."""
     verdicts = [each.evidence for each in runs if each.is_accepted]
-    accepted, first = len(verdicts), sum(each.is_first_try for each in runs)
-    spent = total(each.spent for each in runs)
+    accepted, first = len(verdicts), sum(map(attrgetter("is_first_try"), runs))
+    spent = total(map(attrgetter("spent"), runs))
     proven = verdicts.count("proven")
     needed = proven + verdicts.count("unproven")
-    cost, tokens = spent.cost, spent.tokens
+    cost, tokens = round(spent.cost, 6), spent.tokens
     return {
         "runs": len(runs),
         "accepted": accepted,
@@ -84,7 +84,7 @@ def _figures(runs: Sequence[Played]) -> dict[str, Any]:
         "first_try_rate": round(first / len(runs), 3) if runs else None,
         "proven": proven,
         "proven_rate": round(proven / needed, 3) if needed else None,
-        "cost": round(cost, 6),
+        "cost": cost,
         "estimated_cost": round(spent.estimated_cost, 6),
         "uncounted": spent.uncounted,
         "unpriced": spent.unpriced,

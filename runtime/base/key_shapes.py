@@ -9,6 +9,7 @@ from runtime.base.patterns import lazy
 
 class KeyShape(NamedTuple):
     name: str
+    start: str  # of every such key
     pattern: re.Pattern[str]  # wide, since a needless mask costs little
     live: re.Pattern[str] | None  # narrow, from the same start, for an alarm. None: it never raises one.
     may_be_public: bool = False  # the vendor also issues keys of this shape for browsers and apps
@@ -16,13 +17,13 @@ class KeyShape(NamedTuple):
 
 def _shape(name: str, pattern: str, live: str | None = "", may_be_public: bool = False) -> KeyShape:
     alone = None if live is None else lazy(rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])){live}")
-    return KeyShape(name, re.compile(pattern), alone, may_be_public)
+    return KeyShape(name, re.split(r"[^\w-]", pattern)[0], lazy(pattern), alone, may_be_public)
 
 
 _RANDOM = r"(?=[\w-]{0,60}?\d)(?=[\w-]{0,60}?[A-Z])"  # words and names lack a digit or a capital
 
 # Each pattern starts with fixed text, which keeps the search quick on a huge line.
-KEY_SHAPES = (
+_SHAPES = (
     _shape(
         "An OpenAI or Anthropic key",
         r"sk-(?:(?<![\w-]sk-)|(?<=\\[nt]sk-))[\w-]{20,}",  # raw JSON has `\n` right before a key
@@ -65,6 +66,11 @@ _FOR_CLIENTS = lazy(r"(?i)firebase|authDomain|current_key|GCM_SENDER_ID|(?<![a-z
 _NEAR = 300
 
 
+def shapes_in(text: str) -> list[KeyShape]:
+    """Those that it may hold. Most texts need no pattern compiled or run."""
+    return [shape for shape in _SHAPES if shape.start in text]
+
+
 def is_placeholder(key: str) -> bool:
     """By its start: the long body of a real private key may well spell a word somewhere."""
     return bool(_PLACEHOLDER.search(key, 0, 100) or _PUBLISHED.match(key))
@@ -72,7 +78,7 @@ def is_placeholder(key: str) -> bool:
 
 def find_keys(text: str, is_test: bool = False) -> Iterator[tuple[int, str, KeyShape]]:
     """Each live key, after its place. Tests are full of made-up keys, so there it must look random."""
-    for shape in KEY_SHAPES:
+    for shape in shapes_in(text):
         for key in shape.pattern.finditer(text) if shape.live else ():
             at = key.start()
             is_live = shape.live and shape.live.match(text, at) and not is_placeholder(key[0])

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from runtime.base import secret_files, secret_values
-from runtime.base.key_shapes import KEY_SHAPES
+from runtime.base.key_shapes import shapes_in
 
 MASK = "[masked]"
 
@@ -50,7 +50,7 @@ class Masker:
     def text(self, text: str) -> str:
         for value in self._values:
             text = text.replace(value, MASK)
-        for shape in KEY_SHAPES:
+        for shape in shapes_in(text):
             text = shape.pattern.sub(MASK, text)
         return _URL_PASSWORD.sub(rf"\1{MASK}@", text)
 

@@ -1,12 +1,8 @@
 """The project's commands: the roster's over the detected ones."""
 
 import json
-import os
-import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from importlib.util import source_hash
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runtime.config.detect.commands import detect
@@ -28,24 +24,17 @@ def project_commands(project: Project) -> dict[str, str]:
     """For a report. Validating the roster would take half of its time, so that is done once for each text."""
     if not project.is_set_up:
         return _over_detected(project, {})
-    file = _cache() / "commands" / source_hash(project.roster.read_bytes()).hex()
-    try:
-        given = json.loads(file.read_bytes())
-    except OSError:
-        from runtime.base.files import write_private
-        from runtime.config.roster.load import load_roster
+    file, roster = project.sessions / "_reports/commands", project.roster.read_bytes().hex()
+    with suppress(OSError, ValueError, KeyError):
+        return _over_detected(project, json.loads(file.read_bytes())[roster])
+    from runtime.base.files import write_private
+    from runtime.config.roster.load import load_roster
 
-        given = _given(load_roster(project).settings.checks)
+    given = _given(load_roster(project).settings.checks)
+    if project.db.exists():  # before the first run, git may not ignore the folder
         with suppress(OSError):
-            write_private(file, json.dumps(given))
+            write_private(file, json.dumps({roster: given}))
     return _over_detected(project, given)
-
-
-def _cache() -> Path:
-    """imp's cache folder. Loading platformdirs to name it would cost as much as the detection does."""
-    chosen = Path(os.environ.get("XDG_CACHE_HOME", ""))
-    usual = "Library/Caches" if sys.platform == "darwin" else ".cache"
-    return (chosen if chosen.is_absolute() else Path.home() / usual) / "imp"
 
 
 def _given(checks: "Checks") -> dict[str, str]:

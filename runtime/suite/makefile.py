@@ -19,7 +19,7 @@ class Makefile:
         self._needs: dict[str, list[str]] = defaultdict(list)
         self._recipes: dict[str, list[str]] = defaultdict(list)
         targets: list[str] = []
-        for line in re.sub(r"\\\n\s*", " ", content.replace("\r\n", "\n")).split("\n"):
+        for line in filter(None, re.sub(r"\\\n\s*", " ", content.replace("\r\n", "\n")).split("\n")):
             if line.startswith("\t"):
                 for target in targets:
                     self._recipes[target].append(line.strip())

@@ -16,9 +16,7 @@ from runtime.trace.schema import field
 from runtime.trace.spending import OF_RUNS, prompts
 from runtime.trace.spent import Spent
 
-_REPAIRS = ("fix", "revise", "prove", "continue")
-_REPAIR = re.compile(rf"(?:^|\W)(?:{'|'.join(_REPAIRS)})(?:_|$)")
-_MAY_REPAIR = " OR ".join(f"instr(name, '{word}')" for word in _REPAIRS)
+_REPAIR = re.compile(rf"(?:^|\W)(?:{'|'.join(schema.REPAIRS)})(?:_|$)")
 
 # SQLite lets any column hold NULL or text.
 _SUMS = ", ".join(
@@ -96,9 +94,8 @@ def played(limit: int, since: str = "") -> Query[list[Played]]:
     runs = yield from _runs(
         f"NOT {OF_RUNS} AND started_at >= ? {queries.NEWEST_FIRST} LIMIT ?", live, since, limit
     )
-    return (
-        yield from _play([run for run in runs if run[_ID] != run[_RACE]])
-    )  # a race's entrants did its work
+    # A race's entrants did its work.
+    return (yield from _play([run for run in runs if run[_ID] != run[_RACE]]))
 
 
 def played_alone(run_id: str) -> Query[list[Played]]:
@@ -158,7 +155,7 @@ def _play(runs: list[tuple[Any, ...]]) -> Query[list[Played]]:
     for row in (yield from _refusals(ids)):
         caught_by.setdefault(row["fda_id"], []).append(row["name"])
     found = []
-    for id, name, status, outcome, branch, evidence, _, tokens, cost, estimate, uncounted, unpriced in runs:
+    for id, name, status, outcome, branch, evidence, _, *spent in runs:
         status, outcome = endings.get(id) or (status, outcome)
         found.append(
             Played(
@@ -167,7 +164,7 @@ def _play(runs: list[tuple[Any, ...]]) -> Query[list[Played]]:
                 outcome,
                 bool(branch) or outcome == "blocked",
                 evidence,
-                Spent(tokens, round(cost, 6) or 0, round(estimate, 6) or 0, uncounted, unpriced),
+                Spent._make(spent),
                 leads.get(id),
                 caught_by.get(id, ()),
                 repairs.get(id, 0),
@@ -195,11 +192,8 @@ def _leads(ids: tuple[str]) -> Query[dict[str, Lead]]:
 
 
 def _repairs(ids: tuple[str]) -> Query[dict[str, int]]:
-    index = yield from indexed_by("idx_phases_agents")
-    rows = yield (
-        f"SELECT fda_id, name FROM phases {index} WHERE {OF_RUNS} AND kind = 'agent' AND ({_MAY_REPAIR})",
-        ids,
-    )
+    index = yield from indexed_by("idx_phases_repairs")
+    rows = yield f"SELECT fda_id, name FROM phases {index} WHERE {OF_RUNS} AND {schema.MAY_REPAIR}", ids
     return Counter(row["fda_id"] for row in rows if _REPAIR.search(row["name"]))
 
 

@@ -57,6 +57,8 @@ IS_RED_CHECK = f"""{IS_CHECK}
     AND CASE WHEN json_valid(payload_json) THEN coalesce({field("passed")}, 0) IN (0, '') END"""
 IS_REJECTION = """valid
     AND CASE WHEN json_valid(payload_json) THEN json_type(payload_json, '$.approved') = 'false' END"""
+REPAIRS = ("fix", "revise", "prove", "continue")  # in the names of such phases
+MAY_REPAIR = "kind = 'agent' AND (" + " OR ".join(f"instr(name, '{word}')" for word in REPAIRS) + ")"
 TASK = "CASE WHEN json_valid(payload_json) THEN json_extract(payload_json, '$.task') END"  # of a run_start
 # impactus's names where it has the same index, so that none is built twice.
 _INDEXES = {
@@ -79,7 +81,7 @@ _INDEXES = {
     "idx_events_red": f"events (fda_id, phase_id, name) WHERE {IS_RED_CHECK}",
     "idx_gate_results_failed": "gate_results (fda_id, phase_id, gate) WHERE NOT passed",
     "idx_envelopes_rejections": f"envelopes (fda_id, phase_id) WHERE {IS_REJECTION}",
-    "idx_phases_agents": "phases (fda_id, name) WHERE kind = 'agent'",
+    "idx_phases_repairs": f"phases (fda_id, name) WHERE {MAY_REPAIR}",
 }
 
 

@@ -1,24 +1,18 @@
 """A process is known by its pid and its start time, since pids are reused."""
 
-import os
 import sys
 
 
 def started(pid: int) -> float | None:
     """A number that tells this process from a later one with its pid. None if it is gone."""
-    if sys.platform == "linux":
-        # Counted from the boot. psutil adds the boot's time, which moves whenever the clock is set.
-        try:
-            with open(f"/proc/{pid:d}/stat", "rb") as file:
-                fields = file.read().rpartition(b")")[2].split()  # those after the program's name
-        except OSError:
-            return None
-        return None if fields[0] == b"Z" else int(fields[19]) / os.sysconf("SC_CLK_TCK")
     import psutil  # slow to load, and mostly no process is asked about
 
     try:
         process = psutil.Process(pid)
-        return None if process.status() == psutil.STATUS_ZOMBIE else process.create_time()
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return None
+        # Linux derives the start from the boot time, which moves whenever the clock is set.
+        return process.create_time() - (psutil.boot_time() if sys.platform == "linux" else 0)
     except psutil.Error:
         return None
 

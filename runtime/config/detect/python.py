@@ -210,9 +210,11 @@ class PythonProject:
 def _test_files(folder: Path) -> list[Path]:
     places = ("", "tests/**/", "test/**/", "*/", "*/tests/", "src/*/", "src/*/tests/")
     files = {
-        path for place in places for name in ("test_*.py", "*_test.py") for path in folder.glob(place + name)
+        path
+        for place in places
+        for path in folder.glob(f"{place}*test*.py")
+        if path.name.startswith("test_") or path.name.endswith("_test.py") or path == folder / "tests.py"
     }
-    files.update(folder.glob("tests.py"))
     return sorted(
         path
         for path in files

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
-from runtime.base.key_shapes import KEY_SHAPES, is_placeholder
+from runtime.base.key_shapes import is_placeholder, shapes_in
 from runtime.base.secrets import Masker, is_env_file
 from runtime.plan.sources import Source
 from runtime.plan.values import DOCS
@@ -41,7 +41,7 @@ class Secrets:
         )
 
     def are_in(self, text: str) -> bool:
-        for shape in KEY_SHAPES:
+        for shape in shapes_in(text):
             if not all(map(is_placeholder, shape.pattern.findall(text))):
                 return True
             text = shape.pattern.sub(" ", text)

@@ -1,6 +1,9 @@
-"""`catalog.toml` as values. A stack maps layers to choices: an option's id, a word below, or free text."""
+"""`catalog.json` as values. A stack maps layers to choices: an option's id, a word below, or free text.
 
-import tomllib
+A sign is a dependency (`npm:next`, `py:django`, `cargo:axum`, `go:MODULE`) or a file (`file:vercel.json`).
+"""
+
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +12,7 @@ from runtime.plan import words
 
 LATER, NONE, UNSEEN = "later", "none", "unseen"  # unseen: an existing project shows no sign of this layer
 FREE = "other:"  # the start of free text
-REST = "other"  # the row for all that is no layer
+REST = "other"  # the row for all that is no layer. It takes any text, and lists every match.
 WORDS = {LATER: "decide later", NONE: "not used", UNSEEN: "none found"}
 
 Stack = Mapping[str, str]
@@ -21,7 +24,7 @@ class Layer(NamedTuple):
     aliases: list[str] = []
     options: list[str] = []
     recommended: str = ""
-    others: dict[str, list[str]] = {}
+    others: dict[str, list[str]] = {}  # the signs of what is only recognised. The first match wins.
 
 
 class Skills(NamedTuple):
@@ -47,9 +50,11 @@ class Technology(NamedTuple):
 
 
 class Rule(NamedTuple):
+    """In their order: `layer` becomes `becomes` when `because` holds, or when `unless` does not."""
+
     layer: str
     why: str
-    choice: str = ""
+    choice: str = ""  # the only one that the rule is about
     because: tuple[str, str] | None = None
     unless: tuple[str, str] | None = None
     becomes: str = LATER
@@ -63,7 +68,7 @@ def _rule(because: Any = None, unless: Any = None, **rest: Any) -> Rule:
     return Rule(because=because and tuple(because), unless=unless and tuple(unless), **rest)
 
 
-_CATALOG = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+_CATALOG = json.loads(Path(__file__).with_suffix(".json").read_bytes())
 LAYERS = {name: Layer(**entry) for name, entry in _CATALOG["layers"].items()}
 TECHNOLOGIES = {name: _technology(**entry) for name, entry in _CATALOG["technologies"].items()}
 RULES = [_rule(**entry) for entry in _CATALOG["rules"]]

@@ -1,5 +1,4 @@
 import pytest
-from platformdirs import user_cache_path
 
 from runtime.base.errors import ImpError
 from runtime.config.commands import project_commands
@@ -8,11 +7,11 @@ from runtime.project import Project
 
 def test_a_report_sees_each_edit_of_the_roster_and_each_change_to_the_project(tmp_path):
     project = Project(tmp_path)
-    project.roster.parent.mkdir()
-    for command in ("one", "two", "one"):
+    project.data.mkdir(parents=True)
+    project.db.touch()
+    for command in ("one", "one", "two", "one"):
         project.roster.write_text(f"checks: {{test: {command}}}\n")
         assert project_commands(project) == {"test": command}
-    assert len(list(user_cache_path("imp").glob("commands/*"))) == 2
     (tmp_path / "Makefile").write_text("lint:\n\ttrue\n")
     assert project_commands(project) == {"lint": "make lint", "test": "one"}
     project.roster.write_text("checks: {tset: one}\n")

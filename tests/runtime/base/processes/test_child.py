@@ -161,8 +161,6 @@ async def test_no_descriptor_is_left_open(tmp_path):
 def test_liveness_takes_the_pid_and_the_start_time():
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
         start = started(process.pid)
-        boot = psutil.boot_time() * (sys.platform == "linux")
-        assert start == pytest.approx(psutil.Process(process.pid).create_time() - boot, abs=1.1)
         assert is_alive(process.pid, start)
         assert not is_alive(process.pid, start - 60)
     assert not is_alive(process.pid, start)
