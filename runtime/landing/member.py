@@ -1,5 +1,7 @@
 """One run's part in a landing on the checkout, whether it leads the batch or another run does."""
 
+from dataclasses import replace
+
 from runtime.agents import steering
 from runtime.base import text
 from runtime.config.commands import check_commands
@@ -30,6 +32,7 @@ class Member:
             tree=work.tree,
             paths=[path for stamp in self.delivery.stamps for path in stamp.paths],
             may_share=self._may_share,
+            excused=self.delivery.verifier.old_failures,
         )
 
     def head(self) -> str | None:
@@ -52,7 +55,7 @@ class Member:
         record, candidate = verifier.record, verifier.candidate(batch.head, is_landing=True, tip=batch.tip)
         unsteady = record.unsteady.model_copy(deep=True)
         with verifier.checks.sharing(self.queue.results):
-            found = await verifier.judge(candidate)
+            found = await verifier.judge(replace(candidate, excused=batch.excused))
         record.unsteady = unsteady
         record.proofs_hold &= own == batch.names[-1]  # they ran on the last one's commit
         if found:

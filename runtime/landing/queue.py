@@ -31,6 +31,7 @@ class Ticket(BaseModel):
     tree: str
     paths: list[str]  # that its stamps write
     may_share: bool  # it has passed every gate by itself, so it may be judged in a batch
+    excused: set[str] = set()  # the old tests that it has been allowed to break
     pid: int = 0
     started: float = 0
 
@@ -41,6 +42,7 @@ class Judge(BaseModel):
     head: str | None
     tip: str
     names: list[str]  # of the whole batch, in order
+    excused: set[str] = set()  # of the whole batch
 
 
 class Request(BaseModel):

@@ -65,7 +65,9 @@ class Checks:
         """For a workspace of their own, in which they can run while these or an agent do."""
         work = Work(self.work.repo, self.work.state.model_copy(), log, self.work.on_close)
         work.workspace, work.isolation = self.work.workspace, self.work.isolation
-        return Checks(work, self.settings, self.at_start, borrows=True)
+        second = Checks(work, self.settings, self.at_start, borrows=True)
+        second._shared = self._shared
+        return second
 
     @property
     def commands(self) -> dict[str, str]:

@@ -46,6 +46,7 @@ class Record(BaseModel):
     decisions: dict[str, Decision] = {}  # by gate
     answers: dict[str, str] = {}  # what the builder said to each gate's problem, until that is read
     unsteady: Unsteady = Unsteady()
+    old_failures: dict[str, set[str]] = {}  # by tree, the old tests that fail on it as they were
     reproduction: Reproduction | None = None
     evidence: Measured | None = None
     join: Join | None = None  # the merge that the work finishes

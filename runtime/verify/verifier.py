@@ -108,6 +108,11 @@ class Verifier:
         self.borrowed: dict[str, dict[str, str]] = {}
         self._waiting: dict[tuple[str, str], Problem] = {}  # the user's problems, which no repair changes
 
+    @property
+    def old_failures(self) -> set[str]:
+        """The old tests that the work, as it is, has been seen to break."""
+        return self.record.old_failures.get(self.team.work.tree, set())
+
     def require(self, names: set[str]) -> None:
         self.record.required |= names
 

@@ -105,7 +105,7 @@ class History(Replay):
                 row |= {key: payload[key] for key in ("verdict", "places", "runs")}
                 row["evidence"] = since(at - payload["seconds"], at)
             elif kind == "tool_call" and name == "quality:test":
-                row["red"] |= not (payload["passed"] or "tests of the start" in payload["about"])
+                row["red"] |= not (payload["passed"] or "old tests only" in payload["about"])
                 if not payload["about"]:
                     row["suite"] = since(started[name], at)
             elif name == "quality:test":

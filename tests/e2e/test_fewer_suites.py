@@ -113,7 +113,7 @@ def test_only_the_old_tests_that_follow_a_new_test_run_again(counted, name, agai
     files = {"calc.py": Python.base.replace("a + b", "b + a") + LOADS, f"tests/test_{name}.py": CALLS}
     box.commit().agent(build=put(files))
     box.run()
-    assert [each["command"] for each in checks(box) if "tests of the start" in each["about"]] == again
+    assert [each["command"] for each in checks(box) if "old tests only" in each["about"]] == again
 
 
 # With the new code, it ends only once it also runs in the other suite. Only the new one has `test_a`.
@@ -146,7 +146,7 @@ def test_the_old_tests_run_beside_a_slow_suite_from_what_an_earlier_run_remember
     box.run()
     box.agent(build=put({"calc.py": Python.base.replace("a + b", body) + LOADS, "tests/test_a.py": CALLS}))
     reason = box.run(outcome=outcome)["outcome_reason"]
-    old = [each["summary"] for each in checks(box) if each["about"] == "with the tests of the start"]
+    old = [each["summary"] for each in checks(box) if each["about"] == "with the old tests only"]
     assert (
         old == ["3 passed"] if outcome == "goal_met" else "test_add, as it was at the start, fails" in reason
     )
@@ -191,7 +191,7 @@ def test_with_a_parallel_runner_the_order_of_the_results_spares_no_old_test(empt
     files = {Node.code: Node.base.replace("a + b", "b + a"), "test/z.test.js": Node.head + Node.test_add}
     empty.commit().agent(build=put(files))
     empty.run()
-    old = [each["command"] for each in checks(empty) if "tests of the start" in each["about"]]
+    old = [each["command"] for each in checks(empty) if "old tests only" in each["about"]]
     assert old == [f"node:test on {Node.tests}"]
 
 
@@ -217,7 +217,7 @@ def test_a_file_of_tests_is_known_by_its_tests_whatever_its_name(empty):
     empty.roster(["builder"])
     empty.commit().agent(build=put({"test/sums.js": sums + Node.test_neg}))
     empty.run()
-    old = [each["command"] for each in checks(empty) if "tests of the start" in each["about"]]
+    old = [each["command"] for each in checks(empty) if "old tests only" in each["about"]]
     assert old == ["node:test on test/sums.js"]
 
 

@@ -4,23 +4,22 @@ from collections.abc import Set
 from dataclasses import replace
 
 from runtime.suite.files import TestFiles, is_test_code
-from runtime.verify.reruns.groups import ABOUT, due_groups
+from runtime.verify.reruns.groups import ABOUT, due_groups, is_due_on_moved_branch
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.subset import Subset, groups_of, within
 from runtime.verify.views import View
+
+WHOLE = "the suite"  # stands for the tests of a runner that names none
 
 
 async def old_tests(
     view: View, files: TestFiles, start: CheckResult, new: CheckResult, tolerated: Set[str]
 ) -> CheckResult | None:
     """With the start's settings too. None if the start had no test."""
-    repo, tree = view.checks.work.repo, files.old_judge()
-    if tree == view.after:
+    if (tree := files.old_judge()) == view.after:
         return new
-    if not start.cases and not files.settings:
-        paths = repo.trees.entries(view.before, str(repo.prefix))
-        if not any(is_test_code(repo.in_project(path)) for path in paths):
-            return None
+    if not (start.cases or files.settings or _had_tests(view)):
+        return None
     if result := await _in_part(view, files, start, new, tolerated):
         return result
     result = await view.checks.on(tree, "test", about=ABOUT)
@@ -29,6 +28,33 @@ async def old_tests(
         if not (failed.can_run and failed.matches(await failed.as_before(f"{ABOUT}, again"))):
             result = await view.checks.on(tree, "test", about=f"{ABOUT}, again")
     return result
+
+
+async def broken_at_landing(view: View, files: TestFiles, new: CheckResult, excused: Set[str]) -> set[str]:
+    """The tests of a branch that has moved, which fail on the new code unless the work's own tests help."""
+    checks, excused = view.checks, excused | new.failures
+    if not is_due_on_moved_branch(view, files):
+        return set()
+    if not _had_tests(view):
+        excused |= {WHOLE}
+    result = checks.old_ahead.pop(view.after, None) or await checks.on(files.old_judge(), "test", about=ABOUT)
+    if (
+        found := old_failing(result) - excused
+    ) and not checks.is_in_batch:  # whose parts are tested again anyway
+        found &= old_failing(await checks.on(files.old_judge(), "test", about=f"{ABOUT}, again"))
+    return found
+
+
+def old_failing(result: CheckResult) -> set[str]:
+    is_unnamed = result.timed_out or (result.cases is None and not result.passed)
+    return {WHOLE} if is_unnamed else result.failures
+
+
+def _had_tests(view: View) -> bool:
+    repo = view.checks.work.repo
+    return any(
+        is_test_code(repo.in_project(path)) for path in repo.trees.entries(view.before, str(repo.prefix))
+    )
 
 
 async def _in_part(
@@ -53,7 +79,7 @@ async def _in_part(
     if (failures := result.failures - tolerated) and not result.having("broken"):
         # It may be a flake, or come from running only some of the files.
         failed = Subset(view.checks, view.after, new, groups_of(failures))
-        if not (failed.can_run and failed.matches(await failed.as_before("by themselves"))):
+        if not (failed.can_run and failed.matches(await failed.as_before("apart from the suite"))):
             return None
         if not failures <= (await failed.on(files.old_judge(), f"{ABOUT}, again")).failures:
             return None

@@ -11,7 +11,7 @@ from runtime.verify.blame import judge_commit
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
 from runtime.verify.gates import suite, weakening
 from runtime.verify.gates.first_look import still_red
-from runtime.verify.gates.old_tests import old_tests
+from runtime.verify.gates.old_tests import WHOLE, broken_at_landing, old_failing, old_tests
 from runtime.verify.gates.unreached import unreached
 from runtime.verify.record import Unsteady
 from runtime.verify.reruns.ahead import old_tests_beside
@@ -22,7 +22,6 @@ from runtime.verify.views import View
 
 NOT_KEPT = "the old tests were weakened, or do not pass as they were"
 _NOT_FOUND = 127
-_WHOLE = "the suite"  # stands for the tests of a runner that names none
 
 
 class Tests(Gate):
@@ -61,11 +60,21 @@ class TestsKept(Gate):
     def applies(self, candidate: Candidate) -> bool:
         return "test" in candidate.checks.at_start
 
-    async def judge(self, candidate: Candidate) -> Verdict:
+    def is_due_at_landing(self, candidate: Candidate) -> bool:
+        return candidate.has_moved
+
+    def key(self, candidate: Candidate) -> str:
         view = candidate.views.main
-        start, new = await view.then("test"), await view.checks.known(view.after, "test")
+        return f"{view.before}..{view.after}" if candidate.has_moved else candidate.work.tree
+
+    async def judge(self, candidate: Candidate) -> Verdict:
+        view, record, tree = candidate.views.main, candidate.record, candidate.work.tree
         files = _test_files(candidate, view.before, view.after)
-        old = await old_tests(view, files, start, new, await _tolerated(view))
+        if candidate.has_moved and tree == record.accepted:
+            return await _still_kept(candidate, files)
+        start, new = await view.then("test"), await view.checks.known(view.after, "test")
+        if old := await old_tests(view, files, start, new, await _tolerated(view)):
+            record.old_failures[tree] = old_failing(old)
         found = weakening.differences(start, old, new, files, await _tolerated(view))
         if not (found := list(dict.fromkeys([*found, *_lost_in_merge(candidate, view.after)]))):
             return Pass("the tests of the start ask as much as they did, and pass")
@@ -87,6 +96,15 @@ class TestsKept(Gate):
             approved=f"The reviewer approved the effect on the old tests: {named}.",
             doubt=f"{NOT_KEPT} ({'; '.join(found)})",
         )
+
+
+async def _still_kept(candidate: Candidate, files: TestFiles) -> Pass | Problem:
+    """The work's effect on the tests that it began with has been judged. The branch has gained others."""
+    view, own = candidate.views.main, candidate.record.old_failures.get(candidate.work.tree, set())
+    new = await view.checks.known(view.after, "test")
+    if found := await broken_at_landing(view, files, new, own | candidate.excused):
+        return Problem(f"{text.listing(sorted(found), 3)} passes only with the run's changes to the tests")
+    return Pass("the branch's tests pass as they were")
 
 
 def cannot_run(result: CheckResult) -> Problem | None:
@@ -144,20 +162,20 @@ async def _look_again(
     """
 
     def failing(result: CheckResult) -> set[str]:
-        return (result.failures - tolerated or {_WHOLE}) if suite.fault(result, tolerated) else set()
+        return (result.failures - tolerated or {WHOLE}) if suite.fault(result, tolerated) else set()
 
     results = [first]
     if suspects := failing(first):
         for _ in range(await _reruns_due(view, first, suspects)):
             results.append(again := await view.now("test", about="again"))
-            if not (suspects & failing(again) or suspects - {_WHOLE} - again.having("passed")):
+            if not (suspects & failing(again) or suspects - {WHOLE} - again.having("passed")):
                 break
         else:
             return first, suite.fault(first, tolerated)
     suspects |= unsteady.tests | (failing(ahead) if ahead else set())
     repeats = 4 if first.seconds < 15 else 2
     start = await view.then("test") if "test" in view.checks.at_start else None
-    is_new = not start or (start.cases is not None and bool(suspects - {_WHOLE} - start.cases.keys()))
+    is_new = not start or (start.cases is not None and bool(suspects - {WHOLE} - start.cases.keys()))
     is_guilty = bool(failing(first)) and (is_new or bool(failing(first) & unsteady.tests))
     for _ in range(0 if is_guilty else repeats):
         results.append(await view.now("test", about="again"))
@@ -183,7 +201,7 @@ async def _look_again(
 async def _reruns_due(view: View, first: CheckResult, suspects: Set[str]) -> int:
     """How many more failures of the whole suite it takes to be sure of these."""
     tree, earlier = view.checks.last_red or (None, None)
-    if earlier and (tree == view.after if _WHOLE in suspects else suspects & earlier.failures):
+    if earlier and (tree == view.after if WHOLE in suspects else suspects & earlier.failures):
         return 0
     subset = Subset(view.checks, view.after, first, groups_of(suspects))
     if not subset.can_run:

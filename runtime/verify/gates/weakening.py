@@ -59,7 +59,7 @@ def differences(
         unrun = owed - set(old_judge.cases or ()) if old_judge.code else set()
         if unreached := unrun & new.having("passed"):
             found.append(
-                f"with the tests of the start, `{old_judge.command}` exits with {old_judge.code} before it "
+                f"with the old tests only, `{old_judge.command}` exits with {old_judge.code} before it "
                 f"reaches {text.count(len(unreached), 'test')} that the new suite passes"
             )
         absent = _absent(owed - unreached, old_judge.having("passed"))

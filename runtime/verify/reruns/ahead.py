@@ -10,8 +10,9 @@ from pathlib import Path
 from runtime.base.errors import ImpError
 from runtime.suite.files import TestFiles, is_test_file
 from runtime.trace.recorder import RunEnded
+from runtime.verify.checks import Checks
 from runtime.verify.gate import Candidate
-from runtime.verify.reruns.groups import ABOUT, due_groups
+from runtime.verify.reruns.groups import ABOUT, due_groups, is_due_on_moved_branch
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.subset import Subset, groups_of
 from runtime.verify.views import View
@@ -24,10 +25,10 @@ WORTH_IT = 2  # seconds that a check must take, before another runs beside it
 async def old_tests_beside(candidate: Candidate) -> AsyncIterator[None]:
     """If the block finds the new suite green, their result is left in `checks.old_ahead`."""
     view, checks = candidate.views.main, candidate.checks
-    if not (_may_run_beside(candidate) and (start := checks.seen(view.before, "test"))):
+    if not _may_run_beside(candidate):
         yield
         return
-    task = asyncio.create_task(_run(view, start))
+    task = asyncio.create_task(_run(candidate))
     try:
         yield
         if (new := checks.seen(view.after, "test")) and new.passed and (result := await task):
@@ -39,7 +40,9 @@ async def old_tests_beside(candidate: Candidate) -> AsyncIterator[None]:
 
 def _may_run_beside(candidate: Candidate) -> bool:
     view, checks = candidate.views.main, candidate.checks
-    is_due = "testsKept" in candidate.record.required and not candidate.is_landing
+    is_due = "testsKept" in candidate.record.required and (
+        not candidate.is_landing or (candidate.has_moved and candidate.work.tree == candidate.record.accepted)
+    )
     if not (is_due and "test" in checks.at_start) or checks.seen(view.after, "test"):
         return False
     is_slow = checks.memory.usual_seconds(checks.at_start["test"]) >= WORTH_IT
@@ -47,30 +50,36 @@ def _may_run_beside(candidate: Candidate) -> bool:
     return is_slow and checks.can_run_beside and not checks.settings.services
 
 
-async def _run(view: View, start: CheckResult) -> CheckResult | None:
+async def _run(candidate: Candidate) -> CheckResult | None:
     """Whatever goes wrong here shows again when the gate runs them itself."""
+    view = candidate.views.main
     checks, repo = view.checks, view.checks.work.repo
     with suppress(RunEnded, ImpError, OSError), ExitStack() as on_close:
         files = TestFiles(repo.trees, str(repo.prefix), view.before, view.after, checks.commands["test"])
-        launches = checks.launches(view.before)
-        if not (
-            launches and files.tests and (due := await asyncio.to_thread(_likely_due, view, files, start))
-        ):
+        # New packages would be installed twice.
+        if not files.tests or declared_keys(repo, view.before) != declared_keys(repo, view.after):
             return None
         on_close.callback((second := checks.second(checks.work.log)).give_back)
-        root = (await second.workspace()).executor().seen_cwd
-        whole = replace(start, launches=[each.moved(root, repo.prefix) for each in launches])
-        is_there = all(Path(each.cwd).is_relative_to(root) for each in whole.launches)
-        if is_there and (subset := Subset(second, view.before, whole, due)).can_run:
-            return await subset.on(files.old_judge(), ABOUT)
+        if not candidate.is_landing:
+            return await _run_due(view, files, second)
+        if await asyncio.to_thread(is_due_on_moved_branch, view, files):
+            return await second.on(files.old_judge(), "test", about=ABOUT)
     return None
 
 
-def _likely_due(view: View, files: TestFiles, start: CheckResult) -> set[str] | None:
-    """If the runner takes the files by name. None too where new packages would be installed twice."""
-    repo = view.checks.work.repo
-    if declared_keys(repo, view.before) != declared_keys(repo, view.after):
+async def _run_due(view: View, files: TestFiles, second: Checks) -> CheckResult | None:
+    start, launches = view.checks.seen(view.before, "test"), view.checks.launches(view.before)
+    if not (start and launches and (due := await asyncio.to_thread(_likely_due, view, files, start))):
         return None
+    root, prefix = (await second.workspace()).executor().seen_cwd, second.work.repo.prefix
+    whole = replace(start, launches=[each.moved(root, prefix) for each in launches])
+    is_there = all(Path(each.cwd).is_relative_to(root) for each in whole.launches)
+    subset = Subset(second, view.before, whole, due)
+    return await subset.on(files.old_judge(), ABOUT) if is_there and subset.can_run else None
+
+
+def _likely_due(view: View, files: TestFiles, start: CheckResult) -> set[str] | None:
+    """If the runner takes the files by name."""
     added = set(filter(is_test_file, map(files.in_project, files.tests))) - groups_of(start.cases or ())
     order = start.order.copy()
     for path in added if order else ():

@@ -13,7 +13,7 @@ from runtime.verify.runners.results import CheckResult
 from runtime.verify.subset import group_finder, groups_of
 from runtime.verify.views import View
 
-ABOUT = "with the tests of the start"
+ABOUT = "with the old tests only"
 _COMPILED = (".go", ".rs")  # their runners name a package or a crate, and not the file
 
 
@@ -32,6 +32,12 @@ def due_groups(view: View, files: TestFiles, start: CheckResult, new: CheckResul
     if later and only_adds_unused(view.checks.work.repo.trees, view.before, files.old_judge()):
         return changed
     return changed | later
+
+
+def is_due_on_moved_branch(view: View, files: TestFiles) -> bool:
+    """Told without the results on its newest commit, which would cost another suite."""
+    tree, trees = files.old_judge(), view.checks.work.repo.trees
+    return tree != view.after and not only_adds_unused(trees, view.before, tree)
 
 
 def _changed_units(view: View, files: TestFiles, start: CheckResult, new: CheckResult) -> set[str] | None:

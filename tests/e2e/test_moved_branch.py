@@ -1,0 +1,72 @@
+"""The tests that a branch gains while a run is at work are old tests too."""
+
+import pytest
+
+from runtime.base.locks import Lock
+from runtime.git.home import home_of
+from runtime.project import Project
+from tests.e2e.test_queue import held_back, waiting
+from tests.support import tasks
+from tests.support.project import APPROVE, Python, put, wait_for
+
+pytestmark = pytest.mark.slow
+
+CODE = Python.base + Python.sub
+NEEDS_LOADING = CODE.replace("a - b", "READY[0] * a - b") + "\n\nREADY = []\n"
+LOADS = {
+    "calc.py": NEEDS_LOADING,
+    "tests/test_a.py": "import calc\n\n\ndef test_load():\n    calc.READY.append(1)\n",
+}
+NEW_RULE = {
+    "calc.py": CODE.replace("return -a", "return -2 * a"),
+    Python.tests: Python.files()[Python.tests].replace("== -2", "== -4"),
+}
+THEIRS = {"tests/test_sub.py": Python.head + Python.test_sub}
+SLOW = {"tests/test_slow.py": "import time\n\n\ndef test_slow():\n    time.sleep(2)\n"}
+
+
+def lands_after_the_users_test(box):
+    lock = Lock(home_of(Project(box.root)) / "landing.lock")
+    assert lock.take()
+    runner = box.start("run", "build_test", "Change it")
+    wait_for(lambda: waiting(box))
+    box.write(THEIRS)
+    box.commit()
+    lock.release()
+    return " ".join(runner.communicate()[0].split())
+
+
+@pytest.mark.parametrize("more", [{}, SLOW], ids=["after the suite", "beside it"])
+def test_a_new_test_cannot_hide_that_the_run_breaks_one_that_came_meanwhile(empty, more):
+    empty.write({**Python.files(), "calc.py": CODE, **more})
+    empty.roster(["builder"])
+    empty.commit().agent(build=put(LOADS))
+    said = lands_after_the_users_test(empty)
+    assert "test_sub passes only with the run's changes to the tests" in said
+    assert empty.read("calc.py") == CODE
+
+
+def test_an_old_test_that_the_reviewer_let_it_break_does_not_hold_the_run_up(empty):
+    empty.write({**Python.files(), "calc.py": CODE})
+    empty.roster(["builder", "reviewer"])
+    empty.commit().agent(build=put(NEW_RULE), test_review=APPROVE)
+    assert "landed as" in lands_after_the_users_test(empty)
+    assert empty.calls == ["build", "test_review_1"]
+
+
+def test_nor_does_it_split_a_batch_whose_old_tests_run_once(empty):
+    box, other = (
+        empty,
+        {"other.py": "X = 1\n", "tests/test_x.py": "import other\n\n\ndef test_x():\n    assert other.X\n"},
+    )
+    box.write({**Python.files(), "calc.py": CODE, **SLOW, **tasks.files({1: {}, 2: {}})})
+    box.roster(["builder", "reviewer"])
+    scenes = {f"t{n}": f"{put(files)}\necho > t{n}.txt" for n, files in enumerate([NEW_RULE, other], 1)}
+    box.commit().agent(build=tasks.by_task(**scenes), test_review=APPROVE, review=APPROVE)
+    runner, lock = held_back(box, 2)
+    lock.release()
+    assert "2 done" in runner.communicate()[0]
+    logs = (box.root / "imp/data/sessions").glob("*/events.jsonl")
+    lines = [line for log in logs for line in log.read_text().partition("in one batch")[2].splitlines()]
+    assert not any("batch is split" in line for line in lines)
+    assert sum("returncode" in line and 'old tests only"' in line for line in lines) == 1
