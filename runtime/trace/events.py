@@ -198,6 +198,7 @@ class EngineContinuation(_Event, Handover):
 class CheckStart(_Event):
     type: Literal["tool_start"] = "tool_start"
     command: str
+    about: str = ""
 
 
 class CheckEnd(_Event):

@@ -46,7 +46,7 @@ class CheckRunner:
         check = partial(run_check, name, command, timeout=seconds, junit=self._settings.junit)
         if self._is_off_the_record:
             return await check(executor)
-        log.emit(events.CheckStart(name=f"quality:{name}", command=shown))
+        log.emit(events.CheckStart(name=f"quality:{name}", command=shown, about=about))
         kind = "some tests" if name == "test" and shown != command else name  # they ask less of the machine
         result = await self._surroundings.around(kind, executor, check)
         result = masked(replace(result, command=shown), log.mask)

@@ -56,7 +56,7 @@ class ProgressSource:
 
     def take(self, event: EventRow, line: Line | None) -> None:
         kind, get = event["type"], event["payload"].get
-        call = str(get("call") or event["name"])
+        call = str(get("call") or event["name"]), str(get("about") or "")
         if kind in _ENDS_CALLS:
             self._open_calls.clear()
         if kind == "tool_start":

@@ -66,7 +66,7 @@ class Story:
                     name, "assistant" if kind == "text" else "thinking", get("text"), bool(get("is_new"))
                 )
             case "tool_start" | "tool_call" if name.startswith("quality:"):
-                self._check(event, call, get("command"), get("output_tail"))
+                self._check(event, get("command"), get("about"), get("output_tail"))
             case "tool_start":
                 self._calls[call] = self._add_call(name, payload)
             case "tool_output" if (running := self._calls.get((name, get("call")))) is not None:
@@ -120,10 +120,12 @@ class Story:
             place = self._calls.pop(call)
             self._change(place, output=None, **{"title": "quiet"} if not call[0] else {})
 
-    def _check(self, event: EventRow, call: tuple[str, str], command: str, output: str) -> None:
+    def _check(self, event: EventRow, command: str, about: str, output: str) -> None:
+        words = f"{command} {about}".strip()  # checks run side by side, even the same one
         if event["type"] == "tool_start":
-            self._calls[call] = len(self.entries)
-            return self._verdict("phase", command)
+            self._calls["", words] = len(self.entries)
+            return self._verdict("phase", words)
+        call = ("", words if ("", words) in self._calls else command)  # `about` is optional at the start
         said, place = describe(event), self._calls.pop(call, None)
         if not said and place == len(self.entries) - 1:  # its result is no news
             del self.entries[place]
