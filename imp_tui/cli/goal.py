@@ -160,7 +160,8 @@ def print_report(journal: Journal, as_json: bool) -> bool:
     for items, tone in groups.values():
         for item in items:
             reason = f" — {text.headline(item.reason, 400)}" if item.reason else ""
-            say(f"{MARKS[tone]} {item.key} {text.headline(item.title)}{reason}", tone)
+            shown: Tone = "plain" if item.key in found.pending else tone
+            say(f"{MARKS[shown]} {item.key} {text.headline(item.title)}{reason}", shown)
     spent = found.spent.words()
     is_idle = found.ok and not (journal.header.is_live or any(items for items, _ in groups.values()))
     counts = "No task was left to build" if is_idle else found.counts

@@ -1,5 +1,6 @@
 """How a goal stands: for the live display, the cockpit and the final report."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -46,6 +47,8 @@ class Report:
     unpriced: int = 0
     evidence: dict[str, str] = field(default_factory=dict)  # the verdict on each that is done, by its key
     in_review: list[Item] = field(default_factory=list)  # each with the address of its pull request
+    # Of the `blocked`, by key, those that a live goal has not given up on: "under way" or "not started".
+    pending: dict[str, str] = field(default_factory=dict)
 
     @property
     def spent(self) -> Spent:
@@ -57,7 +60,9 @@ class Report:
         tally = [f"{verdicts.count(each)} {each}" for each in ("proven", "unproven") if each in verdicts]
         shown = f" ({', '.join(tally)})" * bool(tally)
         shown += f", {len(self.in_review)} in review" * bool(self.in_review)
-        return f"{len(self.done)} done{shown}, {len(self.failed)} failed, {len(self.blocked)} blocked"
+        shown += "".join(f", {count} {how}" for how, count in Counter(self.pending.values()).items())
+        blocked = len(self.blocked) - len(self.pending)
+        return f"{len(self.done)} done{shown}, {len(self.failed)} failed, {blocked} blocked"
 
 
 def lanes(journal: Journal) -> Query[list[Lane]]:
@@ -115,6 +120,7 @@ def report(journal: Journal, plan: Plan) -> Query[Report]:
         + sorted(closings),
         failed=sorted(failed),
         blocked=sorted(blocked),
+        pending=_pending(blocked, records, plan) if is_live else {},
         **total(map(Spent.of, rows))._asdict(),
         how_to_try=(yield from _how_to_try(done, plan)),
     )
@@ -130,6 +136,14 @@ def _standing(record: Record, plan: Plan) -> str:
         if task and task.status == "done" and record.standing in ("failed", "held")
         else record.standing
     )
+
+
+def _pending(unfinished: list[Item], records: dict[str, Record], plan: Plan) -> dict[str, str]:
+    standings = {key: each.standing for key, each in records.items()}
+    stuck = {f"{n:02}" for n, task in plan.tasks.items() if task.fault or task.status == "blocked"}
+    found = {each.key: "under way" for each in unfinished if standings.get(each.key) == "running"}
+    rest = (each.key for each in unfinished if standings.get(each.key) not in ("running", "held"))
+    return found | {key: "not started" for key in rest if key not in stuck}
 
 
 def _item(record: Record, reason: str) -> Item:

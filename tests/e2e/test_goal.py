@@ -165,6 +165,8 @@ def test_a_detached_goal_is_paused_and_stopped(box):
     box.agent(build=by_task(t1="pause; touch t1.txt", t2="sleep 280"))
     box.imp("goal", "--detach")
     box.paused()
+    said = box.imp("goal", "--status", code=None).stdout
+    assert "0 done, 1 under way, 1 not started, 0 failed, 0 blocked" in said and "!" not in said
     box.imp("goal", "--pause")
     box.go()
     wait_for(lambda: box.json("goal", "--status")["done"])
