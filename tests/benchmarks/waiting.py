@@ -66,14 +66,23 @@ def measure(scratch):
         name = "  The same at --jobs 8, against in a row"
         yield Figure(name, in_a_row / together, "x", 4 if is_idle else None, at_least=True)
         yield Figure("  Whole suites for those", suites, "", 11)
+        if is_idle:
+            stubs = {f"part_{n}.py": "def part(a):\n    return None\n" for n in range(1, TASKS + 1)}
+            (in_a_row, _), (together, runs) = (
+                _goal(_seen_project(scratch / kind / f"old-{jobs}", kind, stubs), jobs) for jobs in (1, TASKS)
+            )
+            yield Figure(
+                "  The same if each also changes old code", in_a_row / together, "x", 4, at_least=True
+            )
+            yield Figure("  Runs of the slow test for those, in whole suites and in parts", runs, "")
 
 
-def _seen_project(folder, kind):
+def _seen_project(folder, kind, more=None):
     """imp has run its checks once, and the user has committed since."""
     box = Sandbox(folder, folder.parents[1])
     proofs = {n: {"proof": f"python -m pytest tests/test_part_{n}.py"} for n in range(1, TASKS + 1)}
     box.write({"part_0.py": CODE, "tests/test_part_0.py": TEST, "tests/test_slow.py": SLOW % SUITES[kind]})
-    box.write({**SETTINGS, **tasks.files(proofs)})
+    box.write({**SETTINGS, **tasks.files(proofs), **(more or {})})
     box.roster(["builder"], checks={"test": "python -m pytest"}, evidence={"enabled": True})
     box.commit().agent(build="echo seen > NOTES.md")
     _timed(box, "landed", "run", "build_test", "Take a note")
