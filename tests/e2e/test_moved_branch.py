@@ -7,6 +7,7 @@ from runtime.git.home import home_of
 from runtime.project import Project
 from tests.e2e.test_queue import held_back, waiting
 from tests.support import tasks
+from tests.support.cluster import cluster
 from tests.support.project import APPROVE, Python, put, wait_for
 
 pytestmark = pytest.mark.slow
@@ -25,10 +26,10 @@ THEIRS = {"tests/test_sub.py": Python.head + Python.test_sub}
 SLOW = {"tests/test_slow.py": "import time\n\n\ndef test_slow():\n    time.sleep(2)\n"}
 
 
-def lands_after_the_users_test(box):
+def lands_after_the_users_test(box, *command):
     lock = Lock(home_of(Project(box.root)) / "landing.lock")
     assert lock.take()
-    runner = box.start("run", "build_test", "Change it")
+    runner = box.start(*command or ("run", "build_test", "Change it"))
     wait_for(lambda: waiting(box))
     box.write(THEIRS)
     box.commit()
@@ -52,6 +53,18 @@ def test_an_old_test_that_the_reviewer_let_it_break_does_not_hold_the_run_up(emp
     empty.commit().agent(build=put(NEW_RULE), test_review=APPROVE)
     assert "landed as" in lands_after_the_users_test(empty)
     assert empty.calls == ["build", "test_review_1"]
+
+
+def test_nor_if_that_reviewer_was_on_a_worker(empty):
+    empty.write({**Python.files(), "calc.py": CODE, **tasks.files({1: {}})})
+    empty.roster(["builder", "reviewer"])
+    build = tasks.by_task(f"{put(NEW_RULE)}\necho $WORKER > t1.txt")
+    empty.commit().agent(build=build, test_review=APPROVE, review=APPROVE)
+    with cluster(empty) as machines:
+        machines.join("ada")
+        assert "1 done" in lands_after_the_users_test(empty, "goal", "--cluster")
+    assert empty.read("t1.txt") == "ada\n" and empty.calls.count("test_review_1") == 1
+    assert not [call for call in empty.calls if call.startswith(("fix", "continue"))]
 
 
 def test_nor_does_it_split_a_batch_whose_old_tests_run_once(empty):
