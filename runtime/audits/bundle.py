@@ -13,6 +13,7 @@ from runtime.trace.insights import Played
 from runtime.trace.reader import read
 from runtime.trace.rows import EventRow, RunRow, ending
 from runtime.trace.spent import Spent
+from runtime.trace.words import of_run
 
 MOST_RUNS = 50
 MOST_COMMANDS = 50
@@ -99,6 +100,7 @@ class Collector:
             "workflow": self._text(played.workflow),
             "request": self._text(run["request"]),
             "outcome": ending(run),
+            "outcome_text": of_run(run),
             "reason": self._text(run["outcome_reason"]),
             "accepted": played.is_accepted,
             "first_try": played.is_first_try,

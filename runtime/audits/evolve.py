@@ -86,7 +86,7 @@ def _report(
     spent = total(each.spent for each in runs).cost_text
     if "run" in scope:
         name = f"run-{scope['run']}"
-        verdict = f"run {scope['run']} · {of_outcome(records[0]['outcome'])} · {spent}"
+        verdict = f"run {scope['run']} · {records[0]['outcome_text']} · {spent}"
     else:
         since = clock.local(scope["since"], "%Y-%m-%d %H:%M")
         name = f"since-{since[:10]}"
@@ -152,7 +152,7 @@ def _section(facts: Facts, records: list[dict[str, Any]], kind: str) -> Section:
 def _runs_table(records: list[dict[str, Any]]) -> Table:
     rows = [
         (
-            *(run["id"], text.headline(run["workflow"], 20), of_outcome(run["outcome"]), str(run["repairs"])),
+            *(run["id"], text.headline(run["workflow"], 20), run["outcome_text"], str(run["repairs"])),
             *(Spent.of(run).cost_text, text.headline(run["request"], 60)),
         )
         for run in records

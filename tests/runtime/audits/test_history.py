@@ -221,6 +221,7 @@ def test_a_real_run_that_needed_a_repair(site):
     assert [(each["by"], each["phase"]) for each in run["catches"]] == [("test", "test_1")]
     assert run["commits"] == [{"sha": site.git("rev-parse", "HEAD")}]
     assert site.json("health")["rates"]["by_model"][0]["engine"] == "command"
+    assert f"run {site.id} · landed" in site.imp("evolve", "--run", site.id).stdout
     assert "1 of 1 run accepted" in site.imp("evolve", "--since", "7d").stdout
     site.imp("evolve", code=2)
 
