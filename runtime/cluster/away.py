@@ -28,7 +28,6 @@ async def away(run: Run) -> None:
     if ending:
         run.log.remarks += [each for each in run.log.mask(ending.remarks) if each not in run.log.remarks]
         run.verifier.borrowed = {run.tree: _trusted(run, ending)}
-        run.verifier.record.old_failures[run.tree] = ending.old_failures
 
 
 async def _find_worker(run: Run) -> Ending | None:

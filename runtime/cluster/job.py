@@ -107,8 +107,7 @@ class _Job:
         if not (run := self._run):
             return Ending(result=result)
         kept = Folder(run.work.kept, lambda _: True).changes()
-        passed, broken = run.verifier.results, run.verifier.old_failures
-        return Ending(result=result, passed=passed, old_failures=broken, remarks=run.log.remarks, kept=kept)
+        return Ending(result=result, passed=run.verifier.results, remarks=run.log.remarks, kept=kept)
 
     async def _begin(self, run: Run) -> None:
         """No agent is paid to mend what only this machine lacks."""

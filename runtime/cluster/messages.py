@@ -56,7 +56,6 @@ class Mail(BaseModel):
 class Ending(BaseModel):
     result: RunResult
     passed: dict[str, str] = {}  # the gates, each with its fact
-    old_failures: set[str] = set()  # that its reviewer has approved
     remarks: list[str] = []
     kept: list[File] = []  # work that no commit can hold
 

@@ -56,7 +56,8 @@ def test_an_old_test_that_the_reviewer_let_it_break_does_not_hold_the_run_up(emp
 
 
 def test_nor_if_that_reviewer_was_on_a_worker(empty):
-    empty.write({**Python.files(), "calc.py": CODE, **tasks.files({1: {}})})
+    secret = {"deploy.pem": "KEY\n"}  # it stays at home, so the worker's trees have other ids
+    empty.write({**Python.files(), "calc.py": CODE, **secret, **tasks.files({1: {}})})
     empty.roster(["builder", "reviewer"])
     build = tasks.by_task(f"{put(NEW_RULE)}\necho $WORKER > t1.txt")
     empty.commit().agent(build=build, test_review=APPROVE, review=APPROVE)
@@ -65,6 +66,8 @@ def test_nor_if_that_reviewer_was_on_a_worker(empty):
         assert "1 done" in lands_after_the_users_test(empty, "goal", "--cluster")
     assert empty.read("t1.txt") == "ada\n" and empty.calls.count("test_review_1") == 1
     assert not [call for call in empty.calls if call.startswith(("fix", "continue"))]
+    (log,) = (empty.root / "imp/data/sessions").glob("[!_]*/events.jsonl")
+    assert log.read_text().count("takes the run") == 1
 
 
 def test_nor_does_it_split_a_batch_whose_old_tests_run_once(empty):
