@@ -1,5 +1,7 @@
 """A run's events, as the entries of its transcript."""
 
+import pytest
+
 from widgets.transcript.of_run import Story
 
 
@@ -19,3 +21,11 @@ def test_checks_that_run_side_by_side_each_get_their_own_result():
         story.take(event)
     new_suite, old_suite = story.entries
     assert "3 passed" in new_suite.text and "2 passed" in old_suite.text and old in old_suite.text
+
+
+@pytest.mark.parametrize("more", [[], ["Task 01 is done."]])
+def test_the_closing_words_do_not_repeat_the_warning_above_them(more):
+    story, warning = Story(), "The test runner is unknown."
+    story.take({"type": "log", "name": "runner", "payload": {"note": warning, "warning": True}, "tokens": 0})
+    story.take({"type": "run_end", "name": "goal_met", "payload": {"reason": " ".join([*more, warning])}})
+    assert [entry.text for entry in story.entries] == [warning, *more]

@@ -1,6 +1,7 @@
 """A run's events as one conversation: the user, each agent in its turn, and imp's verdicts between them."""
 
 import re
+from itertools import takewhile
 from typing import Any
 
 from runtime.base import clock, text
@@ -18,7 +19,6 @@ _REPORT = re.compile(
     r'(?:^|\n)(?:```(?:json)?\s*)?\{\s*"(?:status|summary|approved)"\s*:(?:(?!```).)*(?:```\s*)?\Z', re.DOTALL
 )
 _ENDING_TONES: dict[str, str] = {
-    "goal_met": "good",
     "blocked": "asks",
     "not_landed": "warn",
     "stopped_by_request": "quiet",
@@ -81,7 +81,9 @@ class Story:
                 self._verdict("bad", "\n".join(map(str, payload.get("violations") or [of_gate(name)])))
             case "awaiting":
                 self._verdict("asks", get("note"))
-            case "run_end" if get("reason") or name != "goal_met":
+            case "run_end" if name == "goal_met":
+                self._close(get("reason"))
+            case "run_end":
                 self._verdict(_ENDING_TONES.get(name, "bad"), get("reason") or of_outcome(name))
             case "log" if name == "steer":
                 self._verdict("quiet", text.headline(get("note"), 60))
@@ -89,13 +91,21 @@ class Story:
                 pass
             case "phase_end" if self.entries[-1].failed:
                 pass
-            case "run_start" | "phase_start" | "run_end" | "tool_output":
+            case "run_start" | "phase_start" | "tool_output":
                 pass
             case _ if kind not in _UNSAID and (said := describe(event)):
                 self._verdict(said.tone, said.text)
 
     def _verdict(self, tone: Tone | str, words: str, output: str | None = None) -> None:
         self.entries.append(Entry("verdict", words, tone, result=output or None, failed=tone == "bad"))
+
+    def _close(self, words: str) -> None:
+        """The closing words repeat the run's warnings. Those that stand just above are left out."""
+        for entry in takewhile(lambda entry: entry.kind == "verdict", reversed(self.entries)):
+            if entry.title == "warn":
+                words = words.replace(f" {entry.text}", "").removeprefix(entry.text)
+        if words := words.strip():
+            self._verdict("good", words)
 
     def _change(self, place: int | None, **fields: Any) -> None:
         if place is not None:
