@@ -10,7 +10,8 @@ READS = {"test": "for f in $(sed -n 's/^read //p' *.txt); do test -e $f || exit 
 
 
 def checks_run(box):
-    return [event for event in box.events() if "without your ignored" in event["payload"].get("about", "")]
+    ended = box.events("tool_call")
+    return [event for event in ended if "without your ignored" in event["payload"].get("about", "")]
 
 
 @slow

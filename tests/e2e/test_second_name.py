@@ -40,7 +40,7 @@ def test_the_hooks_reach_our_program_and_send_the_agent_there(box, server):  # n
     assert not (box.out / "reached").exists()
 
 
-@pytest.mark.parametrize("commit", RELEASES)
+@pytest.mark.parametrize("commit", list(RELEASES)[:2])  # later ones have it
 def test_update_gives_an_older_install_the_second_name(box, old, commit):  # noqa: F811
     flags = ("--harness", "all", "--with", "imp") if RELEASES[commit] > 1 else ()
     assert old("init", "--yes", *flags).wait() == 0
