@@ -1,6 +1,7 @@
 """The first run in the queue has the waiting work judged as one tree, and lands it in one step."""
 
 import asyncio
+import math
 import time
 from collections.abc import Sequence
 
@@ -24,6 +25,20 @@ _LAST_CHECKS = set(_PHASES) - set(_PHASES[: _PHASES.index(Tests.phase)])  # the 
 
 class _Red(Exception):
     """The batch cannot land as it is, and a smaller one may."""
+
+
+class Patience:
+    """Half a suite from when the queue last grew. After a whole one, a second batch would cost less."""
+
+    def __init__(self, suite: float) -> None:
+        self._suite, self._waiting = suite, -1
+        self._began = self._grew = math.inf
+
+    def holds(self, now: float, waiting: int) -> bool:
+        if waiting > self._waiting:
+            self._began, self._grew = min(self._began, now), now
+        self._waiting = waiting
+        return now < min(self._grew + self._suite / 2, self._began + self._suite)
 
 
 async def lead(own: Member, place: Place) -> str | None:
@@ -74,8 +89,10 @@ async def _await_stragglers(own: Member, place: Place) -> None:
 
     is_free = own.repo.head() == own.work.start.head and not own.delivery.verifier.borrowed
     suite = checks.memory.usual_seconds(checks.commands.get("test", ""))
-    deadline = time.monotonic() + suite / 2 * (place.ticket.may_share and not is_free)
-    while time.monotonic() < deadline and any(map(is_near, read(db, queries.live_runs()))):
+    patience = Patience(suite * (place.ticket.may_share and not is_free))
+    while patience.holds(time.monotonic(), len([*own.queue.places()])):
+        if not any(map(is_near, read(db, queries.live_runs()))):
+            return
         await asyncio.sleep(0.2)
 
 
