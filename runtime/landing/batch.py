@@ -1,7 +1,6 @@
 """The first run in the queue has the waiting work judged as one tree, and lands it in one step."""
 
 import asyncio
-import math
 import time
 from collections.abc import Sequence
 
@@ -30,13 +29,12 @@ class _Red(Exception):
 class Patience:
     """Half a suite from when the queue last grew. After a whole one, a second batch would cost less."""
 
-    def __init__(self, suite: float) -> None:
-        self._suite, self._waiting = suite, -1
-        self._began = self._grew = math.inf
+    def __init__(self, suite: float, began: float) -> None:
+        self._suite, self._began, self._grew, self._waiting = suite, began, began, 0
 
     def holds(self, now: float, waiting: int) -> bool:
         if waiting > self._waiting:
-            self._began, self._grew = min(self._began, now), now
+            self._grew = now
         self._waiting = waiting
         return now < min(self._grew + self._suite / 2, self._began + self._suite)
 
@@ -88,8 +86,9 @@ async def _await_stragglers(own: Member, place: Place) -> None:
         )
 
     is_free = own.repo.head() == own.work.start.head and not own.delivery.verifier.borrowed
-    suite = checks.memory.usual_seconds(checks.commands.get("test", ""))
-    patience = Patience(suite * (place.ticket.may_share and not is_free))
+    if is_free or not place.ticket.may_share:
+        return
+    patience = Patience(checks.memory.usual_seconds(checks.commands.get("test", "")), time.monotonic())
     while patience.holds(time.monotonic(), len([*own.queue.places()])):
         if not any(map(is_near, read(db, queries.live_runs()))):
             return
