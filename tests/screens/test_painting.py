@@ -7,6 +7,7 @@ from textual._compositor import ChopsUpdate, Compositor, LayoutUpdate
 
 from screens import store
 from tests.screens.stage import busy_morning, talking
+from widgets.textual_private import has_messages
 
 
 def cells(strips):
@@ -16,6 +17,16 @@ def cells(strips):
         for part in strip
         for letter in part.text
     ]
+
+
+async def painted(user):
+    """Returns when no frame is owed, however long a busy machine takes."""
+    async with asyncio.timeout(30):
+        while user.app.screen._dirty_widgets or any(
+            has_messages(each) or each._repaint_required or each._layout_required
+            for each in user.app.screen.walk_children(with_self=True)
+        ):
+            await asyncio.sleep(0.01)
 
 
 @pytest.mark.slow
@@ -36,10 +47,11 @@ async def test_the_frames_that_are_sent_add_up_to_what_textual_would_paint_afres
 
     async with cockpit(stage.project, (100, 24)) as user:
         user.app._display = display
+        display(None, user.app.screen._compositor.render_full_update())  # what was sent until now
         for key in (*"3Ggjkl", "pageup", *"ma", "escape", *"]T13?", "escape"):
             run.emit("text", "builder", text=f"after {key}", is_new=True)
             await user.see(key)
-            await user.pilot.pause(0.03)
+            await painted(user)
             sent, screen = dict(terminal), user.app.screen
             for widget in screen.walk_children():
                 widget.notify_style_update()
