@@ -1,7 +1,6 @@
 """The audits: they read the project, spend no tokens and contact nothing."""
 
 import gc
-import shutil
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from imp_tui.cli.output import json_option, print_json, say
+from imp_tui.cli.output import json_option, line_width, print_json, say
 from runtime.audits.facts import Facts
 from runtime.audits.findings import Finding, Report
 from runtime.audits.scan.rules import SEVERITIES, Severity
@@ -165,7 +164,7 @@ def _print_finding(finding: Finding, width: int, most: int) -> None:
 
 def _wrapped(lead: str, words: str, tone: Tone) -> None:
     """On a terminal, a long line wraps beside its lead."""
-    room = max(shutil.get_terminal_size().columns - len(lead), 20) if sys.stdout.isatty() else sys.maxsize
+    room = max(line_width() - len(lead), 20)
     lines = [words]
     if len(words) > room:
         import textwrap

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -33,6 +32,15 @@ def say(line: str = "", tone: Tone = "plain", err: bool = False) -> None:
     )
 
 
+def line_width() -> int:
+    """Only a terminal has a limit."""
+    if not sys.stdout.isatty():
+        return sys.maxsize
+    import shutil  # slow to load
+
+    return shutil.get_terminal_size().columns
+
+
 def print_json(value: object, indent: int | None = 2) -> None:
     click.echo(json.dumps(value, indent=indent))
 
@@ -52,7 +60,7 @@ def print_table(header: str, rows: Sequence[Sequence[object]], tones: Sequence[T
         [" ".join(text.printable("-" if cell is None else str(cell)).split()) for cell in row] for row in rows
     ]
     widths = [max(len(row[column]) for row in table) for column in range(len(names))]
-    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    room = line_width()
     for number, row in enumerate(table):
         cells = zip(names, row, widths, strict=True)
         line = "  ".join(

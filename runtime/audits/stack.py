@@ -1,15 +1,13 @@
 """What kind of project this is, from its `stack.md` and from what its manifests show."""
 
 import posixpath
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 from runtime.audits.listing import is_product
-from runtime.base.errors import ImpError
 from runtime.base.patterns import lazy
-from runtime.config.detect.manifests import package_json, text_of
+from runtime.config.detect.manifests import dig, package_json, text_of, valid_toml
 
 Trait = Literal["server", "ui", "auth", "database", "clerk", "convex", "vercel", "monitoring"]
 
@@ -34,7 +32,7 @@ def traits(root: Path, files: Sequence[str], stack_md: str) -> set[Trait]:
     from runtime.plan.stack.document import read_choices
 
     package = package_json(root)
-    toml(root / "pyproject.toml")  # detection passes over a broken one, and would find no framework
+    valid_toml(root / "pyproject.toml")  # detection passes over a broken one, and would find no framework
     layers: dict[str, list[str]] = {}
     for layer, choice in (*read_choices(stack_md).items(), *detect_stack(root).items()):
         if choice not in (LATER, NONE, UNSEEN) and not UNUSED.match(choice := choice.removeprefix(FREE)):
@@ -62,15 +60,6 @@ def traits(root: Path, files: Sequence[str], stack_md: str) -> set[Trait]:
     return {trait for trait, holds in found.items() if holds}
 
 
-def toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text_of(path))
-    except tomllib.TOMLDecodeError as error:
-        raise ImpError(f"{path} is not valid TOML: {error}. Correct the file.") from error
-
-
 def table(data: Any, *names: str) -> dict[str, Any]:
     """The mapping below these keys, which is empty if there is none."""
-    for name in names:
-        data = data.get(name) if isinstance(data, dict) else None
-    return data if isinstance(data, dict) else {}
+    return found if isinstance(found := dig(data, *names), dict) else {}

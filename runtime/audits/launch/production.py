@@ -8,11 +8,11 @@ from runtime.audits.findings import Evidence, Finding, failed, passed, unknown
 from runtime.audits.launch.safety import webhook_handlers
 from runtime.audits.launch.versioning import history
 from runtime.audits.launch.work import APIS, runbook_gap
-from runtime.audits.stack import HOST_FILES, UNUSED, table, toml
+from runtime.audits.stack import HOST_FILES, UNUSED, table
 from runtime.base import text
 from runtime.base.markdown import label
 from runtime.base.patterns import lazy
-from runtime.config.detect.manifests import package_json, text_of
+from runtime.config.detect.manifests import package_json, text_of, valid_toml
 from runtime.plan import words
 from runtime.plan.values import DOCS, STACK
 
@@ -47,7 +47,7 @@ def manifest(facts: Facts) -> tuple[str, dict[str, object]] | None:
     """The file that describes a package, and its fields. A service is no package."""
     if facts.has("server"):
         return None
-    python, rust = toml(facts.root / "pyproject.toml"), toml(facts.root / "Cargo.toml")
+    python, rust = valid_toml(facts.root / "pyproject.toml"), valid_toml(facts.root / "Cargo.toml")
     node = package_json(facts.root)
     found = {
         "pyproject.toml": table(python, "project") or table(python, "tool", "poetry"),

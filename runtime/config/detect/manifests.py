@@ -1,7 +1,6 @@
 """Reading the files in which a project describes itself."""
 
 import json
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -22,11 +21,23 @@ def text_of(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
 
 
-def toml_of(path: Path) -> dict[str, Any]:
-    """Empty for a file that is not there or not valid. Its own tool will say what is wrong."""
+def valid_toml(path: Path) -> dict[str, Any]:
+    """Empty for a file that is not there."""
+    if not path.is_file():
+        return {}
+    import tomllib  # slow to load
+
     try:
         return tomllib.loads(text_of(path))
-    except tomllib.TOMLDecodeError:
+    except tomllib.TOMLDecodeError as error:
+        raise ImpError(f"{path} is not valid TOML: {error}. Correct the file.") from error
+
+
+def toml_of(path: Path) -> dict[str, Any]:
+    """Also empty for one that is not valid. Its own tool will say what is wrong."""
+    try:
+        return valid_toml(path)
+    except ImpError:
         return {}
 
 

@@ -1,14 +1,13 @@
 """The stack that a project's manifests and settings files show. Nothing is run."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from runtime.base.errors import ImpError
-from runtime.config.detect.manifests import package_json, text_of
+from runtime.config.detect.manifests import dig, package_json, text_of, toml_of
 from runtime.plan.stack.catalog import FREE, LAYERS, REST, TECHNOLOGIES, UNSEEN
 
 # Where a project keeps its parts. Examples and fixtures elsewhere say nothing of its own stack.
@@ -49,11 +48,11 @@ def _dependencies(folder: Path) -> Iterator[str]:
         yield from (
             f"npm:{name}" for key in ("dependencies", "devDependencies") for name in _names(package, key)
         )
-    pyproject, cargo = _toml(folder / "pyproject.toml"), _toml(folder / "Cargo.toml")
+    pyproject, cargo = toml_of(folder / "pyproject.toml"), toml_of(folder / "Cargo.toml")
     for requirement in (
         *_names(pyproject, "project", "dependencies"),
         *_names(pyproject, "tool", "poetry", "dependencies"),
-        *_names(_toml(folder / "Pipfile"), "packages"),
+        *_names(toml_of(folder / "Pipfile"), "packages"),
         *text_of(folder / "requirements.txt").splitlines(),
     ):
         if found := re.match(r"\s*(\w[\w.-]*)", requirement):
@@ -64,13 +63,5 @@ def _dependencies(folder: Path) -> Iterator[str]:
     yield from (f"go:{module}" for module in re.findall(direct, text_of(folder / "go.mod"), re.M))
 
 
-def _toml(path: Path) -> dict[str, Any]:
-    with suppress(tomllib.TOMLDecodeError):
-        return tomllib.loads(text_of(path))
-    return {}
-
-
 def _names(table: Any, *keys: str) -> list[str]:
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
-    return [str(name) for name in table] if isinstance(table, dict | list) else []
+    return [str(name) for name in found] if isinstance(found := dig(table, *keys), dict | list) else []
