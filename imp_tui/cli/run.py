@@ -23,7 +23,7 @@ from runtime.trace.reader import read
 from runtime.trace.rounds import Ledger, ledger_of
 from runtime.trace.rows import EventRow, RunRow
 from runtime.trace.spent import Spent
-from runtime.trace.words import of_outcome, of_run
+from runtime.trace.words import READY, of_outcome, of_run
 from runtime.workflows.catalog import find_workflow, workflow_or_request
 from runtime.workflows.launch.detach import detach
 from runtime.workflows.launch.execute import execute
@@ -246,9 +246,10 @@ def _explain_ending(result: RunResult, spec: RunSpec, ledger: Ledger | None) -> 
         usual = f'imp resume {run_id} --rounds N tries more; imp reply {run_id} "…" does so with your hint'
     elif ledger and ledger.best.number and result.outcome != "verification_failed":
         usual += f"; imp resume {run_id} --rounds 0 lands what was kept"
+    when = "" if of_outcome(result.outcome, result.reason) == READY else "once that is settled, "
     next_step = {
         "blocked": f'imp resume {run_id} --answer "…"',
-        "not_landed": f"imp land {run_id} {lands}; imp resume {run_id} calls the builder; "
+        "not_landed": f"{when}imp land {run_id} {lands}; imp resume {run_id} calls the builder; "
         f"imp discard {run_id} drops the work",
     }.get(result.outcome, usual)
     tone = ending_tone(result.outcome)

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from runtime.base import text
 from runtime.goal.journal import PROOFS, Journal, Record
 from runtime.landing.pulls.records import by_task, load
 from runtime.plan.plan import Plan
@@ -11,6 +12,8 @@ from runtime.plan.values import numbers
 from runtime.trace import queries
 from runtime.trace.queries import Query
 from runtime.trace.spent import Spent, total
+
+_MOST_PROOFS = 5  # that a report offers to try
 
 
 class Lane(NamedTuple):
@@ -47,7 +50,7 @@ class Report:
     unpriced: int = 0
     evidence: dict[str, str] = field(default_factory=dict)  # the verdict on each that is done, by its key
     in_review: list[Item] = field(default_factory=list)  # each with the address of its pull request
-    # Of the `blocked`, by key, those that a live goal has not given up on: "under way" or "not started".
+    # Of the `blocked`, by key, those that the goal has not given up on: under way, cut off or not started.
     pending: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -120,7 +123,7 @@ def report(journal: Journal, plan: Plan) -> Query[Report]:
         + sorted(closings),
         failed=sorted(failed),
         blocked=sorted(blocked),
-        pending=_pending(blocked, records, plan) if is_live else {},
+        pending={} if journal.header.is_finished else _pending(blocked, records, plan, is_live),
         **total(map(Spent.of, rows))._asdict(),
         how_to_try=(yield from _how_to_try(done, plan)),
     )
@@ -138,12 +141,18 @@ def _standing(record: Record, plan: Plan) -> str:
     )
 
 
-def _pending(unfinished: list[Item], records: dict[str, Record], plan: Plan) -> dict[str, str]:
-    standings = {key: each.standing for key, each in records.items()}
+def _pending(unfinished: list[Item], records: dict[str, Record], plan: Plan, is_live: bool) -> dict[str, str]:
     stuck = {f"{n:02}" for n, task in plan.tasks.items() if task.fault or task.status == "blocked"}
-    found = {each.key: "under way" for each in unfinished if standings.get(each.key) == "running"}
-    rest = (each.key for each in unfinished if standings.get(each.key) not in ("running", "held"))
-    return found | {key: "not started" for key in rest if key not in stuck}
+
+    def how(key: str) -> str | None:
+        record = records.get(key)
+        if record and record.standing == "held":
+            return None
+        if record and record.run:
+            return "under way" if is_live and record.standing == "running" else "cut off"
+        return None if key in stuck else "not started"
+
+    return {each.key: said for each in unfinished if (said := how(each.key))}
 
 
 def _item(record: Record, reason: str) -> Item:
@@ -156,7 +165,7 @@ def _why_open(record: Record, plan: Plan, is_live: bool) -> str:
     if record.standing == "running" and is_live:
         return "It is under way."
     if record.run:
-        return f"Its run {record.run} was cut short, and will be resumed."
+        return f"Its run {record.run} was cut off, and will be resumed."
     return "Its repair tasks are not done." if record.task is None else _why_unstarted(plan, record.task)
 
 
@@ -180,4 +189,6 @@ def _how_to_try(done: list[Record], plan: Plan) -> Query[list[str]]:
                     said = [words, *said] if field == "how_to_try" else [*said, words]
         found += [f"{record.key}: {words}" for words in said[:1]]
     proofs = (plan.tasks[each.task].proof for each in done if each.task and each.task in plan.tasks)
-    return found or list(dict.fromkeys(filter(None, proofs)))[-5:]
+    commands = list(dict.fromkeys(filter(None, proofs)))
+    rest = len(commands[:-_MOST_PROOFS])
+    return found or commands[-_MOST_PROOFS:] + [f"# and {text.count(rest, 'more proof')}"] * bool(rest)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from runtime.base import locks
 from runtime.landing import apply
 from runtime.landing.member import Member
-from runtime.landing.queue import Gone, Judge, Place
+from runtime.landing.queue import Answer, Gone, Judge, Place
 from runtime.trace import queries
 from runtime.trace.reader import read
 from runtime.trace.rows import RunRow
@@ -40,16 +40,28 @@ class Patience:
 
 
 async def lead(own: Member, place: Place) -> str | None:
-    """A red batch is halved until it is green or this run is alone. The rest then have their turn."""
-    repo, work, most, moves = own.repo, own.work, MOST_IN_BATCH, 0
-    await _await_stragglers(own, place)
+    """A red batch is halved until it is green or this run is alone. The next leader halves the rest."""
+    if place.folder not in own.queue.suspects():
+        await _await_stragglers(own, place)
+    try:
+        return await _lead(own, place)
+    except CannotLand:
+        own.queue.suspect([])
+        raise
+
+
+async def _lead(own: Member, place: Place) -> str | None:
+    repo, work, moves = own.repo, own.work, 0
     while moves < _MOST_MOVES:
         own.turn.check()
+        own.check_mail()
         head = own.head()
         proposal = propose(repo, work.start, work.tree, head)
         if own.delivery.verifier.team.job.task is None and head and proposal.tree == repo.trees.of(head):
             work.log.remark("commit", "The branch already holds the whole change.")
             return own.record(None)
+        suspects = own.queue.suspects()
+        most = (len(suspects) + 1) // 2 if place.folder in suspects else MOST_IN_BATCH
         others, tip = _gather(own, place, proposal, most - 1)
         try:
             if others:
@@ -61,6 +73,7 @@ async def lead(own: Member, place: Place) -> str | None:
             async with locks.holding(repo.home / "checkout.lock"):
                 own.turn.check()
                 if own.head() != head:
+                    work.log.note("commit", "The branch moved during those checks, so they run again.")
                     moves += 1
                     continue
                 await _land(own, others, head, tip)
@@ -68,7 +81,7 @@ async def lead(own: Member, place: Place) -> str | None:
         except Gone:
             continue
         except _Red:
-            most = (len(others) + 1) // 2
+            own.queue.suspect([place, *others])
             continue
         await hooks.after_commit(repo)
         return sha
@@ -112,7 +125,11 @@ def _gather(own: Member, place: Place, proposal: Proposal, most: int) -> tuple[l
 
 async def _judge(own: Member, others: Sequence[Place], batch: Judge) -> None:
     """Each run holds the tree to its own gates. A check that several need is run once."""
-    asked = asyncio.gather(*(other.ask(batch, own.turn) for other in others), return_exceptions=True)
+
+    async def ask_others() -> list[Answer | BaseException]:
+        return await asyncio.gather(*(each.ask(batch, own.turn) for each in others), return_exceptions=True)
+
+    asked = asyncio.create_task(ask_others())  # a bare `gather` that is cancelled prints a traceback
     try:
         is_green, answers = await own.judge_together(batch), await asked
     finally:

@@ -31,7 +31,7 @@ class Checkout:
         with member.queue.joined(member.ticket()) as place:
             try:
                 while True:
-                    member.check_steers()  # at once, or its batch would be tested in vain
+                    member.check_mail()  # at once, or its batch would be tested in vain
                     turn.take_from_suspended()
                     if request := place.request(turn):
                         if await _serve(member, place, request):

@@ -58,6 +58,8 @@ class Member:
             found = await verifier.judge(replace(candidate, excused=batch.excused))
         record.unsteady = unsteady
         record.proofs_hold &= own == batch.names[-1]  # they ran on the last one's commit
+        if found and found[0].problem.owner == "branch":  # no part of the batch would do better
+            raise CannotLand(text.sentence(found[0].problem.reason))
         if found:
             self.work.log.note("commit", f"Together, {found[0].problem.reason}. The batch is split.")
         self._word(candidate)
@@ -67,7 +69,9 @@ class Member:
         written = message(candidate)
         self._message = candidate.record.messages.get(written, written)
 
-    def check_steers(self) -> None:
+    def check_mail(self) -> None:
+        """A stop or a steer takes the run out of the queue, until its commit is made."""
+        self.delivery.verifier.team.limits.check_stop()
         if steering.unread(self.delivery.verifier.team):
             raise UnreadSteer(
                 f"No agent has worked on your last steer yet. `imp resume {self.work.log.id}` does that."
@@ -76,7 +80,7 @@ class Member:
     def draft(self, link: Link) -> Link:
         """Make the run's commit. From here on a resume looks for it on the branch."""
         work, state = self.work, self.delivery.state
-        self.check_steers()
+        self.check_mail()
         proposal = propose(self.repo, work.start, work.tree, link.commit)
         drafted = apply.draft(
             self.repo, work.start, work.tree, proposal, self._message, self.delivery.stamps, link
@@ -113,7 +117,8 @@ async def verified(delivery: Delivery, head: str | None) -> Candidate:
     tree, candidate = work.tree, verifier.candidate(head, is_landing=True)
     if found := await verifier.judge(candidate):
         reason = ", and ".join(each.problem.reason for each in found)
-        if (has_moved or verifier.borrowed) and any(each.problem.owner == "builder" for each in found):
+        owners = {each.problem.owner for each in found}
+        if (has_moved or verifier.borrowed) and "builder" in owners and "branch" not in owners:
             verifier.record.has_clashed |= has_moved
             lead = (
                 "Together with the commits made meanwhile,"

@@ -7,7 +7,7 @@ answer. Nothing here needs to outlast a process: the folder of one that has died
 import asyncio
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -109,6 +109,7 @@ class Queue:
     def __init__(self, home: Path) -> None:
         self._folder = home / "queue"
         self.results = self._folder / "results"  # of the batches' checks, for as long as any run waits
+        self._suspects = self.results / "suspects"
 
     def places(self) -> Iterator[Place]:
         """The oldest first."""
@@ -118,6 +119,17 @@ class Queue:
 
     def is_first(self, place: Place) -> bool:
         return next(self.places(), place).folder == place.folder
+
+    def suspect(self, places: Iterable[Place]) -> None:
+        """These were red together. With none, the cause has been found."""
+        write_private(self._suspects, "\n".join(each.folder.name for each in places))
+
+    def suspects(self) -> list[Path]:
+        """The folders of those that still wait. What has landed since was not the cause by itself."""
+        with suppress(FileNotFoundError):
+            names = self._suspects.read_text().split()
+            return [each.folder for each in self.places() if each.folder.name in names]
+        return []
 
     @contextmanager
     def joined(self, ticket: Ticket) -> Iterator[Place]:

@@ -201,7 +201,7 @@ class Checks:
         """A result that another process has found."""
         self._seen[tree, command] = result
         self.results.append(result)
-        self.work.log.note(topic, f"{result.command} {said}")
+        self.work.log.note(topic, f"{result.command} {said}", warning=not result.passed)
         return result
 
     def is_remembered(self, tree: str, name: str) -> bool:

@@ -16,7 +16,7 @@ from runtime.verify.record import Record
 from runtime.verify.views import Views
 from runtime.workspace.work import Work
 
-Owner = Literal["builder", "environment", "user"]  # only the first costs an agent call
+Owner = Literal["builder", "environment", "user", "branch"]  # only the first costs an agent call
 
 
 class Pass(NamedTuple):

@@ -230,3 +230,57 @@ def test_the_others_go_on_without_a_leader_that_is_suspended_and_it_lands_after_
     assert "3 done" in runner.communicate()[0] and landed_tasks(box) == [*order[1:], order[0]]
     assert [*map(len, rested_on(box))] == [2, 3] and box.git("status", "--porcelain") == ""
     assert all(each in judged(box, "green") for each in rested_on(box)) and box.calls == ["build"] * 3
+
+
+def events(box):
+    return "".join(each.read_text() for each in box.root.glob("imp/data/sessions/*/events.jsonl"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("position", [0, 1], ids=["its leader", "a member"])
+@pytest.mark.parametrize("now", [[], ["--now"]], ids=["after the phase", "at once"])
+def test_a_run_that_is_stopped_in_a_batch_does_not_land_and_the_others_do(box, position, now):
+    plan(box, 3, '[ $# -lt 3 ] || { touch "$OUT/paused"; until [ -e "$OUT/go" ]; do sleep 0.05; done; }')
+    runner, lock = held_back(box, 3)
+    task = int(waiting(box)[position]["name"].removeprefix("task "))
+    lock.release()
+    box.paused()
+    (run,) = (each["fda_id"] for each in box.json("runs") if f"Task {task:02}" in each["request"])
+    box.imp("stop", run, *now)
+    if now:
+        wait_for(lambda: "stopped_by_request" in events(box))
+    box.go()
+    said = "".join(filter(None, runner.communicate()))
+    assert "2 done, 0 failed, 1 blocked" in said and "Traceback" not in said and "retrieved" not in said
+    assert sorted(landed_tasks(box)) == sorted({1, 2, 3} - {task})
+    assert all(each in judged(box, "green") for each in rested_on(box))
+    assert "landed as" in box.imp("resume", run).stdout and box.calls == ["build"] * 3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("count", [1, 3])
+def test_no_builder_is_called_for_a_branch_that_the_user_has_turned_red(box, count):
+    plan(box, count, "[ ! -e broken ]")
+    runner, lock = held_back(box, count)
+    box.write({"broken": ""})
+    red = box.commit().git("rev-parse", "HEAD")
+    lock.release()
+    said = runner.communicate()[0]
+    assert f"The branch is red at {red[:8]} even without this work" in said
+    assert f"0 done, 0 failed, {count} blocked" in said
+    assert len(judged(box, "red")) == (3 if count == 1 else 2), "no batch is split over it"
+    box.git("revert", "--no-edit", "HEAD")
+    assert f"{count} done" in box.imp("goal").stdout and box.calls == ["build"] * count
+
+
+@pytest.mark.slow
+def test_the_next_leader_halves_only_what_is_left_of_a_red_batch(box):
+    plan(box, 8, '[ $# -lt 2 ] || ! grep -sq x "$(cat "$OUT/culprit")"', fix=by_task("echo y > t$N.txt"))
+    runner, lock = held_back(box, 8)
+    order = [f"t{int(each['name'].removeprefix('task '))}.txt" for each in waiting(box)]
+    (box.out / "culprit").write_text(order[3])
+    lock.release()
+    assert "8 done" in runner.communicate()[0]
+    assert [*map(len, judged(box, "red")[:4])] == [8, 4, 4, 4], "all, the first half, and twice the culprit"
+    assert rested_on(box)[:2] == [set(order[:2]), set(order[:3])]
+    assert events(box).count("The batch is split") == 8 + 4

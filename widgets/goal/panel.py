@@ -21,7 +21,7 @@ _STATES: dict[str, Span] = {
     "paused": ("‖ paused", "warn"),
     "stopping": ("■ stopping", "warn"),
 }
-_MOST_ROWS = 8  # for lanes, so that the plan below stays in sight
+_FEWEST_ROWS, _MOST_ROWS = 4, 8  # for lanes. They take a fifth of the screen, so the plan stays in sight.
 _NARROWEST_CELL, _WIDEST_CELL = 14, 44
 
 _Lane = tuple["Record | None", Progress | None]
@@ -52,10 +52,11 @@ class GoalPanel(Panel, can_focus=False):
         if self._shown:
             (goal, live, now), width = self._shown, self.columns
             lanes = [(each, live.get(each.run or "") if each else None) for each in goal.lanes]
+            rows = min(max(self.app.size.height // 5, _FEWEST_ROWS), _MOST_ROWS)
             self._rows = [
                 _progress(goal, width),
                 *([_workers(goal, width)] if goal.options.cluster else []),
-                *(_lanes(lanes, now, width) if len(lanes) <= _MOST_ROWS else _grid(lanes, width)),
+                *(_lanes(lanes, now, width) if len(lanes) <= rows else _grid(lanes, rows, width)),
                 _landing([(record.key, progress) for record, progress in lanes if record and progress]),
             ]
             self.set_length(len(self._rows))
@@ -75,18 +76,18 @@ def _lanes(lanes: list[_Lane], now: str, width: int) -> list[Row]:
     return [[(f"{at} ", "quiet"), *_lane(*lane, now, width - 2)] for at, lane in enumerate(lanes, 1)]
 
 
-def _grid(lanes: list[_Lane], width: int) -> list[Row]:
+def _grid(lanes: list[_Lane], rows: int, width: int) -> list[Row]:
     """For more jobs than rows: a cell for each busy one, down the columns, and a count of the rest."""
     busy = [_cell(record, progress) for record, progress in lanes if record]
-    most = _MOST_ROWS * max(width // _NARROWEST_CELL, 1)
+    most = rows * max(width // _NARROWEST_CELL, 1)
     rest: list[Row] = [[(f"○ {len(lanes) - len(busy)} idle", "quiet")]] * (len(busy) < len(lanes))
     if len(busy) + len(rest) > most:
         busy, rest = busy[: most - 1], [[(f"+ {len(busy) - most + 1} more", "quiet")]]
     cells = [*busy, *rest]
-    size = min(width // math.ceil(len(cells) / _MOST_ROWS), _WIDEST_CELL)
+    size = min(width // math.ceil(len(cells) / rows), _WIDEST_CELL)
     return [
-        [span for cell in cells[row::_MOST_ROWS] for span in spread(cell, [(" ", "plain")], size)]
-        for row in range(min(len(cells), _MOST_ROWS))
+        [span for cell in cells[row::rows] for span in spread(cell, [(" ", "plain")], size)]
+        for row in range(min(len(cells), rows))
     ]
 
 

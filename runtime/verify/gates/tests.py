@@ -47,10 +47,13 @@ class Tests(Gate):
             unseen = alone.having("failed") - beside.having("passed")
             return bool(unseen and unseen & (await commit.then("test")).having("passed"))
 
+        async def judge(view: View) -> Pass | Problem:
+            verdict = await judge_suite(view, candidate.record.unsteady)
+            is_builders = isinstance(verdict, Problem) and verdict.owner == "builder"
+            return (is_builders and await _red_by_itself(candidate, view)) or verdict
+
         async with old_tests_beside(candidate):
-            return await judge_commit(
-                candidate, lambda view: judge_suite(view, candidate.record.unsteady), is_hidden
-            )
+            return await judge_commit(candidate, judge, is_hidden)
 
 
 class TestsKept(Gate):
@@ -96,6 +99,19 @@ class TestsKept(Gate):
             approved=f"The reviewer approved the effect on the old tests: {named}.",
             doubt=f"{NOT_KEPT} ({'; '.join(found)})",
         )
+
+
+async def _red_by_itself(candidate: Candidate, view: View) -> Problem | None:
+    """The commits made meanwhile may explain every failure. A builder is not paid to undo those."""
+    head, new = candidate.head, view.checks.seen(view.after, "test")
+    if not (candidate.is_landing and head and head != candidate.work.start.head and new):
+        return None
+    if "test" not in view.checks.at_start:
+        return None
+    alone = await view.checks.known(view.before, "test", about="on the branch alone")
+    if not (fault := suite.fault(alone, await _tolerated(view))) or not new.failures <= alone.failures:
+        return None
+    return Problem(f"the branch is red at {head[:8]} even without this work: {fault}", owner="branch")
 
 
 async def _still_kept(candidate: Candidate, files: TestFiles) -> Pass | Problem:
