@@ -20,9 +20,9 @@ def is_stopping(project: Project) -> bool:
 
 
 def state(journal: Journal) -> str:
-    """While it lives, `under way`, `paused` or `stopping`. Then `finished`, `stopped` or `cut short`."""
+    """While it lives, `under way`, `paused` or `stopping`. Then `finished`, `stopped` or `cut off`."""
     if not journal.header.is_live:
-        return journal.header.ending or "cut short"
+        return journal.header.ending or "cut off"
     return (
         "stopping"
         if is_stopping(journal.project)

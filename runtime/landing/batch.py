@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from runtime.base import locks
 from runtime.landing import apply
-from runtime.landing.member import Member
+from runtime.landing.member import Member, check_mail
 from runtime.landing.queue import Answer, Gone, Judge, Place
 from runtime.trace import queries
 from runtime.trace.reader import read
@@ -54,7 +54,7 @@ async def _lead(own: Member, place: Place) -> str | None:
     repo, work, moves = own.repo, own.work, 0
     while moves < _MOST_MOVES:
         own.turn.check()
-        own.check_mail()
+        check_mail(own.delivery)
         head = own.head()
         proposal = propose(repo, work.start, work.tree, head)
         if own.delivery.verifier.team.job.task is None and head and proposal.tree == repo.trees.of(head):

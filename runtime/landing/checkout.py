@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from runtime.base import locks
 from runtime.landing import batch
-from runtime.landing.member import Member
+from runtime.landing.member import Member, check_mail
 from runtime.landing.queue import POLL_SECONDS, Answer, Judge, Place, Request
 from runtime.landing.target import Delivery
 from runtime.landing.turn import TurnLost
@@ -31,7 +31,7 @@ class Checkout:
         with member.queue.joined(member.ticket()) as place:
             try:
                 while True:
-                    member.check_mail()  # at once, or its batch would be tested in vain
+                    check_mail(delivery)  # at once, or its batch would be tested in vain
                     turn.take_from_suspended()
                     if request := place.request(turn):
                         if await _serve(member, place, request):

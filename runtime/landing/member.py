@@ -69,18 +69,10 @@ class Member:
         written = message(candidate)
         self._message = candidate.record.messages.get(written, written)
 
-    def check_mail(self) -> None:
-        """A stop or a steer takes the run out of the queue, until its commit is made."""
-        self.delivery.verifier.team.limits.check_stop()
-        if steering.unread(self.delivery.verifier.team):
-            raise UnreadSteer(
-                f"No agent has worked on your last steer yet. `imp resume {self.work.log.id}` does that."
-            )
-
     def draft(self, link: Link) -> Link:
         """Make the run's commit. From here on a resume looks for it on the branch."""
         work, state = self.work, self.delivery.state
-        self.check_mail()
+        check_mail(self.delivery)
         proposal = propose(self.repo, work.start, work.tree, link.commit)
         drafted = apply.draft(
             self.repo, work.start, work.tree, proposal, self._message, self.delivery.stamps, link
@@ -106,6 +98,16 @@ class Member:
         said = work.repo.git("log", "-1", "--format=%B", sha) if sha else ""
         work.log.emit(events.Landed(name="commit", sha=sha, message=said, files=len(work.changes())))
         return sha
+
+
+def check_mail(delivery: Delivery) -> None:
+    """A stop or a steer keeps the work from landing, until its commit is made."""
+    team = delivery.verifier.team
+    team.limits.check_stop()
+    if steering.unread(team):
+        raise UnreadSteer(
+            f"No agent has worked on your last steer yet. `imp resume {team.log.id}` does that."
+        )
 
 
 async def verified(delivery: Delivery, head: str | None) -> Candidate:

@@ -175,6 +175,7 @@ def test_a_detached_goal_is_paused_and_stopped(box):
     wait_for(lambda: len(box.calls) == 2)
     box.imp("goal", "--stop")
     wait_for(lambda: not box.json("goal", "--status")["running"])
+    assert "1 done, 1 cut off, 0 failed, 0 blocked" in box.imp("goal", "--status", code=None).stdout
     assert (
         box.json("runs")[0]["outcome"] == "aborted" and "No goal" in box.imp("goal", "--stop", code=1).stderr
     )

@@ -280,7 +280,8 @@ def test_the_next_leader_halves_only_what_is_left_of_a_red_batch(box):
     order = [f"t{int(each['name'].removeprefix('task '))}.txt" for each in waiting(box)]
     (box.out / "culprit").write_text(order[3])
     lock.release()
-    assert "8 done" in runner.communicate()[0]
+    said = runner.communicate()[0]
+    assert "8 done" in said and said.count("test -e") == 5 and "# and 3 more proofs" in said
     assert [*map(len, judged(box, "red")[:4])] == [8, 4, 4, 4], "all, the first half, and twice the culprit"
     assert rested_on(box)[:2] == [set(order[:2]), set(order[:3])]
     assert events(box).count("The batch is split") == 8 + 4

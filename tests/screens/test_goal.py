@@ -1,6 +1,8 @@
 import asyncio
 import time
 
+import pytest
+
 from runtime.cluster.status import Member, Status
 from runtime.goal.journal import Header, Journal, Options, Record
 from runtime.plan.edit import edit_plan
@@ -164,6 +166,16 @@ async def test_more_jobs_than_rows_share_them(cockpit, stage):
         assert "Landing queue" in screen and "Record an" in screen
 
 
+@pytest.mark.parametrize(("height", "rows"), [(24, 4), (45, 8)])
+async def test_eight_jobs_leave_a_low_terminal_room_for_the_tasks(cockpit, stage, height, rows):
+    journal = busy_goal(stage)
+    journal.header.options = Options(jobs=8)
+    journal.rewrite()
+    async with cockpit(stage.project, (80, height), tab="work") as user:
+        lines = (await user.wait_for("Landing queue")).split("\n")
+        assert "Landing queue" in lines[3 + rows] and "04 " in "".join(lines[3 : 3 + rows])
+
+
 async def test_a_goal_shows_the_workers_and_its_form_offers_them(cockpit, stage):
     journal = busy_goal(stage)
     journal.header.options = Options(jobs=0, cluster=True)
@@ -200,12 +212,14 @@ async def test_the_graph_and_the_lanes_follow_the_journal(cockpit, stage):
         await user.see("2")
         journal.header.pid_started += 100  # as if it was killed
         journal.note(journal.header)
-        assert "■ cut short · 2 done, 1 failed, 5 blocked" in await user.see()
+        screen = await user.see()
+        assert "■ cut off · 2 done, 2 cut off, 2 not started," in screen
+        assert "! 06 Round" in line(screen, "Blocked  ") and "○ 03 Export" in line(screen, "To go")
         save(
             stage.project.root,
             lambda plan: edit_plan(plan, {5: {"status": "done"}, 6: {"status": "deferred"}}),
         )
-        assert "3 done, 0 failed, 4 blocked" in await user.see()
+        assert "3 done, 2 cut off, 2 not started, 0" in await user.see()
         (stage.project.goal / "journal.jsonl").write_text("[\n")
         screen = await user.see()
         assert "✗ imp/data/sessions/_goal/journal.jsonl is damaged" in screen and "01 Record" in screen

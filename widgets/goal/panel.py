@@ -79,11 +79,13 @@ def _lanes(lanes: list[_Lane], now: str, width: int) -> list[Row]:
 def _grid(lanes: list[_Lane], rows: int, width: int) -> list[Row]:
     """For more jobs than rows: a cell for each busy one, down the columns, and a count of the rest."""
     busy = [_cell(record, progress) for record, progress in lanes if record]
-    most = rows * max(width // _NARROWEST_CELL, 1)
+    across = max(width // _NARROWEST_CELL, 1)
+    most = _MOST_ROWS * across
     rest: list[Row] = [[(f"○ {len(lanes) - len(busy)} idle", "quiet")]] * (len(busy) < len(lanes))
     if len(busy) + len(rest) > most:
         busy, rest = busy[: most - 1], [[(f"+ {len(busy) - most + 1} more", "quiet")]]
     cells = [*busy, *rest]
+    rows = max(rows, math.ceil(len(cells) / across))
     size = min(width // math.ceil(len(cells) / rows), _WIDEST_CELL)
     return [
         [span for cell in cells[row::rows] for span in spread(cell, [(" ", "plain")], size)]

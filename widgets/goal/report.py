@@ -25,7 +25,10 @@ def report_sheet(state: str, report: "Report") -> Sheet:
         *fact("Result", f"{said} · {report.counts}", tone),
         *fact("Spend", report.spent.words(" · ") or "nothing"),
     ]
-    head += _items("Failed", report.failed, ("✗ ", "bad")) + _items("Blocked", report.blocked, ("! ", "warn"))
+    blocked = [each for each in report.blocked if each.key not in report.pending]
+    pending = [each for each in report.blocked if each.key in report.pending]
+    head += _items("Failed", report.failed, ("✗ ", "bad")) + _items("Blocked", blocked, ("! ", "warn"))
+    head += _items("To go", pending, ("○ ", "quiet"))
     head += _items("In review", report.in_review, ("◇ ", "plain"))
     for place, line in enumerate(report.how_to_try):
         head += fact("" if place else "To try it", line)

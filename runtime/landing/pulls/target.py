@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from runtime.agents import steering
 from runtime.base import locks, text
 from runtime.landing import apply, parking
-from runtime.landing.member import verified
+from runtime.landing.member import check_mail, verified
 from runtime.landing.pulls import description, records
 from runtime.landing.pulls.remote import Remote
 from runtime.landing.pulls.request import Pull
@@ -17,7 +16,7 @@ from runtime.trace.recorder import RunEnded
 from runtime.verify.gate import Candidate
 from runtime.verify.gates import leaks
 from runtime.verify.gates.commit_hooks import message
-from runtime.workspace.proposal import CannotLand, UnreadSteer, propose
+from runtime.workspace.proposal import CannotLand, propose
 
 _MOST_TRIES = 4
 
@@ -78,8 +77,7 @@ class PullRequest:
         propose(work.repo, work.start, work.tree, head)
         candidate = await verified(delivery, head)
         _check_may_leave(candidate)
-        if steering.unread(verifier.team):
-            raise UnreadSteer(f"No agent has worked on your last steer yet. `imp resume {work.log.id}` does.")
+        check_mail(delivery)
         sides = apply.Sides(*[propose(work.repo, work.start, work.tree, head).tree] * 3)
         for stamp in delivery.stamps:
             sides = stamp(sides)
