@@ -73,7 +73,9 @@ class User:
         while words not in (screen := frame_text(self.app)):
             assert time.monotonic() < deadline, f"{words!r} never showed:\n{screen}"
             await self.pilot.pause(0.05)
-        return screen
+        for _ in range(2):  # the words may show before the layout that comes with them
+            await self.pilot.pause(0)
+        return later if words in (later := frame_text(self.app)) else screen
 
     async def click(self, words, times=1):
         lines = (await self.see()).split("\n")
