@@ -13,6 +13,7 @@ import textual.screen
 from rich.text import Text
 from textual import constants
 from textual._compositor import Compositor
+from textual._context import visible_screen_stack
 from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.binding import BindingsMap, Keymap, KeymapApplyResult
@@ -184,6 +185,7 @@ def set_frame_period(seconds: float) -> None:
 
 
 def frame_strips(app: App[Any]) -> list[Strip]:
+    visible_screen_stack.set(app._background_screens)  # or a dialog would have nothing behind it
     return app.screen._compositor.render_strips()
 
 

@@ -144,7 +144,7 @@ async def test_a_goal_is_started_paused_stopped_and_taken_up(cockpit, repo):
         await user.see("U")
         await user.wait_for("● under way")
         await user.see("S", "y")
-        assert "was cut short" in await user.wait_for("■ stopped · 0 done")
+        assert "was cut off" in await user.wait_for("■ stopped · 0 done")
         repo.go()
         await asyncio.to_thread(wait_for, lambda: not Journal.load(repo.project).header.is_live)
         assert "Go on with the goal" in await user.see("R")

@@ -84,7 +84,7 @@ async def test_a_phases_diff_is_shown_then_the_work_lands_and_is_rewound(cockpit
         await user.see("n")
         assert repo.commits == 1
         await user.see("L", "y")
-        await user.wait_for("u Rewind")
+        await user.wait_for("Follow up, in a new run")
         assert repo.read("a.txt") == "one\nII\nthree\n" and repo.commits == 2
 
         await user.see("u")
