@@ -76,6 +76,7 @@ class Turns:
         with append_private(self._folder / "lock") as lock:
             with append_private(self._folder / "queue") as queue:  # so that none overtakes one that waits
                 await _wait(queue, fcntl.LOCK_EX)
+                await _wait(lock, fcntl.LOCK_SH)  # one that runs alone is then over
                 is_first = _take(lock, fcntl.LOCK_EX)
                 await _wait(
                     lock, fcntl.LOCK_EX if (alone := alone or self._memory.exists()) else fcntl.LOCK_SH

@@ -47,13 +47,13 @@ class Tests(Gate):
             unseen = alone.having("failed") - beside.having("passed")
             return bool(unseen and unseen & (await commit.then("test")).having("passed"))
 
-        async def judge(view: View) -> Pass | Problem:
-            verdict = await judge_suite(view, candidate.record.unsteady)
-            is_builders = isinstance(verdict, Problem) and verdict.owner == "builder"
-            return (is_builders and await _red_by_itself(candidate, view)) or verdict
-
         async with old_tests_beside(candidate):
-            return await judge_commit(candidate, judge, is_hidden)
+            verdict = await judge_commit(
+                candidate, lambda view: judge_suite(view, candidate.record.unsteady), is_hidden
+            )
+        if isinstance(verdict, Problem) and verdict.owner == "builder" and candidate.is_landing:
+            return await _red_by_itself(candidate) or verdict
+        return verdict
 
 
 class TestsKept(Gate):
@@ -101,14 +101,14 @@ class TestsKept(Gate):
         )
 
 
-async def _red_by_itself(candidate: Candidate, view: View) -> Problem | None:
+async def _red_by_itself(candidate: Candidate) -> Problem | None:
     """The commits made meanwhile may explain every failure. A builder is not paid to undo those."""
-    head, new = candidate.head, view.checks.seen(view.after, "test")
-    if not (candidate.is_landing and head and head != candidate.work.start.head and new):
+    view, head = candidate.views.main, candidate.head
+    if not head or head == candidate.work.start.head or "test" not in view.checks.at_start:
         return None
-    if "test" not in view.checks.at_start:
+    if not ((new := view.checks.seen(view.after, "test")) and suite.fault(new)):
         return None
-    alone = await view.checks.known(view.before, "test", about="on the branch alone")
+    alone = await view.checks.known(view.before, "test", about="without the work")
     if not (fault := suite.fault(alone, await _tolerated(view))) or not new.failures <= alone.failures:
         return None
     return Problem(f"the branch is red at {head[:8]} even without this work: {fault}", owner="branch")
