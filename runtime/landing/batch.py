@@ -46,7 +46,8 @@ async def lead(own: Member, place: Place) -> str | None:
     try:
         return await _lead(own, place)
     except CannotLand:
-        own.queue.suspect([])
+        if place.folder in own.queue.suspects():
+            own.queue.suspect([])
         raise
 
 
