@@ -62,6 +62,10 @@ def judged(box, verdict):
     return [set(line.split()) for line in file.read_text().splitlines()] if file.exists() else []
 
 
+def events(box):
+    return "".join(each.read_text() for each in box.root.glob("imp/data/sessions/*/events.jsonl"))
+
+
 def rested_on(box):
     """The task files of each commit that the branch has pointed at since the plan was made."""
     commits = box.git("reflog", "--format=%H", "main").split()[::-1][2:]
@@ -224,16 +228,11 @@ def test_the_others_go_on_without_a_leader_that_is_suspended_and_it_lands_after_
             wait_for(lambda: len(landed_tasks(box)) == 2)
     finally:
         os.kill(leader, signal.SIGCONT)
-    logs = [*box.root.glob("imp/data/sessions/*/events.jsonl")]
-    wait_for(lambda: any(b"others went ahead of it" in each.read_bytes() for each in logs))
+    wait_for(lambda: "others went ahead of it" in events(box))
     (box.out / "go2").touch()
     assert "3 done" in runner.communicate()[0] and landed_tasks(box) == [*order[1:], order[0]]
     assert [*map(len, rested_on(box))] == [2, 3] and box.git("status", "--porcelain") == ""
     assert all(each in judged(box, "green") for each in rested_on(box)) and box.calls == ["build"] * 3
-
-
-def events(box):
-    return "".join(each.read_text() for each in box.root.glob("imp/data/sessions/*/events.jsonl"))
 
 
 @pytest.mark.slow

@@ -29,6 +29,12 @@ def told(user):
     return next((each.message for each in reversed(list(user.app._notifications))), "")
 
 
+def result(screen):
+    """Of the goal's report, where it wraps."""
+    sheet = " ".join(row.partition("┃│")[2] for row in screen.split("\n"))
+    return " ".join(sheet.partition("Result")[2].partition("Spend")[0].replace("│", "").split())
+
+
 async def gone(user, words):
     deadline = time.monotonic() + 30
     while words in (screen := await user.see()):
@@ -213,13 +219,13 @@ async def test_the_graph_and_the_lanes_follow_the_journal(cockpit, stage):
         journal.header.pid_started += 100  # as if it was killed
         journal.note(journal.header)
         screen = await user.see()
-        assert "■ cut off · 2 done, 2 cut off, 2 not started," in screen
+        assert result(screen) == "■ cut off · 2 done, 2 cut off, 2 not started, 1 failed, 1 blocked"
         assert "! 06 Round" in line(screen, "Blocked  ") and "○ 03 Export" in line(screen, "To go")
         save(
             stage.project.root,
             lambda plan: edit_plan(plan, {5: {"status": "done"}, 6: {"status": "deferred"}}),
         )
-        assert "3 done, 2 cut off, 2 not started, 0" in await user.see()
+        assert result(await user.see()) == "■ cut off · 3 done, 2 cut off, 2 not started, 0 failed, 0 blocked"
         (stage.project.goal / "journal.jsonl").write_text("[\n")
         screen = await user.see()
         assert "✗ imp/data/sessions/_goal/journal.jsonl is damaged" in screen and "01 Record" in screen
