@@ -30,6 +30,7 @@ _SAYS_NOT_LOADED = re.compile(
     rf"\b(?:{_NOT_LOADED.pattern}|ParseError|syntax error|COMPILATION ERROR|[Cc]ompilation failed"
     r"|cannot find symbol)\b"
 )
+_WORTH_CACHING = 3  # pieces
 
 
 class OutOfTime(Exception):
@@ -172,9 +173,13 @@ class Bench:
 
     def _with_bytecode(self, workspace: PrivateWorkspace, executor: Executor) -> Executor:
         """Python then compiles each file once. It goes by a file's time, which must so follow the content."""
+        folder = workspace.slot.folder / "bytecode"
+        # To fill it, Python compiles its own library again, which only many runs make up for.
+        if len(self._change.pieces) < _WORTH_CACHING and not folder.exists():
+            return executor
         for path in self._change.files.changes:
             if path.endswith(".py") and (file := workspace.top / path).is_file() and not file.is_symlink():
                 os.utime(file, (stamp := 400_000_000 + zlib.crc32(file.read_bytes()) % 1_000_000_000, stamp))
-        folder = private_dir(workspace.slot.folder / "bytecode").resolve()
+        folder = private_dir(folder).resolve()
         cached = {"PYTHONPYCACHEPREFIX": str(folder), "PYTHONDONTWRITEBYTECODE": ""}
         return executor.with_rules([Rule(folder, "write")]).with_env(cached)
