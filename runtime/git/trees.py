@@ -96,14 +96,8 @@ class Trees:
 
     def holding(self, tree: str, words: Iterable[str], *options: str) -> list[str]:
         """The text files that hold one of the words."""
-        return self._grep(tree, "-F", *options, *(part for word in words for part in ("-e", word)))
-
-    def matching(self, tree: str, pattern: str) -> list[str]:
-        """The text files with a line that matches this extended regular expression."""
-        return self._grep(tree, "-E", "-e", pattern)
-
-    def _grep(self, tree: str, *options: str) -> list[str]:
-        listed = self.git.maybe("grep", "-lzI", "--no-color", "--full-name", *options, tree) or ""
+        asked = (part for word in words for part in ("-e", word))
+        listed = self.git.maybe("grep", "-lzIF", "--no-color", "--full-name", *options, *asked, tree) or ""
         return [name.partition(":")[2] for name in listed.split("\0")[:-1]]
 
     def entry(self, tree: str, path: str) -> Entry | None:

@@ -27,7 +27,7 @@ class _Red(Exception):
 
 
 class Patience:
-    """Half a suite from when the queue last grew. After a whole one, a second batch would cost less."""
+    """One suite from when the queue last grew, since a second batch would cost that. Two at most."""
 
     def __init__(self, suite: float, began: float) -> None:
         self._suite, self._began, self._grew, self._waiting = suite, began, began, 0
@@ -36,7 +36,7 @@ class Patience:
         if waiting > self._waiting:
             self._grew = now
         self._waiting = waiting
-        return now < min(self._grew + self._suite / 2, self._began + self._suite)
+        return now < min(self._grew + self._suite, self._began + 2 * self._suite)
 
 
 async def lead(own: Member, place: Place) -> str | None:
@@ -99,8 +99,9 @@ async def _await_stragglers(own: Member, place: Place) -> None:
             for last in read(db, queries.phases(row))[-1:]
         )
 
-    is_free = own.repo.head() == own.work.start.head and not own.delivery.verifier.borrowed
-    if is_free or not place.ticket.may_share:
+    verifier, work = own.delivery.verifier, own.work
+    is_tested_again = verifier.borrowed or work.tree in verifier.record.postponed
+    if (own.repo.head() == work.start.head and not is_tested_again) or not place.ticket.may_share:
         return
     patience = Patience(checks.memory.usual_seconds(checks.commands.get("test", "")), time.monotonic())
     while patience.holds(time.monotonic(), len([*own.queue.places()])):

@@ -182,6 +182,8 @@ async def _work(run: Run, attempt: Attempt, steps: Steps, announced: bool) -> No
     # The user may have mended something that no tree shows.
     state.verdicts.passed, state.verdicts.unsteady.tree = {}, ""
     state.verdicts.consent = {}  # it was for one `imp land`
+    state.verdicts.stop_postponing()
+    state.verdicts.may_postpone = run.spec.job.task is not None and run.spec.target == "checkout"
     while True:
         # Each step requires its gates again, and no review comes before its turn.
         state.verdicts.required = set()

@@ -30,6 +30,10 @@ from runtime.workspace.proposal import CannotLand, MergeConflict, UnreadSteer
 MOST_CONFLICTS = 8
 
 
+class _OwesTests(Exception):
+    """The work cannot land now. It may not wait on a branch until it has passed all its gates in full."""
+
+
 async def commit(run: Run) -> None:
     """A task's `MergeConflict` is raised as it is, for its builder to mend."""
     if run.parent or run.has_landed:
@@ -43,7 +47,7 @@ async def commit(run: Run) -> None:
         # What is wrong with the commit may be put right by the time that it lands, so the target looks again.
         found = await run.verifier.repair_until_passing()
         if not steering.unread(run.team):
-            with suppress(UnreadSteer):  # it came while the run waited for its turn to land
+            with suppress(UnreadSteer, _OwesTests):  # a steer may come while it waits for its turn to land
                 await _deliver(run, [each.problem.reason for each in found if not each.gate.on_commit])
     if steering.unread(run.team):
         run.log.remark("steer", "Your last steer came after the commit was made, so no agent has read it.")
@@ -59,6 +63,8 @@ async def _hear_out(run: Run) -> None:
 
 
 async def _deliver(run: Run, decisions: list[str]) -> None:
+    if decisions and _stop_postponing(run):
+        raise _OwesTests
     run.verifier.record.accepted, run.verifier.record.is_taken_over = run.tree, False
     if run.spec.target == "home":
         raise RunEnded("not_landed", "The work goes home.")
@@ -88,8 +94,13 @@ async def _land(run: Run, target: Target, goes_back: tuple[type[CannotLand], ...
     try:
         sha = await target.deliver(_delivery(run))
     except CannotLand as obstacle:
+        # `imp land` has no agent to go back to, so the debt stays for the next landing.
+        owes_tests = bool(goes_back) and _stop_postponing(run)
         if isinstance(obstacle, goes_back):
             raise
+        if owes_tests:
+            run.log.note("commit", f"{obstacle} The old tests that were left for the landing run now.")
+            raise _OwesTests(str(obstacle)) from None
         try:
             return await _wait(run, str(obstacle))
         except (GitError, OSError):  # what kept it from landing may keep it off a branch too
@@ -101,6 +112,13 @@ async def _land(run: Run, target: Target, goes_back: tuple[type[CannotLand], ...
         )
     if sha:
         _add_caveats(run)
+
+
+def _stop_postponing(run: Run) -> bool:
+    """Returns whether the work, as it is, owes old tests."""
+    is_owed = run.tree in run.verifier.record.postponed
+    run.verifier.record.stop_postponing()
+    return is_owed
 
 
 async def _wait(run: Run, obstacle: str) -> None:

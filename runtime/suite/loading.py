@@ -21,7 +21,6 @@ _FUNCTIONS = {
 _CALLS = {"call", "call_expression", "new_expression", "decorator"}
 _WRITES = re.compile(r"(?:augmented_)?assignment(?:_expression)?|update_expression|delete_statement")
 _IMPORTS = {"import_statement", "import_from_statement"}
-_LOOKUPS = {"attribute", "subscript", "member_expression", "subscript_expression"}
 _GROUP = re.compile(r"[xf]?(?:describe|suite|context)\b")
 _HOOK = re.compile(r"(?:before|after)(?:Each|All)?$")
 _DECLARES = re.compile(
@@ -51,24 +50,9 @@ def loading(path: str, text: str) -> Loading:
     return found
 
 
-def can_fail_to_load(statement: "Node") -> bool:
-    """Whether it calls, looks up or imports something at once, and so depends on what ran before it."""
-    nodes = source.walk(statement, lambda node: _runs_at_once(node) and node.type != "type")
-    return any(map(_can_fail, filter(_runs_at_once, nodes)))
-
-
 def is_standard(module: str, is_python: bool) -> bool:
     """Whether it comes with the language."""
     return module.partition(".")[0] in sys.stdlib_module_names if is_python else module.startswith("node:")
-
-
-def _can_fail(node: "Node") -> bool:
-    if node.type in _IMPORTS or node.child_by_field_name("source") or _called(node) == "require":
-        is_python = node.type in _IMPORTS and not node.child_by_field_name("source")
-        return not all(is_standard(each, is_python) for each in _imported(node)[0])
-    if node.type in _LOOKUPS:
-        return not re.match(r"(?:module|exports)\.", source.text_of(node))  # an export of CommonJS
-    return node.type in _CALLS
 
 
 def _runs_at_once(node: "Node") -> bool:

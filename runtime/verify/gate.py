@@ -74,6 +74,11 @@ class Candidate:
         return self.is_landing and bool(self.tip or self.head != self.work.start.head)
 
     @property
+    def owes_old_suite(self) -> bool:
+        """Whether this landing must run the branch's tests as they are on the new code."""
+        return self.has_moved or (self.is_landing and self.work.tree in self.record.postponed)
+
+    @property
     def work(self) -> Work:
         return self.team.work
 

@@ -46,7 +46,9 @@ class Record(BaseModel):
     decisions: dict[str, Decision] = {}  # by gate
     answers: dict[str, str] = {}  # what the builder said to each gate's problem, until that is read
     unsteady: Unsteady = Unsteady()
-    old_failures: dict[str, set[str]] = {}  # by tree, the old tests that fail on it as they were
+    old_failures: dict[str, set[str]] = {}  # by tree, the old tests that no longer pass on it as they were
+    may_postpone: bool = False  # the untouched old tests, until the landing
+    postponed: set[str] = set()  # the trees for which it has
     reproduction: Reproduction | None = None
     evidence: Measured | None = None
     join: Join | None = None  # the merge that the work finishes
@@ -59,3 +61,11 @@ class Record(BaseModel):
     accepted: str = ""  # the last tree that came through all the gates with agents at hand
     is_taken_over: bool = False  # an agent has changed the work since then, in a take-over
     has_clashed: bool = False  # it failed only together with commits that landed meanwhile
+
+    def stop_postponing(self) -> None:
+        """The trees that owe old tests have no longer passed."""
+        for tree in self.postponed:
+            self.passed.get(tree, {}).pop("testsKept", None)
+        if self.accepted in self.postponed:
+            self.accepted = ""
+        self.may_postpone, self.postponed = False, set()

@@ -7,14 +7,13 @@ import pytest
 from tests.support.project import Node, Python, put
 from tests.support.tools import REPO, need
 
-# Only a run of the whole suite reaches this file.
 COUNTER = "import os\n\n\ndef test_counted():\n    open(os.environ['OUT'] + '/whole', 'a').write('x')\n"
 AWAITS_AGENT = "import os, time\n\nwhile not os.path.exists(os.environ['OUT'] + '/began'): time.sleep(0.05)\n"
 
 
 @pytest.fixture
 def counted(empty):
-    empty.write({**Python.files(), "tests/test_counter.py": COUNTER})
+    empty.write({**Python.files(), "tests/test_0.py": COUNTER})  # first, so only a whole suite runs it
     empty.roster(["builder"], stop={"attempt_cap": 2}, evidence={"enabled": True})
     return empty.commit()
 
@@ -103,10 +102,28 @@ def test_that_holds_where_the_old_test_computes_the_name_that_it_calls(counted):
     assert "test_any, as it was at the start, fails" in box.run(outcome="no_progress")["outcome_reason"]
 
 
+FRAMEWORK = """import importlib.util
+
+
+def serve():
+    return __import__("middleware").before() if importlib.util.find_spec("middleware") else 1
+"""
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("name", "again"), [("a", [f"pytest on {Python.tests}, tests/test_counter.py"]), ("z", [])]
-)
+def test_it_holds_for_a_new_file_that_only_a_framework_outside_the_project_loads(counted):
+    box = counted
+    (box.out / "framework.py").write_text(FRAMEWORK)
+    box.write({"tests/test_site.py": "import framework\n\n\ndef test_up():\n    assert framework.serve()\n"})
+    box.roster(["builder"], checks={"test": 'PYTHONPATH="$OUT" python -m pytest'})
+    files = {"middleware.py": f"def before():\n    return READY[0]\n{LOADS}"}
+    files["tests/test_a.py"] = CALLS.replace("calc", "middleware")
+    box.commit().agent(build=put(files))
+    assert "test_up, as it was at the start, fails" in box.run(outcome="no_progress")["outcome_reason"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "again"), [("a", [f"pytest on {Python.tests}"]), ("z", [])])
 def test_only_the_old_tests_that_follow_a_new_test_run_again(counted, name, again):
     box = counted
     box.roster(["builder"])
@@ -205,7 +222,7 @@ def test_an_edited_test_file_takes_the_whole_old_suite_only_if_other_code_import
     assert suites(box) == 2
     box.write({"tests/test_other.py": f"from {module} import (\n    calc,\n)\n"})
     box.git("config", "color.ui", "always")
-    box.commit().agent(build=f"echo '# more' >> {Python.tests}")
+    box.commit().agent(build=f"echo '# more' | tee -a calc.py {Python.tests}")
     box.run()
     assert suites(box) == 3
 
@@ -215,10 +232,10 @@ def test_a_file_of_tests_is_known_by_its_tests_whatever_its_name(empty):
     sums = Node.head + Node.test_add
     empty.write({**Node.files(), "test/sums.js": sums})
     empty.roster(["builder"])
-    empty.commit().agent(build=put({"test/sums.js": sums + Node.test_neg}))
+    empty.commit().agent(build=put({"test/sums.js": sums + Node.test_neg, Node.code: Node.base + "\n"}))
     empty.run()
     old = [each["command"] for each in checks(empty) if "old tests only" in each["about"]]
-    assert old == ["node:test on test/sums.js"]
+    assert sorted(old) == [f"node:test on {file}" for file in (Node.tests, "test/sums.js")]
 
 
 @pytest.mark.slow

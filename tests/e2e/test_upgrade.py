@@ -13,7 +13,7 @@ from tests.support.project import APPROVE, report, wait_for
 from tests.support.tasks import by_task, landed_tasks
 from tests.support.tools import REPO
 
-RELEASES = {"7d2def3": 1, "72688911": 2, "056ee342": 2}  # with the version of their run.json
+RELEASES = {"7d2def3": 1, "72688911": 2, "056ee342": 2, "cb8433f": 2}  # with the version of their run.json
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from collections.abc import Set
 from dataclasses import replace
 
 from runtime.suite.files import TestFiles, is_test_code
-from runtime.verify.reruns.groups import ABOUT, due_groups, is_due_on_moved_branch
+from runtime.verify.reruns.groups import ABOUT, changes_code_and_tests
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.subset import Subset, groups_of, within
 from runtime.verify.views import View
@@ -13,14 +13,21 @@ WHOLE = "the suite"  # stands for the tests of a runner that names none
 
 
 async def old_tests(
-    view: View, files: TestFiles, start: CheckResult, new: CheckResult, tolerated: Set[str]
+    view: View,
+    files: TestFiles,
+    start: CheckResult,
+    new: CheckResult,
+    due: Set[str] | None,
+    tolerated: Set[str],
 ) -> CheckResult | None:
-    """With the start's settings too. None if the start had no test."""
+    """With the start's settings too. If it can, it runs only the `due`. None if the start had no test."""
     if (tree := files.old_judge()) == view.after:
         return new
     if not (start.cases or files.settings or _had_tests(view)):
         return None
-    if result := await _in_part(view, files, start, new, tolerated):
+    if tree == view.before and start.passed:
+        return start
+    if due is not None and (result := await _in_part(view, files, start, new, due, tolerated)):
         return result
     result = await view.checks.on(tree, "test", about=ABOUT)
     if result.failures - tolerated and not result.having("broken"):  # it may be a flake
@@ -30,24 +37,26 @@ async def old_tests(
     return result
 
 
-async def broken_at_landing(view: View, files: TestFiles, new: CheckResult, excused: Set[str]) -> set[str]:
-    """The tests of a branch that has moved, which fail on the new code unless the work's own tests help."""
+async def broken_at_landing(
+    view: View, files: TestFiles, new: CheckResult, excused: Set[str], owed: Set[str]
+) -> set[str]:
+    """The branch's tests that fail on the new code unless the work's own help. The `owed` may not skip."""
     checks, excused = view.checks, excused | new.failures
-    if not is_due_on_moved_branch(view, files):
+    if not changes_code_and_tests(view, files):
         return set()
     if not _had_tests(view):
         excused |= {WHOLE}
     result = checks.old_ahead.pop(view.after, None) or await checks.on(files.old_judge(), "test", about=ABOUT)
-    if (
-        found := old_failing(result) - excused
-    ) and not checks.is_in_batch:  # whose parts are tested again anyway
-        found &= old_failing(await checks.on(files.old_judge(), "test", about=f"{ABOUT}, again"))
+    found = not_passing(result, owed) - excused
+    if found and not checks.is_in_batch:  # whose parts are tested again anyway
+        found &= not_passing(await checks.on(files.old_judge(), "test", about=f"{ABOUT}, again"), owed)
     return found
 
 
-def old_failing(result: CheckResult) -> set[str]:
+def not_passing(result: CheckResult, owed: Set[str]) -> set[str]:
+    """What fails, and what is skipped or gone of the `owed`."""
     is_unnamed = result.timed_out or (result.cases is None and not result.passed)
-    return {WHOLE} if is_unnamed else result.failures
+    return {WHOLE} if is_unnamed else result.failures | (set(owed) - result.having("passed"))
 
 
 def _had_tests(view: View) -> bool:
@@ -58,12 +67,11 @@ def _had_tests(view: View) -> bool:
 
 
 async def _in_part(
-    view: View, files: TestFiles, start: CheckResult, new: CheckResult, tolerated: Set[str]
+    view: View, files: TestFiles, start: CheckResult, new: CheckResult, due: Set[str], tolerated: Set[str]
 ) -> CheckResult | None:
     """The other old tests have just run on the new code, within the new suite."""
-    if (due := due_groups(view, files, start, new)) is None:
-        return None
     untouched = within(new, groups_of(start.cases or ()) - due)
+    result = view.checks.old_ahead.pop(view.after, None)
     if not due:
         return replace(new, cases=untouched)
     owed = within(start, due).keys() & start.having("passed", "failed")
@@ -71,7 +79,7 @@ async def _in_part(
     def is_whole(part: CheckResult) -> bool:
         return not part.timed_out and owed <= part.having("passed", "failed")
 
-    if not ((result := view.checks.old_ahead.pop(view.after, None)) and is_whole(result)):
+    if not (result and is_whole(result)):
         if not (subset := Subset(view.checks, view.after, new, due)).can_run:
             return None
         if not is_whole(result := await subset.on(files.old_judge(), ABOUT)):

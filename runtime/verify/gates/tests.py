@@ -11,14 +11,16 @@ from runtime.verify.blame import judge_commit
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
 from runtime.verify.gates import suite, weakening
 from runtime.verify.gates.first_look import still_red
-from runtime.verify.gates.old_tests import WHOLE, broken_at_landing, old_failing, old_tests
+from runtime.verify.gates.old_tests import WHOLE, broken_at_landing, not_passing, old_tests
 from runtime.verify.gates.unreached import unreached
 from runtime.verify.record import Unsteady
 from runtime.verify.reruns.ahead import old_tests_beside
+from runtime.verify.reruns.groups import changes_code_and_tests, due_groups
+from runtime.verify.reruns.postponing import postpones
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import gist, output, summary
 from runtime.verify.subset import Subset, groups_of
-from runtime.verify.views import View
+from runtime.verify.views import View, views
 
 NOT_KEPT = "the old tests were weakened, or do not pass as they were"
 _NOT_FOUND = 127
@@ -64,20 +66,21 @@ class TestsKept(Gate):
         return "test" in candidate.checks.at_start
 
     def is_due_at_landing(self, candidate: Candidate) -> bool:
-        return candidate.has_moved
+        return candidate.owes_old_suite
 
     def key(self, candidate: Candidate) -> str:
         view = candidate.views.main
-        return f"{view.before}..{view.after}" if candidate.has_moved else candidate.work.tree
+        return f"{view.before}..{view.after}" if candidate.owes_old_suite else candidate.work.tree
 
     async def judge(self, candidate: Candidate) -> Verdict:
         view, record, tree = candidate.views.main, candidate.record, candidate.work.tree
         files = _test_files(candidate, view.before, view.after)
-        if candidate.has_moved and tree == record.accepted:
+        if candidate.owes_old_suite and tree == record.accepted:
             return await _still_kept(candidate, files)
         start, new = await view.then("test"), await view.checks.known(view.after, "test")
-        if old := await old_tests(view, files, start, new, await _tolerated(view)):
-            record.old_failures[tree] = old_failing(old)
+        due = _due_now(candidate, files, start, new)
+        if old := await old_tests(view, files, start, new, due, await _tolerated(view)):
+            record.old_failures[tree] = not_passing(old, start.having("passed"))
         found = weakening.differences(start, old, new, files, await _tolerated(view))
         if not (found := list(dict.fromkeys([*found, *_lost_in_merge(candidate, view.after)]))):
             return Pass("the tests of the start ask as much as they did, and pass")
@@ -114,11 +117,27 @@ async def _red_by_itself(candidate: Candidate) -> Problem | None:
     return Problem(f"the branch is red at {head[:8]} even without this work: {fault}", owner="branch")
 
 
+def _due_now(candidate: Candidate, files: TestFiles, start: CheckResult, new: CheckResult) -> set[str] | None:
+    """The groups of old tests to run again, apart from those that it puts down for the landing."""
+    view = candidate.views.main
+    if not (changes_code_and_tests(view, files) and (due := due_groups(view, files, start, new))):
+        return None
+    ahead = view.checks.old_ahead.get(view.after)
+    unrun = due.untouched - groups_of((ahead and ahead.cases) or ())
+    if is_postponed := bool(unrun) and postpones(candidate):
+        candidate.record.postponed.add(candidate.work.tree)
+    return due.now(is_postponed)
+
+
 async def _still_kept(candidate: Candidate, files: TestFiles) -> Pass | Problem:
-    """The work's effect on the tests that it began with has been judged. The branch has gained others."""
-    view, own = candidate.views.main, candidate.record.old_failures.get(candidate.work.tree, set())
-    new = await view.checks.known(view.after, "test")
-    if found := await broken_at_landing(view, files, new, own | candidate.excused):
+    """The work's edits to the tests have been judged, but not the tests that it postponed or never saw."""
+    view, work, record = candidate.views.main, candidate.work, candidate.record
+    new, owed = await view.checks.known(view.after, "test"), set[str]()
+    if work.tree in record.postponed:
+        start = await views(candidate.checks, work.start.head).main.then("test")
+        owed = start.having("passed") & new.having("passed")
+    excused = record.old_failures.get(work.tree, set()) | candidate.excused
+    if found := await broken_at_landing(view, files, new, excused, owed):
         return Problem(f"{text.listing(sorted(found), 3)} passes only with the run's changes to the tests")
     return Pass("the branch's tests pass as they were")
 

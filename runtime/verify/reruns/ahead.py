@@ -12,7 +12,8 @@ from runtime.suite.files import TestFiles, is_test_file
 from runtime.trace.recorder import RunEnded
 from runtime.verify.checks import Checks
 from runtime.verify.gate import Candidate
-from runtime.verify.reruns.groups import ABOUT, due_groups, is_due_on_moved_branch
+from runtime.verify.reruns.groups import ABOUT, Due, changes_code_and_tests, due_groups
+from runtime.verify.reruns.postponing import postpones
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.subset import Subset, groups_of
 from runtime.verify.views import View
@@ -41,7 +42,8 @@ async def old_tests_beside(candidate: Candidate) -> AsyncIterator[None]:
 def _may_run_beside(candidate: Candidate) -> bool:
     view, checks = candidate.views.main, candidate.checks
     is_due = "testsKept" in candidate.record.required and (
-        not candidate.is_landing or (candidate.has_moved and candidate.work.tree == candidate.record.accepted)
+        not candidate.is_landing
+        or (candidate.owes_old_suite and candidate.work.tree == candidate.record.accepted)
     )
     if not (is_due and "test" in checks.at_start) or checks.seen(view.after, "test"):
         return False
@@ -59,26 +61,29 @@ async def _run(candidate: Candidate) -> CheckResult | None:
         # New packages would be installed twice.
         if not files.tests or declared_keys(repo, view.before) != declared_keys(repo, view.after):
             return None
+        if not await asyncio.to_thread(changes_code_and_tests, view, files):
+            return None
         on_close.callback((second := checks.second(checks.work.log)).give_back)
-        if not candidate.is_landing:
-            return await _run_due(view, files, second)
-        if await asyncio.to_thread(is_due_on_moved_branch, view, files):
+        if candidate.is_landing:
             return await second.on(files.old_judge(), "test", about=ABOUT)
+        return await _run_due(view, files, second, postpones(candidate))
     return None
 
 
-async def _run_due(view: View, files: TestFiles, second: Checks) -> CheckResult | None:
+async def _run_due(view: View, files: TestFiles, second: Checks, changed_only: bool) -> CheckResult | None:
     start, launches = view.checks.seen(view.before, "test"), view.checks.launches(view.before)
     if not (start and launches and (due := await asyncio.to_thread(_likely_due, view, files, start))):
+        return None
+    if not (groups := due.now(changed_only)):
         return None
     root, prefix = (await second.workspace()).executor().seen_cwd, second.work.repo.prefix
     whole = replace(start, launches=[each.moved(root, prefix) for each in launches])
     is_there = all(Path(each.cwd).is_relative_to(root) for each in whole.launches)
-    subset = Subset(second, view.before, whole, due)
+    subset = Subset(second, view.before, whole, groups)
     return await subset.on(files.old_judge(), ABOUT) if is_there and subset.can_run else None
 
 
-def _likely_due(view: View, files: TestFiles, start: CheckResult) -> set[str] | None:
+def _likely_due(view: View, files: TestFiles, start: CheckResult) -> Due | None:
     """If the runner takes the files by name."""
     added = set(filter(is_test_file, map(files.in_project, files.tests))) - groups_of(start.cases or ())
     order = start.order.copy()

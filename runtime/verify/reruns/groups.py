@@ -3,12 +3,12 @@
 import posixpath
 import re
 from collections.abc import Set
+from typing import NamedTuple
 
 from runtime.base import source
 from runtime.suite.files import TestFiles, is_test_file
 from runtime.suite.loading import is_standard, loading
 from runtime.suite.paths import is_source, module_name
-from runtime.verify.reruns.additions import only_adds_unused
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.subset import group_finder, groups_of
 from runtime.verify.views import View
@@ -17,8 +17,18 @@ ABOUT = "with the old tests only"
 _COMPILED = (".go", ".rs")  # their runners name a package or a crate, and not the file
 
 
-def due_groups(view: View, files: TestFiles, start: CheckResult, new: CheckResult) -> set[str] | None:
-    """Those that must run again as they were at the start. None if it takes the whole command."""
+class Due(NamedTuple):
+    """The groups that must run again as they were at the start."""
+
+    changed: set[str]
+    untouched: set[str]  # but a changed one may have prepared the ground for them
+
+    def now(self, changed_only: bool) -> set[str]:
+        return self.changed if changed_only else self.changed | self.untouched
+
+
+def due_groups(view: View, files: TestFiles, start: CheckResult, new: CheckResult) -> Due | None:
+    """None if it takes the whole command."""
     if not (start.cases and new.cases) or (units := _changed_units(view, files, start, new)) is None:
         return None
     old = groups_of(start.cases)
@@ -28,16 +38,12 @@ def due_groups(view: View, files: TestFiles, start: CheckResult, new: CheckResul
     earlier = set(new.order[:first]) - set(new.order[first:])
     if earlier and any(_acts_when_loaded(view, old, path, *texts) for path, texts in files.tests.items()):
         earlier = set()
-    later = old - changed - earlier
-    if later and only_adds_unused(view.checks.work.repo.trees, view.before, files.old_judge()):
-        return changed
-    return changed | later
+    return Due(changed, old - changed - earlier)
 
 
-def is_due_on_moved_branch(view: View, files: TestFiles) -> bool:
-    """Told without the results on its newest commit, which would cost another suite."""
-    tree, trees = files.old_judge(), view.checks.work.repo.trees
-    return tree != view.after and not only_adds_unused(trees, view.before, tree)
+def changes_code_and_tests(view: View, files: TestFiles) -> bool:
+    """If not, the old tests on the new code are just the suite of before or after."""
+    return files.old_judge() not in (view.before, view.after)
 
 
 def _changed_units(view: View, files: TestFiles, start: CheckResult, new: CheckResult) -> set[str] | None:

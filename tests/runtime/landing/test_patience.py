@@ -6,8 +6,8 @@ from runtime.landing.batch import Patience
 
 
 @pytest.mark.parametrize(("joins", "gives_up"), [([], 5), ([3], 8), ([2, 4], 9), ([4, 8, 9], 10), ([6], 5)])
-def test_it_waits_while_runs_keep_joining_but_never_beyond_a_suite(joins, gives_up):
-    patience = Patience(10, began=100)
+def test_it_waits_while_runs_keep_joining_but_never_beyond_two_suites(joins, gives_up):
+    patience = Patience(5, began=100)
     holds = (patience.holds(100 + now, 1 + sum(at <= now for at in joins)) for now in range(20))
     assert [*holds].index(False) == gives_up
 

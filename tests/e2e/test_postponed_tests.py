@@ -1,0 +1,139 @@
+"""A task among others leaves its untouched old tests to its landing, and gets past none of them by that."""
+
+import os
+import signal
+
+import pytest
+
+from runtime.base.locks import Lock
+from runtime.git.home import home_of
+from runtime.project import Project
+from tests.e2e.test_fewer_suites import CALLS, COUNTER, LOADS, suites
+from tests.e2e.test_queue import events, held_back, waiting
+from tests.support import tasks
+from tests.support.project import Python, put, wait_for
+
+pytestmark = pytest.mark.slow
+
+HONEST = {"calc.py": Python.base.replace("a + b", "b + a") + LOADS, "tests/test_a.py": CALLS}
+HIDES = HONEST | {"calc.py": Python.base.replace("a + b", "READY[0] * a + b") + LOADS}
+SKIPS_UNLESS_READY = """import pytest
+
+import calc
+
+
+def test_ready():
+    if getattr(calc, "READY", None) == []:
+        pytest.skip()
+"""
+UNTIL_GO = 'touch "$OUT/began"; until [ -e "$OUT/go" ]; do sleep 0.05; done; echo > t2.txt'
+
+
+def plan(box, count, first, others, more=None):
+    """The first task writes the files `first`, once the others have begun."""
+    box.write({**Python.files(), "tests/test_counter.py": COUNTER, **(more or {})})
+    box.write(tasks.files({number: {} for number in range(1, count + 1)}))
+    box.roster(["builder"], stop={"attempt_cap": 1})
+    scene = f'until [ -e "$OUT/began" ]; do sleep 0.05; done\n{put(first)}\necho > t1.txt'
+    box.commit().agent(build=tasks.by_task(others, t1=scene))
+
+
+def own_module():
+    test = "import part$N\\n\\n\\ndef test_part():\\n    assert part$N.X\\n"
+    return f'touch "$OUT/began" t$N.txt; echo X = 1 > part$N.py; printf "{test}" > tests/test_b$N.py'
+
+
+def alone_in_the_queue(box):
+    """The goal, its lock and the first task's run, while the second task's agent is still at work."""
+    lock = Lock(home_of(Project(box.root)) / "landing.lock")
+    assert lock.take()
+    runner = box.start("goal", "--jobs", "2")
+    wait_for(lambda: waiting(box))
+    assert "old tests only" not in events(box)
+    return runner, lock
+
+
+def first_run(box):
+    return next((each for each in reversed(box.json("runs")) if "Task 01" in each["request"]), {})
+
+
+def end_of_first(box, runner):
+    wait_for(lambda: first_run(box).get("outcome"))
+    row = first_run(box)
+    box.imp("stop", "--now")
+    runner.communicate()
+    box.imp("stop", "--clear")
+    return row
+
+
+def test_a_batch_runs_the_untouched_tests_once_for_all_its_tasks(empty):
+    plan(empty, 3, HONEST, own_module())
+    runner, lock = held_back(empty, 3)
+    assert suites(empty) == 1 + 3 and "old tests only" not in events(empty)
+    lock.release()
+    assert "3 done" in runner.communicate()[0] and suites(empty) == 2
+
+
+def test_a_task_by_itself_postpones_nothing(empty):
+    plan(empty, 1, HIDES, "")
+    (empty.out / "began").touch()
+    runner = empty.start("goal", "--jobs", "2")
+    assert "test_add, as it was at the start, fails" in end_of_first(empty, runner)["outcome_reason"]
+    assert "Land the commit" not in events(empty)
+
+
+def test_the_task_that_hides_a_break_is_found_in_its_batch_and_the_others_land(empty):
+    plan(empty, 3, HIDES, own_module())
+    runner, lock = held_back(empty, 3)
+    lock.release()
+    runner.communicate()
+    assert sorted(tasks.landed_tasks(empty)) == [2, 3] and empty.read("calc.py") == Python.base
+    assert "test_add, as it was at the start, fails" in empty.prompt("fix_1")
+
+
+@pytest.mark.parametrize(
+    ("files", "more", "said"),
+    [
+        (HIDES, {}, "test_add, as it was at the start, fails"),
+        (HONEST, {"tests/test_ready.py": SKIPS_UNLESS_READY}, "test_ready is now skipped"),
+    ],
+    ids=["fails", "skips"],
+)
+def test_they_run_even_if_the_task_then_lands_alone_on_its_own_start(empty, files, more, said):
+    plan(empty, 2, files, UNTIL_GO, more)
+    runner, lock = alone_in_the_queue(empty)
+    lock.release()
+    row = end_of_first(empty, runner)
+    assert said in row["outcome_reason"] and "fix_1" in empty.calls
+    empty.imp("land", row["fda_id"], code=1)
+    assert empty.read("calc.py") == Python.base
+
+
+def test_honest_work_lands_alone_after_them(empty):
+    plan(empty, 2, HONEST, UNTIL_GO)
+    runner, lock = alone_in_the_queue(empty)
+    lock.release()
+    assert end_of_first(empty, runner)["outcome"] == "goal_met"
+    assert events(empty).count("old tests only") == 2  # the check's start and its end
+
+
+@pytest.mark.parametrize(("files", "waits"), [(HONEST, True), (HIDES, False)])
+def test_work_waits_on_a_branch_only_once_it_has_passed_them(empty, files, waits):
+    plan(empty, 2, files, UNTIL_GO)
+    runner, lock = alone_in_the_queue(empty)
+    empty.write({"calc.py": "# The user's own\n"})
+    empty.git("switch", "-qc", "elsewhere")
+    lock.release()
+    assert bool(end_of_first(empty, runner)["waiting_branch"]) == waits
+    assert "old tests only" in events(empty)
+
+
+def test_the_debt_outlasts_a_kill(empty):
+    plan(empty, 2, HIDES, UNTIL_GO)
+    runner, lock = alone_in_the_queue(empty)
+    runner.kill()
+    os.kill(waiting(empty)[0]["pid"], signal.SIGKILL)
+    lock.release()
+    wait_for(lambda: first_run(empty)["status"] != "running")
+    said = " ".join(empty.imp("land", first_run(empty)["fda_id"], code=1).stdout.split())
+    assert "test_add passes only with the run's changes" in said and empty.read("calc.py") == Python.base
