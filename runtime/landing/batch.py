@@ -4,13 +4,13 @@ import asyncio
 import time
 from collections.abc import Sequence
 
-from runtime.base import locks
+from runtime.base import clock, locks
 from runtime.landing import apply
 from runtime.landing.member import Member, check_mail
 from runtime.landing.queue import Answer, Gone, Judge, Place
 from runtime.trace import queries
 from runtime.trace.reader import read
-from runtime.trace.rows import RunRow
+from runtime.trace.rows import PhaseRow
 from runtime.verify import hooks
 from runtime.verify.gates.tests import Tests
 from runtime.verify.verifier import GATES
@@ -91,23 +91,32 @@ async def _lead(own: Member, place: Place) -> str | None:
 
 async def _await_stragglers(own: Member, place: Place) -> None:
     """A run that is in its last checks would miss this batch by a little, and then wait a whole suite."""
-    checks, db = own.delivery.verifier.checks, own.repo.project.db
-
-    def is_near(row: RunRow) -> bool:
-        return any(
-            last["kind"] == "code" and last["name"].rstrip("_0123456789") in _LAST_CHECKS  # no review
-            for last in read(db, queries.phases(row))[-1:]
-        )
-
-    verifier, work = own.delivery.verifier, own.work
+    verifier, work, db = own.delivery.verifier, own.work, own.repo.project.db
     is_tested_again = verifier.borrowed or work.tree in verifier.record.postponed
     if (own.repo.head() == work.start.head and not is_tested_again) or not place.ticket.may_share:
         return
-    patience = Patience(checks.memory.usual_seconds(checks.commands.get("test", "")), time.monotonic())
+    suite = verifier.checks.memory.usual_seconds(verifier.checks.commands.get("test", ""))
+    patience, is_told = Patience(suite, time.monotonic()), False
     while patience.holds(time.monotonic(), len([*own.queue.places()])):
-        if not any(map(is_near, read(db, queries.live_runs()))):
+        latest = (
+            each for row in read(db, queries.live_runs()) for each in read(db, queries.phases(row))[-1:]
+        )
+        if not any(is_near(phase, suite, time.time()) for phase in latest):
             return
+        if not is_told:
+            work.log.note(
+                "commit", "The work waits for runs in their last checks, to share a batch with them."
+            )
+            is_told = True
+        check_mail(own.delivery)
         await asyncio.sleep(0.2)
+
+
+def is_near(phase: PhaseRow, suite: float, now: float) -> bool:
+    """Whether its run is at least half through the suite, and in no review."""
+    name = phase["name"].rstrip("_0123456789")
+    is_early = name == Tests.phase and now < clock.epoch(phase["started_at"]) + suite / 2
+    return phase["kind"] == "code" and name in _LAST_CHECKS and not is_early
 
 
 def _gather(own: Member, place: Place, proposal: Proposal, most: int) -> tuple[list[Place], str]:

@@ -209,7 +209,15 @@ class Checks:
 
     def launches(self, tree: str) -> list[Launch]:
         """How the suite's runners were started when it passed, in whichever workspace that was."""
+        if self.settings.services:  # they would name the ports of another check's
+            return []
         return self.memory.launches(self._file(tree, self.commands["test"]))
+
+    async def moved_here(self, launches: list[Launch]) -> list[Launch]:
+        """None of them, if one began outside its project."""
+        root = (await self.workspace()).executor().seen_cwd
+        moved = [each.moved(root, self.work.repo.prefix) for each in launches]
+        return moved if all(Path(each.cwd).is_relative_to(root) for each in moved) else []
 
     def seen(self, tree: str, check: str | Launch) -> CheckResult | None:
         return self._seen.get(

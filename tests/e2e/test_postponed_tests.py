@@ -74,6 +74,21 @@ def test_a_batch_runs_the_untouched_tests_once_for_all_its_tasks(empty):
     assert "3 done" in runner.communicate()[0] and suites(empty) == 2
 
 
+def test_the_first_waits_for_a_task_that_is_in_its_last_checks(empty):
+    plan(empty, 2, HONEST, own_module())
+    holds = 'test -e t2.txt && touch "$OUT/proving" && until [ -e "$OUT/go" ]; do sleep 0.05; done'
+    empty.write(tasks.files({2: {"proof": holds}}))
+    empty.commit()
+    runner, lock = alone_in_the_queue(empty)
+    wait_for((empty.out / "proving").exists)
+    for timing in home_of(Project(empty.root)).glob("results/*.seconds"):
+        timing.write_text("600")  # so that its patience is no race
+    lock.release()
+    wait_for(lambda: "last checks" in events(empty))
+    (empty.out / "go").touch()
+    assert "2 done" in runner.communicate()[0] and "in one batch with task 02" in events(empty)
+
+
 def test_a_task_by_itself_postpones_nothing(empty):
     plan(empty, 1, HIDES, "")
     (empty.out / "began").touch()

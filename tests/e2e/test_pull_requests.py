@@ -11,6 +11,7 @@ from runtime.base.errors import ImpError
 from runtime.forges.forge import Address, Thread
 from runtime.forges.gitea import Gitea
 from runtime.landing.pulls.remote import Remote
+from tests.e2e.test_queue import shim_git
 from tests.support import tasks
 from tests.support.project import APPROVE, Python, put, report, wait_for
 from tests.support.warm import run_imp
@@ -218,6 +219,21 @@ def test_work_that_waits_goes_without_what_is_the_users(box, on_gitea):
     assert on_gitea.read(request.branch, "a.txt") == on_gitea.read("main", "a.txt").replace(
         "line 20", "the run"
     )
+
+
+def test_a_stop_just_before_the_push_keeps_the_work_at_home(box, on_gitea):
+    host(box, on_gitea)
+    waits = 'touch "$OUT/asking"; until [ -e "$OUT/stopped" ]; do sleep 0.05; done'
+    shim_git(box, "ls-remote", f'if [ -e "$OUT/built" ]; then {waits}; fi; exec GIT')
+    box.agent(build='echo new > new.txt; touch "$OUT/built"')
+    runner = box.start("run", "build_test", "Add it", "--pr", "--fda-id", "late")
+    wait_for((box.out / "asking").exists)
+    box.imp("stop", "late")
+    (box.out / "stopped").touch()
+    runner.communicate()
+    assert box.json("runs")[0]["outcome"] == "stopped_by_request"
+    assert not on_gitea.requests() and on_gitea.git("branch", "-r", "--list", "origin/imp*") == ""
+    assert box.attempt("land", "late")["pr_url"]
 
 
 def test_the_description_tells_what_needs_eyes_and_a_push_meanwhile_stays(empty, on_gitea):

@@ -57,20 +57,23 @@ def uv(box):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("is_remembered", [False, True], ids=["new", "remembered"])
 @pytest.mark.parametrize(("workspace", "red_first"), [(pnpm, "a"), (uv, "d")], ids=["pnpm", "uv"])
-def test_a_repair_that_breaks_another_package_is_caught_there(empty, workspace, red_first):
+def test_a_repair_that_breaks_another_package_is_caught_there(empty, workspace, red_first, is_remembered):
     """Both suites stop at the first red package, which comes before `b` in one and after it in the other."""
     box = empty
     need(workspace.__name__)
     first, second = map(workspace(box).format, (red_first, "b"))
     box.roster(["builder"], stop={"attempt_cap": 1})
     spoil = "sed -i 's/return 1/return 2/' "
-    box.commit().agent(build=spoil + first, fix=f"git checkout -q {first}; {spoil}{second}")
+    box.commit()
+    if is_remembered:
+        box.agent(build="echo seen > NOTES.md")
+        box.run()
+    box.agent(build=spoil + first, fix=f"git checkout -q {first}; {spoil}{second}")
     reason = box.run(outcome="attempt_cap")["outcome_reason"]
     checks = [event["payload"] for event in box.events() if "returncode" in event["payload"]]
     assert "1 test failed" in reason and "packages/b/" in reason
     assert [each["summary"] for each in checks if "touched" in each["about"]] == ["1 failed"] * 2
-    assert [each["about"] for each in checks if each["command"] == checks[0]["command"]] == [
-        "at the start",
-        "",
-    ]
+    whole = [each["about"] for each in checks if each["command"] == checks[0]["command"]]
+    assert whole == ["at the start"] * (not is_remembered) + [""]

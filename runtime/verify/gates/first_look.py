@@ -1,6 +1,7 @@
 """After a repair, the tests that are likeliest to be red still. While they are, the suite need not run."""
 
-from collections.abc import Iterator, Set
+from collections.abc import AsyncIterator, Set
+from dataclasses import replace
 
 from runtime.verify import symptoms
 from runtime.verify.runners.results import CheckResult
@@ -13,7 +14,7 @@ async def still_red(view: View, tolerated: Set[str]) -> CheckResult | None:
     if not view.checks.last_red:
         return None
     tree, red = view.checks.last_red
-    for about, subset in _likeliest(view, tree, red, tolerated):
+    async for about, subset in _likeliest(view, tree, red, tolerated):
         if not subset.can_run:
             continue
         result = await subset.on(view.after, about, is_aside=view.is_aside)
@@ -27,14 +28,24 @@ async def still_red(view: View, tolerated: Set[str]) -> CheckResult | None:
     return None
 
 
-def _likeliest(view: View, tree: str, red: CheckResult, tolerated: Set[str]) -> Iterator[tuple[str, Subset]]:
+async def _likeliest(
+    view: View, tree: str, red: CheckResult, tolerated: Set[str]
+) -> AsyncIterator[tuple[str, Subset]]:
     checks, repo, failed = view.checks, view.checks.work.repo, groups_of(red.failures - tolerated)
     yield "those that failed, first", Subset(checks, tree, red, failed)
     changed = [*map(repo.in_project, repo.trees.changes(tree, view.after))]
     files = [*map(repo.in_project, repo.trees.entries(view.after))]
     # `pnpm -r test` and `a && b` stop at the first red package, so only the start may have reached these.
-    for on, whole in ((tree, red), (view.before, checks.seen(view.before, "test"))):
+    for on, whole in ((tree, red), (view.before, await _start(view))):
         if whole and (touched := in_packages(whole, files, changed) - failed):
             if len(within(whole, touched)) <= len(whole.cases or ()) / 2:  # or it costs more than it saves
                 yield "the packages that the repair touched", Subset(checks, on, whole, touched)
             return
+
+
+async def _start(view: View) -> CheckResult | None:
+    """Its result may be an earlier run's, or come from the second workspace."""
+    checks = view.checks
+    if not (start := checks.seen(view.before, "test")) or start.launches:
+        return start
+    return replace(start, launches=await checks.moved_here(checks.launches(view.before)))

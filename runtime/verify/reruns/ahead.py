@@ -5,7 +5,6 @@ from bisect import insort
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import replace
-from pathlib import Path
 
 from runtime.base.errors import ImpError
 from runtime.suite.files import TestFiles, is_test_file
@@ -76,11 +75,8 @@ async def _run_due(view: View, files: TestFiles, second: Checks, changed_only: b
         return None
     if not (groups := due.now(changed_only)):
         return None
-    root, prefix = (await second.workspace()).executor().seen_cwd, second.work.repo.prefix
-    whole = replace(start, launches=[each.moved(root, prefix) for each in launches])
-    is_there = all(Path(each.cwd).is_relative_to(root) for each in whole.launches)
-    subset = Subset(second, view.before, whole, groups)
-    return await subset.on(files.old_judge(), ABOUT) if is_there and subset.can_run else None
+    subset = Subset(second, view.before, replace(start, launches=await second.moved_here(launches)), groups)
+    return await subset.on(files.old_judge(), ABOUT) if subset.can_run else None
 
 
 def _likely_due(view: View, files: TestFiles, start: CheckResult) -> Due | None:
