@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from screens.reply import ReplyBox
 
 _ENGINE = "engine:"
+_ROWS_AROUND = 7  # the bars, the figures and the frame of the latest runs
 
 
 class Home(PullKeys):
@@ -170,6 +171,8 @@ class Home(PullKeys):
         self._live.show(
             list(live), lambda key: Item(runs.live_card, (live[key], now, events, vitals.get(key)))
         )
+        if not (self._talks_to or needs):  # so it may have what a short list of ended runs leaves
+            room = max(room, height - _ROWS_AROUND - max(len(latest), 1))
         self._live.fit(len(live) * self._live.item_height, room - (room - 2) % self._live.item_height)
         self._needs.caption(f"Needs you ({len(needs)})")
         self._needs.show(list(needs), needs.__getitem__)

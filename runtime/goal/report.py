@@ -1,7 +1,7 @@
 """How a goal stands: for the live display, the cockpit and the final report."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from runtime.base import text
@@ -11,6 +11,7 @@ from runtime.plan.plan import Plan
 from runtime.plan.values import numbers
 from runtime.trace import queries
 from runtime.trace.queries import Query
+from runtime.trace.rows import RunRow
 from runtime.trace.spent import Spent, total
 
 _MOST_PROOFS = 5  # that a report offers to try
@@ -85,11 +86,12 @@ def tasks_done(journal: Journal) -> int:
 def report(journal: Journal, plan: Plan) -> Query[Report]:
     records, limit = journal.records, journal.header.options.limit
     rows = yield from queries.runs_by_id([run for each in records.values() for run in each.runs])
+    if not (is_live := journal.header.is_live):
+        records = _with_parked(records, rows)
     built = by_task(journal.project)
     waiting = {number: each for number, each in built.items() if each.state == "open"}
     standings = [(each, _standing(each, plan)) for each in records.values() if each.task not in waiting]
     open_ones = [each for each, standing in standings if standing not in ("done", "failed", "deferred")]
-    is_live = journal.header.is_live
     blocked = [_item(each, _why_open(each, plan, is_live)) for each in open_ones]
     if not 0 < limit <= sum(each.task is not None and not each.is_extra for each in records.values()):
         blocked += [
@@ -127,6 +129,17 @@ def report(journal: Journal, plan: Plan) -> Query[Report]:
         **total(map(Spent.of, rows))._asdict(),
         how_to_try=(yield from _how_to_try(done, plan)),
     )
+
+
+def _with_parked(records: dict[str, Record], rows: list[RunRow]) -> dict[str, Record]:
+    """A run that the goal left unfinished may have come to wait since, by `imp land` or `imp resume`."""
+    reasons = {row["fda_id"]: row["outcome_reason"] for row in rows if row["outcome"] == "not_landed"}
+    return {
+        key: replace(each, standing="held", reason=reason)
+        if (reason := reasons.get(each.run or ""))
+        else each
+        for key, each in records.items()
+    }
 
 
 def _standing(record: Record, plan: Plan) -> str:

@@ -66,9 +66,8 @@ async def _lead(own: Member, place: Place) -> str | None:
         others, tip = _gather(own, place, proposal, most - 1)
         try:
             if others:
-                tickets = [each.ticket for each in (place, *others)]
-                names, excused = [it.name for it in tickets], {name for it in tickets for name in it.excused}
-                await _judge(own, others, Judge(head=head, tip=tip, names=names, excused=excused))
+                names = [each.ticket.name for each in (place, *others)]
+                await _judge(own, others, Judge(head=head, tip=tip, names=names))
             else:
                 await own.judge_alone(head)
             async with locks.holding(repo.home / "checkout.lock"):

@@ -1,7 +1,5 @@
 """One run's part in a landing on the checkout, whether it leads the batch or another run does."""
 
-from dataclasses import replace
-
 from runtime.agents import steering
 from runtime.base import text
 from runtime.config.commands import check_commands
@@ -21,8 +19,9 @@ class Member:
         self.delivery, self.work, self.repo = delivery, delivery.work, delivery.work.repo
         self.queue = Queue(self.repo.home)
         self.turn = Turn(self.repo.home)
-        self._any_branch, self._may_share = any_branch, delivery.verifier.has_passed
-        self._message = ""
+        self._any_branch, self._message = any_branch, ""
+        # In a batch, leave to break an old test would cover for whoever else breaks it.
+        self._may_share = delivery.verifier.has_passed and not delivery.verifier.old_failures
 
     def ticket(self) -> Ticket:
         work, task = self.work, self.delivery.verifier.team.job.task
@@ -32,7 +31,6 @@ class Member:
             tree=work.tree,
             paths=[path for stamp in self.delivery.stamps for path in stamp.paths],
             may_share=self._may_share,
-            excused=self.delivery.verifier.old_failures,
         )
 
     def head(self) -> str | None:
@@ -55,7 +53,7 @@ class Member:
         record, candidate = verifier.record, verifier.candidate(batch.head, is_landing=True, tip=batch.tip)
         unsteady = record.unsteady.model_copy(deep=True)
         with verifier.checks.sharing(self.queue.results):
-            found = await verifier.judge(replace(candidate, excused=batch.excused))
+            found = await verifier.judge(candidate)
         record.unsteady = unsteady
         record.proofs_hold &= own == batch.names[-1]  # they ran on the last one's commit
         if found and found[0].problem.owner == "branch":  # no part of the batch would do better
@@ -120,7 +118,9 @@ async def verified(delivery: Delivery, head: str | None) -> Candidate:
     if found := await verifier.judge(candidate):
         reason = ", and ".join(each.problem.reason for each in found)
         owners = {each.problem.owner for each in found}
-        if (has_moved or verifier.borrowed) and "builder" in owners and "branch" not in owners:
+        # What fails in postponed tests may well fail without the other commits.
+        is_own = tree in verifier.record.postponed and any(each.gate.name == "testsKept" for each in found)
+        if (has_moved or verifier.borrowed) and "builder" in owners and not ("branch" in owners or is_own):
             verifier.record.has_clashed |= has_moved
             lead = (
                 "Together with the commits made meanwhile,"

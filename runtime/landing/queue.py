@@ -30,8 +30,7 @@ class Ticket(BaseModel):
     start: Start
     tree: str
     paths: list[str]  # that its stamps write
-    may_share: bool  # it has passed every gate by itself, so it may be judged in a batch
-    excused: set[str] = set()  # the old tests that it has been allowed to break
+    may_share: bool  # it may be judged in a batch
     pid: int = 0
     started: float = 0
 
@@ -42,7 +41,6 @@ class Judge(BaseModel):
     head: str | None
     tip: str
     names: list[str]  # of the whole batch, in order
-    excused: set[str] = set()  # of the whole batch
 
 
 class Request(BaseModel):

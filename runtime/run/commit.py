@@ -23,7 +23,9 @@ from runtime.run.run import Run
 from runtime.trace import mailbox
 from runtime.trace.recorder import RunEnded
 from runtime.trace.words import LEFT_FOR_REVIEW, PLAN_FOR_REVIEW
+from runtime.verify.gate import Problem
 from runtime.verify.gates import leaks
+from runtime.verify.gates.tests import TestsKept
 from runtime.verify.verifier import COMMITTED
 from runtime.workspace.proposal import CannotLand, MergeConflict, UnreadSteer
 
@@ -83,7 +85,18 @@ async def land(run: Run, asked: bool) -> None:
     run.verifier.require(COMMITTED)
     run.verifier.is_altered = run.tree != run.verifier.record.accepted
     async with run.log.phase("commit", "Land the commit", "git"):
+        await _run_postponed(run)
         await _land(run, _target(run, asked), goes_back=())
+
+
+async def _run_postponed(run: Run) -> None:
+    """First, since the work may meet an obstacle, and no agent is there to go back to."""
+    verifier, record = run.verifier, run.verifier.record
+    if run.tree in record.postponed and not (verifier.is_altered or run.state.landing.commit):
+        verdict = await TestsKept().judge(verifier.candidate(run.work.start.head, is_landing=True))
+        if isinstance(verdict, Problem):
+            await _wait(run, f"{text.sentence(verdict.reason)} `imp resume {run.spec.id}` has that repaired.")
+        record.postponed.remove(run.tree)
 
 
 def _target(run: Run, asked: bool = False) -> Target:
@@ -94,7 +107,6 @@ async def _land(run: Run, target: Target, goes_back: tuple[type[CannotLand], ...
     try:
         sha = await target.deliver(_delivery(run))
     except CannotLand as obstacle:
-        # `imp land` has no agent to go back to, so the debt stays for the next landing.
         owes_tests = bool(goes_back) and _stop_postponing(run)
         if isinstance(obstacle, goes_back):
             raise

@@ -1,7 +1,7 @@
 """What a gate is given, and what it can answer."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Sequence, Set
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -66,7 +66,6 @@ class Candidate:
     head: str | None  # that it would land on
     is_landing: bool  # so no agent can be asked
     tip: str | None = None  # in a batch, the tree with the work of all its runs
-    excused: Set[str] = frozenset()  # there, the old tests that any of them has been allowed to break
 
     @property
     def has_moved(self) -> bool:

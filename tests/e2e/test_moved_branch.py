@@ -5,7 +5,7 @@ import pytest
 from runtime.base.locks import Lock
 from runtime.git.home import home_of
 from runtime.project import Project
-from tests.e2e.test_queue import held_back, waiting
+from tests.e2e.test_queue import waiting
 from tests.support import tasks
 from tests.support.cluster import cluster
 from tests.support.project import APPROVE, Python, put, wait_for
@@ -43,7 +43,7 @@ def test_a_new_test_cannot_hide_that_the_run_breaks_one_that_came_meanwhile(empt
     empty.roster(["builder"])
     empty.commit().agent(build=put(LOADS))
     said = lands_after_the_users_test(empty)
-    assert "test_sub passes only with the run's changes to the tests" in said
+    assert "pass only with the run's changes to the tests: tests/test_sub.py::test_sub" in said
     assert empty.read("calc.py") == CODE
 
 
@@ -68,21 +68,3 @@ def test_nor_if_that_reviewer_was_on_a_worker(empty):
     assert not [call for call in empty.calls if call.startswith(("fix", "continue"))]
     (log,) = (empty.root / "imp/data/sessions").glob("[!_]*/events.jsonl")
     assert log.read_text().count("takes the run") == 1
-
-
-def test_nor_does_it_split_a_batch_whose_old_tests_run_once(empty):
-    box, other = (
-        empty,
-        {"other.py": "X = 1\n", "tests/test_x.py": "import other\n\n\ndef test_x():\n    assert other.X\n"},
-    )
-    box.write({**Python.files(), "calc.py": CODE, **SLOW, **tasks.files({1: {}, 2: {}})})
-    box.roster(["builder", "reviewer"])
-    scenes = {f"t{n}": f"{put(files)}\necho > t{n}.txt" for n, files in enumerate([NEW_RULE, other], 1)}
-    box.commit().agent(build=tasks.by_task(**scenes), test_review=APPROVE, review=APPROVE)
-    runner, lock = held_back(box, 2)
-    lock.release()
-    assert "2 done" in runner.communicate()[0]
-    logs = (box.root / "imp/data/sessions").glob("*/events.jsonl")
-    lines = [line for log in logs for line in log.read_text().partition("in one batch")[2].splitlines()]
-    assert not any("batch is split" in line for line in lines)
-    assert sum("returncode" in line and 'old tests only"' in line for line in lines) == 1

@@ -11,7 +11,7 @@ from runtime.project import Project
 from tests.e2e.test_fewer_suites import CALLS, COUNTER, LOADS, suites
 from tests.e2e.test_queue import events, held_back, waiting
 from tests.support import tasks
-from tests.support.project import Python, put, wait_for
+from tests.support.project import APPROVE, Python, put, report, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -26,16 +26,17 @@ def test_ready():
     if getattr(calc, "READY", None) == []:
         pytest.skip()
 """
+REFUSE = report(approved=False, blocking=["It hides a break."])
 UNTIL_GO = 'touch "$OUT/began"; until [ -e "$OUT/go" ]; do sleep 0.05; done; echo > t2.txt'
 
 
-def plan(box, count, first, others, more=None):
+def plan(box, count, first, others, more=None, **scenes):
     """The first task writes the files `first`, once the others have begun."""
     box.write({**Python.files(), "tests/test_counter.py": COUNTER, **(more or {})})
     box.write(tasks.files({number: {} for number in range(1, count + 1)}))
     box.roster(["builder"], stop={"attempt_cap": 1})
     scene = f'until [ -e "$OUT/began" ]; do sleep 0.05; done\n{put(first)}\necho > t1.txt'
-    box.commit().agent(build=tasks.by_task(others, t1=scene))
+    box.commit().agent(build=tasks.by_task(others, t1=scene), **scenes)
 
 
 def own_module():
@@ -104,6 +105,31 @@ def test_the_task_that_hides_a_break_is_found_in_its_batch_and_the_others_land(e
     runner.communicate()
     assert sorted(tasks.landed_tasks(empty)) == [2, 3] and empty.read("calc.py") == Python.base
     assert "test_add, as it was at the start, fails" in empty.prompt("fix_1")
+    assert "passed by itself" not in empty.prompt("fix_1") and "Together with" not in events(empty)
+
+
+@pytest.mark.parametrize("name", ["parse", "read"], ids=["fails", "does not load"])
+def test_what_the_reviewer_lets_one_task_break_does_not_excuse_another(empty, name):
+    code, test = (
+        "def %s():\n    return %s\n",
+        "from units import %s\n\n\ndef test_it():\n    assert %s() == %s\n",
+    )
+    top = "TABLE = [1]\n" + "\n" * 9
+    old = {
+        "units.py": top + code % ("parse", "TABLE[0]"),
+        "tests/test_units.py": test % ("parse", "parse", 1),
+    }
+    new = {"units.py": top + code % (name, "TABLE[0] + 1"), "tests/test_units.py": test % (name, name, 2)}
+    fills = "import units\n\n\ndef test_fill():\n    units.TABLE.append(1)\n"
+    hides = {"units.py": old["units.py"].replace("[1]", "[]"), "tests/test_a.py": fills}
+    review = f'if grep -q test_fill "$PROMPT"; then\n{REFUSE}\nelse\n{APPROVE}\nfi'
+    plan(empty, 2, hides, f'{put(new)}\ntouch "$OUT/began" t2.txt', old, test_review=review, review=APPROVE)
+    empty.roster(["builder", "reviewer"], stop={"attempt_cap": 1})
+    empty.commit()
+    runner, lock = held_back(empty, 2)
+    lock.release()
+    runner.communicate()
+    assert tasks.landed_tasks(empty) == [2] and "in one batch" not in events(empty)
 
 
 @pytest.mark.parametrize(
@@ -143,12 +169,21 @@ def test_work_waits_on_a_branch_only_once_it_has_passed_them(empty, files, waits
     assert "old tests only" in events(empty)
 
 
-def test_the_debt_outlasts_a_kill(empty):
-    plan(empty, 2, HIDES, UNTIL_GO)
+@pytest.mark.parametrize("conflicts", [False, True])
+@pytest.mark.parametrize("files", [HONEST, HIDES], ids=["honest", "hides"])
+def test_after_a_kill_imp_land_runs_them_first(empty, files, conflicts):
+    plan(empty, 2, files, UNTIL_GO)
     runner, lock = alone_in_the_queue(empty)
     runner.kill()
     os.kill(waiting(empty)[0]["pid"], signal.SIGKILL)
     lock.release()
     wait_for(lambda: first_run(empty)["status"] != "running")
-    said = " ".join(empty.imp("land", first_run(empty)["fda_id"], code=1).stdout.split())
-    assert "test_add passes only with the run's changes" in said and empty.read("calc.py") == Python.base
+    if conflicts:
+        empty.write({"calc.py": Python.base.replace("a + b", "sum([a, b])")})
+        empty.commit()
+    lands = files is HONEST and not conflicts
+    row = empty.attempt("land", first_run(empty)["fda_id"], outcome="goal_met" if lands else "not_landed")
+    assert "old tests only" in events(empty) and ("READY" in empty.read("calc.py")) == lands
+    assert ("pass only with the run's changes" in row["outcome_reason"]) == (files is HIDES)
+    status = empty.imp("goal", "--status", code=None).stdout
+    assert ("waits on the branch" in " ".join(status.split())) != lands

@@ -153,3 +153,12 @@ async def test_the_cursor_stays_with_a_run_that_ends(cockpit, stage):
         older.end()
         assert "✓ a1" in await cursor_line(user)
         assert "Stop b2" not in await user.see("s")
+
+
+async def test_live_runs_take_the_rows_that_ended_ones_leave(cockpit, stage):
+    for number in range(4):
+        stage.run(f"run{number}", f"Request {number}").agent("build")
+    stage.run("ended", "An earlier one").end()
+    async with cockpit(stage.project, (80, 24)) as user:
+        screen = await user.see()
+        assert all(f"Request {number}" in screen for number in range(4)) and "An earlier one" in screen

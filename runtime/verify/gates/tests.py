@@ -77,10 +77,11 @@ class TestsKept(Gate):
         files = _test_files(candidate, view.before, view.after)
         if candidate.owes_old_suite and tree == record.accepted:
             return await _still_kept(candidate, files)
-        start, new = await view.then("test"), await view.checks.known(view.after, "test")
+        start, new = await view.then("test"), await _with_the_work(view)
         due = _due_now(candidate, files, start, new)
         if old := await old_tests(view, files, start, new, due, await _tolerated(view)):
-            record.old_failures[tree] = not_passing(old, start.having("passed"))
+            owed = start.having("passed") & new.having("passed")
+            record.old_failures[tree] = not_passing(old, owed) - new.failures
         found = weakening.differences(start, old, new, files, await _tolerated(view))
         if not (found := list(dict.fromkeys([*found, *_lost_in_merge(candidate, view.after)]))):
             return Pass("the tests of the start ask as much as they did, and pass")
@@ -117,6 +118,10 @@ async def _red_by_itself(candidate: Candidate) -> Problem | None:
     return Problem(f"the branch is red at {head[:8]} even without this work: {fault}", owner="branch")
 
 
+async def _with_the_work(view: View) -> CheckResult:
+    return await view.checks.known(view.after, "test", about="with the work")
+
+
 def _due_now(candidate: Candidate, files: TestFiles, start: CheckResult, new: CheckResult) -> set[str] | None:
     """The groups of old tests to run again, apart from those that it puts down for the landing."""
     view = candidate.views.main
@@ -132,13 +137,14 @@ def _due_now(candidate: Candidate, files: TestFiles, start: CheckResult, new: Ch
 async def _still_kept(candidate: Candidate, files: TestFiles) -> Pass | Problem:
     """The work's edits to the tests have been judged, but not the tests that it postponed or never saw."""
     view, work, record = candidate.views.main, candidate.work, candidate.record
-    new, owed = await view.checks.known(view.after, "test"), set[str]()
+    new, owed = await _with_the_work(view), set[str]()
     if work.tree in record.postponed:
         start = await views(candidate.checks, work.start.head).main.then("test")
         owed = start.having("passed") & new.having("passed")
-    excused = record.old_failures.get(work.tree, set()) | candidate.excused
-    if found := await broken_at_landing(view, files, new, excused, owed):
-        return Problem(f"{text.listing(sorted(found), 3)} passes only with the run's changes to the tests")
+    if found := await broken_at_landing(view, files, new, record.old_failures.get(work.tree, set()), owed):
+        return Problem(
+            f"old tests pass only with the run's changes to the tests: {text.listing(sorted(found), 3)}"
+        )
     return Pass("the branch's tests pass as they were")
 
 

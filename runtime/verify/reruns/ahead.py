@@ -40,9 +40,11 @@ async def old_tests_beside(candidate: Candidate) -> AsyncIterator[None]:
 
 def _may_run_beside(candidate: Candidate) -> bool:
     view, checks = candidate.views.main, candidate.checks
-    is_due = "testsKept" in candidate.record.required and (
-        not candidate.is_landing
-        or (candidate.owes_old_suite and candidate.work.tree == candidate.record.accepted)
+    record, tree = candidate.record, candidate.work.tree
+    # Old tests that are known to fail would only have to run again alone.
+    is_likely_green = tree == record.accepted and not record.old_failures.get(tree)
+    is_due = "testsKept" in record.required and (
+        not candidate.is_landing or (candidate.owes_old_suite and is_likely_green)
     )
     if not (is_due and "test" in checks.at_start) or checks.seen(view.after, "test"):
         return False
