@@ -107,6 +107,9 @@ def report(journal: Journal, plan: Plan) -> Query[Report]:
     measured = yield from queries.events_of_type(list(last), "evidence")
     found = {last[event["fda_id"]]: event["payload"] for event in measured}
     gaps = {key: each["lines"][-1] for key, each in found.items() if each["verdict"] == "unproven"}
+    approved = yield from queries.notes(list(last), "testsKept", 0)
+    for key, note in {last[each["fda_id"]]: each["payload"]["note"] for each in approved}.items():
+        gaps[key] = f"{note} {gaps.get(key, '')}".strip()
     titles = {each.task: each.title for each in records.values()} | {
         n: each.title for n, each in plan.tasks.items()
     }

@@ -219,6 +219,12 @@ class Checks:
         moved = [each.moved(root, self.work.repo.prefix) for each in launches]
         return moved if all(Path(each.cwd).is_relative_to(root) for each in moved) else []
 
+    async def rerunnable(self, tree: str) -> CheckResult | None:
+        """The suite's result with its launches, even if another run or workspace has found it."""
+        if not (result := self.seen(tree, "test")) or result.launches:
+            return result
+        return replace(result, launches=await self.moved_here(self.launches(tree)))
+
     def seen(self, tree: str, check: str | Launch) -> CheckResult | None:
         return self._seen.get(
             (tree, check.command() if isinstance(check, Launch) else self.commands.get(check, ""))

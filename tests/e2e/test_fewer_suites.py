@@ -102,6 +102,17 @@ def test_that_holds_where_the_old_test_computes_the_name_that_it_calls(counted):
     assert "test_any, as it was at the start, fails" in box.run(outcome="no_progress")["outcome_reason"]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("body", "outcome"), [("b + a", "goal_met"), ("READY[0] * a + b", "no_progress")])
+def test_it_holds_for_a_test_that_the_users_uncommitted_work_deletes(counted, body, outcome):
+    counted.write({Python.tests: Python.head + Python.test_neg})
+    counted.agent(
+        build=put({"calc.py": Python.base.replace("a + b", body) + LOADS, "tests/test_a.py": CALLS})
+    )
+    reason = counted.run(outcome=outcome)["outcome_reason"]
+    assert ("test_add, as it is committed, passes only" in reason) == (outcome != "goal_met")
+
+
 FRAMEWORK = """import importlib.util
 
 

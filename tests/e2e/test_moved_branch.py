@@ -26,12 +26,12 @@ THEIRS = {"tests/test_sub.py": Python.head + Python.test_sub}
 SLOW = {"tests/test_slow.py": "import time\n\n\ndef test_slow():\n    time.sleep(2)\n"}
 
 
-def lands_after_the_users_test(box, *command):
+def lands_after_the_users_test(box, *command, theirs=THEIRS):
     lock = Lock(home_of(Project(box.root)) / "landing.lock")
     assert lock.take()
     runner = box.start(*command or ("run", "build_test", "Change it"))
     wait_for(lambda: waiting(box))
-    box.write(THEIRS)
+    box.write(theirs)
     box.commit()
     lock.release()
     return " ".join(runner.communicate()[0].split())
@@ -47,12 +47,41 @@ def test_a_new_test_cannot_hide_that_the_run_breaks_one_that_came_meanwhile(empt
     assert empty.read("calc.py") == CODE
 
 
+def test_nor_that_it_makes_such_a_test_skip(empty):
+    skips = "\n\ndef test_ready():\n    if getattr(calc, 'READY', 1) == []:\n        pytest.skip()\n"
+    empty.write({**Python.files(), "calc.py": CODE})
+    empty.roster(["builder"])
+    empty.commit().agent(build=put(LOADS))
+    said = lands_after_the_users_test(empty, theirs={"tests/test_b.py": f"import calc, pytest\n{skips}"})
+    assert "tests: tests/test_b.py::test_ready" in said and empty.read("calc.py") == CODE
+
+
+@pytest.mark.parametrize("hides", [False, True])
+def test_the_tests_behind_a_step_that_needs_the_new_tests_run_by_themselves(empty, hides):
+    covers = "{ ! grep -q READY calc.py || [ -e tests/test_a.py ]; }"  # as a threshold of coverage does
+    empty.write({**Python.files(), "calc.py": CODE, "more/test_more.py": Python.head + Python.test_add})
+    loads = "python -m pytest $(ls tests/test_a.py 2>/dev/null) more"
+    empty.roster(["builder"], checks={"test": f"python -m pytest tests && {covers} && {loads}"})
+    empty.commit().agent(build=put(LOADS if hides else LOADS | {"calc.py": f"{CODE}\n\nREADY = []\n"}))
+    said = lands_after_the_users_test(empty, theirs={"more/test_sub.py": THEIRS["tests/test_sub.py"]})
+    assert said.endswith("to the tests: more/test_sub.py::test_sub") if hides else "landed as" in said
+
+
 def test_an_old_test_that_the_reviewer_let_it_break_does_not_hold_the_run_up(empty):
     empty.write({**Python.files(), "calc.py": CODE})
     empty.roster(["builder", "reviewer"])
     empty.commit().agent(build=put(NEW_RULE), test_review=APPROVE)
     assert "landed as" in lands_after_the_users_test(empty)
     assert empty.calls == ["build", "test_review_1"]
+
+
+def test_nor_does_a_file_of_tests_that_it_was_let_keep_from_loading(empty):
+    test = "from units import %s\n\n\ndef test_it():\n    assert %s\n"
+    old, new = ({"units.py": f"{name} = 1\n", "tests/test_units.py": test % (name, name)} for name in "AB")
+    empty.write({**Python.files(), "calc.py": CODE, **old})
+    empty.roster(["builder", "reviewer"])
+    empty.commit().agent(build=put(new), test_review=APPROVE)
+    assert "landed as" in lands_after_the_users_test(empty)
 
 
 def test_nor_if_that_reviewer_was_on_a_worker(empty):

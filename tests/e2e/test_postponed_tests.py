@@ -128,7 +128,7 @@ def test_what_the_reviewer_lets_one_task_break_does_not_excuse_another(empty, na
     empty.commit()
     runner, lock = held_back(empty, 2)
     lock.release()
-    runner.communicate()
+    assert "Part 2 — The reviewer approved the effect on the old tests" in runner.communicate()[0]
     assert tasks.landed_tasks(empty) == [2] and "in one batch" not in events(empty)
 
 

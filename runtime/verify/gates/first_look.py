@@ -1,7 +1,6 @@
 """After a repair, the tests that are likeliest to be red still. While they are, the suite need not run."""
 
 from collections.abc import AsyncIterator, Set
-from dataclasses import replace
 
 from runtime.verify import symptoms
 from runtime.verify.runners.results import CheckResult
@@ -36,16 +35,8 @@ async def _likeliest(
     changed = [*map(repo.in_project, repo.trees.changes(tree, view.after))]
     files = [*map(repo.in_project, repo.trees.entries(view.after))]
     # `pnpm -r test` and `a && b` stop at the first red package, so only the start may have reached these.
-    for on, whole in ((tree, red), (view.before, await _start(view))):
+    for on, whole in ((tree, red), (view.before, await checks.rerunnable(view.before))):
         if whole and (touched := in_packages(whole, files, changed) - failed):
             if len(within(whole, touched)) <= len(whole.cases or ()) / 2:  # or it costs more than it saves
                 yield "the packages that the repair touched", Subset(checks, on, whole, touched)
             return
-
-
-async def _start(view: View) -> CheckResult | None:
-    """Its result may be an earlier run's, or come from the second workspace."""
-    checks = view.checks
-    if not (start := checks.seen(view.before, "test")) or start.launches:
-        return start
-    return replace(start, launches=await checks.moved_here(checks.launches(view.before)))

@@ -4,7 +4,7 @@ from collections.abc import Set
 from dataclasses import replace
 
 from runtime.suite.files import TestFiles, is_test_code
-from runtime.verify.reruns.groups import ABOUT, changes_code_and_tests
+from runtime.verify.reruns.groups import ABOUT, changes_code_and_tests, unit_of
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.subset import Subset, groups_of, within
 from runtime.verify.views import View
@@ -37,20 +37,45 @@ async def old_tests(
     return result
 
 
-async def broken_at_landing(
-    view: View, files: TestFiles, new: CheckResult, excused: Set[str], owed: Set[str]
+async def passing_only_with_help(
+    view: View, files: TestFiles, new: CheckResult, excused: Set[str], is_thorough: bool = False
 ) -> set[str]:
-    """The branch's tests that fail on the new code unless the work's own help. The `owed` may not skip."""
+    """The old tests that pass in the `new` suite, but not in the whole old one on the same code.
+
+    To tell which should not be skipped or missing may cost a suite. Unless `is_thorough`, that takes a sign.
+    """
     checks, excused = view.checks, excused | new.failures
     if not changes_code_and_tests(view, files):
         return set()
     if not _had_tests(view):
         excused |= {WHOLE}
-    result = checks.old_ahead.pop(view.after, None) or await checks.on(files.old_judge(), "test", about=ABOUT)
-    found = not_passing(result, owed) - excused
-    if found and not checks.is_in_batch:  # whose parts are tested again anyway
-        found &= not_passing(await checks.on(files.old_judge(), "test", about=f"{ABOUT}, again"), owed)
+
+    async def found_in(old: CheckResult) -> set[str]:
+        has_sign = not old.passed or bool(old.having("skipped") & new.having("passed"))
+        owed = set[str]()
+        if old.cases is not None and (is_thorough or has_sign or checks.is_remembered(view.before, "test")):
+            start = await checks.known(view.before, "test", about="without the work")
+            unloadable = set(map(unit_of, old.having("broken")))  # these are named by themselves
+            both = start.having("passed") & new.having("passed")
+            owed = {case for case in both if unit_of(case) not in unloadable} - excused
+        return not_passing(await _completed(view, files, old, owed), owed) - excused
+
+    old = checks.old_ahead.pop(view.after, None) or await checks.on(files.old_judge(), "test", about=ABOUT)
+    if (found := await found_in(old)) and not checks.is_in_batch:  # whose parts are tested again anyway
+        found &= await found_in(await checks.on(files.old_judge(), "test", about=f"{ABOUT}, again"))
     return found
+
+
+async def _completed(view: View, files: TestFiles, old: CheckResult, owed: Set[str]) -> CheckResult:
+    """With the tests that it never reached, as when `a` in `a && b` misses a threshold of coverage."""
+    checks, cases = view.checks, old.cases or {}
+    if old.passed or old.timed_out or not (unreached := owed - cases.keys()):
+        return old
+    new = await checks.rerunnable(view.after)
+    if not (new and (rest := Subset(checks, view.after, new, groups_of(unreached))).can_run):
+        return old
+    result = await rest.on(files.old_judge(), f"{ABOUT}, the rest")
+    return replace(old, cases=cases | within(result, rest.groups))
 
 
 def not_passing(result: CheckResult, owed: Set[str]) -> set[str]:

@@ -11,7 +11,7 @@ from runtime.verify.blame import judge_commit
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
 from runtime.verify.gates import suite, weakening
 from runtime.verify.gates.first_look import still_red
-from runtime.verify.gates.old_tests import WHOLE, broken_at_landing, not_passing, old_tests
+from runtime.verify.gates.old_tests import WHOLE, not_passing, old_tests, passing_only_with_help
 from runtime.verify.gates.unreached import unreached
 from runtime.verify.record import Unsteady
 from runtime.verify.reruns.ahead import old_tests_beside
@@ -20,7 +20,7 @@ from runtime.verify.reruns.postponing import postpones
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import gist, output, summary
 from runtime.verify.subset import Subset, groups_of
-from runtime.verify.views import View, views
+from runtime.verify.views import View
 
 NOT_KEPT = "the old tests were weakened, or do not pass as they were"
 _NOT_FOUND = 127
@@ -83,6 +83,7 @@ class TestsKept(Gate):
             owed = start.having("passed") & new.having("passed")
             record.old_failures[tree] = not_passing(old, owed) - new.failures
         found = weakening.differences(start, old, new, files, await _tolerated(view))
+        found += await _hidden_by_user(candidate, new)
         if not (found := list(dict.fromkeys([*found, *_lost_in_merge(candidate, view.after)]))):
             return Pass("the tests of the start ask as much as they did, and pass")
         named = "; ".join(found[:2])
@@ -136,16 +137,27 @@ def _due_now(candidate: Candidate, files: TestFiles, start: CheckResult, new: Ch
 
 async def _still_kept(candidate: Candidate, files: TestFiles) -> Pass | Problem:
     """The work's edits to the tests have been judged, but not the tests that it postponed or never saw."""
-    view, work, record = candidate.views.main, candidate.work, candidate.record
-    new, owed = await _with_the_work(view), set[str]()
-    if work.tree in record.postponed:
-        start = await views(candidate.checks, work.start.head).main.then("test")
-        owed = start.having("passed") & new.having("passed")
-    if found := await broken_at_landing(view, files, new, record.old_failures.get(work.tree, set()), owed):
-        return Problem(
-            f"old tests pass only with the run's changes to the tests: {text.listing(sorted(found), 3)}"
-        )
+    view, tree, record = candidate.views.main, candidate.work.tree, candidate.record
+    new, excused = await _with_the_work(view), record.old_failures.get(tree, set())
+    if found := await passing_only_with_help(view, files, new, excused, is_thorough=tree in record.postponed):
+        named = text.listing(sorted(found), 3)
+        return Problem(f"old tests pass only with the run's changes to the tests: {named}")
     return Pass("the branch's tests pass as they were")
+
+
+async def _hidden_by_user(candidate: Candidate, new: CheckResult) -> list[str]:
+    """Among the committed tests that the user's uncommitted work skips or deletes."""
+    if not (commit := candidate.views.commit):
+        return []
+    alone = await _with_the_work(commit)
+    if not (unseen := alone.having("passed") - new.having("passed")):
+        return []
+    files = _test_files(candidate, commit.before, commit.after)
+    found = unseen & await passing_only_with_help(commit, files, alone, set())
+    return [
+        f"{case}, as it is committed, passes only with the run's changes to the tests"
+        for case in sorted(found)
+    ]
 
 
 def cannot_run(result: CheckResult) -> Problem | None:

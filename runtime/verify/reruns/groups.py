@@ -32,9 +32,9 @@ def due_groups(view: View, files: TestFiles, start: CheckResult, new: CheckResul
     if not (start.cases and new.cases) or (units := _changed_units(view, files, start, new)) is None:
         return None
     old = groups_of(start.cases)
-    changed = {group for group in old if _unit(group) in units}
+    changed = {group for group in old if unit_of(group) in units}
     # Only a test that ran after a changed one can have been helped by it.
-    first = next((at for at, group in enumerate(new.order) if _unit(group) in units), len(new.order))
+    first = next((at for at, group in enumerate(new.order) if unit_of(group) in units), len(new.order))
     earlier = set(new.order[:first]) - set(new.order[first:])
     if earlier and any(_acts_when_loaded(view, old, path, *texts) for path, texts in files.tests.items()):
         earlier = set()
@@ -65,7 +65,7 @@ def _changed_units(view: View, files: TestFiles, start: CheckResult, new: CheckR
             if own not in was or _is_imported(view, path):
                 return None
             groups.add(own)
-    return set(map(_unit, groups))
+    return set(map(unit_of, groups))
 
 
 def _acts_when_loaded(view: View, loaded: Set[str], path: str, old: str, new: str) -> bool:
@@ -91,7 +91,7 @@ def _is_loaded_by(view: View, tests: Set[str], module: str) -> bool:
     return any(module in each.imports | each.names for each in found)
 
 
-def _unit(case: str) -> str:
+def unit_of(case: str) -> str:
     """The tests that share their helpers: a file, a package of Go or a crate."""
     return case.partition("::")[0]
 
