@@ -113,6 +113,16 @@ def test_it_holds_for_a_test_that_the_users_uncommitted_work_deletes(counted, bo
     assert ("test_add, as it is committed, passes only" in reason) == (outcome != "goal_met")
 
 
+@pytest.mark.slow
+def test_the_reviewer_hears_of_a_break_behind_a_file_that_no_longer_loads(counted):
+    box, test = counted, "from units import %s\n\n\ndef test_it():\n    assert %s\n"
+    old, new = ({"units.py": f"{name} = 1\n", "tests/test_units.py": test % (name, name)} for name in "AB")
+    box.write(old)
+    hides = {"calc.py": Python.base.replace("a + b", "READY[0] * a + b") + LOADS, "tests/test_a.py": CALLS}
+    box.commit().agent(build=put(new | hides))
+    assert "test_add, as it was at the start, fails" in box.run(outcome="no_progress")["outcome_reason"]
+
+
 FRAMEWORK = """import importlib.util
 
 

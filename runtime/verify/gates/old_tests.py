@@ -55,10 +55,8 @@ async def passing_only_with_help(
         owed = set[str]()
         if old.cases is not None and (is_thorough or has_sign or checks.is_remembered(view.before, "test")):
             start = await checks.known(view.before, "test", about="without the work")
-            unloadable = set(map(unit_of, old.having("broken")))  # these are named by themselves
-            both = start.having("passed") & new.having("passed")
-            owed = {case for case in both if unit_of(case) not in unloadable} - excused
-        return not_passing(await _completed(view, files, old, owed), owed) - excused
+            owed = owed_by(old, start, new) - excused
+        return not_passing(await completed(view, files, old, owed), owed) - excused
 
     old = checks.old_ahead.pop(view.after, None) or await checks.on(files.old_judge(), "test", about=ABOUT)
     if (found := await found_in(old)) and not checks.is_in_batch:  # whose parts are tested again anyway
@@ -66,10 +64,16 @@ async def passing_only_with_help(
     return found
 
 
-async def _completed(view: View, files: TestFiles, old: CheckResult, owed: Set[str]) -> CheckResult:
+def owed_by(old: CheckResult, start: CheckResult, new: CheckResult) -> set[str]:
+    """The tests that should pass in it. A file that does not load stands for all of its own."""
+    unloadable = set(map(unit_of, old.having("broken")))
+    return {case for case in start.having("passed") & new.having("passed") if unit_of(case) not in unloadable}
+
+
+async def completed(view: View, files: TestFiles, old: CheckResult, owed: Set[str]) -> CheckResult:
     """With the tests that it never reached, as when `a` in `a && b` misses a threshold of coverage."""
     checks, cases = view.checks, old.cases or {}
-    if old.passed or old.timed_out or not (unreached := owed - cases.keys()):
+    if old.passed or old.timed_out or old.cases is None or not (unreached := owed - cases.keys()):
         return old
     new = await checks.rerunnable(view.after)
     if not (new and (rest := Subset(checks, view.after, new, groups_of(unreached))).can_run):

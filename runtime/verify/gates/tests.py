@@ -11,7 +11,14 @@ from runtime.verify.blame import judge_commit
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
 from runtime.verify.gates import suite, weakening
 from runtime.verify.gates.first_look import still_red
-from runtime.verify.gates.old_tests import WHOLE, not_passing, old_tests, passing_only_with_help
+from runtime.verify.gates.old_tests import (
+    WHOLE,
+    completed,
+    not_passing,
+    old_tests,
+    owed_by,
+    passing_only_with_help,
+)
 from runtime.verify.gates.unreached import unreached
 from runtime.verify.record import Unsteady
 from runtime.verify.reruns.ahead import old_tests_beside
@@ -79,10 +86,12 @@ class TestsKept(Gate):
             return await _still_kept(candidate, files)
         start, new = await view.then("test"), await _with_the_work(view)
         due = _due_now(candidate, files, start, new)
-        if old := await old_tests(view, files, start, new, due, await _tolerated(view)):
-            owed = start.having("passed") & new.having("passed")
-            record.old_failures[tree] = not_passing(old, owed) - new.failures
-        found = weakening.differences(start, old, new, files, await _tolerated(view))
+        old = await old_tests(view, files, start, new, due, tolerated := await _tolerated(view))
+        found = weakening.differences(start, old, new, files, tolerated)
+        if old:  # the reviewer should not have to guess at the tests that it never reached
+            whole = await completed(view, files, old, owed := owed_by(old, start, new))
+            record.old_failures[tree] = not_passing(whole, owed) - new.failures
+            found = [*weakening.failures(whole.failures - old.failures - tolerated), *found]
         found += await _hidden_by_user(candidate, new)
         if not (found := list(dict.fromkeys([*found, *_lost_in_merge(candidate, view.after)]))):
             return Pass("the tests of the start ask as much as they did, and pass")

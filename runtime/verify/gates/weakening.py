@@ -53,7 +53,7 @@ def differences(
         found += _unmeasured(judge)
     if old_judge and (start.cases is not None or old_judge.cases):
         failing = old_judge.failures - tolerated
-        found += [f"{case}, as it was at the start, fails on the new code" for case in sorted(failing)]
+        found += failures(failing)
         owed = start.having("passed", "failed") - tolerated - failing
         # As in `a && b`, where the old tests leave the new code below a threshold of coverage.
         unrun = owed - set(old_judge.cases or ()) if old_judge.code else set()
@@ -66,6 +66,10 @@ def differences(
         found += [f"{case} {_fate(case, old_judge)}" for case in absent]
         found += [f"{case} {_fate(case, new)}" for case in _dropped(old_judge, new, judge)]
     return list(dict.fromkeys(found))
+
+
+def failures(cases: Set[str]) -> list[str]:
+    return [f"{case}, as it was at the start, fails on the new code" for case in sorted(cases)]
 
 
 def _fate(case: str, result: CheckResult) -> str:
