@@ -25,7 +25,7 @@ from runtime.trace.recorder import RunEnded
 from runtime.trace.words import LEFT_FOR_REVIEW, PLAN_FOR_REVIEW
 from runtime.verify.gate import Problem
 from runtime.verify.gates import leaks
-from runtime.verify.gates.tests import TestsKept
+from runtime.verify.gates.tests_kept import TestsKept
 from runtime.verify.verifier import COMMITTED
 from runtime.workspace.proposal import CannotLand, MergeConflict, UnreadSteer
 

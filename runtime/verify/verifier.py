@@ -29,6 +29,7 @@ from runtime.verify.gates import (
     rules,
     stranded,
     tests,
+    tests_kept,
     ui,
 )
 from runtime.verify.preparation import SetupFailed
@@ -50,7 +51,7 @@ GATES: tuple[Gate, ...] = (
     quality.Quality("build"),
     tests.Tests(),
     reproduction.ReproductionPasses(),
-    tests.TestsKept(),
+    tests_kept.TestsKept(),
     clone.FreshClone(),
     rules.RulesKept(),
     rules.ChecksKept(),

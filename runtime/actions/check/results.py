@@ -8,7 +8,7 @@ from runtime.actions.review.findings import AT_LINE, meant_file, places_in
 from runtime.base import text
 from runtime.git.repo import Repo
 from runtime.verify.gate import Candidate, Problem
-from runtime.verify.gates import findings, tests
+from runtime.verify.gates import findings, tests, tests_kept
 
 _IN_FILE_ABOVE = re.compile(r"(\d+):\d+ (.*)")  # as ESLint lists them, below the file's name
 
@@ -20,7 +20,7 @@ def failed(candidate: Candidate, name: str, problem: Problem) -> GateResult:
     if problem.details:
         found, output = list(_located(problem.details, repo, paths, changed)), ""  # it has the old ones too
         summary = text.count(len(found), "new finding")
-        summary = tests.NOT_KEPT if name == "testsKept" else summary
+        summary = tests_kept.NOT_KEPT if name == "testsKept" else summary
     elif result and name == "test":
         if cannot := tests.cannot_run(result):
             summary = f"the tests cannot run. {cannot.reason.splitlines()[-1]}"

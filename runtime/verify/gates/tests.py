@@ -1,6 +1,5 @@
-"""The suite is green, steady, and as strict as it was."""
+"""The suite is green and steady."""
 
-import hashlib
 from collections.abc import Set
 
 from runtime.base import text
@@ -8,28 +7,20 @@ from runtime.config.templates import Prompt
 from runtime.suite.files import TestFiles
 from runtime.verify import symptoms
 from runtime.verify.blame import judge_commit
-from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
+from runtime.verify.gate import Candidate, Gate, Pass, Problem, Verdict
 from runtime.verify.gates import suite, weakening
 from runtime.verify.gates.first_look import still_red
 from runtime.verify.gates.old_tests import (
     WHOLE,
-    completed,
-    not_passing,
-    old_tests,
-    owed_by,
-    passing_only_with_help,
 )
 from runtime.verify.gates.unreached import unreached
 from runtime.verify.record import Unsteady
 from runtime.verify.reruns.ahead import old_tests_beside
-from runtime.verify.reruns.groups import changes_code_and_tests, due_groups
-from runtime.verify.reruns.postponing import postpones
 from runtime.verify.runners.results import CheckResult
 from runtime.verify.runners.run import gist, output, summary
 from runtime.verify.subset import Subset, groups_of
 from runtime.verify.views import View
 
-NOT_KEPT = "the old tests were weakened, or do not pass as they were"
 _NOT_FOUND = 127
 
 
@@ -52,7 +43,7 @@ class Tests(Gate):
         async def is_hidden(commit: View) -> bool:
             alone, beside = [await view.checks.known(view.after, "test") for view in (commit, main)]
             if alone.cases is None:
-                return weakening.adds_skips(_test_files(candidate, commit.before, main.before))
+                return weakening.adds_skips(files_of(candidate, commit.before, main.before))
             unseen = alone.having("failed") - beside.having("passed")
             return bool(unseen and unseen & (await commit.then("test")).having("passed"))
 
@@ -65,56 +56,6 @@ class Tests(Gate):
         return verdict
 
 
-class TestsKept(Gate):
-    name, stage, phase = "testsKept", "test", "test"
-    description = Tests.description
-
-    def applies(self, candidate: Candidate) -> bool:
-        return "test" in candidate.checks.at_start
-
-    def is_due_at_landing(self, candidate: Candidate) -> bool:
-        return candidate.owes_old_suite
-
-    def key(self, candidate: Candidate) -> str:
-        view = candidate.views.main
-        return f"{view.before}..{view.after}" if candidate.owes_old_suite else candidate.work.tree
-
-    async def judge(self, candidate: Candidate) -> Verdict:
-        view, record, tree = candidate.views.main, candidate.record, candidate.work.tree
-        files = _test_files(candidate, view.before, view.after)
-        if candidate.owes_old_suite and tree == record.accepted:
-            return await _still_kept(candidate, files)
-        start, new = await view.then("test"), await _with_the_work(view)
-        due = _due_now(candidate, files, start, new)
-        old = await old_tests(view, files, start, new, due, tolerated := await _tolerated(view))
-        found = weakening.differences(start, old, new, files, tolerated)
-        if old:  # the reviewer should not have to guess at the tests that it never reached
-            whole = await completed(view, files, old, owed := owed_by(old, start, new))
-            record.old_failures[tree] = not_passing(whole, owed) - new.failures
-            found = [*weakening.failures(whole.failures - old.failures - tolerated), *found]
-        found += await _hidden_by_user(candidate, new)
-        if not (found := list(dict.fromkeys([*found, *_lost_in_merge(candidate, view.after)]))):
-            return Pass("the tests of the start ask as much as they did, and pass")
-        named = "; ".join(found[:2])
-        named += f"; and {len(found) - 2} more" * (len(found) > 2)
-
-        def refused(objections: list[str]) -> Problem:
-            job = Prompt("repairs/tests_kept", differences=found, objections=objections)
-            why = text.headline(objections[0], 200).rstrip(".")
-            return Problem(f"{NOT_KEPT} ({named}). Not approved: {why}", job, details=found)
-
-        return Question(
-            candidate.log.next_name("test_review"),
-            "Judge the effect on the old tests",
-            hashlib.sha256(ascii([found, files.tests, files.settings]).encode()).hexdigest(),
-            Prompt("reviews/tests", differences=found),
-            refused,
-            unreviewed=refused(["The roster has no `reviewer` who could approve that."]),
-            approved=f"The reviewer approved the effect on the old tests: {named}.",
-            doubt=f"{NOT_KEPT} ({'; '.join(found)})",
-        )
-
-
 async def _red_by_itself(candidate: Candidate) -> Problem | None:
     """The commits made meanwhile may explain every failure. A builder is not paid to undo those."""
     view, head = candidate.views.main, candidate.head
@@ -123,50 +64,9 @@ async def _red_by_itself(candidate: Candidate) -> Problem | None:
     if not ((new := view.checks.seen(view.after, "test")) and suite.fault(new)):
         return None
     alone = await view.checks.known(view.before, "test", about="without the work")
-    if not (fault := suite.fault(alone, await _tolerated(view))) or not new.failures <= alone.failures:
+    if not (fault := suite.fault(alone, await tolerated_in(view))) or not new.failures <= alone.failures:
         return None
     return Problem(f"the branch is red at {head[:8]} even without this work: {fault}", owner="branch")
-
-
-async def _with_the_work(view: View) -> CheckResult:
-    return await view.checks.known(view.after, "test", about="with the work")
-
-
-def _due_now(candidate: Candidate, files: TestFiles, start: CheckResult, new: CheckResult) -> set[str] | None:
-    """The groups of old tests to run again, apart from those that it puts down for the landing."""
-    view = candidate.views.main
-    if not (changes_code_and_tests(view, files) and (due := due_groups(view, files, start, new))):
-        return None
-    ahead = view.checks.old_ahead.get(view.after)
-    unrun = due.untouched - groups_of((ahead and ahead.cases) or ())
-    if is_postponed := bool(unrun) and postpones(candidate):
-        candidate.record.postponed.add(candidate.work.tree)
-    return due.now(is_postponed)
-
-
-async def _still_kept(candidate: Candidate, files: TestFiles) -> Pass | Problem:
-    """The work's edits to the tests have been judged, but not the tests that it postponed or never saw."""
-    view, tree, record = candidate.views.main, candidate.work.tree, candidate.record
-    new, excused = await _with_the_work(view), record.old_failures.get(tree, set())
-    if found := await passing_only_with_help(view, files, new, excused, is_thorough=tree in record.postponed):
-        named = text.listing(sorted(found), 3)
-        return Problem(f"old tests pass only with the run's changes to the tests: {named}")
-    return Pass("the branch's tests pass as they were")
-
-
-async def _hidden_by_user(candidate: Candidate, new: CheckResult) -> list[str]:
-    """Among the committed tests that the user's uncommitted work skips or deletes."""
-    if not (commit := candidate.views.commit):
-        return []
-    alone = await _with_the_work(commit)
-    if not (unseen := alone.having("passed") - new.having("passed")):
-        return []
-    files = _test_files(candidate, commit.before, commit.after)
-    found = unseen & await passing_only_with_help(commit, files, alone, set())
-    return [
-        f"{case}, as it is committed, passes only with the run's changes to the tests"
-        for case in sorted(found)
-    ]
 
 
 def cannot_run(result: CheckResult) -> Problem | None:
@@ -182,10 +82,10 @@ async def judge_suite(view: View, unsteady: Unsteady) -> Pass | Problem:
     if unsteady.tree == view.after:  # a lucky run would prove nothing
         return Problem(_flaky(unsteady.tests), Prompt("repairs/flaky", tests=unsteady.tests))
     checks, log = view.checks, view.checks.work.log
-    if checks.last_red and (result := await still_red(view, tolerated := await _tolerated(view))):
+    if checks.last_red and (result := await still_red(view, tolerated := await tolerated_in(view))):
         return _red(view, result, suite.fault(result, tolerated) or "", tolerated)
     result = await view.now("test")
-    tolerated = await _tolerated(view) if result.failures else set()
+    tolerated = await tolerated_in(view) if result.failures else set()
     fault = suite.fault(result, tolerated)
     root = view.checks.work.repo.project.root
     if fault and (down := symptoms.service_down(result, root)) and "test" in view.checks.at_start:
@@ -291,22 +191,11 @@ def _red(view: View, result: CheckResult, fault: str, tolerated: Set[str]) -> Pr
     return Problem(fault, job, output=(said or fault) * is_told)
 
 
-async def _tolerated(view: View) -> set[str]:
+async def tolerated_in(view: View) -> set[str]:
     is_tolerant = view.checks.settings.tolerate_existing and "test" in view.checks.at_start
     return (await view.then("test")).failures if is_tolerant else set()
 
 
-def _test_files(candidate: Candidate, before: str, after: str) -> TestFiles:
+def files_of(candidate: Candidate, before: str, after: str) -> TestFiles:
     repo = candidate.work.repo
     return TestFiles(repo.trees, str(repo.prefix), before, after, candidate.checks.commands["test"])
-
-
-def _lost_in_merge(candidate: Candidate, after: str) -> list[str]:
-    """Where a file of tests is in conflict, the start has only their side of it."""
-    if not (join := candidate.record.join):
-        return []
-    ancestor, ours, theirs = map(candidate.work.trees.of, join[:3])
-    by_them = weakening.lost_assertions(_test_files(candidate, ancestor, theirs))
-    return [
-        each for each in weakening.lost_assertions(_test_files(candidate, ours, after)) if each not in by_them
-    ]
