@@ -22,6 +22,7 @@ from runtime.base.locks import Lock
 from runtime.base.processes.executor import Executor
 from runtime.base.processes.sandbox import Rule
 from runtime.base.secrets import Masker
+from runtime.base.waiting import wait_for
 from runtime.config.commands import check_commands
 from runtime.config.roster.llm import apply_llm
 from runtime.config.roster.load import load_roster
@@ -172,7 +173,7 @@ def _editing(project: Project, run_id: str, by_agent: bool = False) -> Iterator[
     repo = Repo(project)
     lock = hand_edits.visit_lock(repo, run_id)
     try:
-        asyncio.run(asyncio.wait_for(lock.wait(), _LOCK_SECONDS))
+        asyncio.run(wait_for(lock.wait(), _LOCK_SECONDS))
     except TimeoutError:
         raise ImpError(
             f"The run {run_id} is landing, or you have its files open elsewhere. Try again after that."

@@ -11,6 +11,7 @@ import msgpack
 from distributed.comm import Comm, connect
 from pydantic import BaseModel
 
+from runtime.base.waiting import wait_for
 from runtime.cluster.key import security
 
 M = TypeVar("M", bound=BaseModel)
@@ -49,7 +50,7 @@ def configure_dask() -> None:
 
 async def dial(address: str, seconds: float) -> Comm:
     arguments = security().get_connection_args("client")
-    return await asyncio.wait_for(connect(f"tls://{address}", seconds, **arguments), 2 * seconds)
+    return await wait_for(connect(f"tls://{address}", seconds, **arguments), 2 * seconds)
 
 
 class Link:
@@ -67,7 +68,7 @@ class Link:
         while not is_last:
             try:
                 patience = None if is_first and not pieces else self._lease
-                piece, is_last = await asyncio.wait_for(self._comm.read(), patience)
+                piece, is_last = await wait_for(self._comm.read(), patience)
             except OSError as error:
                 raise Lost from error
             pieces.append(piece)
@@ -91,7 +92,7 @@ async def linked(address: str, job: str, side: Side, lease: float) -> AsyncItera
     try:
         comm = await dial(address, lease)
         await comm.write({"op": "imp_link", "job": job, "side": side, "reply": False})
-        await asyncio.wait_for(comm.read(), lease)
+        await wait_for(comm.read(), lease)
     except OSError as error:
         raise Lost from error
     link = Link(comm, lease)

@@ -15,6 +15,7 @@ from distributed.utils import get_ip
 from runtime.base import text
 from runtime.base.errors import ImpError
 from runtime.base.files import private_dir
+from runtime.base.waiting import wait_for
 from runtime.cluster import job, key
 from runtime.cluster.link import WithoutHttp, configure_dask, dial
 from runtime.cluster.messages import VERSION, Ticket
@@ -88,7 +89,7 @@ async def _knock(address: str) -> None:
         comm = await dial(address, _DIAL_SECONDS)
         try:
             await comm.write({"op": "imp_version"})
-            theirs = await asyncio.wait_for(comm.read(), _DIAL_SECONDS)
+            theirs = await wait_for(comm.read(), _DIAL_SECONDS)
         finally:
             comm.abort()
     except FatalCommClosedError:

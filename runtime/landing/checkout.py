@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from runtime.base import locks
+from runtime.base.waiting import wait_for
 from runtime.landing import batch
 from runtime.landing.member import Member, check_mail
 from runtime.landing.queue import POLL_SECONDS, Answer, Judge, Place, Request
@@ -93,7 +94,7 @@ async def _serve(member: Member, place: Place, request: Request) -> bool:
         return await _lands(member)
     except asyncio.CancelledError:  # too late for a stop: the leader has the commit, and may land it
         with suppress(TimeoutError):
-            if await asyncio.wait_for(_lands(member), _MOST_STOP_SECONDS):
+            if await wait_for(_lands(member), _MOST_STOP_SECONDS):
                 return True
         raise
 

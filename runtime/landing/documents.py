@@ -11,6 +11,7 @@ from runtime.base.globs import is_within
 from runtime.base.locks import Lock
 from runtime.base.processes.executor import Executor
 from runtime.base.secret_files import is_secret_file
+from runtime.base.waiting import wait_for
 from runtime.config.settings import project_settings
 from runtime.git.repo import Repo
 from runtime.git.trees import Change, Entry
@@ -87,7 +88,7 @@ async def _take(repo: Repo, name: str, held: ExitStack, on_wait: Callable[[], No
     if not lock.take():
         on_wait()
         try:
-            await asyncio.wait_for(lock.wait(), WAIT_SECONDS)
+            await wait_for(lock.wait(), WAIT_SECONDS)
         except TimeoutError:
             raise CannotLand("A run is landing.") from None
 

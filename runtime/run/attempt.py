@@ -19,6 +19,7 @@ from runtime.base.errors import ImpError
 from runtime.base.files import remove
 from runtime.base.locks import Lock
 from runtime.base.processes import liveness
+from runtime.base.waiting import wait_for
 from runtime.config.machine import remember
 from runtime.git.repo import Repo
 from runtime.project import Project
@@ -117,7 +118,7 @@ async def _claim(run: Run) -> None:
     """Make sure that this is the run's only attempt, and its task's only run."""
     lock = run_lock(run)
     try:
-        await asyncio.wait_for(lock.wait(), LOCK_SECONDS)
+        await wait_for(lock.wait(), LOCK_SECONDS)
     except TimeoutError:
         raise ImpError(f"The run {run.spec.id} is already running.") from None
     run.work.on_close.callback(lock.release)

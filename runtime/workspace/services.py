@@ -15,6 +15,7 @@ import psutil
 
 from runtime.base.processes.child import Child
 from runtime.base.processes.executor import Executor
+from runtime.base.waiting import wait_for
 from runtime.config.roster.models import Service
 
 _DONE = "imp: the service's command has ended"
@@ -107,7 +108,7 @@ async def _read(child: Child, said: deque[str], is_done: asyncio.Event) -> int:
 
 async def _accepts(place: tuple[str, int]) -> bool:
     with suppress(OSError):
-        (await asyncio.wait_for(asyncio.open_connection(*place), 5))[1].close()
+        (await wait_for(asyncio.open_connection(*place), 5))[1].close()
         return True
     return False
 

@@ -13,6 +13,7 @@ import psutil
 
 from runtime.base.locks import held_locks
 from runtime.base.processes import awake
+from runtime.base.waiting import wait_for
 
 _SHEPHERD = Path(__file__).with_name("shepherd.py")
 _PSUTIL_FOLDER = Path(psutil.__file__).parent.parent
@@ -79,7 +80,7 @@ class Child:
     async def _close(self) -> None:
         # The shepherd needs at most 4 s. Pipes still open after that are held by a stranger.
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._process.wait(), 5)
+            await wait_for(self._process.wait(), 5)
         for task in self._tasks:
             task.cancel()
 

@@ -5,6 +5,7 @@ import asyncio
 from runtime.base import locks, text
 from runtime.base.errors import ImpError
 from runtime.base.secrets import Masker
+from runtime.base.waiting import wait_for
 from runtime.git.repo import Repo
 from runtime.project import Project
 from runtime.run import hand_edits
@@ -48,7 +49,7 @@ async def _drop(repo: Repo, run_id: str) -> str:
     """Returns why not, where the user has had a hand in it."""
     visit = hand_edits.visit_lock(repo, run_id)
     try:
-        await asyncio.wait_for(visit.wait(), _LOCK_SECONDS)
+        await wait_for(visit.wait(), _LOCK_SECONDS)
         if hand_edits.collect(repo, run_id):
             return f"You have changed its files. `imp discard {run_id}` drops it."
         discard(repo.project, run_id)

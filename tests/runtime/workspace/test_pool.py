@@ -1,6 +1,7 @@
 import asyncio
 
 from runtime.base.locks import Lock
+from runtime.base.waiting import wait_for
 from runtime.workspace.pool import pool_lock, slots, take_slot
 
 
@@ -24,6 +25,6 @@ async def test_a_run_whose_agent_is_at_work_gets_a_second_workspace_once_gc_has_
     taking = asyncio.create_task(take_slot(tmp_path, own.number, "run"))
     assert not (await asyncio.wait([taking], timeout=0.1))[0]
     collecting.release()
-    (second := await asyncio.wait_for(taking, 30)).release()
+    (second := await wait_for(taking, 30)).release()
     own.release()
     assert second.number == 2

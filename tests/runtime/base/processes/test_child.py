@@ -164,3 +164,21 @@ def test_liveness_takes_the_pid_and_the_start_time():
         assert is_alive(process.pid, start)
         assert not is_alive(process.pid, start - 60)
     assert not is_alive(process.pid, start)
+
+
+@pytest.mark.parametrize("turns", range(4))
+async def test_a_cancellation_that_comes_as_a_program_is_cleared_away_is_not_lost(tmp_path, turns):
+    async def cancel(task):
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        task.cancel()
+
+    async def work():
+        async with spawn(["true"], cwd=tmp_path, env=os.environ) as child:
+            await child.wait()
+            cancelling = asyncio.create_task(cancel(asyncio.current_task()))
+        await asyncio.wait([cancelling])
+        await asyncio.sleep(0)
+
+    await asyncio.wait([task := asyncio.create_task(work())])
+    assert task.cancelled()
