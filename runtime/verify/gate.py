@@ -9,6 +9,7 @@ from runtime.agents.reports import BuildOutput
 from runtime.agents.team import Team
 from runtime.config.templates import Prompt
 from runtime.plan.brief import Assignment, Brief
+from runtime.suite.files import TestFiles
 from runtime.trace.recorder import Recorder
 from runtime.trace.rows import Outcome
 from runtime.verify.checks import Checks
@@ -92,6 +93,10 @@ class Candidate:
     @property
     def job(self) -> Assignment:
         return self.team.job
+
+    def test_files(self, before: str, after: str) -> TestFiles:
+        repo = self.work.repo
+        return TestFiles(repo.trees, str(repo.prefix), before, after, self.checks.commands["test"])
 
 
 class Gate(ABC):

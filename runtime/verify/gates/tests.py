@@ -4,15 +4,12 @@ from collections.abc import Set
 
 from runtime.base import text
 from runtime.config.templates import Prompt
-from runtime.suite.files import TestFiles
 from runtime.verify import symptoms
 from runtime.verify.blame import judge_commit
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Verdict
 from runtime.verify.gates import suite, weakening
 from runtime.verify.gates.first_look import still_red
-from runtime.verify.gates.old_tests import (
-    WHOLE,
-)
+from runtime.verify.gates.old_tests import WHOLE
 from runtime.verify.gates.unreached import unreached
 from runtime.verify.record import Unsteady
 from runtime.verify.reruns.ahead import old_tests_beside
@@ -43,7 +40,7 @@ class Tests(Gate):
         async def is_hidden(commit: View) -> bool:
             alone, beside = [await view.checks.known(view.after, "test") for view in (commit, main)]
             if alone.cases is None:
-                return weakening.adds_skips(files_of(candidate, commit.before, main.before))
+                return weakening.adds_skips(candidate.test_files(commit.before, main.before))
             unseen = alone.having("failed") - beside.having("passed")
             return bool(unseen and unseen & (await commit.then("test")).having("passed"))
 
@@ -194,8 +191,3 @@ def _red(view: View, result: CheckResult, fault: str, tolerated: Set[str]) -> Pr
 async def tolerated_in(view: View) -> set[str]:
     is_tolerant = view.checks.settings.tolerate_existing and "test" in view.checks.at_start
     return (await view.then("test")).failures if is_tolerant else set()
-
-
-def files_of(candidate: Candidate, before: str, after: str) -> TestFiles:
-    repo = candidate.work.repo
-    return TestFiles(repo.trees, str(repo.prefix), before, after, candidate.checks.commands["test"])

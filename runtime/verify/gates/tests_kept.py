@@ -7,14 +7,8 @@ from runtime.config.templates import Prompt
 from runtime.suite.files import TestFiles
 from runtime.verify.gate import Candidate, Gate, Pass, Problem, Question, Verdict
 from runtime.verify.gates import weakening
-from runtime.verify.gates.old_tests import (
-    completed,
-    not_passing,
-    old_tests,
-    owed_by,
-    passing_only_with_help,
-)
-from runtime.verify.gates.tests import Tests, files_of, tolerated_in
+from runtime.verify.gates.old_tests import completed, not_passing, old_tests, owed_by, passing_only_with_help
+from runtime.verify.gates.tests import Tests, tolerated_in
 from runtime.verify.reruns.groups import changes_code_and_tests, due_groups
 from runtime.verify.reruns.postponing import postpones
 from runtime.verify.runners.results import CheckResult
@@ -40,7 +34,7 @@ class TestsKept(Gate):
 
     async def judge(self, candidate: Candidate) -> Verdict:
         view, record, tree = candidate.views.main, candidate.record, candidate.work.tree
-        files = files_of(candidate, view.before, view.after)
+        files = candidate.test_files(view.before, view.after)
         if candidate.owes_old_suite and tree == record.accepted:
             return await _still_kept(candidate, files)
         start, new = await view.then("test"), await _with_the_work(view)
@@ -107,7 +101,7 @@ async def _hidden_by_user(candidate: Candidate, new: CheckResult) -> list[str]:
     alone = await _with_the_work(commit)
     if not (unseen := alone.having("passed") - new.having("passed")):
         return []
-    files = files_of(candidate, commit.before, commit.after)
+    files = candidate.test_files(commit.before, commit.after)
     found = unseen & await passing_only_with_help(commit, files, alone, set())
     return [
         f"{case}, as it is committed, passes only with the run's changes to the tests"
@@ -120,7 +114,7 @@ def _lost_in_merge(candidate: Candidate, after: str) -> list[str]:
     if not (join := candidate.record.join):
         return []
     ancestor, ours, theirs = map(candidate.work.trees.of, join[:3])
-    by_them = weakening.lost_assertions(files_of(candidate, ancestor, theirs))
+    by_them = weakening.lost_assertions(candidate.test_files(ancestor, theirs))
     return [
-        each for each in weakening.lost_assertions(files_of(candidate, ours, after)) if each not in by_them
+        each for each in weakening.lost_assertions(candidate.test_files(ours, after)) if each not in by_them
     ]

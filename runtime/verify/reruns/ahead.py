@@ -58,7 +58,7 @@ async def _run(candidate: Candidate) -> CheckResult | None:
     view = candidate.views.main
     checks, repo = view.checks, view.checks.work.repo
     with suppress(RunEnded, ImpError, OSError), ExitStack() as on_close:
-        files = TestFiles(repo.trees, str(repo.prefix), view.before, view.after, checks.commands["test"])
+        files = candidate.test_files(view.before, view.after)
         # New packages would be installed twice.
         if not files.tests or declared_keys(repo, view.before) != declared_keys(repo, view.after):
             return None
